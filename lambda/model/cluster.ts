@@ -1,0 +1,70 @@
+import type { Node } from './node.js';
+import type { Pod } from './pod.js';
+import type { Labels, Selector } from './selector.js';
+import type { Claim, StorageClass, Volume, VolumeAttachment } from './storage.js';
+
+export interface Namespace {
+  readonly uid: string;
+  readonly name: string;
+  readonly labels: Labels;
+}
+
+export interface Budget {
+  readonly namespace: string;
+  readonly name: string;
+  readonly selector: Selector | undefined;
+  readonly disruptionsAllowed: number;
+  readonly currentHealthy: number;
+  readonly desiredHealthy: number;
+  readonly alwaysAllowsUnhealthy: boolean;
+  /** The disruption controller has not seen the latest spec. */
+  readonly isStale: boolean;
+}
+
+/** A ReplicaSet, ReplicationController, StatefulSet or Job. */
+export interface Controller {
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly replicas?: number;
+}
+
+export interface DaemonSet {
+  readonly namespace: string;
+  readonly name: string;
+  /** The pod that it would start, with the tolerations that its controller adds. */
+  readonly pod: Pod;
+}
+
+export interface ConfigMap {
+  readonly namespace: string;
+  readonly name: string;
+  readonly data: Labels;
+}
+
+export interface Lease {
+  readonly namespace: string;
+  readonly name: string;
+  readonly holder: string;
+  readonly renewedAtMs: number;
+  readonly durationMs: number;
+}
+
+export interface Cluster {
+  readonly namespaces: readonly Namespace[];
+  readonly nodes: readonly Node[];
+  /** Finished pods are left out. */
+  readonly pods: readonly Pod[];
+  readonly daemonSets: readonly DaemonSet[];
+  /** Undefined when they were not read, as with files that hold none: then no pod is taken for an orphan. */
+  readonly controllers: readonly Controller[] | undefined;
+  readonly budgets: readonly Budget[];
+  readonly claims: readonly Claim[];
+  readonly volumes: readonly Volume[];
+  readonly storageClasses: readonly StorageClass[];
+  readonly volumeAttachments: readonly VolumeAttachment[];
+  /** The priority expander's, when it is in use. */
+  readonly configMaps: readonly ConfigMap[];
+  /** Cluster Autoscaler's leader lease, when there is one. */
+  readonly leases: readonly Lease[];
+}

@@ -1,0 +1,117 @@
+import type { Taint } from './node.js';
+import type { Labels } from './selector.js';
+
+export interface InstanceType {
+  readonly name: string;
+  readonly vcpus: number;
+  readonly memoryMib: number;
+  readonly architecture: 'amd64' | 'arm64';
+  /** Devices by the resource name that their plugin advertises, such as `nvidia.com/gpu`. */
+  readonly accelerators: Readonly<Record<string, number>>;
+  /** On the default network card, which is the one that the VPC CNI uses. */
+  readonly networkInterfaces: number;
+  readonly addressesPerInterface: number;
+}
+
+/** What EC2, rather than Auto Scaling, says of an instance. */
+export interface Machine {
+  readonly launchedAtMs: number;
+  readonly state: 'pending' | 'running' | 'shutting-down' | 'terminated' | 'stopping' | 'stopped';
+}
+
+export interface Instance {
+  readonly id: string;
+  readonly zone: string;
+  readonly typeName: string;
+  /** Auto Scaling's own word: `Pending:Wait`, `InService`, `Warmed:Stopped`... */
+  readonly lifecycleState: string;
+  /** Capacity units; 1 without weights. */
+  readonly weight: number;
+  readonly isProtected: boolean;
+  /** Launched from another launch template, version or configuration than the group would use now. */
+  readonly isOutdated: boolean;
+}
+
+/** What one DescribeAutoScalingGroups entry says. */
+export interface GroupState {
+  readonly name: string;
+  /** The ASG's own bounds. `boundsOf` applies `--nodes`. */
+  readonly minSize: number;
+  readonly maxSize: number;
+  readonly desiredCapacity: number;
+  readonly zones: readonly string[];
+  readonly tags: Labels;
+  readonly suspendedProcesses: readonly string[];
+  readonly hasWarmPool: boolean;
+  readonly instances: readonly Instance[];
+}
+
+export interface LaunchOption {
+  readonly type: InstanceType;
+  readonly weight: number;
+}
+
+export interface LaunchSettings {
+  /** Changes whenever new instances would differ: template and version, or configuration, and the types. */
+  readonly key: string;
+  /** Every type that the group may launch, in its own order. Never empty. */
+  readonly options: readonly LaunchOption[];
+  readonly rootVolumeGib?: number;
+  /** New capacity is wholly spot. */
+  readonly isSpot: boolean;
+}
+
+/** The EKS managed node group that owns an ASG. */
+export interface ManagedNodeGroup {
+  readonly name: string;
+  /** Its own, and those that EKS adds to its nodes. */
+  readonly labels: Labels;
+  readonly taints: readonly Taint[];
+  readonly tags: Labels;
+}
+
+export interface Activity {
+  readonly kind: 'launch' | 'terminate' | 'other';
+  readonly outcome: 'succeeded' | 'failed' | 'in-progress';
+  readonly startedAtMs: number;
+  readonly instanceId?: string;
+  /** AWS's own status message. */
+  readonly message: string;
+}
+
+export interface Group extends GroupState {
+  /** Undefined when a piece is missing; `missing` then names it, with the command that fetches it. */
+  readonly launch?: LaunchSettings;
+  readonly missing?: string;
+  readonly managed?: ManagedNodeGroup;
+  /** Newest first. Read only while desired capacity is unmet. */
+  readonly activities: readonly Activity[];
+  /** Who is rolling the group, in words: "an instance refresh", "a managed node group update". */
+  readonly rollout?: string;
+  /** A read about this group failed, with this error. Nothing is done to it, and the other groups carry on. */
+  readonly readError?: string;
+  /** List or spot price by instance type, averaged over the group's zones. The price tag is not applied here. */
+  readonly dollarsPerHourByType: Readonly<Record<string, number>>;
+}
+
+/** Counts towards desired capacity. */
+export function isActive(instance: Instance): boolean {
+  return /^(Pending|InService|Quarantined|ReplacingRootVolume)/.test(instance.lifecycleState);
+}
+
+export function isInService(instance: Instance): boolean {
+  return instance.lifecycleState === 'InService';
+}
+
+export function isLeaving(instance: Instance): boolean {
+  return instance.lifecycleState.startsWith('Terminat');
+}
+
+export function launchedUnits(group: GroupState): number {
+  return group.instances.reduce((units, instance) => units + (isActive(instance) ? instance.weight : 0), 0);
+}
+
+/** Desired capacity that has no instance yet. */
+export function unmetUnits(group: GroupState): number {
+  return Math.max(0, group.desiredCapacity - launchedUnits(group));
+}

@@ -1,0 +1,80 @@
+import type { Taint } from './node.js';
+import type { Resources } from './resources.js';
+import type { Labels } from './selector.js';
+
+/** What a real node showed of its group's new nodes. */
+export interface LearnedTemplate {
+  readonly launchKey: string;
+  readonly typeName: string;
+  readonly labels: Labels;
+  readonly taints: readonly Taint[];
+  readonly capacity: Resources;
+  readonly allocatable: Resources;
+  readonly attachLimits: Readonly<Record<string, number>>;
+  /** The requests of each pod that comes with the node and has no DaemonSet. */
+  readonly staticPodRequests: readonly Resources[];
+}
+
+export interface Backoff {
+  readonly failedAtMs: number;
+  readonly untilMs: number;
+  readonly durationMs: number;
+  readonly reason: 'LaunchFailed' | 'LaunchTimedOut' | 'NeverRegistered';
+  readonly message: string;
+}
+
+export interface GroupMemory {
+  readonly firstSeenAtMs: number;
+  readonly desiredCapacity: number;
+  readonly scaledUpAtMs?: number;
+  /** Since when desired capacity has been unmet with no new instance. */
+  readonly unmetSinceMs?: number;
+  /** When it was last met again. Launch failures before that are history. */
+  readonly metAtMs?: number;
+  readonly backoff?: Backoff;
+  readonly template?: LearnedTemplate;
+}
+
+export interface InstanceMemory {
+  readonly firstSeenAtMs: number;
+  readonly hadNode?: true;
+  readonly timedOut?: true;
+}
+
+export interface Purchase {
+  readonly group: string;
+  readonly atMs: number;
+  /** Purchases for this pod that brought a node it could not use. */
+  readonly futileCount: number;
+}
+
+export interface ClusterMemory {
+  readonly firstContactAtMs: number;
+  /** The `kube-system` UID, kept once an instance has been matched to a Node there. */
+  readonly uid?: string;
+}
+
+/** What Cluster Autoscaler keeps in RAM. Each section is a map of independent entries, so it can be split freely. */
+export interface Memory {
+  /** One entry, `identity`. */
+  readonly cluster: Readonly<Record<string, ClusterMemory>>;
+  readonly groups: Readonly<Record<string, GroupMemory>>;
+  readonly instances: Readonly<Record<string, InstanceMemory>>;
+  /** By instance id. */
+  readonly unneededSinceMs: Readonly<Record<string, number>>;
+  readonly underUsedSinceMs: Readonly<Record<string, number>>;
+  /** By pod UID. */
+  readonly purchases: Readonly<Record<string, Purchase>>;
+  /** What was last said of each subject, so that log lines and Events go out only on change. */
+  readonly reported: Readonly<Record<string, { readonly digest: string; readonly atMs: number }>>;
+}
+
+export const EMPTY_MEMORY: Memory = {
+  cluster: {},
+  groups: {},
+  instances: {},
+  unneededSinceMs: {},
+  underUsedSinceMs: {},
+  purchases: {},
+  reported: {},
+};

@@ -1,0 +1,40 @@
+import type { Resources } from './resources.js';
+import type { Labels } from './selector.js';
+
+export interface Taint {
+  readonly key: string;
+  readonly value: string;
+  readonly effect: 'NoSchedule' | 'PreferNoSchedule' | 'NoExecute';
+  /** Kept so that a patch of the taint list hands other people's taints back unchanged. */
+  readonly timeAdded?: string;
+}
+
+export interface Node {
+  readonly uid: string;
+  readonly name: string;
+  readonly resourceVersion: string;
+  readonly createdAtMs: number;
+  /** From `spec.providerID`. */
+  readonly instanceId?: string;
+  readonly labels: Labels;
+  /** Only those under `ebbtide/` and those with `cluster-autoscaler` in their key. */
+  readonly annotations: Labels;
+  readonly taints: readonly Taint[];
+  readonly isCordoned: boolean;
+  readonly capacity: Resources;
+  readonly allocatable: Resources;
+  /** The types of the conditions that are `True`. */
+  readonly conditions: readonly string[];
+  /** When the `Ready` condition last changed. */
+  readonly readyChangedAtMs: number;
+  /** Volumes that each CSI driver can attach, joined in from the node's CSINode. */
+  readonly attachLimits: Readonly<Record<string, number>>;
+}
+
+/** A change to a node. `taints` replaces the list; a null label or annotation is removed. */
+export interface NodePatch {
+  readonly taints?: readonly Taint[];
+  readonly isCordoned?: boolean;
+  readonly labels?: Readonly<Record<string, string | null>>;
+  readonly annotations?: Readonly<Record<string, string | null>>;
+}

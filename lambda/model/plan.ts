@@ -1,0 +1,164 @@
+import type { Backoff } from './memory.js';
+import type { Cancellation, DrainCause, DrainPhase } from './record.js';
+
+/** Why something is so, and what would change it. `reason` is a stable word for programs. */
+export interface Finding {
+  readonly reason: string;
+  readonly message: string;
+  readonly remedy: string;
+}
+
+/** A pod that keeps its node. */
+export interface Blocker extends Finding {
+  readonly pod: string;
+}
+
+export type NodeState =
+  | 'busy'
+  | 'idle'
+  | 'under-utilized-drainable'
+  | 'under-utilized-undrainable'
+  | 'spare'
+  | 'awaiting-pod'
+  | 'starting'
+  | 'unready'
+  | 'draining'
+  | 'ignored';
+
+export interface NodeVerdict {
+  readonly name: string;
+  readonly state: NodeState;
+  readonly message: string;
+  readonly remedy: string;
+  readonly group?: string;
+  readonly instanceId?: string;
+  /** Requests over allocatable, from 0 to 1. */
+  readonly utilization: number;
+  readonly dollarsPerHour?: number;
+  readonly blockers: readonly Blocker[];
+  /** What keeps the node besides its pods: a minimum, a cooldown, a timer. */
+  readonly holds: readonly Finding[];
+  readonly removalId?: string;
+  readonly unneededSince?: string;
+  readonly drain?: { readonly cause: DrainCause; readonly phase: DrainPhase; readonly endsAt?: string };
+}
+
+export type PodOutcome =
+  | 'fits-existing-node'
+  | 'fits-upcoming-node'
+  | 'in-flight'
+  | 'cancels-drain'
+  | 'triggers-scale-up'
+  | 'no-group-fits'
+  | 'waiting'
+  | 'gated'
+  | 'expendable'
+  | 'not-modelled'
+  | 'ignored';
+
+export interface GroupRefusal extends Finding {
+  readonly group: string;
+}
+
+export interface PodVerdict {
+  readonly pod: string;
+  readonly uid: string;
+  readonly outcome: PodOutcome;
+  readonly message: string;
+  readonly remedy: string;
+  readonly pendingSeconds: number;
+  readonly node?: string;
+  readonly group?: string;
+  /** For `no-group-fits`: why each group cannot help. */
+  readonly groups?: readonly GroupRefusal[];
+  /** With `explain`: existing nodes that pass kube-scheduler's filters for this pod alone. */
+  readonly fitsNodes?: readonly string[];
+}
+
+export interface NodeCounts {
+  readonly ready: number;
+  readonly starting: number;
+  readonly unready: number;
+  readonly draining: number;
+  readonly unregistered: number;
+  readonly longUnregistered: number;
+}
+
+export interface GroupVerdict {
+  readonly name: string;
+  readonly minSize: number;
+  readonly maxSize: number;
+  readonly desiredCapacity: number;
+  readonly counts: NodeCounts;
+  readonly upcomingNodes: number;
+  readonly isHealthy: boolean;
+  readonly backoff?: Pick<Backoff, 'reason' | 'message'> & { readonly until: string };
+  readonly templateSource?: 'node' | 'memory' | 'model';
+  readonly dollarsPerHour?: number;
+}
+
+export interface ScaleUp {
+  readonly group: string;
+  readonly from: number;
+  readonly to: number;
+  readonly nodes: number;
+  readonly reason: 'PendingPods' | 'Headroom' | 'Minimum' | 'Replacement';
+  readonly message: string;
+  readonly pods: readonly string[];
+  /** What the added nodes cost together. */
+  readonly dollarsPerHour?: number;
+}
+
+export interface Removal {
+  readonly instanceId: string;
+  readonly group: string;
+  readonly removalId: string;
+  readonly cause: DrainCause;
+  readonly message: string;
+  readonly dollarsPerHour?: number;
+}
+
+export interface NodeRemoval extends Removal {
+  readonly node: string;
+  readonly pods: readonly string[];
+}
+
+export interface CancelledDrain extends Cancellation {
+  readonly node: string;
+  readonly instanceId: string;
+}
+
+/** Desired capacity that AWS could not launch, to be taken back. */
+export interface Withdrawal {
+  readonly group: string;
+  readonly from: number;
+  readonly to: number;
+  readonly message: string;
+}
+
+export interface Notice extends Finding {
+  readonly severity: 'info' | 'warning' | 'error';
+  readonly group?: string;
+}
+
+/** Plain data, and the JSON output of `ebbtide plan`. */
+export interface Plan {
+  readonly plannedAt: string;
+  /** Set when the plan must not be acted on: wrong cluster, another autoscaler, a pause. */
+  readonly standDown?: Finding;
+  readonly scaleUps: readonly ScaleUp[];
+  readonly drains: readonly NodeRemoval[];
+  readonly cancelledDrains: readonly CancelledDrain[];
+  /** Nodes whose replacement is launched now. Each is drained once its pods have a Ready node to go to. */
+  readonly replacements: readonly NodeRemoval[];
+  /** Nodes with a deletion taint and no record. */
+  readonly adoptions: readonly NodeRemoval[];
+  readonly unregisteredRemovals: readonly Removal[];
+  readonly withdrawals: readonly Withdrawal[];
+  readonly softTaints: { readonly add: readonly string[]; readonly remove: readonly string[] };
+  readonly health: { readonly isHealthy: boolean; readonly counts: NodeCounts };
+  readonly groups: readonly GroupVerdict[];
+  readonly nodes: readonly NodeVerdict[];
+  readonly pods: readonly PodVerdict[];
+  readonly notices: readonly Notice[];
+}

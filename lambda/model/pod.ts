@@ -1,0 +1,160 @@
+import type { Resources } from './resources.js';
+import type { Labels, NodeSelectorTerm, Selector } from './selector.js';
+
+export interface Toleration {
+  /** Empty for every key. */
+  readonly key: string;
+  readonly operator: 'Equal' | 'Exists';
+  readonly value: string;
+  /** Empty for every effect. */
+  readonly effect: string;
+}
+
+export interface HostPort {
+  readonly ip: string;
+  readonly protocol: string;
+  readonly port: number;
+}
+
+export interface AffinityTerm {
+  readonly topologyKey: string;
+  readonly selector: Selector | undefined;
+  readonly namespaces: readonly string[];
+  readonly namespaceSelector: Selector | undefined;
+}
+
+export interface SpreadConstraint {
+  readonly topologyKey: string;
+  readonly selector: Selector | undefined;
+  readonly maxSkew: number;
+  readonly minDomains: number;
+  readonly honorsNodeAffinity: boolean;
+  readonly honorsNodeTaints: boolean;
+}
+
+/** What a pod asks of a node. Only hard constraints are kept, and replicas share one object. */
+export interface PodNeeds {
+  /** By the scheduler's formula, without the pod slot. */
+  readonly requests: Resources;
+  readonly nodeSelector: Labels;
+  readonly nodeAffinity: readonly NodeSelectorTerm[] | undefined;
+  readonly tolerations: readonly Toleration[];
+  readonly hostPorts: readonly HostPort[];
+  readonly affinity: readonly AffinityTerm[];
+  readonly antiAffinity: readonly AffinityTerm[];
+  readonly spread: readonly SpreadConstraint[];
+  /** Constraints that Ebbtide cannot judge, in words, such as "DRA resource claims". */
+  readonly unmodelled: readonly string[];
+}
+
+export const NO_NEEDS: PodNeeds = {
+  requests: {},
+  nodeSelector: {},
+  nodeAffinity: undefined,
+  tolerations: [],
+  hostPorts: [],
+  affinity: [],
+  antiAffinity: [],
+  spread: [],
+  unmodelled: [],
+};
+
+export interface PodClaim {
+  readonly name: string;
+  /** A generic ephemeral volume: the claim dies with the pod, and a replacement gets a new one. */
+  readonly isEphemeral: boolean;
+}
+
+export interface Owner {
+  readonly kind: string;
+  readonly name: string;
+  readonly uid: string;
+}
+
+export interface Pod {
+  readonly uid: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly labels: Labels;
+  readonly createdAtMs: number;
+  readonly needs: PodNeeds;
+  readonly claims: readonly PodClaim[];
+  readonly priority: number;
+  readonly mayPreempt: boolean;
+  readonly schedulerName: string;
+  readonly isGated: boolean;
+  readonly controller?: Owner;
+  /** Owned by a DaemonSet, or annotated `daemonset-pod: "true"`. */
+  readonly isDaemon: boolean;
+  readonly isMirror: boolean;
+  readonly gracePeriodSeconds: number;
+  /** `hostPath` and disk `emptyDir` volumes that `safe-to-evict-local-volumes` does not list. */
+  readonly localVolumes: readonly string[];
+  readonly safeToEvict?: 'true' | 'false' | 'on-completion';
+  /** The `enable-ds-eviction` annotation. */
+  readonly wantsDaemonEviction?: boolean;
+  /** The `pod-scale-up-delay` annotation. */
+  readonly scaleUpDelayMs?: number;
+
+  readonly nodeName?: string;
+  readonly nominatedNodeName?: string;
+  readonly phase: 'Pending' | 'Running' | 'Succeeded' | 'Failed' | 'Unknown';
+  readonly isReady: boolean;
+  /** The reason of a false `PodScheduled` condition, such as `Unschedulable` or `SchedulerError`. */
+  readonly unscheduledReason?: string;
+  /** `deletionTimestamp`, which already includes the grace period. */
+  readonly deletionDeadlineMs?: number;
+}
+
+export function podKey(pod: Pick<Pod, 'namespace' | 'name'>): string {
+  return `${pod.namespace}/${pod.name}`;
+}
+
+export function isFinished(pod: Pod): boolean {
+  return pod.phase === 'Succeeded' || pod.phase === 'Failed';
+}
+
+export function isTerminating(pod: Pod): boolean {
+  return pod.deletionDeadlineMs !== undefined;
+}
+
+/** A pod that must be gone before its instance may be terminated. */
+export function isWorkload(pod: Pod): boolean {
+  return !pod.isDaemon && !pod.isMirror && !isFinished(pod);
+}
+
+/** Workload that has yet to be evicted. */
+export function needsEviction(pod: Pod): boolean {
+  return isWorkload(pod) && !isTerminating(pod);
+}
+
+/** Covers the kubelet's SIGKILL at the deadline, and its report to the API server. */
+export const DELETION_MARGIN_MS = 30_000;
+
+/** Stuck on a finalizer or a dead kubelet: it no longer holds its node. */
+export function isPastDeadline(pod: Pod, nowMs: number): boolean {
+  return pod.deletionDeadlineMs !== undefined && nowMs > pod.deletionDeadlineMs + DELETION_MARGIN_MS;
+}
+
+/** A pod that exists only in a plan: headroom, or a new node's share of static pods. */
+export function imaginedPod(name: string, needs: PodNeeds): Pod {
+  return {
+    uid: name,
+    namespace: '',
+    name,
+    labels: {},
+    createdAtMs: 0,
+    needs,
+    claims: [],
+    priority: 0,
+    mayPreempt: false,
+    schedulerName: '',
+    isGated: false,
+    isDaemon: false,
+    isMirror: false,
+    gracePeriodSeconds: 0,
+    localVolumes: [],
+    phase: 'Pending',
+    isReady: false,
+  };
+}

@@ -1,0 +1,93 @@
+export type DrainCause =
+  | 'unneeded'
+  | 'adopted'
+  | 'unregistered'
+  | 'manual'
+  | 'cheaper'
+  | 'preferred-group'
+  | 'max-age'
+  | 'drift'
+  | 'rebalance'
+  | 'spot-interruption'
+  | 'maintenance'
+  | 'lifecycle-hook';
+
+export type DrainPhase = 'waiting' | 'draining' | 'terminating' | 'done' | 'cancelling' | 'cancelled';
+
+/** How far the `draining` phase has come. */
+export type DrainStage = 'taint' | 'evict' | 'detach' | 'daemons' | 'terminate';
+
+/** What a drain changed on its node besides the taint, and so may undo. */
+export interface NodeChanges {
+  readonly cordon: boolean;
+  readonly loadBalancerLabel: boolean;
+}
+
+export interface Cancellation {
+  readonly reason: string;
+  readonly message: string;
+  readonly pod?: string;
+  /** The drain could not finish, as opposed to no longer being wanted. The node is then left alone for a while. */
+  readonly isFailure: boolean;
+}
+
+/** The truth about one removal. Keyed by instance, because node names are reused. */
+export interface DeletionRecord {
+  /** Follows the node through the audit log, from "unneeded" to "terminated". */
+  readonly removalId: string;
+  readonly instanceId: string;
+  readonly group: string;
+  /** Absent for an instance that never registered. */
+  readonly node?: { readonly name: string; readonly uid: string };
+  readonly clusterUid: string;
+  readonly cause: DrainCause;
+  readonly phase: DrainPhase;
+  readonly stage: DrainStage;
+  readonly createdAtMs: number;
+  readonly stageStartedAtMs: number;
+  readonly closedAtMs?: number;
+
+  /** Names the one execution that may take steps. */
+  readonly generation: number;
+  /** When that execution should next take a step. Absent while none is known to run. */
+  readonly stepDueAtMs?: number;
+
+  readonly taintValue: string;
+  readonly changes?: NodeChanges;
+  readonly taintedAtMs?: number;
+  /** The workload that the drain set out to move. Any other is new. */
+  readonly podUids?: readonly string[];
+  /** The latest deletion deadline among the pods still there. */
+  readonly podsDeadlineMs?: number;
+  /** Since when evictions have been refused with none getting through. */
+  readonly refusedSinceMs?: number;
+  /** What the drain is waiting for, in words. */
+  readonly waitingFor?: string;
+
+  readonly terminateAttempts: number;
+  readonly lastTerminateAtMs?: number;
+
+  /** When AWS takes the instance, drained or not. */
+  readonly reclaimAtMs?: number;
+  readonly hook?: { readonly name: string; readonly token: string; readonly heartbeatTimeoutMs: number };
+  /** A `waiting` record is given up at this time. */
+  readonly giveUpAtMs?: number;
+
+  readonly cancellation?: Cancellation;
+  /** Drains of this instance that failed, this one included. */
+  readonly failures: number;
+}
+
+export function isOpen(record: DeletionRecord): boolean {
+  return record.phase !== 'done' && record.phase !== 'cancelled';
+}
+
+/** AWS is taking the instance: the drain is never cancelled. */
+export function isInterruption(cause: DrainCause): boolean {
+  return cause === 'spot-interruption' || cause === 'maintenance' || cause === 'lifecycle-hook';
+}
+
+/** Ebbtide's own idea, so it gives way to a pod that needs the node. */
+export function isVoluntary(cause: DrainCause): boolean {
+  return !isInterruption(cause) && cause !== 'manual' && cause !== 'unregistered';
+}

@@ -1,0 +1,22 @@
+import type { Cluster } from './cluster.js';
+import type { Group, Machine } from './group.js';
+import type { DeletionRecord } from './record.js';
+
+export interface Pause {
+  readonly scope: 'all' | 'scale-down';
+  readonly sinceMs: number;
+  readonly reason: string;
+}
+
+/** Everything that a plan is made from, besides memory, settings and the time. */
+export interface Snapshot {
+  readonly cluster: Cluster;
+  /** Only those that discovery selects. */
+  readonly groups: readonly Group[];
+  /** By instance id. Read only for instances that have no Node. */
+  readonly machines: Readonly<Record<string, Machine>>;
+  readonly records: readonly DeletionRecord[];
+  readonly pause?: Pause;
+  /** When the last plan was made, so that a gap does not count as unneeded time. */
+  readonly lastPlannedAtMs?: number;
+}

@@ -1,0 +1,18 @@
+export const DELETION_TAINT = 'ToBeDeletedByClusterAutoscaler';
+export const CANDIDATE_TAINT = 'DeletionCandidateOfClusterAutoscaler';
+export const CORDON_TAINT = 'node.kubernetes.io/unschedulable';
+
+export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
+export const ZONE_LABEL = 'topology.kubernetes.io/zone';
+export const LOAD_BALANCER_EXCLUSION_LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';
+
+/** Written with the taint, in one patch: says what on the node is Ebbtide's, even when the table is gone. */
+export const DRAIN_ANNOTATION = 'ebbtide/drain';
+export const SCALE_DOWN_DISABLED_ANNOTATION = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
+export const DELAY_DELETION_PREFIX = 'delay-deletion.cluster-autoscaler.kubernetes.io/';
+
+export const PRIORITY_CONFIG_MAP = 'cluster-autoscaler-priority-expander';
+/** A copy of the scale-in protections that Ebbtide has set, for `ebbtide release` when the table is gone. */
+export const PROTECTIONS_CONFIG_MAP = 'ebbtide-protections';
+
+export const PRICE_TAG = 'ebbtide/hourly-price';

@@ -1,0 +1,42 @@
+import type { Activity, Group, GroupState, Machine } from '../model/group.js';
+
+export interface TerminateResult {
+  /** `refused` is definite and lasting, such as the minimum. After `unknown` the call may or may not have worked. */
+  readonly outcome: 'accepted' | 'gone' | 'refused' | 'unknown';
+  readonly message: string;
+}
+
+export interface HookAction {
+  readonly group: string;
+  readonly instanceId: string;
+  readonly name: string;
+  readonly token: string;
+}
+
+/** Auto Scaling, EC2 and EKS. Only the groups that discovery selects are ever returned. */
+export interface AccountPort {
+  /**
+   * Sizes and instances are always fresh, and whole or it throws; what rarely changes is cached.
+   * Rollouts cost a call a group, so they are looked up only for `shrinkingGroups`.
+   */
+  readGroups(shrinkingGroups: ReadonlySet<string>): Promise<readonly Group[]>;
+  /** Fresh, as is everything below. `isOutdated` is not worked out here. */
+  readGroup(name: string): Promise<GroupState | undefined>;
+  readGroupOfInstance(instanceId: string): Promise<GroupState | undefined>;
+  readActivities(group: string): Promise<readonly Activity[]>;
+  readRollout(group: GroupState): Promise<string | undefined>;
+  /** Instances that EC2 does not know are left out. */
+  readMachines(instanceIds: readonly string[]): Promise<Readonly<Record<string, Machine>>>;
+  readHook(
+    group: string,
+    name: string,
+  ): Promise<{ readonly heartbeatTimeoutMs: number; readonly globalTimeoutMs: number } | undefined>;
+
+  setDesiredCapacity(group: string, desiredCapacity: number): Promise<void>;
+  /** Sent once, never retried, and never throws. */
+  terminate(instanceId: string, shouldDecrement: boolean): Promise<TerminateResult>;
+  setProtection(group: string, instanceIds: readonly string[], isProtected: boolean): Promise<void>;
+  /** Both pass over an action that is no longer pending. */
+  heartbeatHook(action: HookAction): Promise<void>;
+  completeHook(action: HookAction): Promise<void>;
+}

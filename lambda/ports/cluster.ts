@@ -1,0 +1,47 @@
+import type { Budget, Cluster, ConfigMap, Lease } from '../model/cluster.js';
+import type { Node, NodePatch } from '../model/node.js';
+import type { Pod } from '../model/pod.js';
+import type { Labels } from '../model/selector.js';
+import type { Claim, VolumeAttachment } from '../model/storage.js';
+
+export interface EvictionResult {
+  /** `gone` covers a pod that was replaced under the same name. `retry` is throttling, a 5xx or no reply. */
+  readonly outcome: 'evicted' | 'gone' | 'refused' | 'retry';
+  readonly message: string;
+}
+
+export interface ClusterEvent {
+  readonly subject: {
+    readonly kind: 'Pod' | 'Node' | 'ConfigMap';
+    readonly name: string;
+    readonly namespace?: string;
+    readonly uid?: string;
+  };
+  readonly type: 'Normal' | 'Warning';
+  readonly reason: string;
+  readonly message: string;
+}
+
+/** The Kubernetes API. A read is whole or it throws, and only `readCluster` may draw on a cache. */
+export interface ClusterPort {
+  readCluster(): Promise<Cluster>;
+  /** The `kube-system` UID and Cluster Autoscaler's leader lease. */
+  readIdentity(): Promise<{ readonly uid: string; readonly lease: Lease | undefined }>;
+  readNode(name: string): Promise<Node | undefined>;
+  listNodes(): Promise<readonly Node[]>;
+  listPodsOn(nodeName: string): Promise<readonly Pod[]>;
+  listUnboundPods(): Promise<readonly Pod[]>;
+  listClaims(namespace: string): Promise<readonly Claim[]>;
+  listBudgets(namespace: string): Promise<readonly Budget[]>;
+  listVolumeAttachments(nodeName: string): Promise<readonly VolumeAttachment[]>;
+  /** In the settings' namespace, as is `writeConfigMap`. */
+  readConfigMap(name: string): Promise<ConfigMap | undefined>;
+
+  /** Carries the node's resourceVersion. */
+  patchNode(node: Node, patch: NodePatch): Promise<'patched' | 'conflict' | 'gone'>;
+  /** Carries the pod's UID as a precondition. With no `gracePeriodSeconds` the pod's own holds. */
+  evict(pod: Pod, gracePeriodSeconds?: number): Promise<EvictionResult>;
+  recordEvent(event: ClusterEvent): Promise<void>;
+  /** Creates or replaces it. */
+  writeConfigMap(name: string, data: Labels, annotations?: Labels): Promise<void>;
+}

@@ -1,0 +1,26 @@
+/** One DynamoDB item. The table's keys are the strings `pk` and `sk`. */
+export interface Item {
+  readonly pk: string;
+  readonly sk: string;
+  readonly schemaVersion: number;
+  /** Names this write, and is never used again: a writer that read an earlier one loses. */
+  readonly version: string;
+  /** Leases only. */
+  readonly expiresAtMs?: number;
+  /** JSON. */
+  readonly body: string;
+}
+
+export type Condition =
+  | { readonly kind: 'absent' }
+  | { readonly kind: 'version'; readonly version: string }
+  | { readonly kind: 'absent-or-expired'; readonly nowMs: number };
+
+/** Consistent reads and single-item conditional writes. A write answers whether its condition held. */
+export interface TablePort {
+  get(pk: string, sk: string): Promise<Item | undefined>;
+  query(pk: string): Promise<readonly Item[]>;
+  /** Also holds when the stored version is the item's own, so that a retry after a lost reply succeeds. */
+  put(item: Item, condition: Condition): Promise<boolean>;
+  delete(pk: string, sk: string, version: string): Promise<boolean>;
+}

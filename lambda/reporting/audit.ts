@@ -1,0 +1,71 @@
+export const AUDIT_SCHEMA_VERSION = 1;
+
+export type AuditEvent =
+  | 'iteration-finished'
+  | 'iteration-skipped'
+  | 'iteration-failed'
+  | 'stand-down'
+  | 'notice'
+  | 'action-failed'
+  | 'action-deferred'
+  | 'node-verdict'
+  | 'pod-verdict'
+  | 'scale-up'
+  | 'launch-failed'
+  | 'capacity-withdrawn'
+  | 'protection-lifted'
+  | 'interruption'
+  | 'replacement-started'
+  | 'drain-started'
+  | 'drain-resumed'
+  | 'drain-waiting'
+  | 'drain-overdue'
+  | 'drain-cancelled'
+  | 'drain-failed'
+  | 'drain-closed'
+  | 'node-tainted'
+  | 'node-restored'
+  | 'pod-evicted'
+  | 'instance-terminated';
+
+/** One log line: what happened (`event`), and why (`reason` for programs, `message` for people). */
+export interface AuditEntry {
+  readonly event: AuditEvent;
+  readonly level?: 'info' | 'warning' | 'error';
+  readonly message: string;
+  readonly reason?: string;
+  readonly remedy?: string;
+  readonly node?: string;
+  readonly pod?: string;
+  readonly group?: string;
+  readonly instanceId?: string;
+  readonly removalId?: string;
+  readonly dollarsPerHour?: number;
+  readonly details?: Readonly<Record<string, unknown>>;
+}
+
+export interface AuditLine extends AuditEntry {
+  readonly auditVersion: number;
+  readonly cluster: string;
+  /** The Lambda request id: of the iteration, or of the drain step. */
+  readonly iterationId: string;
+  readonly dryRun: boolean;
+}
+
+export const METRIC_NAMESPACE = 'Ebbtide';
+export const METRIC_DIMENSION = 'Cluster';
+
+/** Each costs money, so there are few. Every iteration that gets as far as a plan emits all of them. */
+export interface IterationMetrics {
+  /** 1 when no action failed and the cluster is the right one, else 0. */
+  readonly SuccessfulIterations: number;
+  readonly LongestPendingSeconds: number;
+  /** Drains that failed in the last five minutes, or are past their pods' deadline. */
+  readonly TroubledDrains: number;
+  readonly LaunchFailures: number;
+}
+
+export interface AuditSink {
+  write(line: AuditLine): void;
+  publishMetrics(metrics: IterationMetrics): void;
+}
