@@ -1,5 +1,6 @@
 import type { Resources } from './resources.js';
 import type { Labels, NodeSelectorTerm, Selector } from './selector.js';
+import type { CsiVolume } from './storage.js';
 
 export interface Toleration {
   /** Empty for every key. */
@@ -19,6 +20,7 @@ export interface HostPort {
 export interface AffinityTerm {
   readonly topologyKey: string;
   readonly selector: Selector | undefined;
+  /** With none of these and no namespace selector, the pod's own. */
   readonly namespaces: readonly string[];
   readonly namespaceSelector: Selector | undefined;
 }
@@ -32,6 +34,13 @@ export interface SpreadConstraint {
   readonly honorsNodeTaints: boolean;
 }
 
+/** A disk named in the pod's spec, with no claim. Two pods on a node may use it only if it is shareable for both. */
+export interface InlineDisk {
+  readonly id: string;
+  readonly isShareable: boolean;
+  readonly csi?: CsiVolume;
+}
+
 /** What a pod asks of a node. Only hard constraints are kept, and replicas share one object. */
 export interface PodNeeds {
   /** By the scheduler's formula, without the pod slot. */
@@ -43,6 +52,7 @@ export interface PodNeeds {
   readonly affinity: readonly AffinityTerm[];
   readonly antiAffinity: readonly AffinityTerm[];
   readonly spread: readonly SpreadConstraint[];
+  readonly inlineDisks: readonly InlineDisk[];
   /** Constraints that Ebbtide cannot judge, in words, such as "DRA resource claims". */
   readonly unmodelled: readonly string[];
 }
@@ -56,6 +66,7 @@ export const NO_NEEDS: PodNeeds = {
   affinity: [],
   antiAffinity: [],
   spread: [],
+  inlineDisks: [],
   unmodelled: [],
 };
 

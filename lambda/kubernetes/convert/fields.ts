@@ -1,0 +1,98 @@
+import type { Labels } from '../../model/selector.js';
+import type { ApiLabels, ApiObject, ApiOwnerReference } from './api-objects.js';
+
+/** Shared by everything empty: a large cluster has a million such fields. */
+export const NONE: readonly never[] = [];
+export const NO_LABELS: Labels = {};
+
+function isAbsent(value: unknown): value is null | undefined {
+  return value === undefined || value === null;
+}
+
+export function malformed(field: string, expected: string, value: unknown): Error {
+  if (isAbsent(value)) return new Error(`${field} is missing`);
+  return new Error(`${field} must be ${expected}, not ${JSON.stringify(value).slice(0, 80)}`);
+}
+
+export function listOf<Item>(value: readonly Item[] | undefined, field: string): readonly Item[] {
+  if (isAbsent(value)) return NONE;
+  const list: unknown = value;
+  if (!Array.isArray(list) || list.includes(null)) throw malformed(field, 'a list with no empty entry', value);
+  return value;
+}
+
+export function mapList<Item, Result>(
+  value: readonly Item[] | undefined,
+  field: string,
+  convert: (item: Item) => Result,
+): readonly Result[] {
+  const list = listOf(value, field);
+  return list.length === 0 ? NONE : list.map(convert);
+}
+
+export function mappingOf<Mapping extends object>(value: Mapping | undefined, field: string): Mapping | undefined {
+  if (isAbsent(value)) return undefined;
+  if (typeof value !== 'object' || Array.isArray(value)) throw malformed(field, 'a mapping', value);
+  return value;
+}
+
+export function textOf(value: unknown, field: string): string {
+  if (typeof value !== 'string' || value === '') throw malformed(field, 'text', value);
+  return value;
+}
+
+/** The API makes no difference between an empty string and an absent one. */
+export function optionalTextOf(value: unknown, field: string): string | undefined {
+  return isAbsent(value) || value === '' ? undefined : textOf(value, field);
+}
+
+export function integerOf(value: unknown, field: string): number | undefined {
+  if (isAbsent(value)) return undefined;
+  if (typeof value !== 'number' || !Number.isInteger(value)) throw malformed(field, 'a whole number', value);
+  return value;
+}
+
+export function oneOf<Choice extends string>(value: unknown, field: string, choices: readonly Choice[]): Choice {
+  for (const choice of choices) if (choice === value) return choice;
+  throw malformed(field, `one of ${choices.join(', ')}`, value);
+}
+
+export function timeMsOf(value: string | null | undefined, field: string): number | undefined {
+  if (isAbsent(value)) return undefined;
+  const atMs = Date.parse(value);
+  if (Number.isNaN(atMs)) throw malformed(field, 'a time', value);
+  return atMs;
+}
+
+export function labelsOf(value: ApiLabels | undefined, field: string): Labels {
+  const labels = mappingOf(value, field) ?? NO_LABELS;
+  for (const key in labels) {
+    if (typeof labels[key] !== 'string') throw malformed(`${field}[${key}]`, 'text in quotes', labels[key]);
+  }
+  return labels;
+}
+
+export function nameOf(raw: ApiObject): string {
+  return textOf(raw.metadata?.name, 'metadata.name');
+}
+
+export function namespaceOf(raw: ApiObject): string {
+  return optionalTextOf(raw.metadata?.namespace, 'metadata.namespace') ?? 'default';
+}
+
+/** An object written by hand has no UID, so its name stands in. */
+export function uidOf(raw: ApiObject): string {
+  return optionalTextOf(raw.metadata?.uid, 'metadata.uid') ?? `${namespaceOf(raw)}/${nameOf(raw)}`;
+}
+
+export function createdAtMsOf(raw: ApiObject): number {
+  return timeMsOf(raw.metadata?.creationTimestamp, 'metadata.creationTimestamp') ?? 0;
+}
+
+export function deletionMsOf(raw: ApiObject): number | undefined {
+  return timeMsOf(raw.metadata?.deletionTimestamp, 'metadata.deletionTimestamp');
+}
+
+export function controllerOf(raw: ApiObject): ApiOwnerReference | undefined {
+  return listOf(raw.metadata?.ownerReferences, 'metadata.ownerReferences').find((owner) => owner.controller === true);
+}

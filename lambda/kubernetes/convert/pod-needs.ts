@@ -1,0 +1,61 @@
+import type { HostPort, PodNeeds, Toleration } from '../../model/pod.js';
+import type { Labels } from '../../model/selector.js';
+import type { ApiContainer, ApiPodSpec, ApiPodStatus, ApiToleration } from './api-objects.js';
+import { integerOf, labelsOf, listOf, mapList, NONE, optionalTextOf } from './fields.js';
+import { isSidecar, podRequests } from './pod-requests.js';
+import { convertAffinityTerms, convertSpread } from './pod-topology.js';
+import { inlineDisksOf } from './pod-volumes.js';
+import { convertNodeSelector } from './selectors.js';
+
+function convertToleration(raw: ApiToleration): Toleration {
+  return {
+    key: optionalTextOf(raw.key, "a toleration's key") ?? '',
+    operator: raw.operator === 'Exists' ? 'Exists' : 'Equal',
+    value: optionalTextOf(raw.value, "a toleration's value") ?? '',
+    effect: optionalTextOf(raw.effect, "a toleration's effect") ?? '',
+  };
+}
+
+function withPortsOf(container: ApiContainer, spec: ApiPodSpec, earlier: readonly HostPort[]): readonly HostPort[] {
+  let ports = earlier;
+  for (const raw of listOf(container.ports, "a container's ports")) {
+    const declared = integerOf(raw.hostPort, 'hostPort') ?? 0;
+    const port = declared === 0 && spec.hostNetwork ? (integerOf(raw.containerPort, 'containerPort') ?? 0) : declared;
+    if (port <= 0) continue;
+    const ip = optionalTextOf(raw.hostIP, 'hostIP') ?? '0.0.0.0';
+    ports = [...ports, { ip, protocol: optionalTextOf(raw.protocol, 'protocol') ?? 'TCP', port }];
+  }
+  return ports;
+}
+
+function hostPortsOf(spec: ApiPodSpec): readonly HostPort[] {
+  let ports: readonly HostPort[] = NONE;
+  for (const container of spec.initContainers ?? NONE) {
+    if (isSidecar(container)) ports = withPortsOf(container, spec, ports);
+  }
+  for (const container of spec.containers ?? NONE) ports = withPortsOf(container, spec, ports);
+  return ports;
+}
+
+function unmodelledOf(spec: ApiPodSpec): readonly string[] {
+  return listOf(spec.resourceClaims, 'spec.resourceClaims').length > 0 ? ['DRA resource claims'] : NONE;
+}
+
+export function convertNeeds(spec: ApiPodSpec, status: ApiPodStatus | undefined, labels: Labels): PodNeeds {
+  const { affinity } = spec;
+  return {
+    requests: podRequests(spec, status),
+    nodeSelector: labelsOf(spec.nodeSelector, 'spec.nodeSelector'),
+    nodeAffinity: convertNodeSelector(affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution),
+    tolerations: mapList(spec.tolerations, 'spec.tolerations', convertToleration),
+    hostPorts: hostPortsOf(spec),
+    affinity: convertAffinityTerms(affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution, labels),
+    antiAffinity: convertAffinityTerms(
+      affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution,
+      labels,
+    ),
+    spread: convertSpread(spec.topologySpreadConstraints, labels),
+    inlineDisks: inlineDisksOf(spec.volumes),
+    unmodelled: unmodelledOf(spec),
+  };
+}

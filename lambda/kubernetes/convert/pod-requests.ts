@@ -1,0 +1,76 @@
+import type { Resources } from '../../model/resources.js';
+import { type Amounts, exactAmountsOf, roundUp } from './amounts.js';
+import type { ApiContainer, ApiContainerStatus, ApiPodSpec, ApiPodStatus, ApiResources } from './api-objects.js';
+import { listOf } from './fields.js';
+
+export function isSidecar(initContainer: ApiContainer): boolean {
+  return initContainer.restartPolicy === 'Always';
+}
+
+function add(total: Amounts, amounts: Amounts): Amounts {
+  for (const name in amounts) total[name] = (total[name] ?? 0) + (amounts[name] ?? 0);
+  return total;
+}
+
+function raise(peak: Amounts, amounts: Amounts): Amounts {
+  for (const name in amounts) peak[name] = Math.max(peak[name] ?? 0, amounts[name] ?? 0);
+  return peak;
+}
+
+/** A limit with no request is the request. */
+function declaredRequests({ resources }: ApiContainer): Amounts {
+  return exactAmountsOf(resources?.requests, exactAmountsOf(resources?.limits));
+}
+
+function isResizeInfeasible(status: ApiPodStatus | undefined): boolean {
+  return listOf(status?.conditions, 'status.conditions').some(
+    ({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible',
+  );
+}
+
+/** While it is resized in place, a container holds the most of what it wants, was granted and has. */
+function runningRequests(
+  container: ApiContainer,
+  statuses: readonly ApiContainerStatus[] | undefined,
+  podStatus: ApiPodStatus | undefined,
+): Amounts {
+  const status = listOf(statuses, 'container statuses').find(({ name }) => name === container.name);
+  if (!status?.resources) return declaredRequests(container);
+  const held = raise(exactAmountsOf(status.resources.requests), exactAmountsOf(status.allocatedResources));
+  return isResizeInfeasible(podStatus) ? held : raise(held, declaredRequests(container));
+}
+
+function containerRequests(spec: ApiPodSpec, status: ApiPodStatus | undefined): Amounts {
+  let total: Amounts | undefined;
+  for (const container of listOf(spec.containers, 'spec.containers')) {
+    const requests = runningRequests(container, status?.containerStatuses, status);
+    total = total === undefined ? requests : add(total, requests);
+  }
+  total ??= {};
+  const initContainers = listOf(spec.initContainers, 'spec.initContainers');
+  if (initContainers.length === 0) return total;
+
+  const sidecars: Amounts = {};
+  const initPeak: Amounts = {};
+  for (const container of initContainers) {
+    if (isSidecar(container)) add(sidecars, runningRequests(container, status?.initContainerStatuses, status));
+    else raise(initPeak, add(declaredRequests(container), sidecars));
+  }
+  return raise(add(total, sidecars), initPeak);
+}
+
+/** A pod-level request replaces the containers' sum. A limit does so for huge pages, or where no container asks. */
+function applyPodLevel(total: Amounts, resources: ApiResources): void {
+  for (const [name, limit] of Object.entries(exactAmountsOf(resources.limits))) {
+    if (name.startsWith('hugepages-') || total[name] === undefined) total[name] = limit;
+  }
+  exactAmountsOf(resources.requests, total);
+}
+
+/** The scheduler's formula: `PodRequests` in k8s.io/component-helpers. */
+export function podRequests(spec: ApiPodSpec, status: ApiPodStatus | undefined): Resources {
+  const total = containerRequests(spec, status);
+  if (spec.resources) applyPodLevel(total, spec.resources);
+  if (spec.overhead) add(total, exactAmountsOf(spec.overhead));
+  return roundUp(total);
+}

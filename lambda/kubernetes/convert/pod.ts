@@ -1,0 +1,118 @@
+import { parseDurationMs } from '../../model/duration.js';
+import type { Owner, Pod, PodNeeds } from '../../model/pod.js';
+import type { Labels } from '../../model/selector.js';
+import type { ApiCondition, ApiPod, ApiPodSpec } from './api-objects.js';
+import * as field from './fields.js';
+import { BoundedCache, Interner } from './interner.js';
+import { convertNeeds } from './pod-needs.js';
+import { claimsOf, localVolumesOf } from './pod-volumes.js';
+
+const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
+const SAFE_LOCAL_VOLUMES = 'cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes';
+const DAEMON_EVICTION = 'cluster-autoscaler.kubernetes.io/enable-ds-eviction';
+const DAEMON_POD = 'cluster-autoscaler.kubernetes.io/daemonset-pod';
+const SCALE_UP_DELAY = 'cluster-autoscaler.kubernetes.io/pod-scale-up-delay';
+const MIRROR = 'kubernetes.io/config.mirror';
+
+const PHASES = ['Running', 'Pending', 'Succeeded', 'Failed', 'Unknown'] as const;
+const DEFAULT_GRACE_SECONDS = 30;
+const BUILT_IN_PRIORITIES = new Map<string | undefined, number>([
+  ['system-cluster-critical', 2_000_000_000],
+  ['system-node-critical', 2_000_001_000],
+]);
+
+/** What replicas usually have in common. */
+interface Family {
+  readonly controller: Owner | undefined;
+  labels?: Labels;
+  needs?: PodNeeds;
+}
+
+const families = new BoundedCache<Family>();
+const sharedLabels = new Interner<Labels>();
+const sharedNeeds = new Interner<PodNeeds>();
+
+function familyOf(raw: ApiPod): Family {
+  const owner = field.controllerOf(raw);
+  if (owner === undefined) return { controller: undefined };
+  const kind = field.textOf(owner.kind, "the controller's kind");
+  const name = field.textOf(owner.name, "the controller's name");
+  const uid = field.optionalTextOf(owner.uid, "the controller's uid") ?? `${kind}/${field.namespaceOf(raw)}/${name}`;
+  const known = families.get(uid);
+  const isKnown = known?.controller?.name === name && known.controller.kind === kind;
+  return isKnown ? known : families.set(uid, { controller: { kind, name, uid } });
+}
+
+function needsOf(raw: ApiPod, spec: ApiPodSpec, labels: Labels, family: Family): PodNeeds {
+  const needs = convertNeeds(spec, raw.status, labels);
+  // Each pod of a DaemonSet is pinned to its node by name. That has done its work once it is bound, and prevents sharing.
+  const isPinned = family.controller?.kind === 'DaemonSet' && Boolean(spec.nodeName);
+  return sharedNeeds.intern(isPinned ? { ...needs, nodeAffinity: undefined } : needs, family.needs);
+}
+
+function safeToEvictOf(value: string | undefined): Pod['safeToEvict'] {
+  return value === 'true' || value === 'false' || value === 'on-completion' ? value : undefined;
+}
+
+function isReady({ type, status }: ApiCondition): boolean {
+  return type === 'Ready' && status === 'True';
+}
+
+function isUnscheduled({ type, status }: ApiCondition): boolean {
+  return type === 'PodScheduled' && status === 'False';
+}
+
+/** Sets every field, in one order, so that all pods share a hidden class. */
+export function convertPod(raw: ApiPod): Pod {
+  const name = field.nameOf(raw);
+  const spec = field.mappingOf(raw.spec, 'spec') ?? {};
+  const annotations = field.labelsOf(raw.metadata?.annotations, 'metadata.annotations');
+  const conditions = field.listOf(raw.status?.conditions, 'status.conditions');
+  const nodeName = field.optionalTextOf(spec.nodeName, 'spec.nodeName');
+  const daemonEviction = annotations[DAEMON_EVICTION];
+  const scaleUpDelay = annotations[SCALE_UP_DELAY];
+  const family = familyOf(raw);
+  family.labels = sharedLabels.intern(field.labelsOf(raw.metadata?.labels, 'metadata.labels'), family.labels);
+  family.needs = needsOf(raw, spec, family.labels, family);
+  return {
+    uid: field.uidOf(raw),
+    namespace: field.namespaceOf(raw),
+    name,
+    labels: family.labels,
+    createdAtMs: field.createdAtMsOf(raw),
+    needs: family.needs,
+    claims: claimsOf(spec.volumes, name),
+    priority: field.integerOf(spec.priority, 'spec.priority') ?? BUILT_IN_PRIORITIES.get(spec.priorityClassName) ?? 0,
+    mayPreempt: spec.preemptionPolicy !== 'Never',
+    schedulerName: schedulerNameOf(spec),
+    isGated: field.listOf(spec.schedulingGates, 'spec.schedulingGates').length > 0,
+    controller: family.controller,
+    isDaemon: family.controller?.kind === 'DaemonSet' || annotations[DAEMON_POD] === 'true',
+    isMirror: annotations[MIRROR] !== undefined,
+    gracePeriodSeconds:
+      field.integerOf(spec.terminationGracePeriodSeconds, 'spec.terminationGracePeriodSeconds') ??
+      DEFAULT_GRACE_SECONDS,
+    localVolumes: localVolumesOf(spec.volumes, annotations[SAFE_LOCAL_VOLUMES]),
+    safeToEvict: safeToEvictOf(annotations[SAFE_TO_EVICT]),
+    wantsDaemonEviction: daemonEviction === undefined ? undefined : daemonEviction === 'true',
+    scaleUpDelayMs: scaleUpDelay === undefined ? undefined : parseDurationMs(scaleUpDelay),
+    nodeName,
+    nominatedNodeName: field.optionalTextOf(raw.status?.nominatedNodeName, 'status.nominatedNodeName'),
+    phase: phaseOf(raw, nodeName),
+    isReady: conditions.some(isReady),
+    unscheduledReason: conditions.find(isUnscheduled)?.reason,
+    deletionDeadlineMs: field.deletionMsOf(raw),
+  };
+}
+
+function schedulerNameOf(spec: ApiPodSpec): string {
+  const name = field.optionalTextOf(spec.schedulerName, 'spec.schedulerName');
+  // The literal, so that each pod does not keep a copy.
+  return name === undefined || name === 'default-scheduler' ? 'default-scheduler' : name;
+}
+
+function phaseOf(raw: ApiPod, nodeName: string | undefined): Pod['phase'] {
+  const phase = field.optionalTextOf(raw.status?.phase, 'status.phase');
+  if (phase !== undefined) return field.oneOf(phase, 'status.phase', PHASES);
+  return nodeName === undefined ? 'Pending' : 'Running';
+}
