@@ -47,7 +47,7 @@ export function clusterRules({ dryRun }: RbacOptions): PolicyRule[] {
     rule('apps', ['daemonsets', 'replicasets', 'statefulsets'], follow),
     rule('batch', ['jobs'], follow),
     rule('policy', ['poddisruptionbudgets'], follow),
-    rule('storage.k8s.io', ['csinodes', 'storageclasses', 'volumeattachments'], follow),
+    rule('storage.k8s.io', ['csidrivers', 'csinodes', 'storageclasses', 'volumeattachments'], follow),
     rule('', ['nodes'], ['get']),
     rule('', ['namespaces'], ['get'], ['kube-system']),
   ];

@@ -1,0 +1,143 @@
+import pRetry from 'p-retry';
+import type { Clock } from '../ports/services.js';
+import { describeFailure, isSuccess, isTransient, KubernetesError, messageOf } from './replies.js';
+import type { KubernetesReply, KubernetesRequest, KubernetesTransport, WatchEvent } from './transport.js';
+
+const PAGE_SIZE = 1000;
+const READ_RETRIES = 2;
+const FIRST_RETRY_DELAY_MS = 200;
+const LIST_RESTARTS = 2;
+
+export interface Collection {
+  readonly path: string;
+  readonly fieldSelector?: string;
+}
+
+export interface Versioned {
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace?: string;
+    readonly uid?: string;
+    readonly resourceVersion: string;
+  };
+}
+
+export interface ListOptions {
+  readonly pageSize?: number;
+  readonly versionsOnly?: boolean;
+}
+
+/** The items as they stood at `version`. */
+export interface Listing<Item> {
+  readonly version: string;
+  readonly items: Item[];
+}
+
+type Query = Readonly<Record<string, string>>;
+
+interface Page {
+  readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
+  readonly items: readonly Versioned[];
+}
+
+/** Requests and lists of raw API objects. Reads are retried; writes are not. */
+export class ApiClient {
+  constructor(
+    private readonly transport: KubernetesTransport,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Throws on any status but 2xx and those `expected`. */
+  async send(request: KubernetesRequest, expected: readonly number[] = []): Promise<KubernetesReply> {
+    const reply = await this.transport.send(request).catch((error: unknown) => {
+      throw new KubernetesError(request, undefined, describeFailure(error));
+    });
+    if (isSuccess(reply) || expected.includes(reply.status)) return reply;
+    throw new KubernetesError(request, reply.status, messageOf(reply));
+  }
+
+  /** Undefined when there is no such object. */
+  async get(path: string): Promise<Versioned | undefined> {
+    const reply = await this.read({ method: 'GET', path }, [404]);
+    return reply.status === 404 ? undefined : (reply.body as Versioned);
+  }
+
+  /** Converts each page and drops it. Starts again when the server no longer has the list's revision. */
+  list<Item>(
+    collection: Collection,
+    convert: (object: Versioned) => Item,
+    options: ListOptions = {},
+  ): Promise<Listing<Item>> {
+    return pRetry(() => this.listOnce(collection, convert, options), {
+      retries: LIST_RESTARTS,
+      minTimeout: 0,
+      shouldRetry: ({ error }) => error instanceof KubernetesError && error.status === 410,
+    });
+  }
+
+  /** The revision that a list would show now. */
+  async currentVersion({ path }: Collection): Promise<string> {
+    return (await this.page({ path }, { limit: '1' })).metadata.resourceVersion;
+  }
+
+  /** The revision of the cache that the server feeds watches from. It ignores `limit`, so nothing is selected. */
+  async cachedVersion({ path }: Collection): Promise<string> {
+    const nothing = { path, fieldSelector: 'metadata.name=-' };
+    return (await this.page(nothing, { resourceVersion: '0' })).metadata.resourceVersion;
+  }
+
+  watch(collection: Collection, fromVersion: string, timeoutSeconds: number): AsyncIterable<WatchEvent> {
+    return this.transport.watch(
+      withQuery(collection, {
+        watch: 'true',
+        resourceVersion: fromVersion,
+        allowWatchBookmarks: 'true',
+        timeoutSeconds: String(timeoutSeconds),
+      }),
+    );
+  }
+
+  private async listOnce<Item>(
+    collection: Collection,
+    convert: (object: Versioned) => Item,
+    { pageSize = PAGE_SIZE, versionsOnly }: ListOptions,
+  ): Promise<Listing<Item>> {
+    const items: Item[] = [];
+    let query: Query = { limit: String(pageSize) };
+    for (;;) {
+      const page = await this.page(collection, query, versionsOnly);
+      for (const object of page.items) items.push(convert(object));
+      if (!page.metadata.continue) return { version: page.metadata.resourceVersion, items };
+      query = { ...query, continue: page.metadata.continue };
+    }
+  }
+
+  private async page(collection: Collection, query: Query, versionsOnly = false): Promise<Page> {
+    const request = { method: 'GET', path: withQuery(collection, query), versionsOnly } as const;
+    const { status, body } = await this.read(request);
+    if (!isPage(body)) throw new KubernetesError(request, status, 'the reply is not a list');
+    return { metadata: body.metadata, items: body.items ?? [] };
+  }
+
+  private read(request: KubernetesRequest, expected: readonly number[] = []): Promise<KubernetesReply> {
+    return pRetry(() => this.send(request, expected), {
+      retries: READ_RETRIES,
+      // The wait is the clock's, not the library's, so that simulations replay.
+      minTimeout: 0,
+      shouldRetry: async ({ error, retriesConsumed }) => {
+        if (!(error instanceof KubernetesError && isTransient(error.status))) return false;
+        await this.clock.sleep(FIRST_RETRY_DELAY_MS * 2 ** retriesConsumed);
+        return true;
+      },
+    });
+  }
+}
+
+function isPage(body: unknown): body is Pick<Page, 'metadata'> & { readonly items: Page['items'] | null } {
+  const page = body as { metadata?: { resourceVersion?: unknown }; items?: unknown } | undefined;
+  return typeof page?.metadata?.resourceVersion === 'string' && page.items !== undefined;
+}
+
+function withQuery({ path, fieldSelector }: Collection, query: Query): string {
+  return `${path}?${new URLSearchParams({ ...query, ...(fieldSelector && { fieldSelector }) }).toString()}`;
+}

@@ -1,0 +1,48 @@
+import type { ClusterPort } from '../ports/cluster.js';
+import type { Clock } from '../ports/services.js';
+import { ApiClient } from './api-client.js';
+import { ClusterReader, type ClusterSettings, type ReadingOptions } from './cluster-reader.js';
+import { collectionPath, UNFINISHED_PODS } from './collections.js';
+import { evict } from './eviction.js';
+import type { KubernetesTransport } from './transport.js';
+import { patchNode, recordEvent, writeConfigMap } from './writes.js';
+
+/** Keep the port for as long as the process lives: it holds the model that `readCluster` catches up. */
+export function createClusterPort(
+  transport: KubernetesTransport,
+  settings: ClusterSettings,
+  clock: Clock,
+  options: ReadingOptions = {},
+): ClusterPort {
+  const api = new ApiClient(transport, clock);
+  const reader = new ClusterReader(api, settings, clock, options);
+  const pods = collectionPath('Pod');
+  return {
+    readCluster: () => reader.readCluster(),
+    readIdentity: () => readIdentity(reader),
+    readNode: (name) => reader.get('Node', name),
+    listNodes: () => reader.list('Node'),
+    listPodsOn: (nodeName) => reader.list('Pod', { path: pods, fieldSelector: `spec.nodeName=${nodeName}` }),
+    listUnboundPods: () => reader.list('Pod', { path: pods, fieldSelector: `${UNFINISHED_PODS},spec.nodeName=` }),
+    listClaims: (namespace) =>
+      reader.list('PersistentVolumeClaim', { path: collectionPath('PersistentVolumeClaim', namespace) }),
+    listBudgets: (namespace) =>
+      reader.list('PodDisruptionBudget', { path: collectionPath('PodDisruptionBudget', namespace) }),
+    // The API has no field selector for an attachment's node.
+    listVolumeAttachments: async (nodeName) =>
+      (await reader.list('VolumeAttachment')).filter((attachment) => attachment.nodeName === nodeName),
+    readConfigMap: (name) => reader.get('ConfigMap', name, settings.namespace),
+
+    patchNode: (node, patch) => patchNode(api, node, patch),
+    evict: (pod, gracePeriodSeconds) => evict(transport, pod, gracePeriodSeconds),
+    recordEvent: (event) => recordEvent(api, event, clock.nowMs()),
+    writeConfigMap: (name, data, annotations = {}) =>
+      writeConfigMap(api, { namespace: settings.namespace, name, annotations }, data),
+  };
+}
+
+async function readIdentity(reader: ClusterReader): ReturnType<ClusterPort['readIdentity']> {
+  const [namespace, lease] = await Promise.all([reader.get('Namespace', 'kube-system'), reader.leaderLease()]);
+  if (!namespace) throw new Error('The server has no kube-system namespace: is it a Kubernetes API server?');
+  return { uid: namespace.uid, lease };
+}

@@ -1,0 +1,74 @@
+import type { Settings } from '../config/settings.js';
+import type { Cluster, Lease } from '../model/cluster.js';
+import { PRIORITY_CONFIG_MAP } from '../model/well-known.js';
+import type { Clock } from '../ports/services.js';
+import type { ApiClient, Collection, Versioned } from './api-client.js';
+import { collectionOf, LISTED_KINDS, objectPath } from './collections.js';
+import { assembleCluster } from './convert/cluster-builder.js';
+import { KINDS, type Converted, type Kind } from './convert/kinds.js';
+import { DEFAULT_READING_LIMITS, KindReader, type ReadingLimits } from './kind-reader.js';
+
+const PROGRESS_STEP = 1000;
+
+export type ClusterSettings = Pick<Settings, 'namespace' | 'leaderLeaseName' | 'expanders'>;
+
+export interface ReadingOptions {
+  /** Told how many objects `readCluster` has converted so far, at every thousand. */
+  readonly onProgress?: (objectCount: number) => void;
+  readonly reading?: Partial<ReadingLimits>;
+}
+
+/** Reads objects as the model has them. Only `readCluster` draws on what it read before. */
+export class ClusterReader {
+  private readonly kindReaders: readonly (readonly [Kind, KindReader<Converted[Kind]>])[];
+  private convertedCount = 0;
+
+  constructor(
+    private readonly api: ApiClient,
+    private readonly settings: ClusterSettings,
+    clock: Clock,
+    { onProgress, reading }: ReadingOptions,
+  ) {
+    const limits = { ...DEFAULT_READING_LIMITS, ...reading };
+    this.kindReaders = LISTED_KINDS.map((kind) => {
+      const convert = (object: Versioned): Converted[Kind] => {
+        if (++this.convertedCount % PROGRESS_STEP === 0) onProgress?.(this.convertedCount);
+        return KINDS[kind].convert(object);
+      };
+      return [kind, new KindReader(api, collectionOf(kind), convert, clock, limits)];
+    });
+  }
+
+  async readCluster(): Promise<Cluster> {
+    this.convertedCount = 0;
+    const { namespace, expanders } = this.settings;
+    const reads: Promise<readonly [Kind, readonly object[]]>[] = [
+      ...this.kindReaders.map(async ([kind, reader]) => [kind, await reader.read()] as const),
+      asEntry('Lease', this.leaderLease()),
+    ];
+    if (expanders.includes('priority')) {
+      reads.push(asEntry('ConfigMap', this.get('ConfigMap', PRIORITY_CONFIG_MAP, namespace)));
+    }
+    // A read left running would be frozen with the container, and wake in another invocation.
+    await Promise.allSettled(reads);
+    return assembleCluster(Object.fromEntries(await Promise.all(reads)));
+  }
+
+  leaderLease(): Promise<Lease | undefined> {
+    return this.get('Lease', this.settings.leaderLeaseName, this.settings.namespace);
+  }
+
+  async get<K extends Kind>(kind: K, name: string, namespace?: string): Promise<Converted[K] | undefined> {
+    const object = await this.api.get(objectPath(kind, name, namespace));
+    return object && KINDS[kind].convert(object);
+  }
+
+  async list<K extends Kind>(kind: K, collection: Collection = collectionOf(kind)): Promise<Converted[K][]> {
+    return (await this.api.list(collection, KINDS[kind].convert)).items;
+  }
+}
+
+async function asEntry(kind: Kind, read: Promise<object | undefined>): Promise<[Kind, object[]]> {
+  const object = await read;
+  return [kind, object ? [object] : []];
+}

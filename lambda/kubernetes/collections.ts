@@ -1,0 +1,39 @@
+import type { Collection } from './api-client.js';
+import { KINDS, type Kind } from './convert/kinds.js';
+
+/** Read whole, in every namespace. ConfigMaps and Leases are read by name. */
+export const LISTED_KINDS = [
+  'Namespace',
+  'Node',
+  'Pod',
+  'DaemonSet',
+  'ReplicaSet',
+  'ReplicationController',
+  'StatefulSet',
+  'Job',
+  'PodDisruptionBudget',
+  'PersistentVolumeClaim',
+  'PersistentVolume',
+  'StorageClass',
+  'VolumeAttachment',
+  'CSINode',
+  'CSIDriver',
+] as const satisfies readonly Kind[];
+
+export const UNFINISHED_PODS = 'status.phase!=Succeeded,status.phase!=Failed';
+
+export function collectionPath(kind: Kind, namespace?: string): string {
+  const { apiVersion, plural } = KINDS[kind];
+  const root = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
+  return namespace === undefined ? `${root}/${plural}` : `${root}/namespaces/${namespace}/${plural}`;
+}
+
+/** The name may be a user's input. */
+export function objectPath(kind: Kind, name: string, namespace?: string): string {
+  return `${collectionPath(kind, namespace)}/${encodeURIComponent(name)}`;
+}
+
+/** What the model of the cluster holds of a kind. */
+export function collectionOf(kind: Kind): Collection {
+  return { path: collectionPath(kind), ...(kind === 'Pod' && { fieldSelector: UNFINISHED_PODS }) };
+}

@@ -1,0 +1,105 @@
+import { once } from 'node:events';
+import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { request as httpsRequest } from 'node:https';
+import { createInterface } from 'node:readline';
+import { gunzipSync } from 'node:zlib';
+import { SECOND_MS } from '../model/time.js';
+import type { Clock } from '../ports/services.js';
+import type { Session, SessionSource } from './session.js';
+import type { KubernetesReply, KubernetesRequest, KubernetesTransport, WatchEvent } from './transport.js';
+import { decodeVersionList, PROTOBUF_TYPE, VERSION_LIST_TYPE } from './version-list.js';
+
+const JSON_TYPE = 'application/json';
+const DEFAULT_TIMEOUT_MS = 15 * SECOND_MS;
+/** A frozen container does not see its idle connections die, so older ones are not trusted. */
+const MAX_IDLE_MS = 45 * SECOND_MS;
+const GUNZIP_CHUNK_BYTES = 256 * 1024;
+
+export class HttpTransport implements KubernetesTransport {
+  private session: Session | undefined;
+  private opening: Promise<Session> | undefined;
+  private lastUsedAtMs = 0;
+
+  /** `timeoutMs` covers an exchange to the reply's last byte. */
+  constructor(
+    private readonly source: SessionSource,
+    private readonly clock: Pick<Clock, 'nowMs'>,
+    private readonly timeoutMs = DEFAULT_TIMEOUT_MS,
+  ) {}
+
+  async send(request: KubernetesRequest): Promise<KubernetesReply> {
+    const response = await this.authenticated(request, {
+      accept: request.versionsOnly ? `${VERSION_LIST_TYPE}, ${JSON_TYPE}` : JSON_TYPE,
+      'accept-encoding': 'gzip',
+    });
+    return { status: response.statusCode ?? 0, body: await bodyOf(response) };
+  }
+
+  async *watch(path: string): AsyncGenerator<WatchEvent> {
+    const response = await this.authenticated({ method: 'GET', path }, { accept: JSON_TYPE });
+    try {
+      if (response.statusCode !== 200) {
+        yield { type: 'ERROR', object: await bodyOf(response) };
+        return;
+      }
+      for await (const line of createInterface({ input: response })) yield JSON.parse(line) as WatchEvent;
+    } finally {
+      response.destroy();
+    }
+  }
+
+  /** A 401 means that nothing was done, so even a write is safe to repeat with new credentials. */
+  private async authenticated(request: KubernetesRequest, headers: Record<string, string>): Promise<IncomingMessage> {
+    const session = await this.currentSession();
+    const response = await this.exchange(session, request, headers);
+    if (response.statusCode !== 401) return response;
+    response.destroy();
+    if (this.session === session) this.session = undefined;
+    return this.exchange(await this.currentSession(), request, headers);
+  }
+
+  private async currentSession(): Promise<Session> {
+    const nowMs = this.clock.nowMs();
+    if (nowMs - this.lastUsedAtMs > MAX_IDLE_MS) this.session?.agent.destroy();
+    this.lastUsedAtMs = nowMs;
+    if (this.session && nowMs < this.session.renewAtMs) return this.session;
+    this.opening ??= this.source().finally(() => (this.opening = undefined));
+    this.session = await this.opening;
+    return this.session;
+  }
+
+  private async exchange(
+    session: Session,
+    { method, path, body }: KubernetesRequest,
+    headers: Record<string, string>,
+  ): Promise<IncomingMessage> {
+    const contentType = method === 'PATCH' ? 'application/merge-patch+json' : JSON_TYPE;
+    const outgoing = (session.server.startsWith('http:') ? httpRequest : httpsRequest)(session.server + path, {
+      method,
+      agent: session.agent,
+      auth: session.basicAuth,
+      headers: { ...session.headers, ...headers, 'content-type': contentType, 'user-agent': 'ebbtide' },
+    });
+    let response: IncomingMessage | undefined;
+    const timer = setTimeout(() => {
+      (response ?? outgoing).destroy(new Error(`no whole reply in ${String(this.timeoutMs)} ms`));
+    }, this.timeoutMs);
+    outgoing.once('close', () => {
+      clearTimeout(timer);
+    });
+    // A connection that breaks after the headers fails the request as well as the reply's body.
+    outgoing.on('error', (error) => response?.destroy(error));
+    outgoing.end(body === undefined ? undefined : JSON.stringify(body));
+    [response] = (await once(outgoing, 'response')) as [IncomingMessage];
+    return response;
+  }
+}
+
+async function bodyOf(response: IncomingMessage): Promise<unknown> {
+  const sent = Buffer.concat((await response.toArray()) as Buffer[]);
+  const isZipped = response.headers['content-encoding'] === 'gzip';
+  const bytes = isZipped ? gunzipSync(sent, { chunkSize: GUNZIP_CHUNK_BYTES }) : sent;
+  const type = response.headers['content-type'] ?? '';
+  if (type.startsWith(PROTOBUF_TYPE)) return decodeVersionList(bytes);
+  return type.startsWith(JSON_TYPE) ? JSON.parse(bytes.toString()) : bytes.toString();
+}

@@ -1,0 +1,38 @@
+import { GetSecretValueCommand, type SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { HOUR_MS } from '../model/time.js';
+import { parseKubeconfig } from './kubeconfig.js';
+import { currentCluster, openSession, type Session } from './session.js';
+
+/** A new token shows as a 401, but a new address or authority would not. */
+const REREAD_AFTER_MS = HOUR_MS;
+
+/** Connects with the self-contained kubeconfig that the secret holds. */
+export async function openSecretSession(
+  secrets: SecretsManagerClient,
+  secretId: string,
+  nowMs: number,
+): Promise<Session> {
+  const { SecretString: text } = await secrets.send(new GetSecretValueCommand({ SecretId: secretId }));
+  const source = `The secret ${secretId}`;
+  if (text === undefined) throw new Error(`${source} is binary: store the kubeconfig as a string`);
+  const config = parseKubeconfig(text, source);
+  const problem = problemOf(config);
+  if (problem !== undefined) {
+    throw new Error(`${source} ${problem}. Store a kubeconfig with a ServiceAccount token and its certificates inline`);
+  }
+  return openSession(config, nowMs + REREAD_AFTER_MS);
+}
+
+function problemOf(config: KubeConfig): string | undefined {
+  const { name } = currentCluster(config);
+  const user = config.getCurrentUser();
+  const exec = user?.exec as { command?: string } | null | undefined;
+  const provider = user?.authProvider as { name?: string } | null | undefined;
+  const file = config.getCluster(name)?.caFile ?? user?.certFile ?? user?.keyFile;
+  if (exec) return `uses the exec plugin "${exec.command ?? ''}", which Ebbtide does not run in Lambda`;
+  if (provider) return `uses the auth provider "${provider.name ?? ''}", which Ebbtide does not run in Lambda`;
+  if (file) return `refers to the file ${file}`;
+  if (!user?.token && !user?.certData) return 'has no token for its current context';
+  return undefined;
+}
