@@ -1,0 +1,80 @@
+import {
+  CompleteLifecycleActionCommand,
+  RecordLifecycleActionHeartbeatCommand,
+  SetDesiredCapacityCommand,
+  SetInstanceProtectionCommand,
+  TerminateInstanceInAutoScalingGroupCommand,
+  type RecordLifecycleActionHeartbeatType,
+} from '@aws-sdk/client-auto-scaling';
+import type { AccountPort, HookAction, TerminateResult } from '../ports/account.js';
+import { batchesOf } from './batches.js';
+import type { AwsClients } from './clients.js';
+import { describeError, hasErrorName } from './errors.js';
+
+const INSTANCES_PER_PROTECTION_CALL = 50;
+
+type Writes = Pick<
+  AccountPort,
+  'setDesiredCapacity' | 'terminate' | 'setProtection' | 'heartbeatHook' | 'completeHook'
+>;
+
+/** Auto Scaling tells its validation errors apart only in prose. */
+function isValidationError(error: unknown, message: RegExp): boolean {
+  return hasErrorName(error, /^ValidationError$/) && message.test(error.message);
+}
+
+/** Throttling and "activity in progress" did nothing, but they pass: like a lost reply, they call for another look. */
+function outcomeOf(error: unknown): TerminateResult['outcome'] {
+  if (isValidationError(error, /Instance Id not found/i)) return 'gone';
+  return hasErrorName(error, /^(ValidationError|AccessDenied)/) ? 'refused' : 'unknown';
+}
+
+function hookInputOf({ group, instanceId, name, token }: HookAction): RecordLifecycleActionHeartbeatType {
+  return { AutoScalingGroupName: group, InstanceId: instanceId, LifecycleHookName: name, LifecycleActionToken: token };
+}
+
+async function unlessActionIsOver(call: Promise<unknown>): Promise<void> {
+  try {
+    await call;
+  } catch (error) {
+    if (!isValidationError(error, /No active Lifecycle Action/i)) throw error;
+  }
+}
+
+export function createAccountWrites({ autoScaling, autoScalingOnce }: AwsClients): Writes {
+  return {
+    // Sent once. The size is absolute, so a retry would be a write on a stale read; the next iteration plans afresh.
+    async setDesiredCapacity(AutoScalingGroupName, DesiredCapacity) {
+      await autoScalingOnce.send(
+        new SetDesiredCapacityCommand({ AutoScalingGroupName, DesiredCapacity, HonorCooldown: false }),
+      );
+    },
+
+    async terminate(InstanceId, ShouldDecrementDesiredCapacity) {
+      try {
+        const command = new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity });
+        const { Activity } = await autoScalingOnce.send(command);
+        return { outcome: 'accepted', message: Activity?.Description ?? '' };
+      } catch (error) {
+        return { outcome: outcomeOf(error), message: describeError(error) };
+      }
+    },
+
+    async setProtection(AutoScalingGroupName, instanceIds, ProtectedFromScaleIn) {
+      for (const InstanceIds of batchesOf(instanceIds, INSTANCES_PER_PROTECTION_CALL)) {
+        await autoScaling.send(
+          new SetInstanceProtectionCommand({ AutoScalingGroupName, InstanceIds, ProtectedFromScaleIn }),
+        );
+      }
+    },
+
+    heartbeatHook(action) {
+      return unlessActionIsOver(autoScaling.send(new RecordLifecycleActionHeartbeatCommand(hookInputOf(action))));
+    },
+
+    completeHook(action) {
+      const input = { ...hookInputOf(action), LifecycleActionResult: 'CONTINUE' };
+      return unlessActionIsOver(autoScaling.send(new CompleteLifecycleActionCommand(input)));
+    },
+  };
+}

@@ -1,0 +1,61 @@
+import { AutoScalingClient, type AutoScalingClientConfig } from '@aws-sdk/client-auto-scaling';
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { EC2Client } from '@aws-sdk/client-ec2';
+import { EKSClient } from '@aws-sdk/client-eks';
+import { PricingClient } from '@aws-sdk/client-pricing';
+import { SFNClient } from '@aws-sdk/client-sfn';
+import { SNSClient } from '@aws-sdk/client-sns';
+import { SQSClient } from '@aws-sdk/client-sqs';
+
+export interface AwsClients {
+  readonly autoScaling: AutoScalingClient;
+  /** Never retries: for the writes that change a group's size. */
+  readonly autoScalingOnce: AutoScalingClient;
+  readonly ec2: EC2Client;
+  readonly eks: EKSClient;
+  readonly pricing: PricingClient;
+  readonly dynamoDb: DynamoDBClient;
+  readonly sfn: SFNClient;
+  readonly sqs: SQSClient;
+  readonly sns: SNSClient;
+}
+
+export interface AwsConfig extends Pick<AutoScalingClientConfig, 'region' | 'profile' | 'credentials'> {
+  readonly endpoint?: string;
+  /** For one attempt. */
+  readonly timeoutMs?: number;
+}
+
+const DEFAULT_TIMEOUT_MS = 5000;
+const CONNECTION_TIMEOUT_MS = 2000;
+
+/** The Pricing API is served from a few regions only, and each knows the prices of all. */
+const PRICING_REGION = 'us-east-1';
+
+export function createAwsClients({ timeoutMs = DEFAULT_TIMEOUT_MS, ...config }: AwsConfig = {}): AwsClients {
+  const shared = {
+    ...config,
+    cacheMiddleware: true,
+    maxAttempts: 3,
+    requestHandler: {
+      connectionTimeout: CONNECTION_TIMEOUT_MS,
+      requestTimeout: timeoutMs,
+      // Without this the SDK only logs a warning.
+      throwOnRequestTimeout: true,
+      // The request timeout ends with the headers. This one covers a body that stalls.
+      socketTimeout: timeoutMs,
+    },
+  };
+  return {
+    autoScaling: new AutoScalingClient(shared),
+    autoScalingOnce: new AutoScalingClient({ ...shared, maxAttempts: 1 }),
+    ec2: new EC2Client(shared),
+    eks: new EKSClient(shared),
+    // A private subnet often has no route to it, and prices are not worth holding an iteration up for.
+    pricing: new PricingClient({ ...shared, region: PRICING_REGION, maxAttempts: 1 }),
+    dynamoDb: new DynamoDBClient(shared),
+    sfn: new SFNClient(shared),
+    sqs: new SQSClient(shared),
+    sns: new SNSClient(shared),
+  };
+}

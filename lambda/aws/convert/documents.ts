@@ -1,0 +1,77 @@
+import * as z from 'zod';
+import type { AwsDocuments } from './aws-documents.js';
+import { parseProduct } from './prices.js';
+
+export { mergeAwsDocuments } from './aws-documents.js';
+
+const name = z.string().min(1);
+const count = z.int().nonnegative();
+const text = z.string().optional();
+const time = z.union([z.string(), z.number(), z.date()]).refine((at) => !Number.isNaN(+new Date(at)), 'Invalid time');
+const weight = z.coerce.number().positive().optional();
+
+function listOf<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType {
+  return z.array(z.object(shape)).optional();
+}
+
+function productProblem(product: string): boolean {
+  try {
+    parseProduct(product);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+const template = z.object({ LaunchTemplateId: text, LaunchTemplateName: text, Version: text }).optional();
+const disks = listOf({ DeviceName: text, Ebs: z.object({ VolumeSize: count.optional() }).optional() });
+const overrides = listOf({ InstanceType: text, WeightedCapacity: weight, LaunchTemplateSpecification: template });
+
+/** Only what a wrong value would turn into a wrong plan or a crash. Other fields pass. */
+const SHAPE = {
+  AutoScalingGroups: listOf({
+    AutoScalingGroupName: name,
+    MinSize: count,
+    MaxSize: count,
+    DesiredCapacity: count,
+    AvailabilityZones: z.array(name).optional(),
+    LaunchTemplate: template,
+    MixedInstancesPolicy: z.object({ LaunchTemplate: z.object({ Overrides: overrides }).optional() }).optional(),
+    Instances: listOf({ InstanceId: name, LifecycleState: name, WeightedCapacity: weight, LaunchTemplate: template }),
+    SuspendedProcesses: listOf({ ProcessName: name }),
+    Tags: listOf({ Key: name, Value: text }),
+  }),
+  LaunchConfigurations: listOf({ LaunchConfigurationName: name, BlockDeviceMappings: disks }),
+  Activities: listOf({ AutoScalingGroupName: name, StartTime: time, StatusCode: name, Description: text }),
+  InstanceRefreshes: listOf({ AutoScalingGroupName: name, Status: name }),
+  LaunchTemplateVersions: listOf({
+    VersionNumber: count,
+    LaunchTemplateData: z.object({ InstanceType: text, BlockDeviceMappings: disks }).optional(),
+  }),
+  InstanceTypes: listOf({
+    InstanceType: name,
+    VCpuInfo: z.object({ DefaultVCpus: count }).optional(),
+    MemoryInfo: z.object({ SizeInMiB: count }).optional(),
+  }),
+  MatchedInstanceTypes: listOf({ AutoScalingGroupName: name, Index: count, Names: z.array(name) }),
+  Images: listOf({ ImageId: name, BlockDeviceMappings: disks }),
+  SpotPriceHistory: listOf({ InstanceType: name, SpotPrice: z.coerce.number(), Timestamp: time.optional() }),
+  PriceList: z.array(z.string().refine((product) => !productProblem(product), 'Not a product as JSON')).optional(),
+  nodegroup: listOf({ nodegroupName: name, taints: listOf({ key: name }) }),
+} satisfies Record<keyof AwsDocuments, z.ZodType>;
+
+const SCHEMA = z.object(SHAPE);
+
+export function isAwsDocument(value: unknown): boolean {
+  return typeof value === 'object' && value !== null && Object.keys(SHAPE).some((key) => key in value);
+}
+
+/** Takes what one `aws` command printed. The error names the first field that is wrong. */
+export function parseAwsDocument(value: unknown): AwsDocuments {
+  const known = Object.entries(value ?? {}).filter(([key]) => Object.hasOwn(SHAPE, key));
+  const document: Record<string, unknown> = Object.fromEntries(known);
+  if (document.nodegroup !== undefined) document.nodegroup = [document.nodegroup].flat();
+  const [issue] = SCHEMA.safeParse(document).error?.issues ?? [];
+  if (issue) throw new Error(`${z.core.toDotPath(issue.path)}: ${issue.message}`);
+  return document;
+}

@@ -1,0 +1,38 @@
+import type { AutoScalingGroup, Instance as ApiInstance } from '@aws-sdk/client-auto-scaling';
+import type { GroupState } from '../../model/group.js';
+import type { Labels } from '../../model/selector.js';
+
+export function tagsOf(group: AutoScalingGroup): Labels {
+  return Object.fromEntries((group.Tags ?? []).map(({ Key = '', Value = '' }) => [Key, Value]));
+}
+
+function weightOf(instance: ApiInstance, group: AutoScalingGroup): number {
+  const overrides = group.MixedInstancesPolicy?.LaunchTemplate?.Overrides;
+  const override = overrides?.find(({ InstanceType }) => InstanceType === instance.InstanceType);
+  return Number(instance.WeightedCapacity ?? override?.WeightedCapacity ?? 1);
+}
+
+export function groupStateOf(
+  group: AutoScalingGroup,
+  isOutdated: (instance: ApiInstance) => boolean = () => false,
+): GroupState {
+  return {
+    name: group.AutoScalingGroupName ?? '',
+    minSize: group.MinSize ?? 0,
+    maxSize: group.MaxSize ?? 0,
+    desiredCapacity: group.DesiredCapacity ?? 0,
+    zones: group.AvailabilityZones ?? [],
+    tags: tagsOf(group),
+    suspendedProcesses: (group.SuspendedProcesses ?? []).flatMap(({ ProcessName }) => ProcessName ?? []),
+    hasWarmPool: group.WarmPoolConfiguration !== undefined,
+    instances: (group.Instances ?? []).map((instance) => ({
+      id: instance.InstanceId ?? '',
+      zone: instance.AvailabilityZone ?? '',
+      typeName: instance.InstanceType ?? '',
+      lifecycleState: instance.LifecycleState ?? '',
+      weight: weightOf(instance, group),
+      isProtected: instance.ProtectedFromScaleIn ?? false,
+      isOutdated: isOutdated(instance),
+    })),
+  };
+}

@@ -1,0 +1,68 @@
+import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
+import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
+import type { Group } from '../../model/group.js';
+import { activitiesFrom, rolloutOf } from './activities.js';
+import type { AwsDocuments } from './aws-documents.js';
+import { discoveredAmong, type DiscoverySettings } from './discovery.js';
+import { groupStateOf } from './group-state.js';
+import { isDescribed } from './instance-types.js';
+import { isOutdated, launchSourcesOf } from './launch-sources.js';
+import { launchesSpot, launchOf } from './launch.js';
+import { findNodegroup, managedGroupOf } from './managed.js';
+import { PriceIndex } from './prices.js';
+
+interface Reference {
+  readonly documents: AwsDocuments;
+  readonly typesByName: ReadonlyMap<string, InstanceTypeInfo>;
+  readonly prices: PriceIndex;
+}
+
+function ofGroup<Entry extends { AutoScalingGroupName?: string }>(
+  entries: readonly Entry[] | undefined,
+  name: string,
+): Entry[] {
+  return (entries ?? []).filter((entry) => entry.AutoScalingGroupName === name);
+}
+
+function pricesOf(typeNames: readonly string[], priceOf: (name: string) => number | undefined): Record<string, number> {
+  const prices: Record<string, number> = {};
+  for (const name of new Set(typeNames)) {
+    const dollars = priceOf(name);
+    if (dollars !== undefined) prices[name] = dollars;
+  }
+  return prices;
+}
+
+function groupOf(group: AutoScalingGroup, { documents, typesByName, prices }: Reference): Group {
+  const sources = launchSourcesOf(group, documents);
+  const state = groupStateOf(group, (instance) => isOutdated(instance, sources));
+  const nodegroup = findNodegroup(documents.nodegroup ?? [], state.name, state.tags);
+  const context = { group, sources, nodegroup, documents, typesByName };
+  const { launch, missing } = launchOf(context);
+  const typeNames = [
+    ...(launch?.options.map((option) => option.type.name) ?? []),
+    ...state.instances.map((instance) => instance.typeName),
+  ];
+  return {
+    ...state,
+    launch,
+    missing,
+    managed: managedGroupOf(state.tags, nodegroup),
+    activities: activitiesFrom(ofGroup(documents.Activities, state.name)),
+    rollout: rolloutOf(ofGroup(documents.InstanceRefreshes, state.name), nodegroup),
+    dollarsPerHourByType: pricesOf(typeNames, (name) =>
+      launchesSpot(context) ? prices.spotPrice(name, state.zones) : prices.listPrice(name),
+    ),
+  };
+}
+
+/** The groups that discovery selects, by name. */
+export function groupsFrom(documents: AwsDocuments, settings: DiscoverySettings): Group[] {
+  const types = (documents.InstanceTypes ?? []).filter(isDescribed);
+  const reference = {
+    documents,
+    typesByName: new Map(types.map((type) => [type.InstanceType ?? '', type])),
+    prices: new PriceIndex(documents),
+  };
+  return discoveredAmong(documents.AutoScalingGroups ?? [], settings).map((group) => groupOf(group, reference));
+}

@@ -1,0 +1,80 @@
+import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
+import type { InstanceType } from '../../model/group.js';
+
+export interface Accelerator {
+  readonly kind: 'gpu' | 'fpga' | 'inference';
+  readonly manufacturer: string;
+  readonly name: string;
+  readonly count: number;
+  readonly memoryMib: number;
+}
+
+interface Device {
+  readonly Manufacturer?: string;
+  readonly Name?: string;
+  readonly Count?: number;
+  readonly LogicalGpuCount?: number;
+  readonly MemoryInfo?: { readonly SizeInMiB?: number };
+}
+
+const RESOURCE_BY_MANUFACTURER: Readonly<Record<string, string>> = {
+  nvidia: 'nvidia.com/gpu',
+  amd: 'amd.com/gpu',
+  habana: 'habana.ai/gaudi',
+  'amazon-web-services': 'aws.amazon.com/neuron',
+};
+
+/** Manufacturers and names are spelt as instance requirements spell them. */
+function acceleratorOf(kind: Accelerator['kind'], device: Device): Accelerator {
+  const manufacturer = (device.Manufacturer ?? 'AWS').toLowerCase();
+  return {
+    kind,
+    manufacturer: manufacturer === 'aws' ? 'amazon-web-services' : manufacturer,
+    name: (device.Name ?? '').toLowerCase().replaceAll(' ', '-'),
+    // A share of a GPU has a count of zero, and shows as one device.
+    count: Math.max(device.Count ?? 0, device.LogicalGpuCount ?? 0),
+    memoryMib: device.MemoryInfo?.SizeInMiB ?? 0,
+  };
+}
+
+export function acceleratorsOf(info: InstanceTypeInfo): Accelerator[] {
+  // Inferentia is listed under both.
+  const inference = info.NeuronInfo?.NeuronDevices ?? info.InferenceAcceleratorInfo?.Accelerators ?? [];
+  return [
+    ...(info.GpuInfo?.Gpus ?? []).map((device) => acceleratorOf('gpu', device)),
+    ...(info.FpgaInfo?.Fpgas ?? []).map((device) => acceleratorOf('fpga', device)),
+    ...inference.map((device) => acceleratorOf('inference', device)),
+  ];
+}
+
+function advertisedDevicesOf(info: InstanceTypeInfo): Record<string, number> {
+  const devices: Record<string, number> = {};
+  for (const { manufacturer, count } of acceleratorsOf(info)) {
+    const resource = RESOURCE_BY_MANUFACTURER[manufacturer];
+    if (resource !== undefined && count > 0) devices[resource] = (devices[resource] ?? 0) + count;
+  }
+  return devices;
+}
+
+export function architectureOf(info: InstanceTypeInfo): InstanceType['architecture'] {
+  return info.ProcessorInfo?.SupportedArchitectures?.some((name) => name.startsWith('arm64')) ? 'arm64' : 'amd64';
+}
+
+/** Other commands print an `InstanceTypes` list too, with names only. */
+export function isDescribed(info: InstanceTypeInfo): boolean {
+  return info.VCpuInfo !== undefined && info.MemoryInfo !== undefined;
+}
+
+export function instanceTypeOf(info: InstanceTypeInfo): InstanceType {
+  const network = info.NetworkInfo;
+  const card = network?.NetworkCards?.find((each) => each.NetworkCardIndex === (network.DefaultNetworkCardIndex ?? 0));
+  return {
+    name: info.InstanceType ?? '',
+    vcpus: info.VCpuInfo?.DefaultVCpus ?? 0,
+    memoryMib: info.MemoryInfo?.SizeInMiB ?? 0,
+    architecture: architectureOf(info),
+    accelerators: advertisedDevicesOf(info),
+    networkInterfaces: card?.MaximumNetworkInterfaces ?? network?.MaximumNetworkInterfaces ?? 0,
+    addressesPerInterface: network?.Ipv4AddressesPerInterface ?? 0,
+  };
+}

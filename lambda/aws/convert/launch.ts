@@ -1,0 +1,96 @@
+import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
+import type { Image, InstanceTypeInfo } from '@aws-sdk/client-ec2';
+import type { Nodegroup } from '@aws-sdk/client-eks';
+import type { Group, InstanceType, LaunchOption } from '../../model/group.js';
+import type { AwsDocuments } from './aws-documents.js';
+import { architectureOf, instanceTypeOf } from './instance-types.js';
+import type { LaunchSource } from './launch-sources.js';
+import { missingMatch, missingSource, missingTypeName, missingTypes } from './missing.js';
+import { meetsRequirements } from './requirements.js';
+import { rootVolumeGibOf } from './root-volume.js';
+
+export interface LaunchContext {
+  readonly group: AutoScalingGroup;
+  readonly sources: readonly LaunchSource[];
+  readonly nodegroup: Nodegroup | undefined;
+  readonly documents: AwsDocuments;
+  readonly typesByName: ReadonlyMap<string, InstanceTypeInfo>;
+}
+
+export function launchesSpot({
+  group,
+  sources,
+  nodegroup,
+}: Pick<LaunchContext, 'group' | 'sources' | 'nodegroup'>): boolean {
+  const { OnDemandBaseCapacity = 0, OnDemandPercentageAboveBaseCapacity: onDemandPercentage } =
+    group.MixedInstancesPolicy?.InstancesDistribution ?? {};
+  if (onDemandPercentage !== undefined) {
+    return onDemandPercentage === 0 && (group.DesiredCapacity ?? 0) >= OnDemandBaseCapacity;
+  }
+  return nodegroup?.capacityType === 'SPOT' || sources.some((source) => source.isSpot);
+}
+
+function imageOf({ imageId }: LaunchSource, documents: AwsDocuments): Image | undefined {
+  return documents.Images?.find((image) => image.ImageId === imageId);
+}
+
+/** The image decides; failing that, what the group already runs. */
+function architectureFor(source: LaunchSource, context: LaunchContext): InstanceType['architecture'] | undefined {
+  const ofImage = imageOf(source, context.documents)?.Architecture;
+  if (ofImage) return ofImage.startsWith('arm64') ? 'arm64' : 'amd64';
+  const running = context.typesByName.get(context.group.Instances?.[0]?.InstanceType ?? '');
+  return running && architectureOf(running);
+}
+
+function typeNamesOf(source: LaunchSource, index: number, context: LaunchContext): readonly string[] {
+  const { typeName, requirements } = source;
+  if (!requirements) return typeName ? [typeName] : [];
+  const matched = context.documents.MatchedInstanceTypes?.find(
+    (entry) => entry.AutoScalingGroupName === context.group.AutoScalingGroupName && entry.Index === index,
+  );
+  if (matched) return matched.Names;
+  const fitting = [...context.typesByName.values()].filter((type) => meetsRequirements(requirements, type));
+  const hasAmd64 = fitting.some((type) => architectureOf(type) === 'amd64');
+  const architecture = architectureFor(source, context) ?? (hasAmd64 ? 'amd64' : 'arm64');
+  return fitting.flatMap((type) => (architectureOf(type) === architecture ? (type.InstanceType ?? []) : [])).sort();
+}
+
+function optionOf(info: InstanceTypeInfo, source: LaunchSource, group: AutoScalingGroup): LaunchOption {
+  const type = instanceTypeOf(info);
+  if (group.DesiredCapacityType === 'vcpu') return { type, weight: type.vcpus };
+  return { type, weight: group.DesiredCapacityType === 'memory-mib' ? type.memoryMib : (source.weight ?? 1) };
+}
+
+function keyOf(sources: readonly LaunchSource[]): string {
+  const parts = sources.flatMap(({ template, configurationName, versionNumber, typeName, requirements }) => [
+    configurationName ?? `${template?.LaunchTemplateId ?? template?.LaunchTemplateName ?? ''}:${String(versionNumber)}`,
+    typeName ?? JSON.stringify(requirements),
+  ]);
+  return [...new Set(parts)].join(' ');
+}
+
+function smallestRootVolumeGib({ sources, documents, nodegroup }: LaunchContext): number | undefined {
+  const sizes = sources.flatMap((source) => rootVolumeGibOf(source, imageOf(source, documents), nodegroup) ?? []);
+  return sizes.length === sources.length ? Math.min(...sizes) : undefined;
+}
+
+/** Overrides that name their types need no template, which then only leaves the root volume unknown. */
+export function launchOf(context: LaunchContext): Pick<Group, 'launch' | 'missing'> {
+  const { group, sources, typesByName } = context;
+  const absent = sources.find((source) => !source.isFound && !source.typeName && !source.requirements);
+  if (absent) return { missing: missingSource(absent) };
+
+  const wanted = sources.flatMap((source, index) =>
+    typeNamesOf(source, index, context).map((name) => ({ name, source })),
+  );
+  if (wanted.length === 0) {
+    const hasRequirements = sources.some((source) => source.requirements);
+    return { missing: hasRequirements ? missingMatch() : missingTypeName(group.AutoScalingGroupName ?? '') };
+  }
+  const unknown = wanted.flatMap(({ name }) => (typesByName.has(name) ? [] : [name]));
+  if (unknown.length > 0) return { missing: missingTypes([...new Set(unknown)]) };
+
+  const options = wanted.map(({ name, source }) => optionOf(typesByName.get(name) ?? {}, source, group));
+  const rootVolumeGib = smallestRootVolumeGib(context);
+  return { launch: { key: keyOf(sources), options, rootVolumeGib, isSpot: launchesSpot(context) } };
+}

@@ -1,0 +1,54 @@
+import type { Nodegroup, TaintEffect } from '@aws-sdk/client-eks';
+import type { ManagedNodeGroup } from '../../model/group.js';
+import type { Taint } from '../../model/node.js';
+import type { Labels } from '../../model/selector.js';
+
+const EFFECTS: Readonly<Record<TaintEffect, Taint['effect']>> = {
+  NO_SCHEDULE: 'NoSchedule',
+  NO_EXECUTE: 'NoExecute',
+  PREFER_NO_SCHEDULE: 'PreferNoSchedule',
+};
+
+export interface NodegroupName {
+  readonly clusterName: string;
+  readonly nodegroupName: string;
+}
+
+/** EKS tags the ASGs that it owns. */
+export function nodegroupNameOf(tags: Labels): NodegroupName | undefined {
+  const { 'eks:cluster-name': clusterName, 'eks:nodegroup-name': nodegroupName } = tags;
+  return clusterName && nodegroupName ? { clusterName, nodegroupName } : undefined;
+}
+
+export function findNodegroup(
+  nodegroups: readonly Nodegroup[],
+  groupName: string,
+  tags: Labels,
+): Nodegroup | undefined {
+  const owner = nodegroupNameOf(tags);
+  return nodegroups.findLast(
+    ({ clusterName = owner?.clusterName, nodegroupName, resources }) =>
+      (clusterName === owner?.clusterName && nodegroupName === owner?.nodegroupName) ||
+      resources?.autoScalingGroups?.some(({ name }) => name === groupName),
+  );
+}
+
+/** With the tags alone, only the label that names the node group is known. */
+export function managedGroupOf(tags: Labels, nodegroup: Nodegroup = {}): ManagedNodeGroup | undefined {
+  const name = nodegroup.nodegroupName ?? nodegroupNameOf(tags)?.nodegroupName;
+  if (name === undefined) return undefined;
+  return {
+    name,
+    labels: {
+      ...nodegroup.labels,
+      'eks.amazonaws.com/nodegroup': name,
+      ...(nodegroup.capacityType && { 'eks.amazonaws.com/capacityType': nodegroup.capacityType }),
+    },
+    taints: (nodegroup.taints ?? []).map(({ key = '', value = '', effect = 'NO_SCHEDULE' }) => ({
+      key,
+      value,
+      effect: EFFECTS[effect],
+    })),
+    tags: nodegroup.tags ?? {},
+  };
+}

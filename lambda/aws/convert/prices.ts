@@ -1,0 +1,72 @@
+import type { SpotPrice } from '@aws-sdk/client-ec2';
+import { timeMsOf, type AwsDocuments } from './aws-documents.js';
+
+/** The part of a Pricing API product that is read. */
+export interface Product {
+  readonly product: { readonly attributes?: Readonly<Record<string, string>> };
+  readonly terms?: { readonly OnDemand?: Readonly<Record<string, Offer>> };
+}
+
+interface Offer {
+  readonly priceDimensions?: Readonly<Record<string, { readonly pricePerUnit?: { readonly USD?: string } }>>;
+}
+
+/** What picks a plain Linux instance out of the many products of its type. */
+export const PLAIN_LINUX_ATTRIBUTES: Readonly<Record<string, string>> = {
+  operatingSystem: 'Linux',
+  tenancy: 'Shared',
+  preInstalledSw: 'NA',
+  capacitystatus: 'Used',
+  operation: 'RunInstances',
+  marketoption: 'OnDemand',
+};
+
+export function parseProduct(json: string): Product {
+  const { product, terms } = JSON.parse(json) as Product;
+  return { product: { attributes: product.attributes }, terms: { OnDemand: terms?.OnDemand } };
+}
+
+function listPriceOf({ terms }: Product): number | undefined {
+  return Object.values(terms?.OnDemand ?? {})
+    .flatMap((offer) => Object.values(offer.priceDimensions ?? {}))
+    .map((dimension) => Number(dimension.pricePerUnit?.USD))
+    .find((dollars) => dollars > 0);
+}
+
+/** Dollars an hour. */
+export class PriceIndex {
+  private readonly listPrices = new Map<string, number>();
+  private readonly latestSpotPrices = new Map<string, SpotPrice>();
+
+  constructor({ PriceList = [], SpotPriceHistory = [] }: AwsDocuments) {
+    for (const json of PriceList) this.addProduct(parseProduct(json));
+    for (const entry of SpotPriceHistory) this.addSpotPrice(entry);
+  }
+
+  listPrice(typeName: string): number | undefined {
+    return this.listPrices.get(typeName);
+  }
+
+  spotPrice(typeName: string, zones: readonly string[]): number | undefined {
+    const prices = zones
+      .map((zone) => Number(this.latestSpotPrices.get(`${typeName} ${zone}`)?.SpotPrice))
+      .filter((dollars) => dollars > 0);
+    return prices.length > 0 ? prices.reduce((total, dollars) => total + dollars) / prices.length : undefined;
+  }
+
+  private addProduct(product: Product): void {
+    const { attributes = {} } = product.product;
+    const isPlain = Object.entries(PLAIN_LINUX_ATTRIBUTES).every(
+      ([key, value]) => (attributes[key] ?? value) === value,
+    );
+    const dollars = listPriceOf(product);
+    if (isPlain && attributes.instanceType && dollars) this.listPrices.set(attributes.instanceType, dollars);
+  }
+
+  private addSpotPrice(entry: SpotPrice): void {
+    if (entry.ProductDescription?.startsWith('Linux/UNIX') === false) return;
+    const key = `${String(entry.InstanceType)} ${String(entry.AvailabilityZone)}`;
+    const known = this.latestSpotPrices.get(key);
+    if (!known || timeMsOf(entry.Timestamp) > timeMsOf(known.Timestamp)) this.latestSpotPrices.set(key, entry);
+  }
+}

@@ -1,0 +1,100 @@
+import {
+  DeleteItemCommand,
+  GetItemCommand,
+  PutItemCommand,
+  paginateQuery,
+  type AttributeValue,
+  type DynamoDBClient,
+} from '@aws-sdk/client-dynamodb';
+import { allPages } from '../aws/batches.js';
+import { hasErrorName } from '../aws/errors.js';
+import type { Condition, Item, TablePort } from '../ports/table.js';
+
+type Attributes = Record<string, AttributeValue>;
+
+function attributesOf({ pk, sk, schemaVersion, version, expiresAtMs, body }: Item): Attributes {
+  return {
+    ...keyOf(pk, sk),
+    schemaVersion: { N: String(schemaVersion) },
+    version: { S: version },
+    body: { S: body },
+    ...(expiresAtMs !== undefined && { expiresAtMs: { N: String(expiresAtMs) } }),
+  };
+}
+
+/** An item of a newer schema may lack any of these. It is passed on, for the store to refuse by its version. */
+function itemOf({ pk, sk, schemaVersion, version, expiresAtMs, body }: Attributes): Item {
+  return {
+    pk: pk?.S ?? '',
+    sk: sk?.S ?? '',
+    schemaVersion: Number(schemaVersion?.N),
+    version: version?.S ?? '',
+    body: body?.S ?? '',
+    ...(expiresAtMs && { expiresAtMs: Number(expiresAtMs.N) }),
+  };
+}
+
+function keyOf(pk: string, sk: string): Attributes {
+  return { pk: { S: pk }, sk: { S: sk } };
+}
+
+function clauseOf(condition: Condition): { expression: string; values?: Attributes } {
+  switch (condition.kind) {
+    case 'absent':
+      return { expression: 'attribute_not_exists(pk)' };
+    case 'version':
+      return { expression: 'version = :expected', values: { ':expected': { S: condition.version } } };
+    case 'absent-or-expired':
+      return {
+        expression: 'attribute_not_exists(pk) OR expiresAtMs <= :now',
+        values: { ':now': { N: String(condition.nowMs) } },
+      };
+  }
+}
+
+async function conditionHeld(write: Promise<unknown>): Promise<boolean> {
+  try {
+    await write;
+    return true;
+  } catch (error) {
+    if (hasErrorName(error, /^ConditionalCheckFailedException$/)) return false;
+    throw error;
+  }
+}
+
+export function createDynamoTable(client: DynamoDBClient, TableName: string): TablePort {
+  return {
+    async get(pk, sk) {
+      const { Item } = await client.send(new GetItemCommand({ TableName, Key: keyOf(pk, sk), ConsistentRead: true }));
+      return Item && itemOf(Item);
+    },
+
+    query(pk) {
+      const partition = { KeyConditionExpression: 'pk = :pk', ExpressionAttributeValues: { ':pk': { S: pk } } };
+      const pages = paginateQuery({ client }, { TableName, ConsistentRead: true, ...partition });
+      return allPages(pages, (page) => page.Items?.map(itemOf));
+    },
+
+    put(item, condition) {
+      const { expression, values } = clauseOf(condition);
+      const command = new PutItemCommand({
+        TableName,
+        Item: attributesOf(item),
+        ConditionExpression: `${expression} OR version = :own`,
+        ExpressionAttributeValues: { ...values, ':own': { S: item.version } },
+      });
+      return conditionHeld(client.send(command));
+    },
+
+    delete(pk, sk, version) {
+      const { expression, values } = clauseOf({ kind: 'version', version });
+      const command = new DeleteItemCommand({
+        TableName,
+        Key: keyOf(pk, sk),
+        ConditionExpression: expression,
+        ExpressionAttributeValues: values,
+      });
+      return conditionHeld(client.send(command));
+    },
+  };
+}
