@@ -1,0 +1,144 @@
+import { MINUTE_MS } from '../../lambda/model/time.js';
+import { autoScalingReads } from './auto-scaling-reads.js';
+import { autoScalingWrites } from './auto-scaling-writes.js';
+import { ec2Operations } from './ec2.js';
+import { AwsError } from './errors.js';
+import { announceMaintenance, announceRebalanceRecommendation, announceSpotInterruption } from './events.js';
+import { admit, createInstance, currentVersion, putInService } from './launching.js';
+import { eksOperations, pricingOperations, snsOperations } from './other-services.js';
+import { changeDesired, countedUnits, look, lookSoon } from './scaling.js';
+import { AccountState, resourceId } from './state.js';
+import { shutDown, takeOutOfService } from './terminating.js';
+import { REGION } from './types.js';
+import type { GroupChange, GroupSpec, Operations, SimGroup, SimInstance, TemplateVersion } from './types.js';
+
+const SPOT_NOTICE_MS = 2 * MINUTE_MS;
+
+function newGroup(spec: GroupSpec, serial: number): SimGroup {
+  const { managed, minSize = 0, instanceType = 'm5.xlarge', rootVolumeGib = 80 } = spec;
+  return {
+    name: spec.name,
+    spec,
+    templateId: resourceId('lt', serial),
+    zones: spec.zones ?? [`${REGION}a`],
+    versions: [{ number: 1, instanceType, rootVolumeGib }],
+    minSize,
+    maxSize: spec.maxSize ?? 10,
+    desiredCapacity: spec.desiredCapacity ?? minSize,
+    tags: {
+      ...spec.tags,
+      ...(managed && { 'eks:cluster-name': managed.clusterName, 'eks:nodegroup-name': managed.name }),
+    },
+    suspendedProcesses: new Set(spec.suspendedProcesses),
+    instances: [],
+    warmPool: [],
+    activities: [],
+    launchCount: 0,
+    isRolling: false,
+    isRebalancing: false,
+  };
+}
+
+/** Auto Scaling, EC2, EKS, Pricing and SNS. `call` is their API; the other methods are what people and fate do. */
+export class EmbeddedAccount extends AccountState {
+  readonly region = REGION;
+  private readonly services: Readonly<Record<string, Operations>> = {
+    autoscaling: { ...autoScalingReads(this), ...autoScalingWrites(this) },
+    ec2: ec2Operations(this),
+    eks: eksOperations(this),
+    pricing: pricingOperations(this),
+    sns: snsOperations(this),
+  };
+
+  call(service: string, operation: string, input: object): object {
+    const answer = this.services[service]?.[operation];
+    if (!answer) throw new AwsError('InvalidAction', `The embedded account has no ${service}:${operation}`);
+    return answer(input as never);
+  }
+
+  /** Its first instances are in service at once. */
+  addGroup(spec: GroupSpec): SimGroup {
+    const group = newGroup(spec, this.groupsByName.size + 1);
+    this.groupsByName.set(group.name, group);
+    const launchedAtMs = this.clock.nowMs() - (spec.initialAgeMs ?? 0);
+    while (countedUnits(group) < group.desiredCapacity) putInService(this, admit(this, group, launchedAtMs));
+    return group;
+  }
+
+  /** As in AWS, new bounds pull desired capacity with them. */
+  updateGroup(name: string, change: GroupChange): void {
+    const group = this.group(name);
+    group.minSize = change.minSize ?? group.minSize;
+    group.maxSize = change.maxSize ?? group.maxSize;
+    group.tags = change.tags ?? group.tags;
+    group.suspendedProcesses = new Set(change.suspendedProcesses ?? group.suspendedProcesses);
+    const to = Math.min(group.maxSize, Math.max(group.minSize, change.desiredCapacity ?? group.desiredCapacity));
+    changeDesired(this, group, { to, cause: 'person' });
+  }
+
+  /** With no message, launches work again. */
+  failLaunches(name: string, message: string | undefined): void {
+    this.group(name).launchFailure = message;
+  }
+
+  launchNow(name: string): void {
+    look(this, this.group(name));
+  }
+
+  publishTemplateVersion(name: string, change: Partial<Omit<TemplateVersion, 'number'>> = {}): void {
+    const group = this.group(name);
+    group.versions.push({ ...currentVersion(group), ...change, number: group.versions.length + 1 });
+  }
+
+  setRollout(name: string, isRolling: boolean): void {
+    this.group(name).isRolling = isRolling;
+  }
+
+  addWarmInstance(name: string): SimInstance {
+    const group = this.group(name);
+    const instance = createInstance(this, group);
+    group.warmPool.push(instance);
+    return instance;
+  }
+
+  stopInstance(id: string): void {
+    const instance = this.existing(id);
+    if (instance.machineState !== 'running' && instance.machineState !== 'pending') return;
+    instance.machineState = 'stopped';
+    instance.unhealthyAtMs = this.clock.nowMs() + this.timings.healthCheckDelayMs;
+    this.emit('instance-stopped', instance);
+    this.clock.schedule(this.timings.healthCheckDelayMs, () => {
+      lookSoon(this, this.group(instance.group));
+    });
+  }
+
+  interruptSpot(id: string): void {
+    const instance = this.existing(id);
+    this.reclaim(instance, 'spot-interruption', SPOT_NOTICE_MS);
+    announceSpotInterruption(this, instance);
+  }
+
+  recommendRebalance(id: string): void {
+    announceRebalanceRecommendation(this, this.existing(id));
+  }
+
+  scheduleMaintenance(id: string, inMs: number): void {
+    const instance = this.existing(id);
+    this.reclaim(instance, 'maintenance', inMs);
+    announceMaintenance(this, instance, this.clock.nowMs() + inMs);
+  }
+
+  private reclaim(instance: SimInstance, cause: 'spot-interruption' | 'maintenance', inMs: number): void {
+    this.clock.schedule(inMs, () => {
+      takeOutOfService(this, instance, cause);
+      shutDown(this, instance, cause);
+      lookSoon(this, this.group(instance.group));
+    });
+  }
+
+  private existing(id: string): SimInstance {
+    const instance = this.instance(id);
+    if (!instance) throw new Error(`The embedded account has no instance ${id}`);
+    return instance;
+  }
+}

@@ -1,0 +1,148 @@
+import type { Activity } from '@aws-sdk/client-auto-scaling';
+import type { Taint } from '@aws-sdk/client-eks';
+import type { Machine } from '../../lambda/model/group.js';
+import type { Labels } from '../../lambda/model/selector.js';
+import type { CatalogType } from './catalog.js';
+
+export const REGION = 'us-east-1';
+export const ACCOUNT_ID = '123456789012';
+
+export interface Timings {
+  /** From a change of desired capacity to the group acting on it. */
+  readonly launchDelayMs: number;
+  /** From `Pending` to `InService`. */
+  readonly bootDelayMs: number;
+  readonly terminateDelayMs: number;
+  readonly launchRetryMs: number;
+  readonly healthCheckDelayMs: number;
+  readonly rebalanceDelayMs: number;
+}
+
+export interface GroupSpec {
+  readonly name: string;
+  readonly instanceType?: string;
+  /** Makes a mixed instances policy. The group launches its types in turn. */
+  readonly overrides?: readonly { readonly instanceType: string; readonly weight?: number }[];
+  readonly minSize?: number;
+  readonly maxSize?: number;
+  readonly desiredCapacity?: number;
+  readonly zones?: readonly string[];
+  readonly tags?: Labels;
+  readonly isSpot?: boolean;
+  readonly rootVolumeGib?: number;
+  readonly suspendedProcesses?: readonly string[];
+  /** A termination lifecycle hook. */
+  readonly hook?: { readonly name: string; readonly heartbeatTimeoutSeconds: number };
+  /** `$Latest` unless given. Version 1 stays the default version. */
+  readonly templateVersion?: string;
+  readonly usesLaunchConfiguration?: boolean;
+  readonly managed?: {
+    readonly clusterName: string;
+    readonly name: string;
+    readonly labels?: Labels;
+    readonly taints?: readonly Taint[];
+  };
+  /** How long ago the first instances were launched. */
+  readonly initialAgeMs?: number;
+}
+
+export type GroupChange = Pick<GroupSpec, 'minSize' | 'maxSize' | 'desiredCapacity' | 'tags' | 'suspendedProcesses'>;
+
+export interface TemplateVersion {
+  readonly number: number;
+  readonly instanceType: string;
+  readonly rootVolumeGib: number;
+}
+
+export type LeavingCause =
+  'terminate-call' | 'scale-in' | 'az-rebalance' | 'health-check' | 'spot-interruption' | 'maintenance';
+
+export interface PendingHook {
+  readonly token: string;
+  readonly cause: LeavingCause;
+  readonly startedAtMs: number;
+  expiresAtMs: number;
+}
+
+export interface SimInstance {
+  readonly id: string;
+  readonly group: string;
+  readonly zone: string;
+  readonly type: CatalogType;
+  readonly weight: number;
+  readonly isSpot: boolean;
+  readonly rootVolumeGib: number;
+  readonly templateVersion: number;
+  launchedAtMs: number;
+  lifecycleState: 'Warmed:Stopped' | 'Pending' | 'InService' | 'Terminating:Wait' | 'Terminating' | 'Terminated';
+  machineState: Machine['state'];
+  isProtected: boolean;
+  /** When health checks notice that the machine is down. */
+  unhealthyAtMs?: number;
+  hook?: PendingHook;
+}
+
+export interface SimGroup {
+  readonly name: string;
+  readonly spec: GroupSpec;
+  readonly templateId: string;
+  readonly zones: readonly string[];
+  readonly versions: TemplateVersion[];
+  minSize: number;
+  maxSize: number;
+  desiredCapacity: number;
+  tags: Labels;
+  suspendedProcesses: ReadonlySet<string>;
+  /** Oldest first, without the terminated and the warm. */
+  instances: SimInstance[];
+  readonly warmPool: SimInstance[];
+  /** Newest first. */
+  readonly activities: Activity[];
+  launchFailure?: string;
+  launchCount: number;
+  isRolling: boolean;
+  isRebalancing: boolean;
+  /** When the group next compares its instances with its desired capacity. */
+  nextLookAtMs?: number;
+}
+
+export interface DesiredChange {
+  readonly group: string;
+  readonly from: number;
+  readonly to: number;
+  readonly cause: 'set-call' | 'terminate-call' | 'person';
+  readonly instanceId?: string;
+}
+
+export interface BridgeEvent {
+  readonly version: '0';
+  readonly id: string;
+  readonly 'detail-type': string;
+  readonly source: string;
+  readonly account: string;
+  readonly time: string;
+  readonly region: string;
+  readonly resources: readonly string[];
+  readonly detail: Readonly<Record<string, unknown>>;
+}
+
+export interface AccountEvents {
+  'instance-launched': [SimInstance];
+  'instance-started': [SimInstance];
+  'instance-stopped': [SimInstance];
+  /** It has left service, and may now wait on a hook. */
+  'instance-chosen': [SimInstance, LeavingCause];
+  /** The machine shuts down. */
+  'instance-terminating': [SimInstance, LeavingCause];
+  'instance-terminated': [SimInstance];
+  'desired-changed': [DesiredChange];
+  event: [BridgeEvent];
+  notification: [{ readonly subject: string | undefined; readonly message: string }];
+}
+
+/** One service's operations, in the SDK's input and output shapes. */
+export type Operations = Readonly<Record<string, (input: never) => object>>;
+
+export function discoveryTags(clusterName: string): Labels {
+  return { 'k8s.io/cluster-autoscaler/enabled': 'true', [`k8s.io/cluster-autoscaler/${clusterName}`]: 'owned' };
+}
