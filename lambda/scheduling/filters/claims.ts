@@ -1,0 +1,36 @@
+import type { ClaimFault, PodVolumes } from '../volumes/catalog.js';
+import type { Filter, Rejection } from './filter.js';
+
+const FAULTS: Readonly<Record<ClaimFault, Rejection>> = {
+  missing: {
+    reason: 'ClaimMissing',
+    message: 'was not found',
+    remedy: 'Create the claim, or correct its name in the pod.',
+  },
+  lost: { reason: 'ClaimLost', message: 'has lost its volume', remedy: 'Restore the volume, or recreate the claim.' },
+  deleting: { reason: 'ClaimDeleting', message: 'is being deleted', remedy: 'Recreate the claim once it is gone.' },
+  foreign: {
+    reason: 'ClaimNotOwned',
+    message: "was not made for this pod's ephemeral volume",
+    remedy: 'Delete that claim, or rename the volume.',
+  },
+  unbound: {
+    reason: 'ClaimUnbound',
+    message: 'must be bound before the pod can be scheduled',
+    remedy: 'Check that its storage class exists and its provisioner runs, or use a WaitForFirstConsumer class.',
+  },
+  'volume-missing': {
+    reason: 'VolumeMissing',
+    message: 'is bound to a volume that was not found',
+    remedy: 'Restore the PersistentVolume, or recreate the claim.',
+  },
+};
+
+/** What the scheduler's volume plugins refuse before they look at any node. */
+export const claims: Filter<PodVolumes['faults'][number]> = {
+  find: ({ volumes }) => volumes.faults.at(0),
+  describe: ({ claimName, fault }, { pod }) => ({
+    ...FAULTS[fault],
+    message: `the claim ${pod.namespace}/${claimName} ${FAULTS[fault].message}`,
+  }),
+};

@@ -1,0 +1,24 @@
+import { type HostPort, type Pod, podKey } from '../../model/pod.js';
+import type { Filter } from './filter.js';
+
+const EVERY_ADDRESS = '0.0.0.0';
+
+function collide(left: HostPort, right: HostPort): boolean {
+  if (left.port !== right.port || left.protocol !== right.protocol) return false;
+  return left.ip === right.ip || left.ip === EVERY_ADDRESS || right.ip === EVERY_ADDRESS;
+}
+
+export const hostPorts: Filter<{ readonly wanted: HostPort; readonly holder: Pod }> = {
+  find: ({ pod }, _node, host) => {
+    for (const wanted of pod.needs.hostPorts) {
+      const held = host.placements.find((other) => other.pod.needs.hostPorts.some((port) => collide(port, wanted)));
+      if (held !== undefined) return { wanted, holder: held.pod };
+    }
+    return undefined;
+  },
+  describe: ({ wanted, holder }) => ({
+    reason: 'HostPortInUse',
+    message: `host port ${String(wanted.port)}/${wanted.protocol} is held by ${podKey(holder)}`,
+    remedy: 'Use another host port, or none.',
+  }),
+};

@@ -1,0 +1,35 @@
+import { labelOf } from '../../model/selector-match.js';
+import type { SpreadRule } from '../topology/topology.js';
+import type { Filter } from './filter.js';
+import { describeSelector } from './wording.js';
+
+function skewIn(domain: string, { constraint, domains, counter: { tally }, selectsSelf }: SpreadRule): number {
+  const hasEmptyDomain = domains.size < constraint.minDomains || tally.occupiedDomains < domains.size;
+  return tally.get(domain) + Number(selectsSelf) - (hasEmptyDomain ? 0 : tally.least());
+}
+
+export const topologySpread: Filter<SpreadRule> = {
+  find: ({ rules }, node) => {
+    for (const rule of rules.spread) {
+      const domain = labelOf(node.labels, rule.constraint.topologyKey);
+      if (domain === undefined || skewIn(domain, rule) > rule.constraint.maxSkew) return rule;
+    }
+    return undefined;
+  },
+  describe: (rule, _subject, { node }) => {
+    const { topologyKey, selector, maxSkew } = rule.constraint;
+    const domain = labelOf(node.labels, topologyKey);
+    const reason = 'TopologySpread';
+    if (domain === undefined) {
+      const message = `the pod spreads over ${topologyKey}, and the node has no such label`;
+      return { reason, message, remedy: `Label the group's nodes with ${topologyKey}.` };
+    }
+    return {
+      reason,
+      message:
+        `pods with ${describeSelector(selector)} would be skewed by ${String(skewIn(domain, rule))} ` +
+        `over ${topologyKey}, and maxSkew is ${String(maxSkew)}`,
+      remedy: `Make room in the ${topologyKey} that has the fewest of them, raise maxSkew, or use ScheduleAnyway.`,
+    };
+  },
+};

@@ -1,0 +1,55 @@
+import type { Node } from '../model/node.js';
+import type { Pod } from '../model/pod.js';
+import type { Profile } from './profiles.js';
+
+export interface Placement {
+  readonly pod: Pod;
+  readonly profile: Profile;
+  readonly host: Host;
+  /** Its position in `profile.placements`. */
+  slot: number;
+}
+
+/** A node in the simulation, with what is on it. */
+export class Host {
+  readonly placements: Placement[] = [];
+  /** False once its addition has been rolled back. */
+  isPresent = true;
+  private readonly requested = [0, 0, 0];
+  private podList: readonly Pod[] | undefined = undefined;
+
+  constructor(
+    public node: Node,
+    public allocatable: readonly number[],
+  ) {}
+
+  /** Later changes leave the returned list as it is. */
+  get pods(): readonly Pod[] {
+    return (this.podList ??= this.placements.map(({ pod }) => pod));
+  }
+
+  requestedOf(column: number): number {
+    return this.requested[column] ?? 0;
+  }
+
+  freeOf(column: number): number {
+    return (this.allocatable[column] ?? 0) - this.requestedOf(column);
+  }
+
+  insert(placement: Placement, position: number): void {
+    if (position === this.placements.length) this.placements.push(placement);
+    else this.placements.splice(position, 0, placement);
+    this.charge(placement, 1);
+  }
+
+  remove(placement: Placement, position: number): void {
+    if (position === this.placements.length - 1) this.placements.pop();
+    else this.placements.splice(position, 1);
+    this.charge(placement, -1);
+  }
+
+  private charge({ profile }: Placement, sign: number): void {
+    this.podList = undefined;
+    for (const { column, amount } of profile.demands) this.requested[column] = this.requestedOf(column) + sign * amount;
+  }
+}

@@ -1,0 +1,163 @@
+import type { PodNeeds } from '../model/pod.js';
+import type { ChangeFeed } from './change-feed.js';
+import { passesFilters } from './filters/all.js';
+import type { Subject } from './filters/filter.js';
+import { getOrAdd } from './get-or-add.js';
+import type { Host } from './host.js';
+import type { ResourceTable } from './resource-table.js';
+import { RoomTree } from './room-tree.js';
+import { suitsNode } from './suits.js';
+import type { UndoLog } from './undo-log.js';
+
+/** Up to this size, scanning is cheaper than keeping an index. */
+const SCAN_LIMIT = 16;
+const MAX_NARROW_INDEXES = 32;
+
+export interface PoolContext {
+  readonly undoLog: UndoLog;
+  readonly changes: ChangeFeed;
+  readonly resources: ResourceTable;
+  readonly hostOf: (name: string) => Host;
+  readonly suitabilityOf: (needs: PodNeeds) => string;
+}
+
+/** Free room by slot: of all members, or only of those that suit some needs. */
+interface RoomIndex {
+  readonly needs?: PodNeeds;
+  tree?: RoomTree;
+  mark: number;
+}
+
+/** An ordered set of a simulation's nodes. A node that is removed and added again regains its position. */
+export class NodePool {
+  private readonly hosts: Host[] = [];
+  private readonly isMember: boolean[] = [];
+  private readonly slots = new Map<string, number | undefined>();
+  private memberCount = 0;
+  private readonly fullIndex: RoomIndex = { mark: 0 };
+  private readonly narrowIndexes = new Map<string, RoomIndex>();
+  private readonly unsuitableVisits = new Map<string, number>();
+
+  constructor(
+    private readonly context: PoolContext,
+    names: Iterable<string>,
+  ) {
+    for (const name of names) if (!this.has(name)) this.append(context.hostOf(name));
+  }
+
+  get size(): number {
+    return this.memberCount;
+  }
+
+  has(name: string): boolean {
+    const slot = this.slots.get(name);
+    return slot !== undefined && this.isMember[slot] === true;
+  }
+
+  add(name: string): void {
+    const host = this.context.hostOf(name);
+    const slot = this.slots.get(name);
+    if (slot !== undefined) {
+      this.changeMembership(slot, true);
+      return;
+    }
+    this.append(host);
+    this.context.changes.push(host);
+    this.context.undoLog.record(() => {
+      this.dropLast(name);
+    });
+  }
+
+  remove(name: string): void {
+    const slot = this.slots.get(name);
+    if (slot !== undefined) this.changeMembership(slot, false);
+  }
+
+  /** For `Simulation.findNode`. */
+  firstFit(subject: Subject): Host | undefined {
+    if (this.hosts.length <= SCAN_LIMIT) {
+      return this.hosts.find((_host, slot) => this.fitsAt(slot, subject));
+    }
+    const { needs, demands } = subject.profile;
+    const suitability = this.context.suitabilityOf(needs);
+    const tree = this.treeOf(this.narrowIndexes.get(suitability) ?? this.fullIndex);
+    let unsuitable = 0;
+    let slot = tree.nextWithRoom(demands, 0);
+    while (slot >= 0 && !this.fitsAt(slot, subject)) {
+      if (this.memberAt(slot, needs) === undefined) unsuitable++;
+      slot = tree.nextWithRoom(demands, slot + 1);
+    }
+    if (unsuitable > 0) this.noteUnsuitable(suitability, needs, unsuitable);
+    return slot < 0 ? undefined : this.hosts[slot];
+  }
+
+  private fitsAt(slot: number, subject: Subject): boolean {
+    const host = this.memberAt(slot);
+    return host !== undefined && passesFilters(subject, host);
+  }
+
+  private memberAt(slot: number, suiting?: PodNeeds): Host | undefined {
+    const host = this.isMember[slot] ? this.hosts[slot] : undefined;
+    return host?.isPresent && (suiting === undefined || suitsNode(suiting, host.node)) ? host : undefined;
+  }
+
+  /** Pods that keep passing over roomy nodes for their taints or labels earn an index without those nodes. */
+  private noteUnsuitable(suitability: string, needs: PodNeeds, visits: number): void {
+    const total = (this.unsuitableVisits.get(suitability) ?? 0) + visits;
+    this.unsuitableVisits.set(suitability, total);
+    if (total > 2 * this.hosts.length && this.narrowIndexes.size < MAX_NARROW_INDEXES) {
+      getOrAdd(this.narrowIndexes, suitability, () => ({ needs, mark: 0 }));
+    }
+  }
+
+  private treeOf(index: RoomIndex): RoomTree {
+    const { changes, resources } = this.context;
+    const slotCount = this.hosts.length;
+    const known = index.tree;
+    const isLargeEnough = known !== undefined && known.capacity >= slotCount && known.width === resources.width;
+    const tree = isLargeEnough ? known : new RoomTree(2 ** Math.ceil(Math.log2(slotCount)), resources.width);
+    const refresh = (slot: number | undefined): void => {
+      if (slot !== undefined) tree.set(slot, this.memberAt(slot, index.needs));
+    };
+    const isCaughtUp =
+      isLargeEnough &&
+      changes.replay(index.mark, slotCount, (host) => {
+        refresh(this.slots.get(host.node.name));
+      });
+    if (!isCaughtUp) for (let slot = 0; slot < slotCount; slot++) refresh(slot);
+    index.tree = tree;
+    index.mark = changes.mark();
+    return tree;
+  }
+
+  private append(host: Host): void {
+    this.slots.set(host.node.name, this.hosts.push(host) - 1);
+    this.isMember.push(true);
+    this.memberCount++;
+  }
+
+  private dropLast(name: string): void {
+    this.hosts.pop();
+    this.isMember.pop();
+    this.slots.set(name, undefined);
+    this.memberCount--;
+    const slot = this.hosts.length;
+    for (const { tree } of [this.fullIndex, ...this.narrowIndexes.values()]) {
+      if (tree !== undefined && slot < tree.capacity) tree.set(slot, undefined);
+    }
+  }
+
+  private changeMembership(slot: number, isMember: boolean): void {
+    const host = this.hosts[slot];
+    if (host === undefined || this.isMember[slot] === isMember) return;
+    const apply = (value: boolean): void => {
+      this.isMember[slot] = value;
+      this.memberCount += value ? 1 : -1;
+      this.context.changes.push(host);
+    };
+    apply(isMember);
+    this.context.undoLog.record(() => {
+      apply(!isMember);
+    });
+  }
+}

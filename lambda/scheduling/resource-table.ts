@@ -1,0 +1,43 @@
+import type { Resources } from '../model/resources.js';
+
+/** One resource that a pod asks for. */
+export interface Demand {
+  readonly name: string;
+  readonly column: number;
+  readonly amount: number;
+}
+
+/** Numbers the resources, so that the hot paths index arrays and look up no names. */
+export class ResourceTable {
+  private readonly names = ['cpu', 'memory', 'pods'];
+  private readonly rows = new Map<Resources, readonly number[]>();
+
+  get width(): number {
+    return this.names.length;
+  }
+
+  columnOf(name: string): number {
+    const column = this.names.indexOf(name);
+    return column >= 0 ? column : this.names.push(name) - 1;
+  }
+
+  /** Includes the pod slot. A request of zero fits even an overcommitted node, so it is left out. */
+  demandsOf(requests: Resources): Demand[] {
+    const demands: Demand[] = [];
+    for (const name in requests) {
+      const amount = requests[name] ?? 0;
+      if (amount > 0 && name !== 'pods') demands.push({ name, column: this.columnOf(name), amount });
+    }
+    demands.push({ name: 'pods', column: this.columnOf('pods'), amount: 1 });
+    return demands;
+  }
+
+  rowOf(resources: Resources): readonly number[] {
+    let row = this.rows.get(resources);
+    if (row === undefined) {
+      for (const name in resources) this.columnOf(name);
+      this.rows.set(resources, (row = this.names.map((name) => resources[name] ?? 0)));
+    }
+    return row;
+  }
+}
