@@ -44,8 +44,10 @@ export interface InstanceMemory {
 export interface Purchase {
   readonly group: string;
   readonly atMs: number;
-  /** Purchases for this pod that brought a node it could not use. */
-  readonly futileCount: number;
+  /** This purchase is already counted below. */
+  readonly isCounted?: true;
+  /** By group: purchases that brought a node the pod could not use. */
+  readonly futileCounts: Readonly<Record<string, number>>;
 }
 
 export interface ClusterMemory {

@@ -1,12 +1,8 @@
+import type { Finding } from './finding.js';
 import type { Backoff } from './memory.js';
 import type { Cancellation, DrainCause, DrainPhase } from './record.js';
 
-/** Why something is so, and what would change it. `reason` is a stable word for programs. */
-export interface Finding {
-  readonly reason: string;
-  readonly message: string;
-  readonly remedy: string;
-}
+export type { Finding };
 
 /** A pod that keeps its node. */
 export interface Blocker extends Finding {

@@ -1,3 +1,5 @@
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from './time.js';
+
 export type DrainCause =
   | 'unneeded'
   | 'adopted'
@@ -90,4 +92,17 @@ export function isInterruption(cause: DrainCause): boolean {
 /** Ebbtide's own idea, so it gives way to a pod that needs the node. */
 export function isVoluntary(cause: DrainCause): boolean {
   return !isInterruption(cause) && cause !== 'manual' && cause !== 'unregistered';
+}
+
+export function removalIdOf(instanceId: string, sinceMs: number): string {
+  return `${instanceId}-${String(Math.floor(sinceMs / SECOND_MS))}`;
+}
+
+const FIRST_RETRY_DELAY_MS = 5 * MINUTE_MS;
+export const LONGEST_RETRY_DELAY_MS = 6 * HOUR_MS;
+
+/** After a failed drain the node is left alone for a growing while, so that there is no evict loop. */
+export function leftAloneUntilMs(record: DeletionRecord | undefined): number {
+  if (!record?.cancellation?.isFailure || record.closedAtMs === undefined) return 0;
+  return record.closedAtMs + Math.min(FIRST_RETRY_DELAY_MS * 3 ** (record.failures - 1), LONGEST_RETRY_DELAY_MS);
 }

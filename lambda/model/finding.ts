@@ -1,0 +1,14 @@
+/** Why something is so, and what would change it. `reason` is a stable word for programs. */
+export interface Finding {
+  readonly reason: string;
+  readonly message: string;
+  readonly remedy: string;
+}
+
+export function finding(reason: string, message: string, remedy: string): Finding {
+  return { reason, message, remedy };
+}
+
+export function counted(count: number, noun: string): string {
+  return `${String(count)} ${noun}${count === 1 ? '' : 's'}`;
+}

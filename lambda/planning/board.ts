@@ -1,0 +1,113 @@
+import { isTerminating, needsEviction, type Pod } from '../model/pod.js';
+import type { NodePool } from '../scheduling/node-pool.js';
+import { Simulation } from '../scheduling/simulation.js';
+import type { Survey } from './survey/survey.js';
+import { isExpendable } from './survey/utilization.js';
+import { nodeFrom, type ZonalTemplate } from './templates/template.js';
+
+/** The cluster as the plan has left it so far, and the sets of nodes where a pod may be put. */
+export class Board {
+  readonly simulation: Simulation;
+  /** Fullest first, so that pods gather on the nodes that will stay. */
+  readonly ready: NodePool;
+  /** Paid for, but not yet able to run pods. */
+  readonly upcoming: NodePool;
+  /** Bought by this plan. */
+  readonly bought: NodePool;
+  /** The group of each node that does not exist yet, or is still starting. */
+  readonly groupOfFuture = new Map<string, string>();
+  /** A pod that is expected on the node, and so keeps it. */
+  readonly awaited = new Map<string, Pod>();
+  /** Headroom may only move within its own group. */
+  readonly headroomPools = new Map<Pod, NodePool>();
+
+  private readonly withExpendables: string[];
+  private imaginedCount = 0;
+
+  constructor(readonly survey: Survey) {
+    const { cluster } = survey.snapshot;
+    const nodes = survey.nodes.map(({ node }) => node);
+    const names = new Set(nodes.map(({ name }) => name));
+    // The provisioner drops a selection of a node that is gone, and the pod is then scheduled anew.
+    const claims = cluster.claims.map((claim) =>
+      claim.selectedNodeName === undefined || names.has(claim.selectedNodeName)
+        ? claim
+        : { ...claim, selectedNodeName: undefined },
+    );
+    this.simulation = new Simulation({ ...cluster, nodes, claims });
+
+    const ready = survey.nodes.filter(({ condition }) => condition === 'ready').sort((a, b) => b.utilization - a.utilization);
+    this.ready = this.simulation.createPool(ready.map(({ node }) => node.name));
+    this.upcoming = this.simulation.createPool();
+    this.bought = this.simulation.createPool();
+    this.withExpendables = ready
+      .filter(({ pods }) => pods.some((pod) => isExpendable(pod, survey.settings)))
+      .map(({ node }) => node.name);
+  }
+
+  /** Adds a node that does not exist yet, under a name that no real node can have. */
+  imagine(template: ZonalTemplate): string {
+    const name = `#${String(this.imaginedCount++)}`;
+    this.simulation.addNode(nodeFrom(template, name), template.residents);
+    return name;
+  }
+
+  /** Keeps what `change` did only if it answers with something. */
+  attempt<Result>(change: () => Result | undefined): Result | undefined {
+    const checkpoint = this.simulation.checkpoint();
+    const result = change();
+    if (result === undefined) this.simulation.rollback(checkpoint);
+    return result;
+  }
+
+  /** Runs `change` for its answer alone. */
+  tryOut<Result>(change: () => Result): Result {
+    const checkpoint = this.simulation.checkpoint();
+    const result = change();
+    this.simulation.rollback(checkpoint);
+    return result;
+  }
+
+  placeIn(pod: Pod, pool: NodePool): string | undefined {
+    const name = this.simulation.findNode(pod, pool);
+    if (name !== undefined) this.simulation.place(pod, name);
+    return name;
+  }
+
+  placeOnReady(pod: Pod): string | undefined {
+    return this.placeIn(pod, this.ready) ?? this.placeByPreempting(pod);
+  }
+
+  placeAnywhere(pod: Pod): string | undefined {
+    return this.placeOnReady(pod) ?? this.placeIn(pod, this.upcoming) ?? this.placeIn(pod, this.bought);
+  }
+
+  /** Takes the node out of every set of destinations. */
+  close(name: string): void {
+    this.ready.remove(name);
+    for (const pool of new Set(this.headroomPools.values())) pool.remove(name);
+  }
+
+  /** The pods that would need another node if this one went. */
+  podsToRehome(name: string): Pod[] {
+    return this.simulation.podsOn(name).filter((pod) => needsEviction(pod) && !isExpendable(pod, this.survey.settings));
+  }
+
+  private placeByPreempting(pod: Pod): string | undefined {
+    if (!pod.mayPreempt) return undefined;
+    const { simulation } = this;
+    const isVictim = (other: Pod): boolean =>
+      other.priority < pod.priority && isExpendable(other, this.survey.settings) && !isTerminating(other);
+    for (const name of this.withExpendables) {
+      if (!this.ready.has(name)) continue;
+      const found = this.attempt(() => {
+        for (const victim of simulation.podsOn(name).filter(isVictim)) simulation.unplace(victim, name);
+        return simulation.fits(pod, name) ? name : undefined;
+      });
+      if (found === undefined) continue;
+      simulation.place(pod, name);
+      return name;
+    }
+    return undefined;
+  }
+}

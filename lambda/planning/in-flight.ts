@@ -1,0 +1,15 @@
+import { isTerminating, podKey, type Pod } from '../model/pod.js';
+import type { Claim } from '../model/storage.js';
+
+/** Returns a function that names the nodes to which the scheduler may be binding an unbound pod. */
+export function flightEvidence(claims: readonly Claim[]): (pod: Pod) => string[] {
+  const selectedNodes = new Map<string, string>();
+  for (const claim of claims) {
+    if (!claim.isBound && claim.selectedNodeName !== undefined) selectedNodes.set(podKey(claim), claim.selectedNodeName);
+  }
+  return (pod) => {
+    if (pod.isDaemon || isTerminating(pod)) return [];
+    const selected = pod.claims.map(({ name }) => selectedNodes.get(podKey({ namespace: pod.namespace, name })));
+    return [...selected, pod.nominatedNodeName].filter((name) => name !== undefined);
+  };
+}

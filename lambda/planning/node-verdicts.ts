@@ -1,0 +1,96 @@
+import { counted, type Finding } from '../model/finding.js';
+import type { CancelledDrain, NodeRemoval, NodeState, NodeVerdict } from '../model/plan.js';
+import { isWorkload, podKey } from '../model/pod.js';
+import { removalIdOf } from '../model/record.js';
+import { isoTime } from '../model/time.js';
+import { SCALE_DOWN_DISABLED_ANNOTATION } from '../model/well-known.js';
+import type { Board } from './board.js';
+import { causeOf, drainEndsAtMs } from './running-drains.js';
+import { HEADROOM, isOptedOut, type Assessment } from './scale-down/candidates.js';
+import { isMember, type NodeView } from './survey/views.js';
+
+/** What the plan decided about nodes, by node name. */
+export interface NodeDecisions {
+  readonly assessments: ReadonlyMap<string, Assessment>;
+  readonly removals: ReadonlyMap<string, NodeRemoval>;
+  readonly cancellations: ReadonlyMap<string, CancelledDrain>;
+  readonly spare: ReadonlySet<string>;
+}
+
+type Ruling = Pick<NodeVerdict, 'state' | 'message' | 'remedy'> & Partial<NodeVerdict>;
+
+function ruling(state: NodeState, message: string, remedy = 'Nothing to do.'): Ruling {
+  return { state, message, remedy };
+}
+
+function drainRuling(view: NodeView): Ruling {
+  const { record, pods, condition } = view;
+  const endsAtMs = drainEndsAtMs(view);
+  const endsAt = endsAtMs === undefined ? undefined : isoTime(endsAtMs);
+  const live = record && record.cancellation === undefined ? record : undefined;
+  const phase = live?.phase ?? (condition === 'leaving' ? 'terminating' : 'draining');
+  const left = `${counted(pods.filter(isWorkload).length, 'pod')} left${endsAt === undefined ? '' : `, due to end by ${endsAt}`}.`;
+  const base =
+    phase === 'waiting'
+      ? ruling('draining', 'It will be drained once its replacement is Ready.', 'Wait, or run `ebbtide cancel`.')
+      : condition === 'leaving'
+        ? ruling('draining', 'It is being removed.')
+        : ruling('draining', `It is being drained: ${live?.waitingFor ?? left}`, 'Wait, or run `ebbtide cancel`.');
+  return { ...base, removalId: live?.removalId, drain: { cause: causeOf(view), phase, endsAt } };
+}
+
+function stateOf({ member, blockers, holds, isSpare }: Assessment): NodeState {
+  if (!member.isReady) return 'unready';
+  if (blockers.length > 0) return 'under-utilized-undrainable';
+  if (isSpare) return 'spare';
+  if (holds.some(({ reason }) => reason === 'TakesOtherPods')) return 'awaiting-pod';
+  return member.pods.some(isWorkload) ? 'under-utilized-drainable' : 'idle';
+}
+
+function assessedRuling(assessment: Assessment, removal: NodeRemoval | undefined): Ruling {
+  const { member, blockers, holds, unneededSinceMs } = assessment;
+  const [blocker] = blockers;
+  const first: Finding | undefined = blocker ? { ...blocker, message: `${blocker.pod} keeps it. ${blocker.message}` } : holds[0];
+  const summary = removal ? { message: `It is being removed. ${removal.message}`, remedy: undefined } : first;
+  return {
+    ...ruling(stateOf(assessment), summary?.message ?? '', summary?.remedy),
+    blockers,
+    holds,
+    removalId: unneededSinceMs === undefined ? removal?.removalId : removalIdOf(member.instance.id, unneededSinceMs),
+    unneededSince: unneededSinceMs === undefined ? undefined : isoTime(unneededSinceMs),
+  };
+}
+
+function rule(board: Board, view: NodeView, decisions: NodeDecisions): Ruling {
+  const { name } = view.node;
+  const { condition, record } = view;
+  const cancellation = decisions.cancellations.get(name);
+  const assessment = decisions.assessments.get(name);
+  const removal = decisions.removals.get(name);
+  const awaited = board.awaited.get(name);
+  if (cancellation) return ruling(awaited ? 'awaiting-pod' : 'draining', `Its drain is cancelled. ${cancellation.message}`);
+  if (condition === 'draining' || condition === 'leaving' || record?.phase === 'waiting') return drainRuling(view);
+  if (condition === 'parked') return ruling('ignored', 'Its instance is not in service: it is in a warm pool, on standby or gone.');
+  if (!isMember(view)) return ruling('ignored', 'It is in no group that Ebbtide manages.', 'Tag its group for discovery.');
+  if (condition === 'starting') return ruling('starting', 'It is not ready yet, and counts as capacity on its way.');
+  if (assessment) return assessedRuling(assessment, removal);
+  if (isOptedOut(view)) return ruling('ignored', `It is annotated ${SCALE_DOWN_DISABLED_ANNOTATION}.`, 'Remove the annotation.');
+  if (condition === 'unready') return ruling('unready', 'It is not ready, and still holds pods.', 'Repair the node.');
+  if (decisions.spare.has(name)) return { ...ruling('spare', HEADROOM.message, HEADROOM.remedy), holds: [HEADROOM] };
+  if (awaited && view.isUnderUsed) return ruling('awaiting-pod', `${podKey(awaited)} is expected on it.`);
+  if (removal) return { ...ruling('busy', `It is being replaced. ${removal.message}`), removalId: removal.removalId };
+  return ruling('busy', 'Its utilization is above the threshold.');
+}
+
+export function nodeVerdicts(board: Board, decisions: NodeDecisions): NodeVerdict[] {
+  return board.survey.nodes.map((view) => ({
+    name: view.node.name,
+    group: view.groupName,
+    instanceId: view.node.instanceId,
+    utilization: Math.round(view.utilization * 1000) / 1000,
+    dollarsPerHour: view.dollarsPerHour,
+    blockers: [],
+    holds: [],
+    ...rule(board, view, decisions),
+  }));
+}

@@ -1,0 +1,103 @@
+import { finding, type Finding } from '../../model/finding.js';
+import type { Blocker } from '../../model/plan.js';
+import { isWorkload, podKey, type Pod } from '../../model/pod.js';
+import { MINUTE_MS } from '../../model/time.js';
+import { SCALE_DOWN_DISABLED_ANNOTATION } from '../../model/well-known.js';
+import type { Board } from '../board.js';
+import { relocate } from '../relocation.js';
+import { groupOf, type Survey } from '../survey/survey.js';
+import { isMember, type Member, type NodeView } from '../survey/views.js';
+import { blockersOf } from './blockers.js';
+import type { Floors } from './floors.js';
+import { standingHolds } from './holds.js';
+import { WAITS_FOR_COMPLETION } from './rules/annotation.js';
+import type { RuleContext } from './rules/rule.js';
+
+/** What stands between an under-used node and its removal. */
+export interface Assessment {
+  readonly member: Member;
+  readonly blockers: Blocker[];
+  readonly holds: Finding[];
+  /** Kept by a minimum or by headroom. */
+  readonly isSpare: boolean;
+  /** Set when the node is unneeded. */
+  readonly unneededSinceMs: number | undefined;
+}
+
+export const NO_PLACE_TO_MOVE = 'NoPlaceToMovePods';
+export const HEADROOM = finding('Headroom', "It holds part of the group's headroom.", 'Lower the headroom.');
+
+/** Longer than a crashed iteration holds the lock. */
+const LONGEST_TRUSTED_GAP_MS = 5 * MINUTE_MS;
+
+export function isOptedOut({ node }: NodeView): boolean {
+  return node.annotations[SCALE_DOWN_DISABLED_ANNOTATION] === 'true';
+}
+
+/** After a gap with no iterations nobody knows what the node did meanwhile, so its timer starts again. */
+export function timerStartMs(survey: Survey, timer: 'unneededSinceMs' | 'underUsedSinceMs', member: Member): number {
+  const { snapshot, settings, nowMs } = survey;
+  const gapMs = nowMs - (snapshot.lastPlannedAtMs ?? nowMs);
+  const sinceMs = survey.memory[timer][member.instance.id] ?? nowMs;
+  const isInterrupted = gapMs > LONGEST_TRUSTED_GAP_MS + settings.scanIntervalMs || sinceMs < (member.record?.closedAtMs ?? 0);
+  return isInterrupted ? nowMs : sinceMs;
+}
+
+/** A managed node that is in service, and that nothing in this plan has spoken for. */
+export function isUnclaimed(board: Board, member: Member): boolean {
+  const { condition, node, record } = member;
+  const isOpen = condition === 'unready' || (condition === 'ready' && board.ready.has(node.name));
+  return isOpen && record?.phase !== 'waiting' && !isOptedOut(member) && !board.awaited.has(node.name);
+}
+
+function homelessBlocker(board: Board, pod: Pod, emptiest: string | undefined): Blocker {
+  const rejection = emptiest === undefined ? undefined : board.simulation.check(pod, emptiest);
+  const detail = rejection && emptiest !== undefined ? ` On ${emptiest}, the emptiest: ${rejection.message}` : '';
+  const remedy = 'Make room elsewhere, or relax what the pod asks for.';
+  return { pod: podKey(pod), ...finding(NO_PLACE_TO_MOVE, `It fits on no other node.${detail}`, remedy) };
+}
+
+function assess(board: Board, member: Member, rules: RuleContext, floors: Floors, emptiestLast: readonly string[]): Assessment {
+  const { survey, simulation } = board;
+  const blockers = blockersOf(member.pods, rules);
+  const blocked = new Set(blockers.map(({ pod }) => pod));
+  const toMove = board.podsToRehome(member.node.name).filter((pod) => blocked.size === 0 || !blocked.has(podKey(pod)));
+
+  const checkpoint = simulation.checkpoint();
+  const homeless = relocate(board, member.node.name, toMove, (pod) => board.placeOnReady(pod));
+  const stranded = homeless.filter((pod) => !board.headroomPools.has(pod));
+  const emptiest = stranded.length > 0 ? emptiestLast.findLast((name) => board.ready.has(name)) : undefined;
+  const own = stranded.filter((pod) => pod.nodeName === member.node.name);
+  blockers.push(...own.map((pod) => homelessBlocker(board, pod, emptiest)));
+
+  const keeper = floors.holdOn([member]) ?? (stranded.length < homeless.length ? HEADROOM : undefined);
+  const holds = [...(keeper ? [keeper] : []), ...standingHolds(member, groupOf(survey, member), survey)];
+  if (own.length < stranded.length) {
+    holds.push(finding('TakesOtherPods', 'Pods from other nodes that are being removed need its room.', 'Nothing to do.'));
+  }
+  const isUnneeded = holds.length === 0 && blockers.every(({ reason }) => reason === WAITS_FOR_COMPLETION);
+  if (isUnneeded) floors.remove(member);
+  else simulation.rollback(checkpoint);
+  const unneededSinceMs = isUnneeded ? timerStartMs(survey, 'unneededSinceMs', member) : undefined;
+  return { member, blockers, holds, isSpare: keeper !== undefined, unneededSinceMs };
+}
+
+/**
+ * Plays the removal of each under-used node on top of the earlier ones, so that all the unneeded ones can go
+ * together. Empty nodes come first, and then the longest unneeded, which keeps the choice steady.
+ */
+export function assessCandidates(board: Board, rules: RuleContext, floors: Floors): Assessment[] {
+  const { survey } = board;
+  const emptiestLast = survey.nodes.toSorted((a, b) => b.utilization - a.utilization).map(({ node }) => node.name);
+  return survey.nodes
+    .filter(isMember)
+    .filter((member) => member.isUnderUsed && isUnclaimed(board, member))
+    .map((member) => ({
+      member,
+      rank: (member.pods.some(isWorkload) ? 2 : 0) + (member.isReady ? 1 : 0),
+      sinceMs: timerStartMs(survey, 'unneededSinceMs', member),
+      wasted: (member.dollarsPerHour ?? 1) * (1 - member.utilization),
+    }))
+    .sort((a, b) => a.rank - b.rank || a.sinceMs - b.sinceMs || b.wasted - a.wasted)
+    .map(({ member }) => assess(board, member, rules, floors, emptiestLast));
+}

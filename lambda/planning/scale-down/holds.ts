@@ -1,0 +1,77 @@
+import { finding, type Finding } from '../../model/finding.js';
+import { isInService } from '../../model/group.js';
+import { leftAloneUntilMs, type DeletionRecord } from '../../model/record.js';
+import { isoTime } from '../../model/time.js';
+import { clusterUnhealthy, unreadGroup } from '../scale-up/availability.js';
+import { paused } from '../stand-down.js';
+import type { Survey } from '../survey/survey.js';
+import type { GroupView, Member } from '../survey/views.js';
+import { isWindowOpen } from '../windows.js';
+
+export const WAIT = 'Wait.';
+
+function present(holds: readonly (Finding | false | undefined)[]): Finding[] {
+  return holds.filter((hold) => hold !== false && hold !== undefined);
+}
+
+/** While one of these lasts the node does not count as unneeded, and its timer does not run. */
+export function standingHolds(member: Member, view: GroupView, survey: Survey): Finding[] {
+  const { settings, nowMs } = survey;
+  const { group, rollout } = view;
+  const { record, instance } = member;
+  const retryAtMs = leftAloneUntilMs(record);
+  return present([
+    !settings.scaleDownEnabled && finding('ScaleDownDisabled', 'Scale-down is off.', 'Set --scale-down-enabled=true.'),
+    !survey.isHealthy && clusterUnhealthy(survey),
+    member.condition === 'unready' &&
+      !settings.scaleDownUnreadyEnabled &&
+      finding('UnreadyRemovalDisabled', 'Unready nodes are not removed.', 'Set --scale-down-unready-enabled=true.'),
+    rollout !== undefined && finding('GroupRolling', `The group is under ${rollout}.`, 'Wait for it to end.'),
+    group.suspendedProcesses.includes('Terminate') &&
+      finding('TerminateSuspended', "The group's Terminate process is suspended.", 'Resume the process.'),
+    !isInService(instance) && finding('NotInService', `The instance is ${instance.lifecycleState}.`, WAIT),
+    record?.phase === 'cancelling' && finding('Restoring', 'Its last drain is being undone.', WAIT),
+    nowMs < retryAtMs &&
+      finding(
+        'DrainBackoff',
+        `It is left alone until ${isoTime(retryAtMs)}, because its last drain failed: ${record?.cancellation?.message ?? ''}`,
+        'Remove that cause.',
+      ),
+  ]);
+}
+
+function cooldowns(view: GroupView, survey: Survey, growing: ReadonlySet<string>): Finding[] {
+  const { settings, nowMs } = survey;
+  const isInScope = (name: string): boolean => !settings.scaleDownDelayTypeLocal || name === view.name;
+  const groups = survey.groups.filter(({ name }) => isInScope(name));
+  const records = survey.snapshot.records.filter(({ group }) => isInScope(group));
+  const latest = (read: (record: DeletionRecord) => number | undefined): number =>
+    Math.max(0, ...records.map((record) => read(record) ?? 0));
+  const cooldown = (event: string, flag: string, atMs: number, delayMs: number): Finding | false =>
+    nowMs < atMs + delayMs &&
+    finding('Cooldown', `Scale-down rests until ${isoTime(atMs + delayMs)}, after ${event}.`, `Wait, or lower --${flag}.`);
+
+  const addedAtMs = Math.max(0, ...groups.map(({ name, memory }) => (growing.has(name) ? nowMs : (memory.scaledUpAtMs ?? 0))));
+  const failedAtMs = latest((record) => (record.cancellation?.isFailure ? record.closedAtMs : 0));
+  const deletedAtMs = latest((record) => record.createdAtMs);
+  return present([
+    cooldown('a scale-up', 'scale-down-delay-after-add', addedAtMs, settings.scaleDownDelayAfterAddMs),
+    cooldown('a removal', 'scale-down-delay-after-delete', deletedAtMs, settings.scaleDownDelayAfterDeleteMs),
+    cooldown('a failed drain', 'scale-down-delay-after-failure', failedAtMs, settings.scaleDownDelayAfterFailureMs),
+  ]);
+}
+
+/** What stops every voluntary drain in the cluster just now. */
+export function clusterHolds({ settings, snapshot, nowMs }: Survey): Finding[] {
+  const window = settings.noDisruptionWindows.find((candidate) => isWindowOpen(candidate, nowMs));
+  return present([
+    snapshot.pause?.scope === 'scale-down' && paused(snapshot.pause),
+    window && finding('NoDisruptionWindow', `The window "${window.cron}" allows no voluntary disruption.`, WAIT),
+  ]);
+}
+
+/** What puts off new drains in a group for a while. Unneeded timers run on meanwhile. */
+export function groupHolds(view: GroupView, survey: Survey, growing: ReadonlySet<string>): Finding[] {
+  const { readError } = view.group;
+  return [...(readError === undefined ? [] : [unreadGroup(readError)]), ...cooldowns(view, survey, growing)];
+}

@@ -1,0 +1,41 @@
+import { counted, finding, type Finding } from '../../model/finding.js';
+import { isoTime } from '../../model/time.js';
+import type { Survey } from '../survey/survey.js';
+import { isGrowable, type Growable, type GroupView } from '../survey/views.js';
+
+export function clusterUnhealthy({ counts }: Survey): Finding {
+  const message = `${counted(counts.unready, 'node')} are unready, so scaling is stopped in both directions.`;
+  return finding('ClusterUnhealthy', message, 'Repair or remove the unready nodes.');
+}
+
+export function unreadGroup(readError: string): Finding {
+  return finding('GroupUnreadable', `The group could not be read: ${readError}`, 'Run `ebbtide doctor`.');
+}
+
+export function unknownTemplate({ group }: GroupView): Finding {
+  const message = group.missing ?? 'Nothing says what a new node of the group would be.';
+  return finding('TemplateUnknown', message, 'Supply the missing piece.');
+}
+
+/** Why the group may not grow now, whatever the pod and the limits. */
+export function unavailability(view: GroupView, survey: Survey): Finding | undefined {
+  const { group, backoff, launchFailure } = view;
+  if (!survey.isHealthy) return clusterUnhealthy(survey);
+  if (!survey.settings.scaleUpFromZero && survey.counts.ready === 0) {
+    return finding('NoReadyNode', 'The cluster has no ready node.', 'Set --scale-up-from-zero=true.');
+  }
+  if (group.readError !== undefined) return unreadGroup(group.readError);
+  if (!view.template) return unknownTemplate(view);
+  if (group.suspendedProcesses.includes('Launch')) {
+    return finding('LaunchSuspended', "The group's Launch process is suspended.", 'Resume the process.');
+  }
+  const remedy = 'Fix what AWS reports, or add a group of other instance types.';
+  if (backoff) return finding('Backoff', `Backed off until ${isoTime(backoff.untilMs)}: ${backoff.message}`, remedy);
+  if (launchFailure !== undefined) return finding('Backoff', `Launches are failing: ${launchFailure}`, remedy);
+  if (view.isHealthy) return undefined;
+  return finding('GroupUnhealthy', `${counted(view.counts.unready, 'node')} of the group are unready.`, 'Repair them.');
+}
+
+export function availableGroups(survey: Survey): Growable[] {
+  return survey.groups.filter(isGrowable).filter((group) => unavailability(group, survey) === undefined);
+}

@@ -1,0 +1,127 @@
+import type { ExpanderName } from '../../config/settings.js';
+import { minBy } from '../../model/collections.js';
+import type { ScaleUp } from '../../model/plan.js';
+import type { Pod } from '../../model/pod.js';
+import type { Board } from '../board.js';
+import type { Growable } from '../survey/views.js';
+import { placeBatches, type Batch } from './batches.js';
+import { packCheapest } from './cheapest-mix.js';
+import { narrow, type Option } from './expanders.js';
+import type { Ledger } from './ledger.js';
+import { pack, type NewNode, type Packing } from './packing.js';
+import { priorityOf, type Priorities } from './priorities.js';
+import { areSimilar } from './similarity.js';
+
+export interface BoughtNode extends NewNode {
+  readonly reason: ScaleUp['reason'];
+}
+
+/** Beyond this many new nodes, one spare among them is not worth the search. */
+const MAX_NODES_TRIMMED = 100;
+
+/** Chooses and records the nodes that a plan adds. */
+export class Buyer {
+  readonly nodes = new Map<string, BoughtNode>();
+
+  constructor(
+    readonly board: Board,
+    readonly ledger: Ledger,
+    readonly priorities: Priorities,
+  ) {}
+
+  /**
+   * Lets the expanders pick a group for the pods, again and again until no group can take any more. `onExisting`
+   * hears of pods that the new nodes made room for elsewhere. Answers with the pods that are left.
+   */
+  buy(demand: readonly Batch[], reason: ScaleUp['reason'], onExisting?: (pod: Pod, nodeName: string) => void): readonly Batch[] {
+    let rest = demand;
+    while (rest.length > 0) {
+      const packing = this.packNext(rest);
+      if (packing.nodes.length === 0) break;
+      this.keep(packing.nodes, reason);
+      rest = placeBatches(packing.rest, (pod) => {
+        // Only these two filters can turn from no to yes when other pods are placed.
+        const mayBeUnlocked = onExisting && (pod.needs.spread.length > 0 || pod.needs.affinity.length > 0);
+        const name = mayBeUnlocked ? this.board.placeAnywhere(pod) : this.board.placeIn(pod, this.board.bought);
+        if (name === undefined) return false;
+        const bought = this.nodes.get(name);
+        if (bought) bought.pods.push(pod);
+        else onExisting?.(pod, name);
+        return true;
+      });
+    }
+    return rest;
+  }
+
+  /** Adds one node with no pod in mind, if the limits allow. */
+  buyEmpty(group: Growable, reason: ScaleUp['reason']): string | undefined {
+    const [template] = this.ledger.likeliestZones(group);
+    if (!template || this.ledger.limitOn(group)) return undefined;
+    const name = this.board.imagine(template);
+    this.ledger.add(group, template.zone);
+    this.keep([{ name, group, zone: template.zone, pods: [] }], reason);
+    return name;
+  }
+
+  keep(nodes: readonly NewNode[], reason: ScaleUp['reason']): void {
+    for (const node of nodes) {
+      this.nodes.set(node.name, { ...node, reason });
+      this.board.bought.add(node.name);
+      this.board.groupOfFuture.set(node.name, node.group.name);
+    }
+  }
+
+  /** Drops each node whose pods fit the room that later choices left over. */
+  trim(): void {
+    const { board } = this;
+    const nodes = [...this.nodes.values()];
+    if (nodes.length > MAX_NODES_TRIMMED || nodes.every(({ group }) => group === nodes[0]?.group)) return;
+    for (const node of nodes) {
+      if (node.pods.some(({ needs }) => needs.spread.length > 0 || needs.affinity.length > 0)) continue;
+      const homes = board.attempt(() => {
+        board.bought.remove(node.name);
+        for (const pod of node.pods) board.simulation.unplace(pod, node.name);
+        const names = node.pods.map((pod) => board.placeIn(pod, board.bought));
+        return names.includes(undefined) ? undefined : names;
+      });
+      if (!homes) continue;
+      node.pods.forEach((pod, index) => this.nodes.get(homes[index] ?? '')?.pods.push(pod));
+      this.nodes.delete(node.name);
+      this.ledger.add(node.group, node.zone, -1);
+    }
+  }
+
+  private packNext(batches: readonly Batch[]): Packing {
+    const { board, ledger, priorities } = this;
+    const { settings } = board.survey;
+    const groups = [...new Set(batches.flatMap((batch) => [...batch.groups]))];
+    const priceAt = settings.expanders.indexOf('price');
+    if (priceAt >= 0) {
+      const packing = this.packByPrice(batches, groups, settings.expanders.slice(0, priceAt));
+      if (packing.nodes.length > 0) return packing;
+    }
+    const options = this.estimate(batches, groups);
+    const chosen = minBy(narrow(options, settings.expanders, priorities), ({ group }) => ledger.desiredCapacity(group))?.group;
+    if (!chosen) return { nodes: [], rest: batches };
+    const isPeer = (group: Growable): boolean =>
+      group !== chosen &&
+      settings.balanceSimilarNodeGroups &&
+      priorityOf(priorities, group.name) === priorityOf(priorities, chosen.name) &&
+      areSimilar(group, chosen, settings);
+    return pack(board, ledger, batches, [chosen, ...groups.filter(isPeer)]);
+  }
+
+  private packByPrice(batches: readonly Batch[], groups: readonly Growable[], earlier: readonly ExpanderName[]): Packing {
+    const shortlist =
+      earlier.length === 0 ? groups : narrow(this.estimate(batches, groups), earlier, this.priorities).map(({ group }) => group);
+    const priced = shortlist.filter(({ template }) => template.dollarsPerHour !== undefined);
+    return packCheapest(this.board, this.ledger, batches, priced);
+  }
+
+  private estimate(batches: readonly Batch[], groups: readonly Growable[]): Option[] {
+    const { board, ledger } = this;
+    return groups
+      .map((group) => ({ group, nodes: board.tryOut(() => pack(board, ledger.fork(), batches, [group])).nodes }))
+      .filter(({ nodes }) => nodes.length > 0);
+  }
+}

@@ -1,0 +1,90 @@
+import { minBy, sumBy } from '../../model/collections.js';
+import type { Board } from '../board.js';
+import { sizeOf } from '../pod-size.js';
+import type { Growable } from '../survey/views.js';
+import type { Batch } from './batches.js';
+import type { Ledger } from './ledger.js';
+import { pack, type NewNode, type Packing } from './packing.js';
+
+/** Playing every choice out to the end costs the square of the nodes and of the groups, so only the tail gets it. */
+const MAX_NODES_PLAYED_OUT = 6;
+const MAX_CHOICES_PLAYED_OUT = 5;
+
+/** Lets pods that request nothing still count for something. */
+const POD_SLOT_SIZE = 0.01;
+
+interface Choice {
+  readonly group: Growable;
+  readonly size: number;
+  readonly dollarsPerSize: number;
+}
+
+export function dollarsPerHourOf(nodes: readonly NewNode[]): number {
+  return sumBy(nodes, ({ group }) => group.template.dollarsPerHour ?? Infinity);
+}
+
+function sizeLeft(batches: readonly Batch[]): number {
+  return sumBy(batches, ({ sample, pods }) => pods.length * (sizeOf(sample) + POD_SLOT_SIZE));
+}
+
+/** One filled node of each group that can take the hardest pod, best value first. */
+function choicesFor(board: Board, ledger: Ledger, batches: readonly Batch[], groups: readonly Growable[]): Choice[] {
+  for (const [index, hardest] of batches.entries()) {
+    const choices = groups.flatMap((group) => {
+      if (!hardest.groups.has(group)) return [];
+      const { nodes } = board.tryOut(() => pack(board, ledger.fork(), batches.slice(index), [group], 1));
+      const pods = nodes[0]?.pods ?? [];
+      if (pods[0] !== hardest.pods[0]) return [];
+      const size = sumBy(pods, (pod) => sizeOf(pod) + POD_SLOT_SIZE);
+      return [{ group, size, dollarsPerSize: dollarsPerHourOf(nodes) / size }];
+    });
+    if (choices.length === 0) continue;
+    // Among equals the smaller node wastes less later, and the smaller group keeps the zones even.
+    return choices.sort(
+      (a, b) =>
+        Math.round((a.dollarsPerSize - b.dollarsPerSize) * 1e9) ||
+        a.size - b.size ||
+        ledger.desiredCapacity(a.group) - ledger.desiredCapacity(b.group),
+    );
+  }
+  return [];
+}
+
+function playOut(board: Board, ledger: Ledger, batches: readonly Batch[], first: Growable, groups: readonly Growable[]): number {
+  let dollarsPerHour = 0;
+  let rest = batches;
+  for (let group: Growable | undefined = first; group; group = choicesFor(board, ledger, rest, groups)[0]?.group) {
+    const packing = pack(board, ledger, rest, [group], 1);
+    dollarsPerHour += dollarsPerHourOf(packing.nodes);
+    rest = packing.rest;
+  }
+  // A choice that strands pods at some limit must not win by buying less.
+  return dollarsPerHour + 1e6 * sizeLeft(rest);
+}
+
+/** Buys the next node, or run of like nodes, of the cheapest mix of the priced groups. */
+export function packCheapest(
+  board: Board,
+  ledger: Ledger,
+  largestFirst: readonly Batch[],
+  groups: readonly Growable[],
+): Packing {
+  // Pods with few groups go first: the room that they leave on those nodes is then free for the others.
+  const batches = largestFirst.toSorted((a, b) => a.groups.size - b.groups.size);
+  const choices = choicesFor(board, ledger, batches, groups);
+  const [best] = choices;
+  if (!best) return { nodes: [], rest: largestFirst };
+
+  const nodesLeft = sizeLeft(batches) / best.size;
+  if (nodesLeft > MAX_NODES_PLAYED_OUT) {
+    const alike = Math.min(nodesLeft - MAX_NODES_PLAYED_OUT, ((batches[0] && sizeLeft([batches[0]])) ?? 0) / best.size);
+    return pack(board, ledger, batches, [best.group], Math.max(1, Math.floor(alike / 2)));
+  }
+  const distinct = choices.filter(
+    (choice, index) => choice.size !== choices[index - 1]?.size || choice.dollarsPerSize !== choices[index - 1]?.dollarsPerSize,
+  );
+  const cheapest = minBy(distinct.slice(0, MAX_CHOICES_PLAYED_OUT), ({ group }) =>
+    Math.round(1e9 * board.tryOut(() => playOut(board, ledger.fork(), batches, group, groups))),
+  );
+  return pack(board, ledger, batches, [(cheapest ?? best).group], 1);
+}

@@ -1,0 +1,83 @@
+import { formatDuration } from '../../model/duration.js';
+import type { GroupRefusal, PodOutcome, PodVerdict } from '../../model/plan.js';
+import { isTerminating, podKey, type Pod } from '../../model/pod.js';
+import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
+import type { Board } from '../board.js';
+import type { Survey } from '../survey/survey.js';
+import { isExpendable } from '../survey/utilization.js';
+
+export type Fate = Omit<PodVerdict, 'pod' | 'uid' | 'pendingSeconds'>;
+
+const NOTHING_TO_DO = 'Nothing to do.';
+
+function fate(outcome: PodOutcome, message: string, remedy = NOTHING_TO_DO): Fate {
+  return { outcome, message, remedy };
+}
+
+/** The fate of a pod that neither reserves room nor buys any. */
+export function exemption(pod: Pod, { settings }: Survey): Fate | undefined {
+  const { allowedSchedulerNames } = settings;
+  if (isTerminating(pod)) return fate('ignored', 'The pod is being deleted.');
+  if (pod.isDaemon) return fate('ignored', 'A DaemonSet pod belongs to one node, so no other node would help.');
+  if (pod.isGated) return fate('gated', 'A scheduling gate holds the pod.', 'Remove the gate.');
+  if (allowedSchedulerNames.length > 0 && !allowedSchedulerNames.includes(pod.schedulerName)) {
+    return fate('ignored', `Its scheduler, ${pod.schedulerName}, is not allowed.`, 'Add it to --allowed-scheduler-names.');
+  }
+  if (isExpendable(pod, settings)) {
+    const message = `Its priority, ${String(pod.priority)}, is below the cutoff, so it buys no node.`;
+    return fate('expendable', message, 'Raise its priority, or lower --expendable-pods-priority-cutoff.');
+  }
+  if (pod.needs.unmodelled.length === 0) return undefined;
+  const message = `Ebbtide cannot judge ${pod.needs.unmodelled.join(' or ')}, so it buys no node for this pod.`;
+  return fate('not-modelled', message, "Grow the group by hand, or raise the group's minimum.");
+}
+
+/** Why a pod that fits nowhere may not buy a node yet. */
+export function waitBeforeBuying(pod: Pod, { settings, nowMs }: Survey): Fate | undefined {
+  const isRefused = pod.unscheduledReason === 'Unschedulable' || pod.unscheduledReason === 'SchedulerError';
+  if (!isRefused && !settings.bypassedSchedulerNames.includes(pod.schedulerName)) {
+    const remedy = `If this lasts, check that the scheduler ${pod.schedulerName} is running.`;
+    return fate('waiting', 'The scheduler has not judged the pod yet.', remedy);
+  }
+  const delayMs = Math.max(settings.newPodScaleUpDelayMs, pod.scaleUpDelayMs ?? 0);
+  if (delayMs === 0 || nowMs - pod.createdAtMs >= delayMs) return undefined;
+  return fate('waiting', `The pod is younger than its scale-up delay of ${formatDuration(delayMs)}.`);
+}
+
+export function inFlight(node: string): Fate {
+  const remedy = "If this lasts, read the Events of the pod's volume claims.";
+  return { ...fate('in-flight', `The scheduler is binding the pod to ${node}, which is kept for it.`, remedy), node };
+}
+
+export function placed(board: Board, pod: Pod, node: string): Fate {
+  const group = board.groupOfFuture.get(node);
+  if (group !== undefined) return { ...fate('fits-upcoming-node', `A node of ${group} is on its way.`), group };
+  const isOverdue = pod.unscheduledReason !== undefined && board.survey.nowMs - pod.createdAtMs > 2 * MINUTE_MS;
+  const remedy = isOverdue ? "If the scheduler goes on refusing it, read the pod's Events for its reason." : undefined;
+  return { ...fate('fits-existing-node', `The pod fits on ${node}.`, remedy), node };
+}
+
+export function cancelsDrain(node: string): Fate {
+  return { ...fate('cancels-drain', `The pod fits only on ${node}, so the drain of that node is cancelled.`), node };
+}
+
+export function triggersScaleUp(group: string): Fate {
+  return { ...fate('triggers-scale-up', `The group ${group} grows for it.`), group };
+}
+
+const CIRCUMSTANCES = new Set(['MaxSize', 'ClusterLimit', 'Backoff', 'PurchasesDidNotHelp']);
+
+export function refused(groups: readonly GroupRefusal[]): Fate {
+  // A group that would suit the pod but for its circumstances is the one to act on.
+  const closest = groups.find(({ reason }) => CIRCUMSTANCES.has(reason)) ?? groups[0];
+  if (!closest) {
+    return { ...fate('no-group-fits', 'The pod fits no node, and no group is known.', 'Check the discovery tags.'), groups };
+  }
+  const message = `The pod fits no node, and no group can grow for it. ${closest.group}: ${closest.message}`;
+  return { ...fate('no-group-fits', message, closest.remedy), groups };
+}
+
+export function verdictOf(pod: Pod, podFate: Fate, nowMs: number): PodVerdict {
+  const pendingSeconds = Math.max(0, Math.floor((nowMs - pod.createdAtMs) / SECOND_MS));
+  return { pod: podKey(pod), uid: pod.uid, ...podFate, pendingSeconds };
+}

@@ -1,0 +1,103 @@
+import type { Settings } from '../../config/settings.js';
+import { formatDuration } from '../../model/duration.js';
+import { unmetUnits, type Group, type GroupState, type Instance } from '../../model/group.js';
+import type { GroupMemory, InstanceMemory, LearnedTemplate } from '../../model/memory.js';
+import { parseGroupTags, type GroupOptions, type GroupTags } from '../templates/group-tags.js';
+import { chooseWitness, learnFrom } from '../templates/learning.js';
+import { rolloutOf } from '../templates/passing-taints.js';
+import { buildTemplate, type Template } from '../templates/template.js';
+import { isWindowOpen } from '../windows.js';
+import { countNodes, isHealthy } from './health.js';
+import type { SurveyInput } from './input.js';
+import { trackRegistration } from './instances.js';
+import { launchFailureOf, nextBackoff, trackSize, type Failure } from './launches.js';
+import { viewNode } from './nodes.js';
+import type { GroupView, Member } from './views.js';
+
+/** AWS enforces the ASG's own bounds, so `--nodes` can only narrow them. */
+export function boundsOf(group: GroupState, settings: Settings): { minSize: number; maxSize: number } {
+  const explicit = settings.explicitGroups.find(({ name }) => name === group.name);
+  return {
+    minSize: Math.max(group.minSize, explicit?.min ?? 0),
+    maxSize: Math.min(group.maxSize, explicit?.max ?? Infinity),
+  };
+}
+
+function scheduledMinSize(group: Group, { settings, nowMs }: SurveyInput): number {
+  const open = settings.scheduledMinimums.filter((entry) => entry.group === group.name && isWindowOpen(entry.window, nowMs));
+  return Math.max(0, ...open.map(({ minSize }) => minSize));
+}
+
+function membersOf(group: Group, tags: GroupTags, options: GroupOptions, input: SurveyInput): Member[] {
+  return group.instances.flatMap((instance) => {
+    const node = input.nodeByInstance.get(instance.id);
+    if (!node) return [];
+    const dollarsPerHour = tags.dollarsPerHour ?? group.dollarsPerHourByType[instance.typeName];
+    return [{ ...viewNode(node, { group, instance, options }, input), instance, groupName: group.name, dollarsPerHour }];
+  });
+}
+
+function registrationFailure(timedOut: readonly Instance[], options: GroupOptions, nowMs: number): Failure | undefined {
+  const [first] = timedOut;
+  if (!first) return undefined;
+  const message = `${first.id} did not join the cluster within ${formatDuration(options.maxNodeProvisionTimeMs)}.`;
+  return { reason: 'NeverRegistered', message, failedAtMs: nowMs };
+}
+
+function templateOf(
+  group: Group,
+  tags: GroupTags,
+  members: readonly Member[],
+  input: SurveyInput,
+): { template: Template | undefined; learned: LearnedTemplate | undefined } {
+  const { settings, attachLimitsByType } = input;
+  const witness = chooseWitness(group, members, settings, input.nowMs);
+  const remembered = input.memory.groups[group.name]?.template;
+  const isCurrent = !group.launch || remembered?.launchKey === group.launch.key;
+  const learned = witness ? learnFrom(witness, group, settings) : isCurrent ? remembered : undefined;
+  const { daemonSets } = input.snapshot.cluster;
+  const template = buildTemplate({ group, tags, members, settings, attachLimitsByType, witness, learned, daemonSets });
+  return { template, learned };
+}
+
+export function viewGroup(
+  group: Group,
+  input: SurveyInput,
+): { view: GroupView; instances: Record<string, InstanceMemory> } {
+  const { settings, nowMs } = input;
+  const tags = parseGroupTags(group.tags);
+  const options: GroupOptions = { ...settings, ...tags.options };
+  const members = membersOf(group, tags, options, input);
+  const { template, learned } = templateOf(group, tags, members, input);
+
+  const registration = trackRegistration(group, options.maxNodeProvisionTimeMs, input);
+  const sized = trackSize(group, input.memory.groups[group.name], registration.hasNewInstance, nowMs);
+  const cannotLaunch = group.suspendedProcesses.includes('Launch');
+  const launchFailure = cannotLaunch ? undefined : launchFailureOf(group, sized, options.maxNodeProvisionTimeMs, nowMs);
+  const failure = launchFailure ?? registrationFailure(registration.timedOut, options, nowMs);
+  const backoff = nextBackoff(sized.backoff, failure, settings, nowMs);
+  const memory: GroupMemory = { ...sized, backoff, template: learned };
+
+  const unlaunchedNodes = launchFailure || cannotLaunch ? 0 : Math.ceil(unmetUnits(group) / (template?.weight ?? 1));
+  const counts = countNodes(members, registration.booting.length + unlaunchedNodes, registration.lost.length);
+  const view: GroupView = {
+    name: group.name,
+    group,
+    ...boundsOf(group, settings),
+    scheduledMinSize: scheduledMinSize(group, input),
+    options,
+    tagProblems: tags.problems,
+    members,
+    template,
+    booting: registration.booting,
+    lost: registration.lost,
+    unlaunchedNodes,
+    launchFailure: launchFailure?.message,
+    backoff: backoff && nowMs < backoff.untilMs ? backoff : undefined,
+    rollout: group.rollout ?? members.flatMap(({ node }) => node.taints.map(rolloutOf)).find(Boolean),
+    counts,
+    isHealthy: isHealthy(counts, settings),
+    memory,
+  };
+  return { view, instances: registration.memory };
+}

@@ -1,0 +1,21 @@
+import type { Settings } from '../../config/settings.js';
+import type { NodeCounts } from '../../model/plan.js';
+import type { NodeCondition, NodeView } from './views.js';
+
+export function countNodes(nodes: readonly NodeView[], unregistered: number, longUnregistered: number): NodeCounts {
+  const count = (...conditions: NodeCondition[]): number =>
+    nodes.filter(({ condition }) => conditions.includes(condition)).length;
+  return {
+    ready: count('ready'),
+    starting: count('starting'),
+    unready: count('unready'),
+    draining: count('draining', 'leaving'),
+    unregistered,
+    longUnregistered,
+  };
+}
+
+export function isHealthy({ ready, starting, unready, draining }: NodeCounts, settings: Settings): boolean {
+  const total = ready + starting + unready + draining;
+  return unready <= settings.okTotalUnreadyCount || unready * 100 <= settings.maxTotalUnreadyPercentage * total;
+}

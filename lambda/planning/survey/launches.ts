@@ -1,0 +1,63 @@
+import type { Settings } from '../../config/settings.js';
+import { formatDuration } from '../../model/duration.js';
+import { unmetUnits, type Group } from '../../model/group.js';
+import type { Backoff, GroupMemory } from '../../model/memory.js';
+
+export type Failure = Pick<Backoff, 'reason' | 'message' | 'failedAtMs'>;
+
+/** Follows desired capacity and its unmet part from one iteration to the next. */
+export function trackSize(
+  group: Group,
+  earlier: GroupMemory | undefined,
+  hasNewInstance: boolean,
+  nowMs: number,
+): GroupMemory {
+  const memory = earlier ?? { firstSeenAtMs: nowMs, desiredCapacity: group.desiredCapacity };
+  const isUnmet = unmetUnits(group) > 0;
+  const unmetSinceMs = hasNewInstance ? nowMs : (memory.unmetSinceMs ?? nowMs);
+  return {
+    ...memory,
+    desiredCapacity: group.desiredCapacity,
+    // Seen rather than remembered, so that it holds after a crash and in a dry run.
+    scaledUpAtMs: group.desiredCapacity > memory.desiredCapacity ? nowMs : memory.scaledUpAtMs,
+    unmetSinceMs: isUnmet ? unmetSinceMs : undefined,
+    metAtMs: !isUnmet && memory.unmetSinceMs !== undefined ? nowMs : memory.metAtMs,
+  };
+}
+
+/** Why the unmet part of desired capacity will not come, if that is known. */
+export function launchFailureOf(
+  group: Group,
+  memory: GroupMemory,
+  provisionTimeMs: number,
+  nowMs: number,
+): Failure | undefined {
+  if (memory.unmetSinceMs === undefined || group.readError !== undefined) return undefined;
+  const launches = group.activities.filter(({ kind }) => kind === 'launch');
+  const latestAtMs = Math.max(...launches.map(({ startedAtMs }) => startedAtMs));
+  const failed = launches.find(({ outcome, startedAtMs }) => outcome === 'failed' && startedAtMs === latestAtMs);
+  if (failed && latestAtMs > Math.max(nowMs - provisionTimeMs, memory.metAtMs ?? 0)) {
+    return { reason: 'LaunchFailed', message: failed.message, failedAtMs: latestAtMs };
+  }
+  const timedOutAtMs = memory.unmetSinceMs + provisionTimeMs;
+  if (nowMs <= timedOutAtMs) return undefined;
+  const message = `No instance was launched within ${formatDuration(provisionTimeMs)}.`;
+  return { reason: 'LaunchTimedOut', message, failedAtMs: timedOutAtMs };
+}
+
+/** Doubles with each failure after the last backoff ended, and is forgotten after a quiet time. */
+export function nextBackoff(
+  earlier: Backoff | undefined,
+  failure: Failure | undefined,
+  settings: Settings,
+  nowMs: number,
+): Backoff | undefined {
+  const isNew = failure && (!earlier || (failure.failedAtMs > earlier.failedAtMs && nowMs >= earlier.untilMs));
+  const quietSinceMs = earlier ? earlier.untilMs - earlier.durationMs : 0;
+  const isRecent = earlier && nowMs < Math.max(earlier.untilMs, quietSinceMs + settings.nodeGroupBackoffResetTimeoutMs);
+  if (!isNew) return isRecent || failure ? earlier : undefined;
+  const durationMs = isRecent
+    ? Math.min(2 * earlier.durationMs, settings.maxNodeGroupBackoffDurationMs)
+    : settings.initialNodeGroupBackoffDurationMs;
+  return { ...failure, durationMs, untilMs: nowMs + durationMs };
+}

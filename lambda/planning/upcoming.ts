@@ -1,0 +1,71 @@
+import { groupBy } from '../model/collections.js';
+import { isActive } from '../model/group.js';
+import type { Node } from '../model/node.js';
+import { amountOf } from '../model/resources.js';
+import type { Board } from './board.js';
+import { isGrowable, type Growable, type GroupView, type Member } from './survey/views.js';
+import { lastingTaints } from './templates/passing-taints.js';
+import { daemonSetKey, type ZonalTemplate } from './templates/template.js';
+
+function templateIn(group: GroupView, zone: string): ZonalTemplate | undefined {
+  const zones = group.template?.zones ?? [];
+  return zones.find((template) => template.zone === zone) ?? zones[0];
+}
+
+/** Takes a starting node as it will be: untainted, with its devices, its late labels and its DaemonSet pods. */
+function foresee(board: Board, { node, instance, pods }: Member, group: GroupView): void {
+  const template = templateIn(group, instance.zone);
+  const missing = Object.entries(template?.node.allocatable ?? {}).filter(([name]) => amountOf(node.allocatable, name) === 0);
+  const foreseen: Node = {
+    ...node,
+    labels: { ...template?.node.labels, ...node.labels },
+    taints: lastingTaints(node.taints, board.survey.settings),
+    allocatable: { ...node.allocatable, ...Object.fromEntries(missing) },
+    attachLimits: { ...template?.node.attachLimits, ...node.attachLimits },
+  };
+  board.simulation.updateNode(foreseen);
+  const present = new Set(pods.map(daemonSetKey));
+  for (const pod of template?.residents ?? []) {
+    if (pod.isDaemon && !present.has(daemonSetKey(pod))) board.simulation.place(pod, node.name);
+  }
+}
+
+export function markUpcoming(board: Board, name: string, group: GroupView): void {
+  board.upcoming.add(name);
+  board.groupOfFuture.set(name, group.name);
+}
+
+export function instancesByZone({ group }: GroupView): Map<string, number> {
+  const byZone = groupBy(group.instances.filter(isActive), ({ zone }) => zone);
+  return new Map([...byZone].map(([zone, instances]) => [zone, instances.length]));
+}
+
+/**
+ * Puts the nodes that are on their way on the board. Answers with the launches whose zone is not known yet, which
+ * are left for the pods to claim: guessing the wrong zone would buy their room twice.
+ */
+export function addUpcomingNodes(board: Board): Map<Growable, number> {
+  const zoneless = new Map<Growable, number>();
+  for (const group of board.survey.groups) {
+    for (const member of group.members) {
+      if (member.condition !== 'starting') continue;
+      foresee(board, member, group);
+      markUpcoming(board, member.node.name, group);
+    }
+    if (!isGrowable(group)) continue;
+    // The group replaces a reclaimed spot instance by itself.
+    const replaced = group.members.filter(
+      ({ record, instance }) => record?.cause === 'spot-interruption' && isActive(instance),
+    );
+    const surplus = Math.max(0, group.group.instances.filter(isActive).length - group.group.desiredCapacity);
+    const expected = group.backoff ? [] : replaced.slice(surplus).map(({ instance }) => instance);
+    const zones = [...group.booting, ...expected].map(({ zone }) => zone);
+    if (group.template.zones.length > 1) zoneless.set(group, group.unlaunchedNodes);
+    else zones.push(...Array<string>(group.unlaunchedNodes).fill(''));
+    for (const zone of zones) {
+      const template = templateIn(group, zone);
+      if (template) markUpcoming(board, board.imagine(template), group);
+    }
+  }
+  return zoneless;
+}
