@@ -1,0 +1,67 @@
+import type { KubernetesRequest, WatchEvent } from '../../lambda/kubernetes/transport.js';
+import { HOUR_MS } from '../../lambda/model/time.js';
+import type { Collection } from './collection.js';
+import { evict, type Eviction } from './eviction.js';
+import { eventsSince, EXPIRED, Lister } from './lists.js';
+import { mergePatch } from './merge-patch.js';
+import { failure, keyOf, withMetadata, type ApiObject, type Reply } from './objects.js';
+import { keyIn, type Route } from './routes.js';
+import type { ObjectStore } from './store.js';
+
+export const CONFLICT = failure(409, 'Conflict', 'the object has been modified; please apply your changes again');
+
+/** The Kubernetes API over an object store. */
+export class ApiServer {
+  readonly lister: Lister;
+
+  constructor(readonly store: ObjectStore) {
+    this.lister = new Lister(store);
+    for (const name of ['default', 'kube-system']) {
+      store.opaque('namespaces').put({ metadata: { name, labels: { 'kubernetes.io/metadata.name': name } } });
+    }
+    const events = store.opaque('events');
+    events.onChange(({ after }) => {
+      if (after === undefined) return;
+      store.clock.schedule(HOUR_MS, () => {
+        events.remove(after);
+      });
+    });
+  }
+
+  answer(method: KubernetesRequest['method'], route: Route, body: unknown): Reply {
+    const collection = this.store.served(route.resource);
+    if (collection === undefined) return failure(404, 'NotFound', 'the server could not find the requested resource');
+    if (route.name === undefined) {
+      return method === 'POST'
+        ? this.create(collection, route, body as ApiObject)
+        : this.lister.list(collection, route);
+    }
+    const object = collection.get(keyIn(route));
+    if (object === undefined) return failure(404, 'NotFound', `${route.resource} "${route.name}" not found`);
+    if (method === 'GET') return { status: 200, body: object };
+    if (route.subresource === 'eviction') return evict(this.store, keyIn(route), body as Eviction);
+    const changed = (method === 'PATCH' ? mergePatch(object, body) : body) as ApiObject;
+    const expected = changed.metadata.resourceVersion;
+    if (expected !== undefined && expected !== object.metadata.resourceVersion) return CONFLICT;
+    return { status: 200, body: collection.put(withMetadata(changed, { namespace: route.namespace })) };
+  }
+
+  /** What changed since the route's resourceVersion, and a bookmark. The server ends the watch there. */
+  watch(route: Route): WatchEvent[] {
+    const collection = this.store.served(route.resource);
+    const events = collection && eventsSince(collection, route, Number(route.query.get('resourceVersion')));
+    if (events === undefined) return [{ type: 'ERROR', object: EXPIRED.body }];
+    const metadata = { resourceVersion: String(this.store.revisions.latest) };
+    return [...events, { type: 'BOOKMARK', object: { metadata } }];
+  }
+
+  private create(collection: Collection<ApiObject>, route: Route, body: ApiObject): Reply {
+    const { name, generateName = '' } = body.metadata as { name?: string; generateName?: string };
+    const object = withMetadata(body, {
+      name: name ?? `${generateName}${this.store.revisions.latest}`,
+      namespace: route.namespace,
+    });
+    if (collection.get(keyOf(object))) return failure(409, 'AlreadyExists', `"${keyOf(object)}" already exists`);
+    return { status: 201, body: collection.put(object) };
+  }
+}

@@ -1,0 +1,144 @@
+/** Raw API objects, with the fields that the embedded cluster uses. None is ever changed in place. */
+
+export type Strings = Readonly<Record<string, string>>;
+
+export interface Metadata {
+  readonly name: string;
+  readonly namespace?: string;
+  readonly uid?: string;
+  readonly resourceVersion?: string;
+  readonly generation?: number;
+  readonly creationTimestamp?: string;
+  readonly deletionTimestamp?: string;
+  readonly deletionGracePeriodSeconds?: number;
+  readonly labels?: Strings;
+  readonly annotations?: Strings;
+  readonly finalizers?: readonly string[];
+  readonly ownerReferences?: readonly {
+    readonly apiVersion: string;
+    readonly kind: string;
+    readonly name: string;
+    readonly uid: string;
+    readonly controller: boolean;
+  }[];
+}
+
+export interface ApiObject {
+  readonly metadata: Metadata;
+}
+
+/** An object that the embedded cluster stores and serves, but does not look into. */
+export type OpaqueObject = ApiObject & Readonly<Record<string, unknown>>;
+
+export interface Condition {
+  readonly type: string;
+  readonly status: 'True' | 'False' | 'Unknown';
+  readonly reason?: string;
+  readonly lastTransitionTime?: string;
+}
+
+export interface Taint {
+  readonly key: string;
+  readonly value?: string;
+  readonly effect: string;
+}
+
+export interface Toleration {
+  readonly key?: string;
+  readonly operator?: 'Exists' | 'Equal';
+  readonly value?: string;
+  readonly effect?: string;
+}
+
+export interface NodeObject extends ApiObject {
+  readonly spec: { readonly providerID: string; readonly taints?: readonly Taint[]; readonly unschedulable?: boolean };
+  readonly status: {
+    readonly capacity: Strings;
+    readonly allocatable: Strings;
+    readonly conditions: readonly Condition[];
+  };
+}
+
+export interface TopologyTerm {
+  readonly topologyKey: string;
+  readonly labelSelector: { readonly matchLabels: Strings };
+}
+
+export interface PodSpec {
+  readonly nodeName?: string;
+  readonly schedulerName: string;
+  readonly priority: number;
+  readonly terminationGracePeriodSeconds: number;
+  readonly containers: readonly [{ readonly name: string; readonly resources: { readonly requests: Strings } }];
+  readonly nodeSelector?: Strings;
+  readonly tolerations?: readonly Toleration[];
+  readonly affinity?: {
+    readonly podAntiAffinity: { readonly requiredDuringSchedulingIgnoredDuringExecution: readonly TopologyTerm[] };
+  };
+  readonly topologySpreadConstraints?: readonly (TopologyTerm & {
+    readonly maxSkew: number;
+    readonly whenUnsatisfiable: 'DoNotSchedule';
+  })[];
+  readonly volumes?: readonly {
+    readonly name: string;
+    readonly persistentVolumeClaim: { readonly claimName: string };
+  }[];
+}
+
+export interface PodObject extends ApiObject {
+  readonly spec: PodSpec;
+  readonly status: {
+    readonly phase: 'Pending' | 'Running' | 'Succeeded' | 'Failed';
+    readonly nominatedNodeName?: string;
+    readonly conditions?: readonly Condition[];
+  };
+}
+
+export interface BudgetObject extends ApiObject {
+  readonly spec: { readonly selector: { readonly matchLabels: Strings }; readonly minAvailable: number };
+  readonly status: {
+    readonly observedGeneration: number;
+    readonly disruptionsAllowed: number;
+    readonly currentHealthy: number;
+    readonly desiredHealthy: number;
+  };
+}
+
+export interface ClaimObject extends ApiObject {
+  readonly spec: {
+    readonly storageClassName: string;
+    readonly accessModes: readonly string[];
+    readonly volumeName?: string;
+  };
+  readonly status: { readonly phase: 'Pending' | 'Bound' };
+}
+
+export interface AttachmentObject extends ApiObject {
+  readonly spec: {
+    readonly attacher: string;
+    readonly nodeName: string;
+    readonly source: { readonly persistentVolumeName: string };
+  };
+}
+
+export interface Reply {
+  readonly status: number;
+  readonly body: unknown;
+}
+
+export function failure(code: number, reason: string, message: string, details?: unknown): Reply {
+  return { status: code, body: { kind: 'Status', status: 'Failure', code, reason, message, details } };
+}
+
+export function keyOf({ metadata }: ApiObject): string {
+  return metadata.namespace === undefined ? metadata.name : `${metadata.namespace}/${metadata.name}`;
+}
+
+export function withMetadata<T extends ApiObject>(object: T, changes: Partial<Metadata>): T {
+  return { ...object, metadata: { ...object.metadata, ...changes } };
+}
+
+export function hasLabels(labels: Strings | undefined, wanted: Strings | undefined): boolean {
+  for (const key in wanted) if (labels?.[key] !== wanted[key]) return false;
+  return true;
+}

@@ -1,0 +1,123 @@
+import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import type { Random } from '../random.js';
+import { debounced } from '../virtual-clock.js';
+import { appOf, isFinished } from './facts.js';
+import type { NodeObject, PodObject } from './objects.js';
+import { filterFor, Host, score } from './placement.js';
+import type { ObjectStore } from './store.js';
+import { claimOf, selectedNodeOf, type Volumes } from './volumes.js';
+import type { Workload } from './workload.js';
+
+const CYCLE_DELAY_MS = 100;
+const BINDING_MS = 400;
+const VOLUME_POLL_MS = SECOND_MS;
+const VOLUME_TIMEOUT_MS = 10 * MINUTE_MS;
+const ERROR_BACKOFF_MS = 10 * SECOND_MS;
+
+/** Places pods as kube-scheduler does: filter, score, assume, and bind a moment later without looking again. */
+export class Scheduler {
+  /** Node names by pod UID. */
+  private readonly assumed = new Map<string | undefined, string>();
+  private readonly backingOff = new Set<string | undefined>();
+  private readonly requestCycle: () => void;
+
+  constructor(
+    private readonly store: ObjectStore,
+    private readonly volumes: Volumes,
+    private readonly workloadOf: (pod: PodObject) => Workload | undefined,
+    private readonly random: Random,
+  ) {
+    this.requestCycle = debounced(store.clock, CYCLE_DELAY_MS, () => {
+      this.cycle();
+    });
+    store.nodes.onChange(this.requestCycle);
+    store.persistentvolumeclaims.onChange(this.requestCycle);
+    store.pods.onChange(({ before, after }) => {
+      const hasMoved = before?.spec.nodeName !== after?.spec.nodeName;
+      if (!before || !after || hasMoved || isFinished(after) || after.metadata.deletionTimestamp) this.requestCycle();
+    });
+  }
+
+  hosts(): Host[] {
+    const hosts = new Map(
+      this.store.nodes.all().map((node) => [node.metadata.name, new Host(node, this.store.podsOn(node.metadata.name))]),
+    );
+    for (const pod of this.store.unboundPods()) hosts.get(this.assumed.get(pod.metadata.uid) ?? '')?.add(pod);
+    return [...hosts.values()];
+  }
+
+  private cycle(): void {
+    const queue = this.store
+      .unboundPods()
+      .filter(({ metadata }) => !this.assumed.has(metadata.uid) && !this.backingOff.has(metadata.uid))
+      .sort((a, b) => b.spec.priority - a.spec.priority);
+    if (queue.length === 0) return;
+    const hosts = this.hosts();
+    const hopelessApps = new Set<string>();
+    for (const pod of queue) {
+      const host = hopelessApps.has(appOf(pod)) ? undefined : this.choose(pod, hosts);
+      if (host === undefined) {
+        if (pod.spec.volumes === undefined) hopelessApps.add(appOf(pod));
+        this.report(pod, 'Unschedulable');
+      } else {
+        host.add(pod);
+        this.assume(pod, host.node);
+      }
+    }
+  }
+
+  private choose(pod: PodObject, hosts: readonly Host[]): Host | undefined {
+    const scored = hosts.filter(filterFor(this.store, pod, hosts)).map((host) => ({ host, points: score(pod, host) }));
+    const best = Math.max(...scored.map(({ points }) => points));
+    return this.random.pick(scored.filter(({ points }) => points === best))?.host;
+  }
+
+  private assume(pod: PodObject, node: NodeObject): void {
+    const nodeName = node.metadata.name;
+    this.assumed.set(pod.metadata.uid, nodeName);
+    const nominatedMs = (this.workloadOf(pod)?.nominatedSeconds ?? 0) * SECOND_MS;
+    if (nominatedMs > 0) this.store.pods.put({ ...pod, status: { ...pod.status, nominatedNodeName: nodeName } });
+    const claim = claimOf(this.store, pod);
+    if (claim?.status.phase === 'Pending' && selectedNodeOf(this.store, pod) === undefined) {
+      this.volumes.selectNode(pod, claim, nodeName);
+    }
+    const giveUpAtMs = this.store.clock.nowMs() + VOLUME_TIMEOUT_MS;
+    this.store.clock.schedule(BINDING_MS + nominatedMs, () => {
+      this.bindWhenReady(pod, node, giveUpAtMs);
+    });
+  }
+
+  private bindWhenReady(assumedPod: PodObject, node: NodeObject, giveUpAtMs: number): void {
+    const { store } = this;
+    const pod = store.pods.refresh(assumedPod);
+    const isPossible = pod !== undefined && store.nodes.refresh(node) !== undefined;
+    const isProvisioning = isPossible && claimOf(store, pod)?.status.phase === 'Pending';
+    if (isProvisioning && store.clock.nowMs() < giveUpAtMs) {
+      store.clock.schedule(VOLUME_POLL_MS, () => {
+        this.bindWhenReady(pod, node, giveUpAtMs);
+      });
+      return;
+    }
+    this.assumed.delete(assumedPod.metadata.uid);
+    this.requestCycle();
+    if (pod === undefined) return;
+    if (!isPossible || isProvisioning) this.fail(pod);
+    else store.pods.put({ ...pod, spec: { ...pod.spec, nodeName: node.metadata.name }, status: { phase: 'Pending' } });
+  }
+
+  private fail(pod: PodObject): void {
+    this.report(pod, 'SchedulerError');
+    this.backingOff.add(pod.metadata.uid);
+    this.store.clock.schedule(ERROR_BACKOFF_MS, () => {
+      this.backingOff.delete(pod.metadata.uid);
+      this.requestCycle();
+    });
+  }
+
+  private report(pod: PodObject, reason: 'Unschedulable' | 'SchedulerError'): void {
+    if (pod.status.conditions?.[0]?.reason === reason && pod.status.nominatedNodeName === undefined) return;
+    const lastTransitionTime = isoTime(this.store.clock.nowMs());
+    const conditions = [{ type: 'PodScheduled', status: 'False', reason, lastTransitionTime } as const];
+    this.store.pods.put({ ...pod, status: { phase: 'Pending', conditions } });
+  }
+}

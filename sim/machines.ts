@@ -1,0 +1,144 @@
+import { isoTime, SECOND_MS } from '../lambda/model/time.js';
+import type { EmbeddedAccount } from './account/account.js';
+import type { CatalogType } from './account/catalog.js';
+import type { SimGroup, SimInstance } from './account/types.js';
+import type { EmbeddedCluster } from './cluster/cluster.js';
+import { HOSTNAME, instanceIdOf, quantities, ZONE, type Size } from './cluster/facts.js';
+import type { NodeObject, Strings, Taint } from './cluster/objects.js';
+
+const JOIN_DELAY_MS = 25 * SECOND_MS;
+const TEMPLATE_TAG = 'k8s.io/cluster-autoscaler/node-template/';
+/** What the firmware and the kernel leave. */
+const VISIBLE_MEMORY_SHARE = 0.95;
+
+function podSlots(type: CatalogType): number {
+  return type.networkInterfaces * (type.addressesPerInterface - 1) + 2;
+}
+
+/** After what the EKS image reserves. */
+export function allocatableOf(type: CatalogType): Size {
+  const reservedMillicores = 60 + 10 + 5 * Math.min(2, type.vcpus - 2) + 2.5 * Math.max(0, type.vcpus - 4);
+  return {
+    millicores: type.vcpus * 1000 - reservedMillicores,
+    memoryMib: Math.floor(type.memoryMib * VISIBLE_MEMORY_SHARE) - (255 + 11 * podSlots(type) + 100),
+  };
+}
+
+function tagsUnder(group: SimGroup, kind: string): [string, string][] {
+  const prefix = `${TEMPLATE_TAG}${kind}/`;
+  return Object.entries(group.tags).flatMap(([key, value]): [string, string][] =>
+    key.startsWith(prefix) ? [[key.slice(prefix.length), value]] : [],
+  );
+}
+
+/** The user data of an embedded group sets the labels and taints that its tags announce. */
+export function labelsOf(group: SimGroup): Strings {
+  const { managed } = group.spec;
+  return {
+    'kubernetes.io/os': 'linux',
+    ...Object.fromEntries(tagsUnder(group, 'label')),
+    ...(managed && { 'eks.amazonaws.com/nodegroup': managed.name, ...managed.labels }),
+  };
+}
+
+export function taintsOf(group: SimGroup): Taint[] {
+  return tagsUnder(group, 'taint').map(([key, text]) => {
+    const [value, effect = ''] = text.split(':');
+    return { key, value, effect };
+  });
+}
+
+function nodeObject(name: string, instance: SimInstance, group: SimGroup): NodeObject {
+  const { type, zone } = instance;
+  const others = { pods: String(podSlots(type)), ...(type.gpus > 0 && { 'nvidia.com/gpu': String(type.gpus) }) };
+  const capacity = { millicores: type.vcpus * 1000, memoryMib: Math.floor(type.memoryMib * VISIBLE_MEMORY_SHARE) };
+  const labels = {
+    ...labelsOf(group),
+    [HOSTNAME]: name,
+    [ZONE]: zone,
+    'kubernetes.io/arch': type.architecture,
+    'node.kubernetes.io/instance-type': type.name,
+  };
+  return {
+    metadata: { name, labels },
+    spec: { providerID: `aws:///${zone}/${instance.id}`, taints: taintsOf(group) },
+    status: {
+      capacity: { ...quantities(capacity), ...others },
+      allocatable: { ...quantities(allocatableOf(type)), ...others },
+      conditions: [],
+    },
+  };
+}
+
+/** Joins the account to the cluster: each instance that boots starts a kubelet. Nodes are named `GROUP-1`, `GROUP-2`... */
+export class Machines {
+  /** Instances that these groups launch never register. */
+  readonly groupsWithBrokenUserData = new Set<string>();
+  /** Names for the next nodes to join, as when an address is reused. */
+  readonly reusedNames: string[] = [];
+  private readonly joinCounts = new Map<string, number>();
+  private readonly nodesByInstance = new Map<string, NodeObject>();
+  private readonly instancesByName = new Map<string, SimInstance>();
+
+  constructor(
+    private readonly account: EmbeddedAccount,
+    private readonly cluster: EmbeddedCluster,
+  ) {
+    account.on('instance-started', (instance) => { this.boot(instance); });
+    account.on('instance-stopped', (instance) => { this.killKubelet(instance); });
+    account.on('instance-terminating', (instance) => { this.killKubelet(instance); });
+    account.on('instance-terminated', (instance) => {
+      const node = this.nodeOf(instance);
+      if (node) cluster.kubelets.retire(node);
+    });
+  }
+
+  nodeOf(instance: SimInstance): NodeObject | undefined {
+    const joined = this.nodesByInstance.get(instance.id);
+    return joined && this.cluster.store.nodes.refresh(joined);
+  }
+
+  hasJoined(instance: SimInstance): boolean {
+    return this.nodesByInstance.has(instance.id);
+  }
+
+  /** The latest instance to have had this node name, even if it is gone. */
+  instanceNamed(nodeName: string): SimInstance {
+    const instance = this.instancesByName.get(nodeName);
+    if (instance === undefined) throw new Error(`No node has been named ${nodeName}`);
+    return instance;
+  }
+
+  instanceOf(node: NodeObject): SimInstance | undefined {
+    return this.account.instance(instanceIdOf(node));
+  }
+
+  killKubelet(instance: SimInstance): void {
+    const node = this.nodeOf(instance);
+    if (node) this.cluster.kubelets.kill(node);
+  }
+
+  join(instance: SimInstance, isEstablished: boolean): NodeObject {
+    const count = (this.joinCounts.get(instance.group) ?? 0) + 1;
+    this.joinCounts.set(instance.group, count);
+    const name = this.reusedNames.shift() ?? `${instance.group}-${count}`;
+    const blank = nodeObject(name, instance, this.account.group(instance.group));
+    const creationTimestamp = isEstablished ? isoTime(instance.launchedAtMs) : undefined;
+    const node = this.cluster.kubelets.register({ ...blank, metadata: { ...blank.metadata, creationTimestamp } }, isEstablished);
+    this.nodesByInstance.set(instance.id, node);
+    this.instancesByName.set(name, instance);
+    return node;
+  }
+
+  private boot(instance: SimInstance): void {
+    if (this.groupsWithBrokenUserData.has(instance.group)) return;
+    const { clock, timings } = this.account;
+    if (clock.nowMs() - instance.launchedAtMs > timings.bootDelayMs + JOIN_DELAY_MS) {
+      this.join(instance, true);
+      return;
+    }
+    clock.schedule(JOIN_DELAY_MS, () => {
+      if (instance.machineState === 'running') this.join(instance, false);
+    });
+  }
+}

@@ -1,0 +1,104 @@
+import { StateMachine, type StateMachineDefinition } from 'aws-local-stepfunctions';
+import { drainStateMachine } from '../../lambda/drain/state-machine.js';
+import { SECOND_MS } from '../../lambda/model/time.js';
+import { AwsError } from '../account/errors.js';
+import { ACCOUNT_ID, REGION } from '../account/types.js';
+import type { VirtualClock } from '../virtual-clock.js';
+import type { LambdaFunction } from './functions.js';
+import type { Usage } from './usage.js';
+import { inVirtualTime } from './virtual-timers.js';
+
+export const STATE_MACHINE_ARN = `arn:aws:states:${REGION}:${ACCOUNT_ID}:stateMachine:drain`;
+
+const START_DELAY_MS = 100;
+/** `DescribeExecution` is eventually consistent. */
+const VISIBILITY_DELAY_MS = SECOND_MS;
+const MAX_HISTORY_EVENTS = 25_000;
+
+const definition = drainStateMachine(`arn:aws:lambda:${REGION}:${ACCOUNT_ID}:function:drain`);
+const machine = new StateMachine(definition as unknown as StateMachineDefinition);
+
+type Json = Parameters<StateMachine['run']>[0];
+
+export interface Execution {
+  readonly name: string;
+  readonly input: string;
+  readonly startedAtMs: number;
+  status: 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'ABORTED';
+  historyEvents: number;
+}
+
+/** Runs the real definition on aws-local-stepfunctions, and names executions by AWS's rules. */
+export class StepFunctions {
+  readonly executions = new Map<string, Execution>();
+
+  constructor(
+    private readonly clock: VirtualClock,
+    private readonly stepFunction: LambdaFunction,
+    private readonly usage: Usage,
+  ) {}
+
+  call(operation: string, { name = '', input = '{}', executionArn = '' }: Partial<Record<string, string>>): object {
+    if (operation === 'StartExecution') return this.start(name, input);
+    if (operation !== 'DescribeExecution') throw new AwsError('InvalidAction', `No states:${operation} here`);
+    const execution = this.executions.get(executionArn.slice(executionArn.lastIndexOf(':') + 1));
+    if (execution === undefined || this.clock.nowMs() < execution.startedAtMs + VISIBILITY_DELAY_MS) {
+      throw new AwsError('ExecutionDoesNotExist', `Execution Does Not Exist: '${executionArn}'`);
+    }
+    return { status: execution.status };
+  }
+
+  running(): Execution[] {
+    return [...this.executions.values()].filter(({ status }) => status === 'RUNNING');
+  }
+
+  /** A step that is under way runs on, as in AWS. */
+  stop(execution: Execution, status: Exclude<Execution['status'], 'RUNNING'> = 'ABORTED'): void {
+    if (execution.status === 'RUNNING') execution.status = status;
+  }
+
+  private start(name: string, input: string): object {
+    if (!/^[\w-]{1,80}$/.test(name)) throw new AwsError('InvalidName', `Invalid Name: '${name}'`);
+    const earlier = this.executions.get(name);
+    if (earlier?.status === 'RUNNING' && earlier.input === input) return {};
+    if (earlier) throw new AwsError('ExecutionAlreadyExists', `Execution Already Exists: '${name}'`);
+    const execution: Execution = { name, input, startedAtMs: this.clock.nowMs(), status: 'RUNNING', historyEvents: 0 };
+    this.executions.set(name, execution);
+    inVirtualTime(this.clock, START_DELAY_MS, () => { this.run(execution); });
+    return {};
+  }
+
+  private run(execution: Execution): void {
+    const taskResourceLocalHandlers = { Step: (input: Json) => this.step(execution, input) };
+    const { result, eventLogs } = machine.run(JSON.parse(execution.input) as Json, {
+      overrides: { taskResourceLocalHandlers },
+    });
+    result.then(
+      () => { this.stop(execution, 'SUCCEEDED'); },
+      () => { this.stop(execution, 'FAILED'); },
+    );
+    void this.follow(execution, eventLogs);
+  }
+
+  private step(execution: Execution, input: Json): Promise<Json> {
+    if (execution.status !== 'RUNNING') return Promise.reject(new Error('The execution has ended'));
+    return new Promise((resolve, reject) => {
+      this.stepFunction.invoke(input, (run, output) => {
+        inVirtualTime(this.clock, 0, () => {
+          if (run.ending === 'returned') resolve(output as Json);
+          else reject(Object.assign(new Error(`The step ${String(run.ending)}`), { name: 'Lambda.Unknown' }));
+        });
+      });
+    });
+  }
+
+  /** AWS bills each state entered and each retry, and writes five history events for a task and two for the rest. */
+  private async follow(execution: Execution, events: ReturnType<StateMachine['run']>['eventLogs']): Promise<void> {
+    for await (const event of events) {
+      if (execution.status === 'ABORTED' || (event.type !== 'StateEntered' && event.type !== 'StateRetried')) continue;
+      this.usage.stateTransitions++;
+      execution.historyEvents += event.state.type === 'Task' ? 5 : 2;
+      if (execution.historyEvents > MAX_HISTORY_EVENTS) this.stop(execution, 'FAILED');
+    }
+  }
+}

@@ -1,0 +1,52 @@
+import type { SendMessageBatchRequest } from '@aws-sdk/client-sqs';
+import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { AwsError } from '../account/errors.js';
+import { ACCOUNT_ID, REGION } from '../account/types.js';
+import type { SimClock } from '../clock.js';
+import type { LambdaFunction } from './functions.js';
+import type { Usage } from './usage.js';
+
+export const TICK_QUEUE_URL = `https://sqs.${REGION}.amazonaws.com/${ACCOUNT_ID}/ticks`;
+
+const DELIVERY_DELAY_MS = 300;
+const MAX_DELAY_SECONDS = 900;
+
+/** What invokes the iteration function: the schedule, the tick queue and EventBridge's rules. */
+export class Triggers {
+  /** While false, nothing is delivered. */
+  isEnabled = true;
+  private messageCount = 0;
+
+  constructor(
+    private readonly clock: SimClock,
+    private readonly iteration: LambdaFunction,
+    private readonly usage: Usage,
+  ) {}
+
+  startSchedule(scanIntervalMs: () => number): void {
+    const fire = (): void => {
+      const time = isoTime(this.clock.nowMs());
+      this.deliver({ version: '0', source: 'aws.events', 'detail-type': 'Scheduled Event', time, detail: {} });
+      this.clock.schedule(Math.max(MINUTE_MS, scanIntervalMs()), fire);
+    };
+    this.clock.schedule(0, fire);
+  }
+
+  deliver(event: unknown, delayMs = 0): void {
+    this.clock.schedule(delayMs + DELIVERY_DELAY_MS, () => {
+      if (this.isEnabled) this.iteration.invoke(event);
+    });
+  }
+
+  sendMessageBatch({ Entries = [] }: Partial<SendMessageBatchRequest>): object {
+    for (const { MessageBody, DelaySeconds = 0 } of Entries) {
+      if (!Number.isInteger(DelaySeconds) || DelaySeconds < 0 || DelaySeconds > MAX_DELAY_SECONDS) {
+        throw new AwsError('InvalidParameterValue', `Value ${DelaySeconds} for parameter DelaySeconds is invalid`);
+      }
+      this.usage.queuedMessages++;
+      const record = { messageId: `message-${++this.messageCount}`, eventSource: 'aws:sqs', body: MessageBody };
+      this.deliver({ Records: [record] }, DelaySeconds * SECOND_MS);
+    }
+    return { Successful: Entries.map(({ Id }) => ({ Id })), Failed: [] };
+  }
+}
