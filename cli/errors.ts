@@ -1,0 +1,15 @@
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  // A connection refused on both IPv4 and IPv6 has no message of its own.
+  if (error instanceof AggregateError && error.message === '') return messageOf(error.errors[0]);
+  return error.message;
+}
+
+/** Puts what was being read or done in front of the cause of a failure. */
+export async function explaining<T>(subject: string, work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw new Error(`${subject}: ${messageOf(error)}`, { cause: error });
+  }
+}

@@ -1,0 +1,60 @@
+import { messageOf } from '../errors.js';
+
+/** One document, or several in a row, as `jq` prints them or as two commands leave them on one pipe. */
+export function parseJsonDocuments(text: string): unknown[] {
+  try {
+    return [JSON.parse(text)];
+  } catch {
+    return parseSequence(text);
+  }
+}
+
+function parseSequence(text: string): unknown[] {
+  const documents: unknown[] = [];
+  for (let start = skipSeparators(text, 0); start < text.length; ) {
+    const end = endOfDocument(text, start);
+    documents.push(parseSlice(text, start, end));
+    start = skipSeparators(text, end);
+  }
+  return documents;
+}
+
+function skipSeparators(text: string, from: number): number {
+  const separators = /\s*(?:---\s*)?/y;
+  separators.lastIndex = from;
+  separators.test(text);
+  return separators.lastIndex;
+}
+
+/** Where the brackets balance, or the end of the text. JSON.parse judges what lies between. */
+function endOfDocument(text: string, start: number): number {
+  let depth = 0;
+  let isInString = false;
+  for (let at = start; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') isInString = !isInString;
+    else if (isInString) at += character === '\\' ? 1 : 0;
+    else if (character === '{' || character === '[') depth++;
+    else if ((character === '}' || character === ']') && --depth <= 0) return at + 1;
+  }
+  return text.length;
+}
+
+function parseSlice(text: string, start: number, end: number): unknown {
+  try {
+    return JSON.parse(text.slice(start, end));
+  } catch (error) {
+    throw new Error(`is not valid JSON: ${locate(messageOf(error), text, start)}`, { cause: error });
+  }
+}
+
+/** V8 gives an offset into the document, or else quotes the place. People need a line of the file. */
+function locate(message: string, text: string, start: number): string {
+  const [, cause, offset] = /^(.*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
+  const position = start + Number(offset);
+  if (message.includes('end of JSON input') || position >= text.trimEnd().length) return 'it is cut short';
+  if (cause === undefined) return message.replace(/ is not valid JSON$/, '').replace(/\s+/g, ' ');
+  let line = 1;
+  for (let at = text.indexOf('\n'); at !== -1 && at < position; at = text.indexOf('\n', at + 1)) line++;
+  return `line ${String(line)}: ${cause}`;
+}

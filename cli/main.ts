@@ -1,0 +1,15 @@
+#!/usr/bin/env node
+import { run } from './program.js';
+
+// A reader such as `head` may leave early. The command still finishes its work.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPIPE') return;
+    process.exitCode = 1;
+    if (stream === process.stdout) process.stderr.write(`ebbtide: cannot write the output: ${error.message}\n`);
+  });
+}
+
+// Not process.exit(), which would cut short output that a pipe has yet to take.
+const exitCode = await run(process.argv.slice(2), process);
+process.exitCode ??= exitCode;

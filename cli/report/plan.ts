@@ -1,0 +1,54 @@
+import type { Plan } from '../../lambda/model/plan.js';
+import { dollarsPerHour, totalDollars } from '../views/format.js';
+import { actionsOf, alikePods, headline, podsLabel } from '../views/plan-summary.js';
+import { POD_TONES, SEVERITY_TONES } from '../views/states.js';
+import { type Content, type Html, html } from './html.js';
+import { nodePicture, nodeVerdicts } from './nodes.js';
+import { page } from './page.js';
+import { badge, card, figures, finding, remedy, row, tableCard } from './parts.js';
+
+export function planPage(plan: Plan): Html {
+  return page(headline(plan), `plan for ${plan.plannedAt}`, [
+    plan.standDown && card('Ebbtide is not acting', finding('', plan.standDown)),
+    totals(plan),
+    nodePicture('Nodes by group', plan),
+    actions(plan),
+    pendingPods(plan),
+    notices(plan),
+    nodeVerdicts(plan),
+  ]);
+}
+
+function totals(plan: Plan): Html {
+  const undrainable = plan.nodes.filter((node) => node.state === 'under-utilized-undrainable');
+  return figures([
+    [plan.nodes.length, 'nodes'],
+    [dollarsPerHour(totalDollars(plan.nodes)), 'for all of them'],
+    [plan.pods.length, 'pending pods'],
+    [undrainable.length, 'undrainable nodes'],
+    [dollarsPerHour(totalDollars(undrainable)), 'for the undrainable'],
+  ]);
+}
+
+function actions(plan: Plan): Content {
+  const rows = actionsOf(plan).map(({ tone, verb, target, cost, message }) =>
+    row([badge(tone, verb), html`<code>${target}</code>`, cost, message]),
+  );
+  return tableCard('Actions', ['Action', 'Target', 'Cost', 'Why'], rows);
+}
+
+function pendingPods(plan: Plan): Content {
+  const rows = alikePods(plan.pods).map((alike) => {
+    const [pod] = alike;
+    const why = [pod.message, pod.groups?.map((refusal) => finding(refusal.group, refusal)), remedy(pod.remedy)];
+    return row([html`<code>${podsLabel(alike)}</code>`, badge(POD_TONES[pod.outcome], pod.outcome), why]);
+  });
+  return tableCard('Pending pods', ['Pod', 'Outcome', 'Why'], rows);
+}
+
+function notices(plan: Plan): Content {
+  const rows = plan.notices.map((notice) =>
+    row([badge(SEVERITY_TONES[notice.severity], notice.severity), notice.group, [notice.message, remedy(notice.remedy)]]),
+  );
+  return tableCard('Notices', ['Severity', 'Group', 'Notice'], rows);
+}

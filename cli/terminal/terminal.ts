@@ -1,0 +1,106 @@
+import { escapeCharacter, type Line, printable, type Span, textOf, type Tone, toned, widthOf } from './text.js';
+
+export interface OutputStream {
+  readonly isTTY?: boolean;
+  readonly columns?: number;
+  write(text: string): unknown;
+}
+
+/** The part of `process` that commands use. */
+export interface Streams {
+  readonly stdin: AsyncIterable<Uint8Array>;
+  readonly stdout: OutputStream;
+  readonly stderr: OutputStream;
+  readonly env: Readonly<Record<string, string | undefined>>;
+}
+
+export type OutputFormat = 'text' | 'json';
+
+const TONE_CODES: Record<Tone, number> = { heading: 1, faint: 2, bad: 31, good: 32, warning: 33, accent: 36 };
+const ERASE_LINE = '\r\u001b[K';
+const PROGRESS_DELAY_MS = 1000;
+/** Off a terminal each update is a line of its own, so there are few. */
+const PROGRESS_INTERVAL_MS = { terminal: 100, log: 10_000 };
+const MIN_WRAP_WIDTH = 36;
+/** What JSON.stringify leaves as it is, but a terminal would obey. */
+const UNESCAPED_IN_JSON = /[\u007f-\u009f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+
+/** Results go to stdout; everything else goes to stderr. */
+export class Terminal {
+  private nextProgressAtMs = performance.now() + PROGRESS_DELAY_MS;
+  private isShowingProgress = false;
+
+  constructor(readonly streams: Streams) {}
+
+  show<T>(format: OutputFormat, result: T, view: (result: T) => readonly Line[]): void {
+    if (format === 'json') this.printJson(result);
+    else this.write(this.streams.stdout, view(result));
+  }
+
+  printJson(value: unknown): void {
+    this.printRaw(`${JSON.stringify(value, undefined, 2).replace(UNESCAPED_IN_JSON, escapeCharacter)}\n`);
+  }
+
+  /** For text that is already escaped. */
+  printRaw(text: string): void {
+    this.clearProgress();
+    this.streams.stdout.write(text);
+  }
+
+  note(message: string): void {
+    this.write(this.streams.stderr, [[toned('warning', 'note: '), message]]);
+  }
+
+  fail(message: string): void {
+    const [first = '', ...rest] = message.split('\n');
+    this.write(this.streams.stderr, [[toned('bad', 'ebbtide: '), first], ...rest.map((line) => ['  ', line.trim()])]);
+  }
+
+  /** Shown only once the command has run for a while. */
+  progress(message: string): void {
+    const nowMs = performance.now();
+    if (nowMs < this.nextProgressAtMs) return;
+    const { stderr } = this.streams;
+    const text = `${printable(message)}…`;
+    this.isShowingProgress = this.isInteractive(stderr);
+    this.nextProgressAtMs = nowMs + PROGRESS_INTERVAL_MS[this.isShowingProgress ? 'terminal' : 'log'];
+    stderr.write(this.isShowingProgress ? ERASE_LINE + text : `${text}\n`);
+  }
+
+  clearProgress(): void {
+    if (this.isShowingProgress) this.streams.stderr.write(ERASE_LINE);
+    this.isShowingProgress = false;
+  }
+
+  private isInteractive(stream: OutputStream): boolean {
+    return stream.isTTY === true && this.streams.env.TERM !== 'dumb';
+  }
+
+  private write(stream: OutputStream, lines: readonly Line[]): void {
+    this.clearProgress();
+    const hasColour = this.isInteractive(stream) && (this.streams.env.NO_COLOR ?? '') === '';
+    const { columns = 0 } = stream;
+    const fitted = columns > MIN_WRAP_WIDTH * 2 ? lines.flatMap((line) => wrap(line, columns)) : lines;
+    stream.write(fitted.map((line) => `${line.map((span) => paint(span, hasColour)).join('')}\n`).join(''));
+  }
+}
+
+function paint(span: Span, hasColour: boolean): string {
+  const text = printable(textOf(span));
+  return hasColour && typeof span !== 'string' ? `\u001b[${String(TONE_CODES[span.tone])}m${text}\u001b[0m` : text;
+}
+
+/** Folds a line's last span, which is its prose, under its own first word where there is room. */
+function wrap(line: Line, columns: number): Line[] {
+  const lead = line.slice(0, -1);
+  const prose = line.at(-1) ?? '';
+  const leadWidth = lead.reduce((width, span) => width + widthOf(span), 0);
+  if (leadWidth + widthOf(prose) <= columns) return [line];
+
+  const hasRoom = columns - leadWidth >= MIN_WRAP_WIDTH;
+  const indent = ' '.repeat(hasRoom ? leadWidth : 6);
+  const pieces = textOf(prose).match(new RegExp(`\\S.{0,${String(columns - indent.length - 1)}}(?= |$)|\\S+`, 'gs')) ?? [];
+  const spans = pieces.map((piece) => toned(typeof prose === 'string' ? undefined : prose.tone, piece));
+  const folded = spans.map((span): Line => [indent, span]);
+  return hasRoom ? [[...lead, spans[0] ?? ''], ...folded.slice(1)] : [lead, ...folded];
+}

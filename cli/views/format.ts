@@ -1,0 +1,69 @@
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function percent(share: number): string {
+  return `${String(Math.round(share * 100))}%`;
+}
+
+/** Empty when the price is not known. Small instances cost less than a cent, so cheap ones get a third decimal. */
+export function dollarsPerHour(amount: number | undefined, sign: '+' | '-' | '' = ''): string {
+  return amount === undefined ? '' : `${sign}$${amount.toFixed(amount < 1 ? 3 : 2)}/h`;
+}
+
+/** Undefined unless every price is known, since a partial sum would mislead. */
+export function totalDollars(priced: readonly { readonly dollarsPerHour?: number }[]): number | undefined {
+  if (priced.length === 0 || priced.some((entry) => entry.dollarsPerHour === undefined)) return undefined;
+  return priced.reduce((sum, entry) => sum + (entry.dollarsPerHour ?? 0), 0);
+}
+
+const UNITS = [
+  ['d', DAY_MS],
+  ['h', HOUR_MS],
+  ['m', MINUTE_MS],
+  ['s', SECOND_MS],
+] as const;
+
+/** The two largest units, as kubectl shows an age: `2h59m`. */
+export function roughDuration(durationMs: number): string {
+  const first = UNITS.findIndex(([, unitMs]) => durationMs >= unitMs);
+  if (first === -1) return '0s';
+  let restMs = durationMs;
+  const parts = UNITS.slice(first, first + 2).map(([suffix, unitMs]) => {
+    const count = Math.floor(restMs / unitMs);
+    restMs -= count * unitMs;
+    return count === 0 ? '' : `${String(count)}${suffix}`;
+  });
+  return parts.join('');
+}
+
+/** A word of a command that the reader may paste into a shell. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+export function groupedBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group === undefined) groups.set(key, [item]);
+    else group.push(item);
+  }
+  return groups;
+}
+
+/** "3 busy, 1 idle", the commonest first. */
+export function tally(words: readonly string[]): string {
+  return [...groupedBy(words, (word) => word)]
+    .sort(([, left], [, right]) => right.length - left.length)
+    .map(([word, all]) => `${all.length.toLocaleString('en-US')} ${word}`)
+    .join(', ');
+}
+
+/** `14:05`, in UTC. */
+export function clockTime(atMs: number): string {
+  return new Date(atMs).toISOString().slice(11, 16);
+}
