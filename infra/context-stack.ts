@@ -1,0 +1,91 @@
+import { createHash } from 'node:crypto';
+import { Annotations, Fn, type App, type Stack } from 'aws-cdk-lib';
+import { SecurityGroup, Subnet, Vpc } from 'aws-cdk-lib/aws-ec2';
+import { Secret, type ISecret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Topic, type ITopic } from 'aws-cdk-lib/aws-sns';
+import { SettingsError } from '../lambda/config/settings-error.js';
+import { Context } from './context.js';
+import type { EbbtideProps } from './props.js';
+import { configurationOf } from './settings/configuration.js';
+import { EbbtideStack } from './stack.js';
+
+/** The stack that `cdk deploy -c clusterName=NAME` deploys. It looks nothing up, so it synthesizes offline. */
+export function stackFromContext(app: App): EbbtideStack {
+  const context = new Context(app.node.getAllContext() as Record<string, unknown>);
+  return new EbbtideStack(app, stackNameOf(context.text('clusterName') ?? ''), {
+    ebbtideProps: (stack) => checked(propsFrom(context, stack), context.problems),
+  });
+}
+
+/** A stack's name takes no dot or underscore. The hash keeps `a.b` from deploying over `a-b`. */
+function stackNameOf(clusterName: string): string {
+  const plain = clusterName.replace(/[^A-Za-z0-9-]/g, '-').slice(0, 100);
+  const hash = createHash('sha256').update(clusterName).digest('hex').slice(0, 6);
+  return plain === clusterName ? `Ebbtide-${plain}` : `Ebbtide-${plain}-${hash}`;
+}
+
+/** Names the problems of the props together with those of the context. */
+function checked(props: EbbtideProps, problems: readonly string[]): EbbtideProps {
+  if (problems.length === 0) return props;
+  try {
+    configurationOf(props);
+  } catch (error) {
+    throw error instanceof SettingsError ? new SettingsError([...problems, ...error.problems]) : error;
+  }
+  throw new SettingsError(problems);
+}
+
+function propsFrom(context: Context, stack: Stack): EbbtideProps {
+  return {
+    clusterName: context.text('clusterName') ?? '',
+    clusterAutoscalerArgs: context.list('clusterAutoscalerArgs', /\s+/),
+    dryRun: context.boolean('dryRun'),
+    authentication: context.text('authentication') as EbbtideProps['authentication'],
+    memorySize: context.number('memorySize'),
+    dashboard: context.boolean('dashboard'),
+    kubeconfigSecret: secretFrom(context, stack),
+    topic: topicFrom(context, stack),
+    ...networkFrom(context, stack),
+  };
+}
+
+function secretFrom(context: Context, stack: Stack): ISecret | undefined {
+  const id = context.text('kubeconfigSecret');
+  if (id === undefined) return undefined;
+  if (/^[\w/+=.@-]+$/.test(id)) return Secret.fromSecretNameV2(stack, 'Kubeconfig', id);
+  if (/^arn:[\w-]+:secretsmanager:[\w-]+:\d{12}:secret:.+-\w{6}$/.test(id)) {
+    return Secret.fromSecretCompleteArn(stack, 'Kubeconfig', id);
+  }
+  // Not quoted, in case it is the kubeconfig itself.
+  context.problems.push("context kubeconfigSecret: expected a secret's name or its complete ARN");
+  return undefined;
+}
+
+function topicFrom(context: Context, stack: Stack): ITopic | undefined {
+  const arn = context.text('topicArn');
+  if (arn === undefined) return undefined;
+  if (/^arn:[\w-]+:sns:[\w-]+:\d{12}:[\w-]+$/.test(arn)) return Topic.fromTopicArn(stack, 'Topic', arn);
+  context.problems.push('context topicArn: expected the ARN of a standard SNS topic');
+  return undefined;
+}
+
+function networkFrom(context: Context, stack: Stack): Pick<EbbtideProps, 'vpc' | 'vpcSubnets' | 'securityGroups'> {
+  const vpcId = context.text('vpcId');
+  const subnetIds = [...new Set(context.list('subnetIds', /[\s,]+/))];
+  const groupIds = [...new Set(context.list('securityGroupIds', /[\s,]+/))];
+  if (vpcId === undefined && subnetIds.length + groupIds.length === 0) return {};
+  if (vpcId === undefined || subnetIds.length === 0) {
+    context.problems.push('context: a VPC needs both vpcId and subnetIds');
+    return {};
+  }
+  const subnets = subnetIds.map((id) => Subnet.fromSubnetId(stack, `Subnet-${id}`, id));
+  for (const subnet of subnets) {
+    Annotations.of(subnet).acknowledgeWarning('@aws-cdk/aws-ec2:noSubnetRouteTableId', 'No route is read or added.');
+  }
+  const groups = groupIds.map((id) => SecurityGroup.fromSecurityGroupId(stack, `Group-${id}`, id));
+  return {
+    vpc: Vpc.fromVpcAttributes(stack, 'Vpc', { vpcId, availabilityZones: Fn.getAzs() }),
+    vpcSubnets: { subnets },
+    securityGroups: groups.length > 0 ? groups : undefined,
+  };
+}

@@ -1,0 +1,64 @@
+import { ALL_FIELDS } from '../lambda/config/schema/schema.js';
+import { suggestion } from '../lambda/config/suggest.js';
+import { propNameOf } from './settings/prop-kinds.js';
+
+const KEYS = [
+  'clusterName',
+  'clusterAutoscalerArgs',
+  'dryRun',
+  'authentication',
+  'kubeconfigSecret',
+  'vpcId',
+  'subnetIds',
+  'securityGroupIds',
+  'topicArn',
+  'memorySize',
+  'dashboard',
+] as const;
+
+type Key = (typeof KEYS)[number];
+
+/** CDK context, where `-c` gives only text and cdk.json gives any JSON. It collects what is wrong with it. */
+export class Context {
+  readonly problems: string[];
+
+  constructor(private readonly values: Readonly<Record<string, unknown>>) {
+    this.problems = Object.keys(values).flatMap(problemsOfKey);
+  }
+
+  text(key: Key): string | undefined {
+    const value = this.values[key];
+    return value === undefined || typeof value === 'string' ? value : JSON.stringify(value);
+  }
+
+  number(key: Key): number | undefined {
+    return this.values[key] === undefined ? undefined : Number(this.text(key));
+  }
+
+  boolean(key: Key): boolean | undefined {
+    const text = this.text(key);
+    if (text === undefined) return undefined;
+    if (text !== 'true' && text !== 'false') this.problems.push(`context ${key}: expected true or false`);
+    return text === 'true';
+  }
+
+  list(key: Key, separator: RegExp): string[] | undefined {
+    const text = this.text(key)?.trim();
+    if (!text?.startsWith('[')) return text?.split(separator).filter(Boolean);
+    try {
+      return (JSON.parse(text) as unknown[]).map(String);
+    } catch {
+      this.problems.push(`context ${key}: it starts with "[" and is not a JSON list`);
+      return undefined;
+    }
+  }
+}
+
+/** Context also holds the CDK's keys and the user's, so only those that look meant for Ebbtide are problems. */
+function problemsOfKey(key: string): readonly string[] {
+  if (KEYS.some((known) => known === key)) return [];
+  const nearest = suggestion(key, KEYS);
+  if (nearest !== '') return [`unknown context ${JSON.stringify(key)}${nearest}`];
+  const field = ALL_FIELDS.find(({ name, flag }) => key === propNameOf(name) || key === flag);
+  return field ? [`context ${key} is not read; put --${field.flag} in clusterAutoscalerArgs`] : [];
+}

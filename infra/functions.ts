@@ -1,0 +1,41 @@
+import { fileURLToPath } from 'node:url';
+import { Validations } from 'aws-cdk-lib';
+import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import * as lambda from 'aws-cdk-lib/aws-lambda';
+import type { Construct } from 'constructs';
+
+const DESCRIPTIONS = {
+  Iteration: 'Ebbtide: reads the cluster and its groups, plans, and acts',
+  Drain: "Ebbtide: takes one step of one node's drain",
+};
+
+/** With no managed policy: Lambda's own would allow writing to every log group. */
+export function createRole(scope: Construct, id: string): Role {
+  return new Role(scope, id, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+}
+
+export function createFunction(
+  scope: Construct,
+  id: keyof typeof DESCRIPTIONS,
+  options: lambda.FunctionOptions,
+): lambda.Function {
+  // The same path from infra/ in a checkout and from dist/ in the package.
+  const bundle = new URL(`../dist/lambda/${id.toLowerCase()}`, import.meta.url);
+  const created = new lambda.Function(scope, id, {
+    ...options,
+    description: DESCRIPTIONS[id],
+    code: lambda.Code.fromAsset(fileURLToPath(bundle)),
+    handler: 'index.handler',
+    runtime: lambda.Runtime.NODEJS_24_X,
+    architecture: lambda.Architecture.ARM_64,
+    // Lambda's start and report lines, every ten seconds, would outweigh the audit log. Its errors still show.
+    loggingFormat: lambda.LoggingFormat.JSON,
+    systemLogLevelV2: lambda.SystemLogLevel.WARN,
+    applicationLogLevelV2: lambda.ApplicationLogLevel.INFO,
+  });
+  Validations.of(created).acknowledge({
+    id: 'AwsSolutions-L1',
+    reason: 'The bundles are tested on Node 24, which Lambda supports until April 2028.',
+  });
+  return created;
+}

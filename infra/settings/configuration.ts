@@ -1,0 +1,72 @@
+import { sortFlagsAlone } from '../../lambda/config/flags.js';
+import { resolveSettings, type Assignment } from '../../lambda/config/resolve.js';
+import { ALL_FIELDS, FIELDS } from '../../lambda/config/schema/schema.js';
+import { SettingsError } from '../../lambda/config/settings-error.js';
+import type { Settings } from '../../lambda/config/settings.js';
+import type { EbbtideProps } from '../props.js';
+import { deploymentProblems, environmentProblems } from './deployment-problems.js';
+import { PROP_KINDS, propNameOf } from './prop-kinds.js';
+
+export interface Configuration {
+  readonly settings: Settings;
+  /** What the functions are given. They read it back into the same settings. */
+  readonly flags: readonly string[];
+  readonly notices: readonly string[];
+  /** By flag. */
+  readonly warnings: ReadonlyMap<string, string>;
+}
+
+/** Throws one `SettingsError` that names every problem. */
+export function configurationOf(props: EbbtideProps): Configuration {
+  const args = sortFlagsAlone(props.clusterAutoscalerArgs ?? []);
+  const fromProps = spellProps({ ...props, clusterName: props.clusterName ?? props.cluster?.clusterName });
+  const isOverridden = ({ name }: Assignment): boolean => fromProps.names.has(name);
+  const assignments: Assignment[] = [
+    { name: 'clusterKind', text: props.kubeconfigSecret ? 'other' : 'eks', source: 'clusterKind' },
+    ...args.assignments.filter((assignment) => !isOverridden(assignment)),
+    ...fromProps.assignments,
+  ];
+  const { settings, problems: valueProblems } = resolveSettings(assignments);
+  const flags = assignments.map(({ name, text }) => `--${FIELDS[name].flag}=${text}`);
+  const problems = [
+    ...args.problems,
+    ...fromProps.problems,
+    ...valueProblems,
+    ...deploymentProblems(props, settings),
+    ...environmentProblems(flags),
+  ];
+  if (problems.length > 0) throw new SettingsError(problems);
+  const overridden = args.assignments
+    .filter(isOverridden)
+    .map(({ name, source }) => `${source} is ignored: the prop ${propNameOf(name)} takes its place`);
+  const warnings = new Map(props.clusterAutoscalerArgs ? differingDefaults(assignments) : []);
+  return { settings, flags, notices: [...args.notices, ...overridden], warnings };
+}
+
+function spellProps(props: EbbtideProps): { names: Set<string>; assignments: Assignment[]; problems: string[] } {
+  const spelt = { names: new Set<string>(), assignments: [] as Assignment[], problems: [] as string[] };
+  for (const { name, type } of ALL_FIELDS) {
+    const source = propNameOf(name);
+    const value = props[source as keyof EbbtideProps];
+    if (value === undefined) continue;
+    spelt.names.add(name);
+    const { spell, typeName } = PROP_KINDS[type.kind];
+    try {
+      spelt.assignments.push(...spell(value as never).map((text) => ({ name, text, source })));
+    } catch {
+      spelt.problems.push(`${source}: expected ${typeName.replace('CHOICES', 'name')}, known at synthesis`);
+    }
+  }
+  return spelt;
+}
+
+function* differingDefaults(assignments: readonly Assignment[]): Iterable<[string, string]> {
+  for (const field of ALL_FIELDS) {
+    if (field.autoscalerDefault === undefined || assignments.some(({ name }) => name === field.name)) continue;
+    yield [
+      field.flag,
+      `--${field.flag} is ${field.default ?? 'unset'} here. ${field.description} ` +
+        `For Cluster Autoscaler's behaviour, pass --${field.flag}=${field.autoscalerDefault}.`,
+    ];
+  }
+}

@@ -1,0 +1,57 @@
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build, type BuildOptions } from 'esbuild';
+import manifest from '../../package.json' with { type: 'json' };
+import { licenceNotices } from './licences.js';
+import { publish } from './publish.js';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+const SHARED = {
+  absWorkingDir: ROOT,
+  bundle: true,
+  write: false,
+  metafile: true,
+  platform: 'node',
+  format: 'esm',
+  // The SDK's ES modules can be tree-shaken; its CommonJS cannot.
+  mainFields: ['module', 'main'],
+  // Names stay, so that stack traces can be read without source maps.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  legalComments: 'none',
+  // Bundled CommonJS still requires Node's own modules.
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
+} satisfies BuildOptions;
+
+const BUNDLES: readonly BuildOptions[] = [
+  {
+    entryPoints: {
+      'lambda/iteration/index': 'lambda/handlers/iteration.ts',
+      'lambda/drain/index': 'lambda/handlers/drain.ts',
+    },
+    outExtension: { '.js': '.mjs' },
+    target: 'node24',
+  },
+  {
+    // Split, so that a command loads only what it uses: `plan` on files never parses an SDK.
+    entryPoints: { 'cli/main': 'cli/main.ts' },
+    chunkNames: 'cli/[name]-[hash]',
+    splitting: true,
+    target: 'node20.19',
+    external: Object.keys(manifest.dependencies),
+  },
+  { entryPoints: { index: 'infra/index.ts' }, target: 'node20.19', external: Object.keys(manifest.peerDependencies) },
+];
+
+/** Builds both functions, the CLI and the construct. */
+export async function buildBundles(outdir = join(ROOT, 'dist')): Promise<void> {
+  const results = await Promise.all(BUNDLES.map((bundle) => build({ ...SHARED, ...bundle, outdir })));
+  const outputs = results.flatMap((result) => result.outputFiles ?? []);
+  const inputs = results.flatMap((result) => Object.keys(result.metafile?.inputs ?? {}));
+  const notices = { path: join(outdir, 'THIRD-PARTY-LICENSES.txt'), text: licenceNotices(ROOT, inputs) };
+  publish(outdir, [...outputs, notices]);
+}

@@ -1,0 +1,3 @@
+import { buildBundles } from './bundles.js';
+
+await buildBundles();
