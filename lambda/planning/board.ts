@@ -36,7 +36,9 @@ export class Board {
     );
     this.simulation = new Simulation({ ...cluster, nodes, claims });
 
-    const ready = survey.nodes.filter(({ condition }) => condition === 'ready').sort((a, b) => b.utilization - a.utilization);
+    const ready = survey.nodes
+      .filter(({ condition }) => condition === 'ready')
+      .sort((a, b) => b.utilization - a.utilization);
     this.ready = this.simulation.createPool(ready.map(({ node }) => node.name));
     this.upcoming = this.simulation.createPool();
     this.bought = this.simulation.createPool();

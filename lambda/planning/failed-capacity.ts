@@ -14,7 +14,8 @@ export function departingUnits({ group, members }: GroupView, survey: Survey): n
   const draining = new Set(members.filter(({ condition }) => condition === 'draining').map(({ instance }) => instance));
   return sumBy(group.instances, (instance) => {
     const record = survey.recordByInstance.get(instance.id);
-    const isDeparting = record && record.cancellation === undefined ? record.cause !== 'spot-interruption' : draining.has(instance);
+    const isDeparting =
+      record && record.cancellation === undefined ? record.cause !== 'spot-interruption' : draining.has(instance);
     return isDeparting && isActive(instance) ? instance.weight : 0;
   });
 }

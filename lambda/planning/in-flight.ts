@@ -5,7 +5,8 @@ import type { Claim } from '../model/storage.js';
 export function flightEvidence(claims: readonly Claim[]): (pod: Pod) => string[] {
   const selectedNodes = new Map<string, string>();
   for (const claim of claims) {
-    if (!claim.isBound && claim.selectedNodeName !== undefined) selectedNodes.set(podKey(claim), claim.selectedNodeName);
+    if (!claim.isBound && claim.selectedNodeName !== undefined)
+      selectedNodes.set(podKey(claim), claim.selectedNodeName);
   }
   return (pod) => {
     if (pod.isDaemon || isTerminating(pod)) return [];

@@ -50,7 +50,9 @@ function stateOf({ member, blockers, holds, isSpare }: Assessment): NodeState {
 function assessedRuling(assessment: Assessment, removal: NodeRemoval | undefined): Ruling {
   const { member, blockers, holds, unneededSinceMs } = assessment;
   const [blocker] = blockers;
-  const first: Finding | undefined = blocker ? { ...blocker, message: `${blocker.pod} keeps it. ${blocker.message}` } : holds[0];
+  const first: Finding | undefined = blocker
+    ? { ...blocker, message: `${blocker.pod} keeps it. ${blocker.message}` }
+    : holds[0];
   const summary = removal ? { message: `It is being removed. ${removal.message}`, remedy: undefined } : first;
   return {
     ...ruling(stateOf(assessment), summary?.message ?? '', summary?.remedy),
@@ -68,13 +70,17 @@ function rule(board: Board, view: NodeView, decisions: NodeDecisions): Ruling {
   const assessment = decisions.assessments.get(name);
   const removal = decisions.removals.get(name);
   const awaited = board.awaited.get(name);
-  if (cancellation) return ruling(awaited ? 'awaiting-pod' : 'draining', `Its drain is cancelled. ${cancellation.message}`);
+  if (cancellation)
+    return ruling(awaited ? 'awaiting-pod' : 'draining', `Its drain is cancelled. ${cancellation.message}`);
   if (condition === 'draining' || condition === 'leaving' || record?.phase === 'waiting') return drainRuling(view);
-  if (condition === 'parked') return ruling('ignored', 'Its instance is not in service: it is in a warm pool, on standby or gone.');
-  if (!isMember(view)) return ruling('ignored', 'It is in no group that Ebbtide manages.', 'Tag its group for discovery.');
+  if (condition === 'parked')
+    return ruling('ignored', 'Its instance is not in service: it is in a warm pool, on standby or gone.');
+  if (!isMember(view))
+    return ruling('ignored', 'It is in no group that Ebbtide manages.', 'Tag its group for discovery.');
   if (condition === 'starting') return ruling('starting', 'It is not ready yet, and counts as capacity on its way.');
   if (assessment) return assessedRuling(assessment, removal);
-  if (isOptedOut(view)) return ruling('ignored', `It is annotated ${SCALE_DOWN_DISABLED_ANNOTATION}.`, 'Remove the annotation.');
+  if (isOptedOut(view))
+    return ruling('ignored', `It is annotated ${SCALE_DOWN_DISABLED_ANNOTATION}.`, 'Remove the annotation.');
   if (condition === 'unready') return ruling('unready', 'It is not ready, and still holds pods.', 'Repair the node.');
   if (decisions.spare.has(name)) return { ...ruling('spare', HEADROOM.message, HEADROOM.remedy), holds: [HEADROOM] };
   if (awaited && view.isUnderUsed) return ruling('awaiting-pod', `${podKey(awaited)} is expected on it.`);

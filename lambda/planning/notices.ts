@@ -19,7 +19,9 @@ function groupFindings(view: GroupView, survey: Survey): Finding[] {
     const message = 'The group has no price. It is chosen, by least-waste, only when no priced group can help.';
     findings.push(finding('NoPrice', message, `Tag it ${PRICE_TAG}.`));
   }
-  const strays = view.lost.filter((instance) => !survey.recordByInstance.has(instance.id) && !neverRegistered(instance, view, survey));
+  const strays = view.lost.filter(
+    (instance) => !survey.recordByInstance.has(instance.id) && !neverRegistered(instance, view, survey),
+  );
   if (strays[0]) {
     const message = `${counted(strays.length, 'instance')} with no Node may once have had one, and will be left alone: ${strays[0].id} is one.`;
     findings.push(finding('InstanceWithoutNode', message, 'Restart its kubelet, or terminate it by hand.'));
@@ -29,20 +31,30 @@ function groupFindings(view: GroupView, survey: Survey): Finding[] {
 
 function clusterFindings(survey: Survey, priorities: Priorities): Finding[] {
   const { settings, groupByName } = survey;
-  const named = [...settings.explicitGroups.map(({ name }) => name), ...[...settings.headroom, ...settings.scheduledMinimums].map(({ group }) => group)];
+  const named = [
+    ...settings.explicitGroups.map(({ name }) => name),
+    ...[...settings.headroom, ...settings.scheduledMinimums].map(({ group }) => group),
+  ];
   const findings = [...new Set(named)]
     .filter((name) => !groupByName.has(name))
-    .map((name) => finding('UnknownGroup', `The settings name the group ${name}, which was not found.`, 'Correct the name.'));
+    .map((name) =>
+      finding('UnknownGroup', `The settings name the group ${name}, which was not found.`, 'Correct the name.'),
+    );
   if (!survey.isHealthy) findings.push(clusterUnhealthy(survey));
   if (priorities.problem !== undefined) {
-    findings.push(finding('PriorityConfigMapInvalid', priorities.problem, 'Correct it. Until then all groups rank alike.'));
+    findings.push(
+      finding('PriorityConfigMapInvalid', priorities.problem, 'Correct it. Until then all groups rank alike.'),
+    );
   }
   if (survey.groups.length === 0) {
-    const remedy = 'Check the discovery tags. For files, add the output of `aws autoscaling describe-auto-scaling-groups`.';
+    const remedy =
+      'Check the discovery tags. For files, add the output of `aws autoscaling describe-auto-scaling-groups`.';
     findings.push(finding('NoGroups', 'No Auto Scaling group was found.', remedy));
   } else if (!survey.snapshot.cluster.controllers && survey.snapshot.cluster.pods.length > 0) {
     const remedy = 'Add the output of `kubectl get replicasets,statefulsets,jobs,replicationcontrollers -A -o json`.';
-    findings.push(finding('ControllersUnknown', "No controllers were given, so every pod's is taken to exist.", remedy));
+    findings.push(
+      finding('ControllersUnknown', "No controllers were given, so every pod's is taken to exist.", remedy),
+    );
   }
   return findings;
 }

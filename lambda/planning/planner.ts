@@ -39,7 +39,9 @@ function nextMemory(survey: Survey, identity: ClusterMemory, { assessments, purc
     groups: Object.fromEntries(survey.groups.map(({ name, memory }) => [name, memory])),
     instances: survey.instanceMemory,
     unneededSinceMs: Object.fromEntries(
-      assessments.flatMap(({ member, unneededSinceMs }) => (unneededSinceMs === undefined ? [] : [[member.instance.id, unneededSinceMs]])),
+      assessments.flatMap(({ member, unneededSinceMs }) =>
+        unneededSinceMs === undefined ? [] : [[member.instance.id, unneededSinceMs]],
+      ),
     ),
     underUsedSinceMs: Object.fromEntries(
       timed.map(({ member }) => [member.instance.id, timerStartMs(survey, 'underUsedSinceMs', member)]),
@@ -69,7 +71,9 @@ export function makePlan(
   const { assessments, drains, replacements, cancelledDrains, spare } = decisions;
 
   const removals = byNode([...drains, ...replacements]);
-  const unneeded = assessments.filter(({ unneededSinceMs }) => unneededSinceMs !== undefined).map(({ member }) => member.node.name);
+  const unneeded = assessments
+    .filter(({ unneededSinceMs }) => unneededSinceMs !== undefined)
+    .map(({ member }) => member.node.name);
   const softTaints = planSoftTaints(survey, new Set([...unneeded, ...spare]));
   const mayRemoveUnregistered = identity.uid !== undefined && snapshot.pause === undefined;
   const plan: Plan = {

@@ -46,7 +46,12 @@ export class RunningDrains {
     this.adoptions = draining
       .filter(({ record }) => record?.phase !== 'draining')
       .map((member) =>
-        removalOf(member, 'adopted', removalIdOf(member.instance.id, nowMs), 'The node has a deletion taint and no record.'),
+        removalOf(
+          member,
+          'adopted',
+          removalIdOf(member.instance.id, nowMs),
+          'The node has a deletion taint and no record.',
+        ),
       );
   }
 
@@ -77,7 +82,12 @@ export class RunningDrains {
       if (!fits) continue;
       // A replacement that was undone would be chosen again at once, so it counts as failed.
       const isFailure = cause !== 'unneeded' && cause !== 'adopted';
-      this.cancel(name, { reason: 'PendingPod', message: `${podKey(pod)} fits nowhere else.`, pod: podKey(pod), isFailure });
+      this.cancel(name, {
+        reason: 'PendingPod',
+        message: `${podKey(pod)} fits nowhere else.`,
+        pod: podKey(pod),
+        isFailure,
+      });
       simulation.place(pod, name);
       return name;
     }
@@ -93,7 +103,9 @@ export class RunningDrains {
     const modelledPods = ({ node }: Member): Pod[] =>
       board.podsToRehome(node.name).filter(({ needs }) => needs.unmodelled.length === 0);
     const forced = this.continuing.filter((member) => !isVoluntary(causeOf(member)));
-    const homeless = forced.flatMap((member) => relocate(board, member.node.name, modelledPods(member), (pod) => room.place(pod)));
+    const homeless = forced.flatMap((member) =>
+      relocate(board, member.node.name, modelledPods(member), (pod) => room.place(pod)),
+    );
     room.settleZoneless();
 
     for (const member of this.continuing.filter((candidate) => isVoluntary(causeOf(candidate)))) {

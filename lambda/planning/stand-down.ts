@@ -61,7 +61,9 @@ export function standDownOf(survey: Survey, identity: ClusterMemory): Finding | 
   const { snapshot, settings, nowMs } = survey;
   const lease = snapshot.cluster.leases.find(({ name }) => name === settings.leaderLeaseName);
   return (
-    (identity.uid === undefined ? unmatchedCluster(survey, identity) : changedCluster(identity.uid, clusterUidOf(snapshot))) ??
+    (identity.uid === undefined
+      ? unmatchedCluster(survey, identity)
+      : changedCluster(identity.uid, clusterUidOf(snapshot))) ??
     rivalAutoscaler(lease, nowMs) ??
     (snapshot.pause?.scope === 'all' ? paused(snapshot.pause) : undefined)
   );

@@ -15,7 +15,9 @@ function templateIn(group: GroupView, zone: string): ZonalTemplate | undefined {
 /** Takes a starting node as it will be: untainted, with its devices, its late labels and its DaemonSet pods. */
 function foresee(board: Board, { node, instance, pods }: Member, group: GroupView): void {
   const template = templateIn(group, instance.zone);
-  const missing = Object.entries(template?.node.allocatable ?? {}).filter(([name]) => amountOf(node.allocatable, name) === 0);
+  const missing = Object.entries(template?.node.allocatable ?? {}).filter(
+    ([name]) => amountOf(node.allocatable, name) === 0,
+  );
   const foreseen: Node = {
     ...node,
     labels: { ...template?.node.labels, ...node.labels },

@@ -28,7 +28,10 @@ export interface ReplacementContext {
 const NODES_TRIED = 6;
 const MAX_NODES_MERGED = 5;
 
-function isReplaceable({ buyer: { board }, rules, admission, holdsByGroup }: ReplacementContext, member: Member): boolean {
+function isReplaceable(
+  { buyer: { board }, rules, admission, holdsByGroup }: ReplacementContext,
+  member: Member,
+): boolean {
   const { survey } = board;
   if (!member.isReady || !isUnclaimed(board, member) || holdsByGroup.get(member.groupName)?.length) return false;
   const { blockers, holds } = admission.objectionsTo(member, true);
@@ -37,7 +40,8 @@ function isReplaceable({ buyer: { board }, rules, admission, holdsByGroup }: Rep
 }
 
 function renewalReason({ settings, nowMs }: Survey, { node, instance }: Member): [DrainCause, string] | undefined {
-  if (settings.replaceDriftedNodes && instance.isOutdated) return ['drift', "The group's launch settings have moved on."];
+  if (settings.replaceDriftedNodes && instance.isOutdated)
+    return ['drift', "The group's launch settings have moved on."];
   const { maxNodeAgeMs } = settings;
   if (maxNodeAgeMs === undefined || nowMs - node.createdAtMs < maxNodeAgeMs) return undefined;
   return ['max-age', `The node is older than ${formatDuration(maxNodeAgeMs)}.`];
@@ -68,17 +72,24 @@ function isSettled(survey: Survey, member: Member): boolean {
   return survey.nowMs - sinceMs >= groupOf(survey, member).options.scaleDownUnneededTimeMs;
 }
 
-function findSwap(context: ReplacementContext, members: readonly Member[], available: readonly Growable[]): Swap | undefined {
+function findSwap(
+  context: ReplacementContext,
+  members: readonly Member[],
+  available: readonly Growable[],
+): Swap | undefined {
   const { buyer, floors, admission } = context;
   const { survey } = buyer.board;
   const wasted = ({ dollarsPerHour, utilization }: Member): number => (dollarsPerHour ?? 0) * (1 - utilization);
   const ranked = members.filter((member) => isSettled(survey, member)).sort((a, b) => wasted(b) - wasted(a));
   const turn = (Math.floor(survey.nowMs / survey.settings.scanIntervalMs) * NODES_TRIED) % Math.max(1, ranked.length);
   const tried = [...new Set([...ranked.slice(0, NODES_TRIED), ...ranked.slice(turn, turn + NODES_TRIED)])].filter(
-    (member) => isReplaceable(context, member) && !floors.holdOn([member]) && admission.objectionsTo(member).holds.length === 0,
+    (member) =>
+      isReplaceable(context, member) && !floors.holdOn([member]) && admission.objectionsTo(member).holds.length === 0,
   );
   const underUsed = tried.filter(({ isUnderUsed }) => isUnderUsed).slice(0, MAX_NODES_MERGED);
-  const merges = underUsed.map((_, index) => underUsed.slice(0, index + 1)).filter((set) => set.length > 1 && !floors.holdOn(set));
+  const merges = underUsed
+    .map((_, index) => underUsed.slice(0, index + 1))
+    .filter((set) => set.length > 1 && !floors.holdOn(set));
   return (
     bestOf(tried.map((member) => swapForPriority(buyer, member, available))) ??
     bestOf([...tried.map((member) => [member]), ...merges].map((set) => swapForPrice(buyer, set, available)))
@@ -91,7 +102,8 @@ export function planReplacements(context: ReplacementContext): NodeRemoval[] {
   const { board } = buyer;
   const { survey } = board;
   const { settings } = survey;
-  const isWanted = settings.consolidation === 'replace' || settings.replaceDriftedNodes || settings.maxNodeAgeMs !== undefined;
+  const isWanted =
+    settings.consolidation === 'replace' || settings.replaceDriftedNodes || settings.maxNodeAgeMs !== undefined;
   if (!isWanted || buyer.nodes.size > 0 || survey.snapshot.records.some(({ phase }) => phase === 'waiting')) return [];
 
   const members = survey.nodes.filter(isMember).filter(({ node }) => board.ready.has(node.name));
@@ -102,5 +114,7 @@ export function planReplacements(context: ReplacementContext): NodeRemoval[] {
   const swap = findSwap(context, members, available);
   if (!swap) return [];
   buyer.keep(playSwap(board, buyer.ledger, swap.members, swap.groups, swap.packer) ?? [], 'Replacement');
-  return swap.members.map((member) => removalOf(member, swap.cause, removalIdOf(member.instance.id, survey.nowMs), swap.message));
+  return swap.members.map((member) =>
+    removalOf(member, swap.cause, removalIdOf(member.instance.id, survey.nowMs), swap.message),
+  );
 }

@@ -40,14 +40,19 @@ export function swapForPriority(buyer: Buyer, member: Member, available: readonl
  * Each swap lowers the bill by a set share and never moves work to a lower priority, so swaps cannot go round in a
  * circle. Busy nodes are swapped only for no more nodes than they are, or for spot.
  */
-export function swapForPrice(buyer: Buyer, members: readonly Member[], available: readonly Growable[]): Swap | undefined {
+export function swapForPrice(
+  buyer: Buyer,
+  members: readonly Member[],
+  available: readonly Growable[],
+): Swap | undefined {
   const { board, ledger, priorities } = buyer;
   const { settings } = board.survey;
   const oldDollars = sumBy(members, ({ dollarsPerHour }) => dollarsPerHour ?? NaN);
   const ceiling = oldDollars * (1 - settings.minSavingPercentage / 100);
   const priority = Math.max(...members.map(({ groupName }) => priorityOf(priorities, groupName)));
   const groups = available.filter(
-    ({ name, template }) => (template.dollarsPerHour ?? Infinity) <= ceiling && priorityOf(priorities, name) >= priority,
+    ({ name, template }) =>
+      (template.dollarsPerHour ?? Infinity) <= ceiling && priorityOf(priorities, name) >= priority,
   );
   if (groups.length === 0) return undefined;
 
@@ -59,7 +64,8 @@ export function swapForPrice(buyer: Buyer, members: readonly Member[], available
   const movesToSpot =
     nodes.every(({ group }) => group.group.launch?.isSpot) &&
     members.every((member) => !groupOf(board.survey, member).group.launch?.isSpot);
-  if (!movesToSpot && nodes.length > members.length && members.some(({ isUnderUsed }) => !isUnderUsed)) return undefined;
+  if (!movesToSpot && nodes.length > members.length && members.some(({ isUnderUsed }) => !isUnderUsed))
+    return undefined;
 
   const names = [...new Set(nodes.map(({ group }) => group.name))].join(' and ');
   const message =
@@ -70,5 +76,8 @@ export function swapForPrice(buyer: Buyer, members: readonly Member[], available
 }
 
 export function bestOf(swaps: readonly (Swap | undefined)[]): Swap | undefined {
-  return minBy(swaps.filter((swap) => swap !== undefined), (swap) => -swap.savedDollarsPerHour);
+  return minBy(
+    swaps.filter((swap) => swap !== undefined),
+    (swap) => -swap.savedDollarsPerHour,
+  );
 }

@@ -28,7 +28,9 @@ function leavesEnoughReady(board: Board, member: Member): boolean {
 
 function reasonToGiveUp(member: Member, record: DeletionRecord, nowMs: number): string | undefined {
   if (isOptedOut(member)) return 'The node was annotated to stay.';
-  return nowMs > (record.giveUpAtMs ?? 0) ? 'The node could not be drained within the time for its replacement.' : undefined;
+  return nowMs > (record.giveUpAtMs ?? 0)
+    ? 'The node could not be drained within the time for its replacement.'
+    : undefined;
 }
 
 /** Moves each `waiting` record on: to a drain once its pods have Ready nodes to go to, or to a clean end. */

@@ -66,12 +66,15 @@ export class Admission {
       finding('Parallelism', `As many removals are under way as --${flag} allows.`, `Wait, or raise --${flag}.`),
     ];
     if (this.removals >= settings.maxScaleDownParallelism) return full('max-scale-down-parallelism');
-    if (this.evictingDrains >= settings.maxDrainParallelism && pods.some(needsEviction)) return full('max-drain-parallelism');
+    if (this.evictingDrains >= settings.maxDrainParallelism && pods.some(needsEviction))
+      return full('max-drain-parallelism');
     const budget = settings.disruptionBudget;
     if (!budget) return [];
     const allowed = budget.unit === 'nodes' ? budget.amount : Math.ceil((budget.amount * nodes.length) / 100);
     if (this.voluntaryDrains < allowed) return [];
-    return [finding('DisruptionBudget', `The disruption budget allows ${String(allowed)} voluntary drains at once.`, WAIT)];
+    return [
+      finding('DisruptionBudget', `The disruption budget allows ${String(allowed)} voluntary drains at once.`, WAIT),
+    ];
   }
 
   /** One drain may need more of a budget than it allows at once, since it evicts in turn. Two may not share a unit. */

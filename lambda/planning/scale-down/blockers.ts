@@ -41,7 +41,8 @@ export function ruleContext(
   const budgetsOf = ({ namespace, labels }: Pod): readonly Budget[] => {
     const entry = namespaces.get(namespace);
     if (!entry) return [];
-    const matching = entry.byLabels.get(labels) ?? entry.all.filter(({ selector }) => matchesSelector(selector, labels));
+    const matching =
+      entry.byLabels.get(labels) ?? entry.all.filter(({ selector }) => matchesSelector(selector, labels));
     entry.byLabels.set(labels, matching);
     return matching;
   };

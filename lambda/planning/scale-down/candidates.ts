@@ -39,7 +39,8 @@ export function timerStartMs(survey: Survey, timer: 'unneededSinceMs' | 'underUs
   const { snapshot, settings, nowMs } = survey;
   const gapMs = nowMs - (snapshot.lastPlannedAtMs ?? nowMs);
   const sinceMs = survey.memory[timer][member.instance.id] ?? nowMs;
-  const isInterrupted = gapMs > LONGEST_TRUSTED_GAP_MS + settings.scanIntervalMs || sinceMs < (member.record?.closedAtMs ?? 0);
+  const isInterrupted =
+    gapMs > LONGEST_TRUSTED_GAP_MS + settings.scanIntervalMs || sinceMs < (member.record?.closedAtMs ?? 0);
   return isInterrupted ? nowMs : sinceMs;
 }
 
@@ -57,7 +58,13 @@ function homelessBlocker(board: Board, pod: Pod, emptiest: string | undefined): 
   return { pod: podKey(pod), ...finding(NO_PLACE_TO_MOVE, `It fits on no other node.${detail}`, remedy) };
 }
 
-function assess(board: Board, member: Member, rules: RuleContext, floors: Floors, emptiestLast: readonly string[]): Assessment {
+function assess(
+  board: Board,
+  member: Member,
+  rules: RuleContext,
+  floors: Floors,
+  emptiestLast: readonly string[],
+): Assessment {
   const { survey, simulation } = board;
   const blockers = blockersOf(member.pods, rules);
   const blocked = new Set(blockers.map(({ pod }) => pod));
@@ -73,7 +80,9 @@ function assess(board: Board, member: Member, rules: RuleContext, floors: Floors
   const keeper = floors.holdOn([member]) ?? (stranded.length < homeless.length ? HEADROOM : undefined);
   const holds = [...(keeper ? [keeper] : []), ...standingHolds(member, groupOf(survey, member), survey)];
   if (own.length < stranded.length) {
-    holds.push(finding('TakesOtherPods', 'Pods from other nodes that are being removed need its room.', 'Nothing to do.'));
+    holds.push(
+      finding('TakesOtherPods', 'Pods from other nodes that are being removed need its room.', 'Nothing to do.'),
+    );
   }
   const isUnneeded = holds.length === 0 && blockers.every(({ reason }) => reason === WAITS_FOR_COMPLETION);
   if (isUnneeded) floors.remove(member);

@@ -17,7 +17,8 @@ export class Floors {
       survey.groups.map((view) => {
         // Capacity that failed to launch, or never registered, is about to be taken back.
         const { group, launchFailure, lost } = view;
-        const units = launchFailure === undefined ? group.desiredCapacity : Math.min(group.desiredCapacity, launchedUnits(group));
+        const units =
+          launchFailure === undefined ? group.desiredCapacity : Math.min(group.desiredCapacity, launchedUnits(group));
         const lostUnits = sumBy(lost, ({ id, weight }) => (survey.recordByInstance.has(id) ? 0 : weight));
         return [view.name, units - departingUnits(view, survey) - lostUnits];
       }),
@@ -38,14 +39,20 @@ export class Floors {
       const left = (this.unitsLeft.get(name) ?? 0) - units;
       if (left < minSize) return finding('MinSize', `The group's minimum is ${String(minSize)}.`, 'Lower the minimum.');
       if (left < scheduledMinSize) {
-        return finding('ScheduledMinimum', `A schedule keeps ${String(scheduledMinSize)} in the group.`, 'Change the schedule.');
+        return finding(
+          'ScheduledMinimum',
+          `A schedule keeps ${String(scheduledMinSize)} in the group.`,
+          'Change the schedule.',
+        );
       }
     }
     const total = (name: string): number => sumBy(members, ({ node }) => amountOf(node.capacity, name));
     const below = (flag: string): Finding =>
       finding('ClusterMinimum', `The cluster would fall below --${flag}.`, `Lower --${flag}.`);
     if (this.coresLeft - total('cpu') / 1000 < settings.coresTotal.min) return below('cores-total');
-    return this.memoryBytesLeft - total('memory') < settings.memoryTotalGib.min * GIB ? below('memory-total') : undefined;
+    return this.memoryBytesLeft - total('memory') < settings.memoryTotalGib.min * GIB
+      ? below('memory-total')
+      : undefined;
   }
 
   remove({ groupName, instance, node }: Member): void {

@@ -49,9 +49,16 @@ function cooldowns(view: GroupView, survey: Survey, growing: ReadonlySet<string>
     Math.max(0, ...records.map((record) => read(record) ?? 0));
   const cooldown = (event: string, flag: string, atMs: number, delayMs: number): Finding | false =>
     nowMs < atMs + delayMs &&
-    finding('Cooldown', `Scale-down rests until ${isoTime(atMs + delayMs)}, after ${event}.`, `Wait, or lower --${flag}.`);
+    finding(
+      'Cooldown',
+      `Scale-down rests until ${isoTime(atMs + delayMs)}, after ${event}.`,
+      `Wait, or lower --${flag}.`,
+    );
 
-  const addedAtMs = Math.max(0, ...groups.map(({ name, memory }) => (growing.has(name) ? nowMs : (memory.scaledUpAtMs ?? 0))));
+  const addedAtMs = Math.max(
+    0,
+    ...groups.map(({ name, memory }) => (growing.has(name) ? nowMs : (memory.scaledUpAtMs ?? 0))),
+  );
   const failedAtMs = latest((record) => (record.cancellation?.isFailure ? record.closedAtMs : 0));
   const deletedAtMs = latest((record) => record.createdAtMs);
   return present([

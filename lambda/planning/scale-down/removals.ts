@@ -13,7 +13,9 @@ import { WAIT } from './holds.js';
 function timerHolds(survey: Survey, member: Member, sinceMs: number): Finding[] {
   const { options } = groupOf(survey, member);
   const dueAtMs = sinceMs + (member.isReady ? options.scaleDownUnneededTimeMs : options.scaleDownUnreadyTimeMs);
-  return survey.nowMs < dueAtMs ? [finding('UnneededTime', `It goes at ${isoTime(dueAtMs)} if it stays unneeded.`, WAIT)] : [];
+  return survey.nowMs < dueAtMs
+    ? [finding('UnneededTime', `It goes at ${isoTime(dueAtMs)} if it stays unneeded.`, WAIT)]
+    : [];
 }
 
 function describe(member: Member): string {
@@ -38,7 +40,7 @@ export function startRemovals(
 
   const removals: NodeRemoval[] = [];
   // A removal in one zone can free the next in another, so nodes held by zone balance get further turns.
-  for (let startedBefore = -1; startedBefore < removals.length; ) {
+  for (let startedBefore = -1; startedBefore < removals.length;) {
     startedBefore = removals.length;
     due = due.filter(({ member, blockers, holds, unneededSinceMs }) => {
       const objections = admission.objectionsTo(member);

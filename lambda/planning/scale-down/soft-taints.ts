@@ -9,7 +9,11 @@ export function planSoftTaints(survey: Survey, toKeepClear: ReadonlySet<string>)
   const budget = survey.settings.maxBulkSoftTaintCount;
   const nodes = survey.nodes
     .filter((view) => isMember(view) && view.condition !== 'draining' && view.condition !== 'leaving')
-    .map(({ node }) => ({ name: node.name, has: hasTaint(node, CANDIDATE_TAINT), wants: budget > 0 && toKeepClear.has(node.name) }));
+    .map(({ node }) => ({
+      name: node.name,
+      has: hasTaint(node, CANDIDATE_TAINT),
+      wants: budget > 0 && toKeepClear.has(node.name),
+    }));
   // With the budget at 0 the feature is off, and what it left behind still has to go.
   const remove = nodes.filter(({ has, wants }) => has && !wants).slice(0, Math.max(budget, 1));
   const add = nodes.filter(({ has, wants }) => wants && !has).slice(0, Math.max(0, budget - remove.length));

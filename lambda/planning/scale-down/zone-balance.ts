@@ -8,7 +8,8 @@ export function wouldUnbalance(group: GroupState, instance: Instance, isGone: (o
   if (group.zones.length < 2 || group.suspendedProcesses.includes('AZRebalance')) return false;
   const counts = new Map<string, number>();
   for (const other of group.instances) {
-    if (isActive(other) && (other === instance || !isGone(other))) counts.set(other.zone, (counts.get(other.zone) ?? 0) + 1);
+    if (isActive(other) && (other === instance || !isGone(other)))
+      counts.set(other.zone, (counts.get(other.zone) ?? 0) + 1);
   }
   return (counts.get(instance.zone) ?? 0) < Math.max(...counts.values());
 }

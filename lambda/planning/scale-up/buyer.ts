@@ -33,7 +33,11 @@ export class Buyer {
    * Lets the expanders pick a group for the pods, again and again until no group can take any more. `onExisting`
    * hears of pods that the new nodes made room for elsewhere. Answers with the pods that are left.
    */
-  buy(demand: readonly Batch[], reason: ScaleUp['reason'], onExisting?: (pod: Pod, nodeName: string) => void): readonly Batch[] {
+  buy(
+    demand: readonly Batch[],
+    reason: ScaleUp['reason'],
+    onExisting?: (pod: Pod, nodeName: string) => void,
+  ): readonly Batch[] {
     let rest = demand;
     while (rest.length > 0) {
       const packing = this.packNext(rest);
@@ -101,7 +105,9 @@ export class Buyer {
       if (packing.nodes.length > 0) return packing;
     }
     const options = this.estimate(batches, groups);
-    const chosen = minBy(narrow(options, settings.expanders, priorities), ({ group }) => ledger.desiredCapacity(group))?.group;
+    const chosen = minBy(narrow(options, settings.expanders, priorities), ({ group }) =>
+      ledger.desiredCapacity(group),
+    )?.group;
     if (!chosen) return { nodes: [], rest: batches };
     const isPeer = (group: Growable): boolean =>
       group !== chosen &&
@@ -111,9 +117,15 @@ export class Buyer {
     return pack(board, ledger, batches, [chosen, ...groups.filter(isPeer)]);
   }
 
-  private packByPrice(batches: readonly Batch[], groups: readonly Growable[], earlier: readonly ExpanderName[]): Packing {
+  private packByPrice(
+    batches: readonly Batch[],
+    groups: readonly Growable[],
+    earlier: readonly ExpanderName[],
+  ): Packing {
     const shortlist =
-      earlier.length === 0 ? groups : narrow(this.estimate(batches, groups), earlier, this.priorities).map(({ group }) => group);
+      earlier.length === 0
+        ? groups
+        : narrow(this.estimate(batches, groups), earlier, this.priorities).map(({ group }) => group);
     const priced = shortlist.filter(({ template }) => template.dollarsPerHour !== undefined);
     return packCheapest(this.board, this.ledger, batches, priced);
   }

@@ -50,7 +50,13 @@ function choicesFor(board: Board, ledger: Ledger, batches: readonly Batch[], gro
   return [];
 }
 
-function playOut(board: Board, ledger: Ledger, batches: readonly Batch[], first: Growable, groups: readonly Growable[]): number {
+function playOut(
+  board: Board,
+  ledger: Ledger,
+  batches: readonly Batch[],
+  first: Growable,
+  groups: readonly Growable[],
+): number {
   let dollarsPerHour = 0;
   let rest = batches;
   for (let group: Growable | undefined = first; group; group = choicesFor(board, ledger, rest, groups)[0]?.group) {
@@ -81,7 +87,8 @@ export function packCheapest(
     return pack(board, ledger, batches, [best.group], Math.max(1, Math.floor(alike / 2)));
   }
   const distinct = choices.filter(
-    (choice, index) => choice.size !== choices[index - 1]?.size || choice.dollarsPerSize !== choices[index - 1]?.dollarsPerSize,
+    (choice, index) =>
+      choice.size !== choices[index - 1]?.size || choice.dollarsPerSize !== choices[index - 1]?.dollarsPerSize,
   );
   const cheapest = minBy(distinct.slice(0, MAX_CHOICES_PLAYED_OUT), ({ group }) =>
     Math.round(1e9 * board.tryOut(() => playOut(board, ledger.fork(), batches, group, groups))),

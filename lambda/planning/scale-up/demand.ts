@@ -18,7 +18,11 @@ export function meetDemand(buyer: Buyer, room: ExistingRoom, homeless: readonly 
   const available = availableGroups(board.survey).filter((group) => !ledger.limitOn(group));
   const batches = batchPods(board, homeless, (pod) => exhaustedBy(pod).join()).map((batch) => {
     const exhausted = exhaustedBy(batch.sample);
-    return withGroups(board, batch, available.filter(({ name }) => !exhausted.includes(name)));
+    return withGroups(
+      board,
+      batch,
+      available.filter(({ name }) => !exhausted.includes(name)),
+    );
   });
   const rest = buyer.buy(batches, 'PendingPods', (pod, nodeName) => {
     room.noteSeat(pod, nodeName);

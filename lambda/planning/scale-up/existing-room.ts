@@ -36,11 +36,13 @@ export class ExistingRoom {
     rest = this.seatAll(rest, (pod) => this.seat(pod));
     rest = this.seatAll(rest, (pod) => this.seatByCancelling(pod));
 
-    return rest.flatMap(({ pods }) => pods).filter((pod) => {
-      const fate = waitBeforeBuying(pod, survey);
-      if (fate) this.fates.set(pod, fate);
-      return !fate;
-    });
+    return rest
+      .flatMap(({ pods }) => pods)
+      .filter((pod) => {
+        const fate = waitBeforeBuying(pod, survey);
+        if (fate) this.fates.set(pod, fate);
+        return !fate;
+      });
   }
 
   place(pod: Pod): string | undefined {

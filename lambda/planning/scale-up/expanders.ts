@@ -34,7 +34,11 @@ const SCORES: Record<ExpanderName, (option: Option, priorities: Priorities) => n
 const TIE_TOLERANCE = 1e-9;
 
 /** The options that survive each expander of the chain in turn. */
-export function narrow(options: readonly Option[], chain: readonly ExpanderName[], priorities: Priorities): readonly Option[] {
+export function narrow(
+  options: readonly Option[],
+  chain: readonly ExpanderName[],
+  priorities: Priorities,
+): readonly Option[] {
   return chain.reduce((remaining, expander) => {
     const scored = remaining.map((option) => ({ option, score: SCORES[expander](option, priorities) }));
     const best = Math.min(...scored.map(({ score }) => score));

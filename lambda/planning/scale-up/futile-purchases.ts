@@ -35,5 +35,7 @@ export function reviewPurchases(board: Board, homeless: ReadonlySet<Pod>): Recor
 
 export function exhaustedGroups(purchase: Purchase | undefined): string[] {
   if (!purchase) return [];
-  return Object.entries(purchase.futileCounts).flatMap(([group, count]) => (count >= MAX_FUTILE_PURCHASES ? [group] : []));
+  return Object.entries(purchase.futileCounts).flatMap(([group, count]) =>
+    count >= MAX_FUTILE_PURCHASES ? [group] : [],
+  );
 }

@@ -35,10 +35,12 @@ function clusterTotals({ nodes, groups }: Survey): Totals {
 }
 
 function atMaximum(group: GroupView): Finding {
-  const drains = group.members.filter(({ condition }) => condition === 'draining').map((member) => {
-    const endsAtMs = drainEndsAtMs(member);
-    return ` The drain of ${member.node.name} frees a place${endsAtMs === undefined ? '' : ` by ${isoTime(endsAtMs)}`}.`;
-  });
+  const drains = group.members
+    .filter(({ condition }) => condition === 'draining')
+    .map((member) => {
+      const endsAtMs = drainEndsAtMs(member);
+      return ` The drain of ${member.node.name} frees a place${endsAtMs === undefined ? '' : ` by ${isoTime(endsAtMs)}`}.`;
+    });
   const message = `The group is at its maximum of ${String(group.maxSize)}.${drains.slice(0, 3).join('')}`;
   return finding('MaxSize', message, "Raise the group's maximum.");
 }
@@ -88,7 +90,8 @@ export class Ledger {
     if (this.desiredCapacity(group) + template.weight > group.maxSize) return atMaximum(group);
     if (settings.maxNodesTotal > 0 && this.totals.nodes >= settings.maxNodesTotal) return limit('max-nodes-total');
     if (this.totals.cores + template.cores > settings.coresTotal.max) return limit('cores-total');
-    if (this.totals.memoryBytes + template.memoryBytes > settings.memoryTotalGib.max * GIB) return limit('memory-total');
+    if (this.totals.memoryBytes + template.memoryBytes > settings.memoryTotalGib.max * GIB)
+      return limit('memory-total');
     const isCapped = settings.maxNodesPerScaleUp > 0 && this.account(group).addedNodes >= settings.maxNodesPerScaleUp;
     return isCapped ? limit('max-nodes-per-scaleup') : undefined;
   }

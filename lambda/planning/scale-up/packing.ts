@@ -41,9 +41,11 @@ export function pack(
 
   const open = (pod: Pod, batch: Batch): NewNode | undefined => {
     if (nodes.size >= maxNodes) return undefined;
-    const bySize = groups.length > 1 ? groups.toSorted((a, b) => ledger.desiredCapacity(a) - ledger.desiredCapacity(b)) : groups;
+    const bySize =
+      groups.length > 1 ? groups.toSorted((a, b) => ledger.desiredCapacity(a) - ledger.desiredCapacity(b)) : groups;
     for (const group of bySize) {
-      const node = batch.groups.has(group) && !ledger.limitOn(group) ? openNodeFor(board, ledger, group, pod) : undefined;
+      const node =
+        batch.groups.has(group) && !ledger.limitOn(group) ? openNodeFor(board, ledger, group, pod) : undefined;
       if (!node) continue;
       ledger.add(group, node.zone);
       nodes.set(node.name, node);

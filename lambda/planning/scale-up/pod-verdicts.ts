@@ -21,7 +21,11 @@ export function exemption(pod: Pod, { settings }: Survey): Fate | undefined {
   if (pod.isDaemon) return fate('ignored', 'A DaemonSet pod belongs to one node, so no other node would help.');
   if (pod.isGated) return fate('gated', 'A scheduling gate holds the pod.', 'Remove the gate.');
   if (allowedSchedulerNames.length > 0 && !allowedSchedulerNames.includes(pod.schedulerName)) {
-    return fate('ignored', `Its scheduler, ${pod.schedulerName}, is not allowed.`, 'Add it to --allowed-scheduler-names.');
+    return fate(
+      'ignored',
+      `Its scheduler, ${pod.schedulerName}, is not allowed.`,
+      'Add it to --allowed-scheduler-names.',
+    );
   }
   if (isExpendable(pod, settings)) {
     const message = `Its priority, ${String(pod.priority)}, is below the cutoff, so it buys no node.`;
@@ -71,7 +75,10 @@ export function refused(groups: readonly GroupRefusal[]): Fate {
   // A group that would suit the pod but for its circumstances is the one to act on.
   const closest = groups.find(({ reason }) => CIRCUMSTANCES.has(reason)) ?? groups[0];
   if (!closest) {
-    return { ...fate('no-group-fits', 'The pod fits no node, and no group is known.', 'Check the discovery tags.'), groups };
+    return {
+      ...fate('no-group-fits', 'The pod fits no node, and no group is known.', 'Check the discovery tags.'),
+      groups,
+    };
   }
   const message = `The pod fits no node, and no group can grow for it. ${closest.group}: ${closest.message}`;
   return { ...fate('no-group-fits', message, closest.remedy), groups };

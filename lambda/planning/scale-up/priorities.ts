@@ -25,7 +25,8 @@ export function readPriorities({ snapshot, settings, groups }: Survey): Prioriti
   const byGroup = new Map<string, number>();
   if (!settings.expanders.includes('priority')) return { byGroup };
   const where = `${settings.namespace}/${PRIORITY_CONFIG_MAP}`;
-  const text = snapshot.cluster.configMaps.find(({ namespace, name }) => `${namespace}/${name}` === where)?.data.priorities;
+  const text = snapshot.cluster.configMaps.find(({ namespace, name }) => `${namespace}/${name}` === where)?.data
+    .priorities;
   if (text === undefined) return { byGroup, problem: `The ConfigMap ${where} is missing, or has no "priorities" key.` };
   try {
     const patterns = parsePatterns(text);

@@ -20,7 +20,9 @@ const ZONE_UNCERTAIN = finding(
 
 function refusalOf({ board, ledger }: Buyer, pod: Pod, group: GroupView, exhausted: readonly string[]): Finding {
   if (!isGrowable(group)) return unavailability(group, board.survey) ?? unknownTemplate(group);
-  const rejections = group.template.zones.map((zone) => board.tryOut(() => board.simulation.check(pod, board.imagine(zone))));
+  const rejections = group.template.zones.map((zone) =>
+    board.tryOut(() => board.simulation.check(pod, board.imagine(zone))),
+  );
   return (
     (rejections.includes(undefined) ? undefined : rejections[0]) ??
     unavailability(group, board.survey) ??

@@ -53,7 +53,10 @@ function keepRoomForPods(buyer: Buyer, group: Growable, { pods: count, requests 
   const [sample] = homeless;
   if (!sample || !canGrow) return;
   const { nodes } = pack(board, buyer.ledger, [{ sample, pods: homeless, groups: new Set([group]) }], [group]);
-  buyer.keep(nodes.map((node) => ({ ...node, pods: [] })), 'Headroom');
+  buyer.keep(
+    nodes.map((node) => ({ ...node, pods: [] })),
+    'Headroom',
+  );
 }
 
 function growToMinimum(buyer: Buyer, group: Growable): void {

@@ -46,7 +46,8 @@ function haveLikeResources(a: Growable, b: Growable, settings: Settings): boolea
 export function areSimilar(a: Growable, b: Growable, settings: Settings): boolean {
   const [first, second] = [a.template.blueprint, b.template.blueprint];
   const isEqual = (key: string): boolean => first.labels[key] === second.labels[key];
-  if (settings.balancingLabels.length > 0) return settings.balancingLabels.every((key) => key in first.labels && isEqual(key));
+  if (settings.balancingLabels.length > 0)
+    return settings.balancingLabels.every((key) => key in first.labels && isEqual(key));
 
   const keys = Object.keys({ ...first.labels, ...second.labels }).filter(
     (key) => !IGNORED_LABELS.has(key) && !settings.balancingIgnoreLabels.includes(key),
@@ -55,5 +56,8 @@ export function areSimilar(a: Growable, b: Growable, settings: Settings): boolea
     return keys.every(isEqual) && haveLikeResources(a, b, settings);
   }
   // A model is only an estimate of a real node, so a group at zero is compared on its type and the labels both have.
-  return first.typeName === second.typeName && keys.filter((key) => key in first.labels && key in second.labels).every(isEqual);
+  return (
+    first.typeName === second.typeName &&
+    keys.filter((key) => key in first.labels && key in second.labels).every(isEqual)
+  );
 }

@@ -24,7 +24,9 @@ export function boundsOf(group: GroupState, settings: Settings): { minSize: numb
 }
 
 function scheduledMinSize(group: Group, { settings, nowMs }: SurveyInput): number {
-  const open = settings.scheduledMinimums.filter((entry) => entry.group === group.name && isWindowOpen(entry.window, nowMs));
+  const open = settings.scheduledMinimums.filter(
+    (entry) => entry.group === group.name && isWindowOpen(entry.window, nowMs),
+  );
   return Math.max(0, ...open.map(({ minSize }) => minSize));
 }
 
@@ -33,7 +35,9 @@ function membersOf(group: Group, tags: GroupTags, options: GroupOptions, input: 
     const node = input.nodeByInstance.get(instance.id);
     if (!node) return [];
     const dollarsPerHour = tags.dollarsPerHour ?? group.dollarsPerHourByType[instance.typeName];
-    return [{ ...viewNode(node, { group, instance, options }, input), instance, groupName: group.name, dollarsPerHour }];
+    return [
+      { ...viewNode(node, { group, instance, options }, input), instance, groupName: group.name, dollarsPerHour },
+    ];
   });
 }
 

@@ -42,7 +42,8 @@ export function isBeingRestored(node: Node, record: DeletionRecord | undefined):
 export function conditionOf(facts: NodeFacts, isReady: boolean): NodeCondition {
   const { node, instance, record } = facts;
   if (record?.phase === 'draining') return 'draining';
-  if (record?.phase === 'terminating' || record?.phase === 'done' || (instance && isLeaving(instance))) return 'leaving';
+  if (record?.phase === 'terminating' || record?.phase === 'done' || (instance && isLeaving(instance)))
+    return 'leaving';
   if (hasTaint(node, DELETION_TAINT)) return instance && isActive(instance) ? 'draining' : 'leaving';
   if ((instance && !isActive(instance)) || node.conditions.includes('Suspended')) return 'parked';
   if (isReady) return 'ready';

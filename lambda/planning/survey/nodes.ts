@@ -33,7 +33,8 @@ export function viewNode(observed: Node, membership: Membership | undefined, inp
     node,
     instance: membership?.instance,
     record,
-    isYoung: nowMs - (membership ? startedAtMs(node, membership, input) : node.createdAtMs) < options.maxNodeStartupTimeMs,
+    isYoung:
+      nowMs - (membership ? startedAtMs(node, membership, input) : node.createdAtMs) < options.maxNodeStartupTimeMs,
     expectedDevices: type ? Object.keys(type.type.accelerators) : [],
   };
   const pods = input.podsByNode.get(node.name) ?? [];

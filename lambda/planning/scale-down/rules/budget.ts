@@ -22,5 +22,9 @@ export const budgetRule: Rule = (pod, context) => {
   const budget = chargedBudget(pod, context);
   if (!budget || (budget.disruptionsAllowed > 0 && !budget.isStale)) return undefined;
   const state = budget.isStale ? 'has not been processed yet' : 'allows no disruption';
-  return finding('NotEnoughPdb', `Its disruption budget ${budget.name} ${state}.`, 'Add healthy replicas, or loosen the budget.');
+  return finding(
+    'NotEnoughPdb',
+    `Its disruption budget ${budget.name} ${state}.`,
+    'Add healthy replicas, or loosen the budget.',
+  );
 };

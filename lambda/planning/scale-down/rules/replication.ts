@@ -20,7 +20,8 @@ export const controllerRule: Rule = ({ controller: owner, namespace }, { setting
   const controller = controllers.get(controllerKey({ kind: owner.kind, namespace, name: owner.name }));
   if (!controller) return finding('ControllerNotFound', `Its ${owner.kind} ${owner.name} is gone.`, 'Delete the pod.');
   const { replicas } = controller;
-  if (!owner.kind.startsWith('Replica') || replicas === undefined || replicas >= settings.minReplicaCount) return undefined;
+  if (!owner.kind.startsWith('Replica') || replicas === undefined || replicas >= settings.minReplicaCount)
+    return undefined;
   const message = `Its ${owner.kind} has only ${counted(replicas, 'replica')}.`;
   return finding('MinReplicasReached', message, 'Add replicas, or lower --min-replica-count.');
 };
