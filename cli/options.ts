@@ -35,7 +35,10 @@ export function nowOption(): Option {
 export function withConnectionOptions(command: Command): Command {
   return command
     .optionsGroup('Connection:')
-    .option('--cluster-name <name>', `the deployment's cluster (default: $${CLUSTER_NAME_VARIABLE}, else the EKS context's)`)
+    .option(
+      '--cluster-name <name>',
+      `the deployment's cluster (default: $${CLUSTER_NAME_VARIABLE}, else the EKS context's)`,
+    )
     .option('--kubeconfig <file>', 'kubeconfig file (default: $KUBECONFIG, else ~/.kube/config)')
     .option('--context <name>', 'kubeconfig context (default: the current one)')
     .option('--profile <name>', 'AWS profile (default: $AWS_PROFILE)')

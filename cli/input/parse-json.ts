@@ -11,7 +11,7 @@ export function parseJsonDocuments(text: string): unknown[] {
 
 function parseSequence(text: string): unknown[] {
   const documents: unknown[] = [];
-  for (let start = skipSeparators(text, 0); start < text.length; ) {
+  for (let start = skipSeparators(text, 0); start < text.length;) {
     const end = endOfDocument(text, start);
     documents.push(parseSlice(text, start, end));
     start = skipSeparators(text, end);

@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { getSystemErrorMap } from 'node:util';
 import { MIB } from '../../lambda/model/resources.js';
+import type { Streams } from '../terminal/terminal.js';
 import { MAX_FILE_MIB, tooLarge } from './limits.js';
 
 export const STANDARD_INPUT = '-';
@@ -18,8 +19,8 @@ export async function checkSource(path: string): Promise<void> {
   if (entry.size > MAX_FILE_MIB * MIB) throw tooLarge('a file', MAX_FILE_MIB);
 }
 
-export async function readSource(path: string, stdin: AsyncIterable<Uint8Array>): Promise<string> {
-  const bytes = await (path === STANDARD_INPUT ? readStream(stdin) : readPath(path)).catch(rethrowInWords);
+export async function readSource(path: string, streams: Pick<Streams, 'stdin'>): Promise<string> {
+  const bytes = await (path === STANDARD_INPUT ? readStream(streams.stdin) : readPath(path)).catch(rethrowInWords);
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch (error) {

@@ -41,7 +41,8 @@ export function demandChart(result: DemoResult): Html {
 function scaleOf({ samples, startedAtMs, endedAtMs }: DemoResult): Scale {
   const peak = samples.reduce((most, sample) => Math.max(most, sample.capacityCores, sample.demandCores), 1);
   const maxCores = Math.ceil(peak / (GRID_LINES * 2)) * GRID_LINES * 2;
-  const between = (from: number, to: number, share: number): number => Math.round((from + (to - from) * share) * 10) / 10;
+  const between = (from: number, to: number, share: number): number =>
+    Math.round((from + (to - from) * share) * 10) / 10;
   return {
     maxCores,
     x: (atMs) => between(PLOT.left, PLOT.right, (atMs - startedAtMs) / (endedAtMs - startedAtMs)),
@@ -83,7 +84,14 @@ function drainBar(drain: DrainSpan, lane: number, scale: Scale): Html {
   const x = scale.x(drain.startedAtMs);
   const y = LANES_TOP + lane * LANE_HEIGHT;
   const took = roughDuration(drain.endedAtMs - drain.startedAtMs);
-  return html`<rect class="${drain.outcome}" x="${x}" y="${y}" width="${barEnd(drain, scale) - x}" height="${LANE_HEIGHT - 2}" rx="2">
+  return html`<rect
+    class="${drain.outcome}"
+    x="${x}"
+    y="${y}"
+    width="${barEnd(drain, scale) - x}"
+    height="${LANE_HEIGHT - 2}"
+    rx="2"
+  >
     <title>${drain.node}: ${drain.outcome} after ${took}</title>
   </rect>`;
 }

@@ -11,7 +11,9 @@ const MAX_LABELLED_TILES = 60;
 export function nodePicture(title: string, plan: Plan): Html {
   const nodes = byAttention(plan.nodes);
   const isDense = nodes.length > MAX_LABELLED_TILES;
-  const legend = [...groupedBy(nodes, (node) => node.state)].map(([state, all]) => badge(state, `${all.length} ${state}`));
+  const legend = [...groupedBy(nodes, (node) => node.state)].map(([state, all]) =>
+    badge(state, `${all.length} ${state}`),
+  );
   const byGroup = groupedBy(nodes, (node) => node.group ?? '');
   const unmanaged = byGroup.get('');
   const blocks = [
@@ -39,8 +41,12 @@ function groupBlock(name: string, summary: string, nodes: readonly NodeVerdict[]
 
 function tile(node: NodeVerdict, isDense: boolean): Html {
   const used = percent(node.utilization);
-  const note = node.blockers.length > 0 && node.state === 'under-utilized-undrainable' ? plural(node.blockers.length, 'blocker') : '';
-  const label = html`<span>${node.name}</span><span>${note}</span><span><b>${used}</b>${dollarsPerHour(node.dollarsPerHour)}</span>`;
+  const note =
+    node.blockers.length > 0 && node.state === 'under-utilized-undrainable'
+      ? plural(node.blockers.length, 'blocker')
+      : '';
+  const label = html`<span>${node.name}</span><span>${note}</span
+    ><span><b>${used}</b>${dollarsPerHour(node.dollarsPerHour)}</span>`;
   return html`<a
     class="tile ${node.state}"
     style="--used: ${used}"

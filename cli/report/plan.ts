@@ -48,7 +48,11 @@ function pendingPods(plan: Plan): Content {
 
 function notices(plan: Plan): Content {
   const rows = plan.notices.map((notice) =>
-    row([badge(SEVERITY_TONES[notice.severity], notice.severity), notice.group, [notice.message, remedy(notice.remedy)]]),
+    row([
+      badge(SEVERITY_TONES[notice.severity], notice.severity),
+      notice.group,
+      [notice.message, remedy(notice.remedy)],
+    ]),
   );
   return tableCard('Notices', ['Severity', 'Group', 'Notice'], rows);
 }

@@ -99,7 +99,8 @@ function wrap(line: Line, columns: number): Line[] {
 
   const hasRoom = columns - leadWidth >= MIN_WRAP_WIDTH;
   const indent = ' '.repeat(hasRoom ? leadWidth : 6);
-  const pieces = textOf(prose).match(new RegExp(`\\S.{0,${String(columns - indent.length - 1)}}(?= |$)|\\S+`, 'gs')) ?? [];
+  const pieces =
+    textOf(prose).match(new RegExp(`\\S.{0,${String(columns - indent.length - 1)}}(?= |$)|\\S+`, 'gs')) ?? [];
   const spans = pieces.map((piece) => toned(typeof prose === 'string' ? undefined : prose.tone, piece));
   const folded = spans.map((span): Line => [indent, span]);
   return hasRoom ? [[...lead, spans[0] ?? ''], ...folded.slice(1)] : [lead, ...folded];

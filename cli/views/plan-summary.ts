@@ -55,7 +55,9 @@ function action(verb: string, tone: Tone, target: string, message: string, cost 
 /** Pods with one and the same verdict, such as the replicas of a Deployment. The worst outcomes come first. */
 export function alikePods(pods: readonly PodVerdict[]): [PodVerdict, ...PodVerdict[]][] {
   const ordered = inOrderOf(POD_TONES, pods, (pod) => pod.outcome);
-  return [...groupedBy(ordered, (pod) => JSON.stringify([pod.outcome, pod.message, pod.groups, pod.fitsNodes])).values()];
+  return [
+    ...groupedBy(ordered, (pod) => JSON.stringify([pod.outcome, pod.message, pod.groups, pod.fitsNodes])).values(),
+  ];
 }
 
 export function podsLabel([first, ...others]: readonly [PodVerdict, ...PodVerdict[]]): string {

@@ -14,16 +14,28 @@ type Limits = typeof BRIEF;
 
 export function planView(plan: Plan, showsAll: boolean): Line[] {
   const limits = showsAll ? UNLIMITED : BRIEF;
-  const pods = showsAll ? alikePods(plan.pods).flat().map((pod): [PodVerdict] => [pod]) : alikePods(plan.pods);
+  const pods = showsAll
+    ? alikePods(plan.pods)
+        .flat()
+        .map((pod): [PodVerdict] => [pod])
+    : alikePods(plan.pods);
   const nodeTotals = [tally(plan.nodes.map((node) => node.state)), dollarsPerHour(totalDollars(plan.nodes))];
   return [
     [toned('heading', headline(plan)), '  ', toned('faint', `planned for ${plan.plannedAt}; nothing was changed`)],
     ...standDownLines(plan.standDown),
     ...section('Actions', actionTable(plan, limits)),
-    ...section('Groups', [...groupTable(plan.groups.slice(0, limits.rows * 2)), ...omitted(plan.groups, limits.rows * 2)]),
+    ...section('Groups', [
+      ...groupTable(plan.groups.slice(0, limits.rows * 2)),
+      ...omitted(plan.groups, limits.rows * 2),
+    ]),
     ...section(
       'Nodes',
-      limitedTable(['NODE', 'GROUP', 'STATE', numeric('USED'), numeric('COST'), 'WHY'], byAttention(plan.nodes), limits, nodeRow),
+      limitedTable(
+        ['NODE', 'GROUP', 'STATE', numeric('USED'), numeric('COST'), 'WHY'],
+        byAttention(plan.nodes),
+        limits,
+        nodeRow,
+      ),
       nodeTotals.filter((total) => total !== '').join('; '),
     ),
     ...section(
@@ -52,16 +64,28 @@ function omitted(items: readonly unknown[], limit: number): Line[] {
 
 function actionTable(plan: Plan, limits: Limits): Line[] {
   // Twice the rows, so that scale-ups and a full round of drains both show.
-  return limitedTable(['ACTION', 'TARGET', numeric('COST'), 'WHY'], actionsOf(plan), { ...limits, rows: limits.rows * 2 }, (action) => ({
-    cells: [toned(action.tone, action.verb), action.target, action.cost, action.message],
-  }));
+  return limitedTable(
+    ['ACTION', 'TARGET', numeric('COST'), 'WHY'],
+    actionsOf(plan),
+    { ...limits, rows: limits.rows * 2 },
+    (action) => ({
+      cells: [toned(action.tone, action.verb), action.target, action.cost, action.message],
+    }),
+  );
 }
 
 function nodeRow(node: NodeVerdict, limits: Limits): Row {
   const state = toned(NODE_TONES[node.state], node.state);
   const blockers = node.blockers.map((blocker): [string, Finding] => [blocker.pod, blocker]);
   return {
-    cells: [node.name, node.group ?? '', state, percent(node.utilization), dollarsPerHour(node.dollarsPerHour), node.message],
+    cells: [
+      node.name,
+      node.group ?? '',
+      state,
+      percent(node.utilization),
+      dollarsPerHour(node.dollarsPerHour),
+      node.message,
+    ],
     details: node.state === 'under-utilized-undrainable' ? limitedFindings(blockers, limits) : [],
   };
 }
