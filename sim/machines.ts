@@ -84,9 +84,15 @@ export class Machines {
     private readonly account: EmbeddedAccount,
     private readonly cluster: EmbeddedCluster,
   ) {
-    account.on('instance-started', (instance) => { this.boot(instance); });
-    account.on('instance-stopped', (instance) => { this.killKubelet(instance); });
-    account.on('instance-terminating', (instance) => { this.killKubelet(instance); });
+    account.on('instance-started', (instance) => {
+      this.boot(instance);
+    });
+    account.on('instance-stopped', (instance) => {
+      this.killKubelet(instance);
+    });
+    account.on('instance-terminating', (instance) => {
+      this.killKubelet(instance);
+    });
     account.on('instance-terminated', (instance) => {
       const node = this.nodeOf(instance);
       if (node) cluster.kubelets.retire(node);
@@ -124,7 +130,10 @@ export class Machines {
     const name = this.reusedNames.shift() ?? `${instance.group}-${count}`;
     const blank = nodeObject(name, instance, this.account.group(instance.group));
     const creationTimestamp = isEstablished ? isoTime(instance.launchedAtMs) : undefined;
-    const node = this.cluster.kubelets.register({ ...blank, metadata: { ...blank.metadata, creationTimestamp } }, isEstablished);
+    const node = this.cluster.kubelets.register(
+      { ...blank, metadata: { ...blank.metadata, creationTimestamp } },
+      isEstablished,
+    );
     this.nodesByInstance.set(instance.id, node);
     this.instancesByName.set(name, instance);
     return node;

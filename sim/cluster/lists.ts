@@ -45,7 +45,11 @@ export class Lister {
 }
 
 /** An object that stops passing the field selector is reported as deleted, and one that starts to as added. */
-export function eventsSince(collection: Collection<ApiObject>, route: Route, revision: number): WatchEvent[] | undefined {
+export function eventsSince(
+  collection: Collection<ApiObject>,
+  route: Route,
+  revision: number,
+): WatchEvent[] | undefined {
   const changes = collection.changesSince(revision);
   const isSelected = selectorOf(route);
   return changes?.flatMap(({ before, after, revision: changedAt }): WatchEvent[] => {

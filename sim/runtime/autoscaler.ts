@@ -58,19 +58,33 @@ export class Autoscaler {
     private readonly around: Surroundings,
   ) {
     const { clock, gate, account } = around;
-    this.iteration = this.createFunction('iteration', ITERATION_TIMEOUT_MS, (event) => (ports, deployed, invocation) =>
-      handleIterationEvent(event, invocation, deployed, ports),
+    this.iteration = this.createFunction(
+      'iteration',
+      ITERATION_TIMEOUT_MS,
+      (event) => (ports, deployed, invocation) => handleIterationEvent(event, invocation, deployed, ports),
     );
-    this.drain = this.createFunction('drain', DRAIN_STEP_TIMEOUT_SECONDS * SECOND_MS, (event) => (ports, deployed, invocation) =>
-      handleDrainStep(event as DrainInput, invocation, deployed, ports),
+    this.drain = this.createFunction(
+      'drain',
+      DRAIN_STEP_TIMEOUT_SECONDS * SECOND_MS,
+      (event) => (ports, deployed, invocation) => handleDrainStep(event as DrainInput, invocation, deployed, ports),
     );
     this.operator = this.createFunction('operator', ITERATION_TIMEOUT_MS, (command) => command as Command);
     this.stepFunctions = new StepFunctions(clock, this.drain, this.usage);
     this.triggers = new Triggers(clock, this.iteration, this.usage);
     this.triggers.startSchedule(() => this.settings.scanIntervalMs);
-    account.on('event', (event) => { this.triggers.deliver(event); });
-    gate.observe({ finished: (call, outcome) => { this.usage.countCall(call, outcome); } });
-    this.listen({ ended: (run) => { this.usage.countRun(run, clock.nowMs()); } });
+    account.on('event', (event) => {
+      this.triggers.deliver(event);
+    });
+    gate.observe({
+      finished: (call, outcome) => {
+        this.usage.countCall(call, outcome);
+      },
+    });
+    this.listen({
+      ended: (run) => {
+        this.usage.countRun(run, clock.nowMs());
+      },
+    });
   }
 
   listen(listener: RunListener): void {
@@ -83,7 +97,11 @@ export class Autoscaler {
     for (const deployed of [this.iteration, this.drain, this.operator]) deployed.replaceContainers();
   }
 
-  private createFunction(kind: Run['kind'], timeoutMs: number, commandFor: (event: unknown) => Command): LambdaFunction {
+  private createFunction(
+    kind: Run['kind'],
+    timeoutMs: number,
+    commandFor: (event: unknown) => Command,
+  ): LambdaFunction {
     return new LambdaFunction(this.around.clock, kind, timeoutMs, (caller) => {
       const { settings } = this;
       const ports = this.portsFor(caller);
@@ -119,7 +137,11 @@ export class Autoscaler {
       nowMs: () => clock.nowMs(),
       sleep: (durationMs) =>
         new Promise((resolve) => {
-          clock.wake(durationMs, () => { caller.whenAwake(() => { resolve(); }); });
+          clock.wake(durationMs, () => {
+            caller.whenAwake(() => {
+              resolve();
+            });
+          });
         }),
     };
   }

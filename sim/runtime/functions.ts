@@ -34,7 +34,9 @@ class Container implements Caller {
     this.active = { run, onEnd };
     for (const action of this.frozen.splice(0)) action(run);
     this.handler(run.event, invocation).then(
-      (output) => { this.end(run, 'returned', output); },
+      (output) => {
+        this.end(run, 'returned', output);
+      },
       (error: unknown) => {
         run.error = error;
         this.end(run, 'threw');
@@ -77,7 +79,9 @@ export class LambdaFunction {
       const startedAtMs = this.clock.nowMs();
       const run: Run = { id: `${this.kind}-${++this.runCount}`, kind: this.kind, event, startedAtMs, callCount: 0 };
       for (const listener of this.listeners) listener.started?.(run);
-      this.clock.schedule(this.timeoutMs, () => { container.end(run, 'timed-out'); });
+      this.clock.schedule(this.timeoutMs, () => {
+        container.end(run, 'timed-out');
+      });
       const getRemainingTimeInMillis = (): number => startedAtMs + this.timeoutMs - this.clock.nowMs();
       container.serve(run, { awsRequestId: run.id, getRemainingTimeInMillis }, (output) => {
         this.idle.push(container);

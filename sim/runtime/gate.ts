@@ -54,7 +54,9 @@ export class Gate {
         const { service, operation, subject, input, isWrite } = exchange;
         const call = { run, service, operation, subject, input, isWrite };
         const reply = (heard: Result<T>): void => {
-          caller.whenAwake(() => { resolve(heard); });
+          caller.whenAwake(() => {
+            resolve(heard);
+          });
         };
         const latencyMs = (LEAST_LATENCY_MS[service] ?? OTHER_LATENCY_MS) * (1 + this.random.fraction());
         this.clock.wake(latencyMs, () => {
@@ -76,7 +78,10 @@ export class Gate {
 
   private meet<T>(passage: Passage<T>, fault: Fault | undefined): void {
     if (typeof fault === 'object') {
-      if ('hold' in fault) fault.hold(() => { this.deliverLater(passage, 0); });
+      if ('hold' in fault)
+        fault.hold(() => {
+          this.deliverLater(passage, 0);
+        });
       else this.deliverLater(passage, fault.stallMs);
     } else if (fault === 'crash-before' || fault === 'lost-request' || REFUSALS.includes(fault)) {
       this.finish(passage, undefined, fault);
@@ -104,7 +109,11 @@ export class Gate {
       (value) => ({ value }),
       (error: unknown) => ({ error }),
     );
-    this.clock.holdFor(settled.then((late) => { this.finish(passage, late, fault); }));
+    this.clock.holdFor(
+      settled.then((late) => {
+        this.finish(passage, late, fault);
+      }),
+    );
   }
 
   private finish<T>(passage: Passage<T>, result: Result<T> | undefined, fault: Fault | undefined): void {
@@ -117,7 +126,9 @@ export class Gate {
       this.deliverLater(passage, CLIENT_TIMEOUT_MS);
     } else if (fault === 'lost-request' || fault === 'lost-reply') {
       const error = Object.assign(new Error('No reply came in time'), { name: 'TimeoutError' });
-      this.clock.wake(CLIENT_TIMEOUT_MS, () => { passage.reply({ error }); });
+      this.clock.wake(CLIENT_TIMEOUT_MS, () => {
+        passage.reply({ error });
+      });
     } else {
       passage.reply(result ?? attempt(() => passage.exchange.refuse(fault as Refusal)));
     }

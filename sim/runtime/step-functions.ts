@@ -64,7 +64,9 @@ export class StepFunctions {
     if (earlier) throw new AwsError('ExecutionAlreadyExists', `Execution Already Exists: '${name}'`);
     const execution: Execution = { name, input, startedAtMs: this.clock.nowMs(), status: 'RUNNING', historyEvents: 0 };
     this.executions.set(name, execution);
-    inVirtualTime(this.clock, START_DELAY_MS, () => { this.run(execution); });
+    inVirtualTime(this.clock, START_DELAY_MS, () => {
+      this.run(execution);
+    });
     return {};
   }
 
@@ -74,8 +76,12 @@ export class StepFunctions {
       overrides: { taskResourceLocalHandlers },
     });
     result.then(
-      () => { this.stop(execution, 'SUCCEEDED'); },
-      () => { this.stop(execution, 'FAILED'); },
+      () => {
+        this.stop(execution, 'SUCCEEDED');
+      },
+      () => {
+        this.stop(execution, 'FAILED');
+      },
     );
     void this.follow(execution, eventLogs);
   }

@@ -1,0 +1,57 @@
+import { isOpen, type DeletionRecord } from '../lambda/model/record.js';
+import type { Item } from '../lambda/ports/table.js';
+import type { Call } from './runtime/call.js';
+import type { Gate } from './runtime/gate.js';
+
+export interface RecordChange {
+  readonly before: DeletionRecord | undefined;
+  readonly after: DeletionRecord;
+  readonly call: Call;
+}
+
+const RECORDS_PARTITION = 'record';
+
+/** The deletion records, followed through the writes that the table accepted. It outlives their deletion. */
+export class RecordLog {
+  private readonly byRemoval = new Map<string, DeletionRecord>();
+  private readonly byInstance = new Map<string, DeletionRecord>();
+  private readonly listeners: ((change: RecordChange) => void)[] = [];
+
+  constructor(gate: Gate) {
+    gate.observe({
+      finished: (call, { answer }) => {
+        if (call.operation !== 'PutItem' || answer !== true) return;
+        const { pk, body } = call.input as Item;
+        if (pk === RECORDS_PARTITION) this.note(JSON.parse(body) as DeletionRecord, call);
+      },
+    });
+  }
+
+  /** The last state of every removal, oldest first. */
+  all(): DeletionRecord[] {
+    return [...this.byRemoval.values()];
+  }
+
+  open(): DeletionRecord[] {
+    return [...this.byInstance.values()].filter(isOpen);
+  }
+
+  ofInstance(instanceId: string): DeletionRecord | undefined {
+    return this.byInstance.get(instanceId);
+  }
+
+  ofNode(name: string): DeletionRecord | undefined {
+    return this.all().findLast(({ node }) => node?.name === name);
+  }
+
+  onChange(listener: (change: RecordChange) => void): void {
+    this.listeners.push(listener);
+  }
+
+  private note(after: DeletionRecord, call: Call): void {
+    const before = this.byInstance.get(after.instanceId);
+    this.byRemoval.set(after.removalId, after);
+    this.byInstance.set(after.instanceId, after);
+    for (const listener of this.listeners) listener({ before, after, call });
+  }
+}
