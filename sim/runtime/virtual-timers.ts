@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { VirtualClock } from '../virtual-clock.js';
+import './with-resolvers.js';
 
 /**
  * aws-local-stepfunctions waits with the global `setTimeout`. Each of its turns runs alone, with that function
@@ -24,12 +25,3 @@ export function inVirtualTime(clock: VirtualClock, delayMs: number, turn: () => 
     turn();
   });
 }
-
-function withResolvers(): object {
-  const resolvers = {};
-  const promise = new Promise((resolve, reject) => Object.assign(resolvers, { resolve, reject }));
-  return { promise, ...resolvers };
-}
-
-// The same library needs this one function of Node 22.
-if (!('withResolvers' in Promise)) Object.assign(Promise, { withResolvers });
