@@ -1,4 +1,7 @@
 import type { Command } from 'commander';
+import { SettingsError } from '../lambda/config/settings-error.js';
+import { suggestion } from '../lambda/config/suggest.js';
+import { UsageError } from './errors.js';
 import { MAX_FILE_MIB, MAX_YAML_MIB } from './input/limits.js';
 import { nowOption, outputOption, reportOption, withConnectionOptions } from './options.js';
 import type { Terminal } from './terminal/terminal.js';
@@ -23,16 +26,34 @@ export function declareCommands(program: Command, terminal: Terminal): void {
     if (examples.length > 0) {
       command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
     }
-    command.action(async () => (await load()).runCommand(terminal, command.opts() as Options, command.args));
+    command.action(async () => {
+      try {
+        await (await load()).runCommand(terminal, command.opts() as Options, command.args);
+      } catch (error) {
+        throw error instanceof SettingsError ? usageErrorOf(error, command) : error;
+      }
+    });
   };
   const declare = (usage: string, summary: string, description: string): Command =>
     program.command(usage).summary(summary).description(description);
 
   program.commandsGroup('Try it out:');
   declareTrials(declare, bind);
+  program.commandsGroup('Ask:');
+  declareQuestions(declare, bind);
+  program.commandsGroup('Act:');
+  declareChanges(declare, bind);
   program.commandsGroup('Install and uninstall:');
   declareSetup(declare, bind);
   program.helpCommand(false);
+}
+
+/** The settings know nothing of the command's own options, so one that is misspelt ends up among their problems. */
+function usageErrorOf({ message }: SettingsError, command: Command): UsageError {
+  const options = command.options.flatMap((option) => option.long ?? []);
+  return new UsageError(
+    message.replace(/unknown flag "(.*)"$/gm, (problem, flag: string) => problem + suggestion(flag, options)),
+  );
 }
 
 type Declare = (usage: string, summary: string, description: string) => Command;
@@ -43,6 +64,17 @@ function live(command: Command): Command {
 }
 
 function declareTrials(declare: Declare, bind: Bind): void {
+  const demo = declare(
+    'demo',
+    'play a simulated day; needs no cluster or account',
+    'Run the real handlers and state machine through a day on an embedded cluster and AWS account.',
+  );
+  bind(
+    demo.addOption(reportOption()).addOption(outputOption()),
+    () => import('./commands/demo.js'),
+    'ebbtide demo --report=day.html',
+  );
+
   const plan = declare('plan', 'show what Ebbtide would do now', 'Run the planner once, and change nothing.')
     .usage('[FILE...] [options] [--setting=value...]')
     .argument('[inputs...]', INPUTS)
@@ -61,6 +93,83 @@ function declareTrials(declare: Declare, bind: Bind): void {
   );
 }
 
+function declareQuestions(declare: Declare, bind: Bind): void {
+  const status = declare(
+    'status',
+    'show groups, drains, backoffs and the last iteration',
+    'Show the last iteration, any pause, the groups with their backoffs, and the drains with their time left.',
+  );
+  bind(live(status), () => import('./commands/status.js'));
+
+  const why = declare(
+    'why',
+    'explain why a node is still here, or a pod pending',
+    'Give the verdict on one node or pod, with every cause and its remedy.',
+  )
+    .usage('<node/NAME | pod/NAMESPACE/NAME> [FILE...] [options]')
+    .argument('<subject>', 'node/NAME or pod/NAMESPACE/NAME')
+    .argument('[inputs...]', `${INPUTS}, as for plan`)
+    .allowUnknownOption()
+    .addOption(nowOption());
+  bind(
+    live(why),
+    () => import('./commands/why.js'),
+    'ebbtide why node/ip-10-0-1-14',
+    'ebbtide why pod/shop/web-1 snapshot.json',
+  );
+
+  const doctor = declare(
+    'doctor',
+    'check access, RBAC, tags and the deployment',
+    'Look for what keeps Ebbtide from working, and give the fix for each finding. Exits with 1 if a check fails.',
+  );
+  bind(live(doctor), () => import('./commands/doctor.js'));
+
+  const snapshot = declare(
+    'snapshot',
+    'save the cluster and account, for plan or a bug report',
+    'Print what the planner reads, as one JSON document. It holds names, labels and tags, ' +
+      'but no environment values, commands, arguments, images, secrets or user data.',
+  )
+    .usage('[options] [--setting=value...]')
+    .argument('[flags...]', "Cluster Autoscaler's flags, as for plan")
+    .allowUnknownOption()
+    .addOption(outputOption(['json']));
+  bind(withConnectionOptions(snapshot), () => import('./commands/snapshot.js'), 'ebbtide snapshot > snapshot.json');
+}
+
+function declareChanges(declare: Declare, bind: Bind): void {
+  const drain = declare(
+    'drain',
+    'drain a node and remove its instance',
+    "Have Ebbtide drain a node, terminate its instance and lower its group's size. Budgets and grace periods hold.",
+  ).argument('<node>', 'NAME or node/NAME');
+  bind(live(drain), () => import('./commands/drain.js'), 'ebbtide drain ip-10-0-1-13');
+
+  const cancel = declare(
+    'cancel',
+    'stop a drain and restore its node',
+    'Stop a drain and restore its node. Pods that were already evicted do not come back.',
+  ).argument('<node>', 'NAME or node/NAME');
+  bind(live(cancel), () => import('./commands/cancel.js'), 'ebbtide cancel ip-10-0-1-13');
+
+  const pause = declare(
+    'pause',
+    'stop Ebbtide from acting',
+    'Stop Ebbtide from acting until `ebbtide resume`. Running drains hold before their next eviction or termination. ' +
+      'Needs only DynamoDB.',
+  )
+    .option('--scale-down', 'pause scale-down only')
+    .option('--reason <text>', 'shown by status and in the log');
+  bind(live(pause), () => import('./commands/pause.js'), "ebbtide pause --scale-down --reason='database migration'");
+
+  const resume = declare('resume', 'end a pause', 'End a pause. Needs only DynamoDB.').option(
+    '--new-cluster',
+    'also forget which cluster this is, after it was rebuilt under the same name',
+  );
+  bind(live(resume), () => import('./commands/resume.js'));
+}
+
 function declareSetup(declare: Declare, bind: Bind): void {
   const rbac = declare(
     'rbac',
@@ -73,4 +182,15 @@ function declareSetup(declare: Declare, bind: Bind): void {
     .option('--service-account', 'bind a ServiceAccount with a token, for clusters that are not EKS')
     .addOption(outputOption(['yaml', 'json']));
   bind(rbac, () => import('./commands/rbac.js'), 'ebbtide rbac | kubectl apply -f -');
+
+  const release = declare(
+    'release',
+    'undo every change that Ebbtide has in force',
+    'Pause Ebbtide, cancel its drains, and undo its taints, cordons, labels and scale-in protections, ' +
+      "and nobody else's. Works after the stack is gone, too.",
+  )
+    .usage('[options] [--setting=value...]')
+    .argument('[flags...]', 'with the stack gone: --namespace and the discovery flags, if they were not the defaults')
+    .allowUnknownOption();
+  bind(live(release), () => import('./commands/release.js'));
 }

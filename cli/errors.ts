@@ -13,3 +13,6 @@ export async function explaining<T>(subject: string, work: () => T | Promise<T>)
     throw new Error(`${subject}: ${messageOf(error)}`, { cause: error });
   }
 }
+
+/** The command line is wrong, as opposed to the files, the cluster or the account. */
+export class UsageError extends Error {}

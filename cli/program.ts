@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { declareCommands } from './declarations.js';
-import { messageOf } from './errors.js';
+import { messageOf, UsageError } from './errors.js';
 import { type Streams, Terminal } from './terminal/terminal.js';
 
 const EXIT_FAILED = 1;
@@ -28,7 +28,7 @@ export async function run(args: readonly string[], streams: Streams): Promise<nu
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
     terminal.fail(messageOf(error));
-    return EXIT_FAILED;
+    return error instanceof UsageError ? EXIT_USAGE : EXIT_FAILED;
   } finally {
     terminal.clearProgress();
   }

@@ -1,7 +1,7 @@
 import { mergeAwsDocuments } from '../lambda/aws/convert/aws-documents.js';
 import { groupsFrom } from '../lambda/aws/convert/groups.js';
-import type { Settings } from '../lambda/config/settings.js';
 import { parseFlagsAndOperands } from '../lambda/config/flags.js';
+import type { Settings } from '../lambda/config/settings.js';
 import { EMPTY_MEMORY, type Memory } from '../lambda/model/memory.js';
 import type { Snapshot } from '../lambda/model/snapshot.js';
 import { readFiles } from './input/read-files.js';
@@ -19,13 +19,15 @@ export interface Situation {
 /** `inputs` are files mixed with settings. With no files, the live cluster and account are read. */
 export async function loadSituation(
   terminal: Terminal,
-  { clusterName }: ConnectionOptions,
+  options: ConnectionOptions,
   inputs: readonly string[],
 ): Promise<Situation> {
-  const args = clusterName === undefined ? inputs : [`--cluster-name=${clusterName}`, ...inputs];
+  const args = options.clusterName === undefined ? inputs : [`--cluster-name=${options.clusterName}`, ...inputs];
   const { settings, notices, operands } = parseFlagsAndOperands(args);
   for (const notice of notices) terminal.note(notice);
   const dump = await readFiles(terminal, operands);
+  const [saved] = dump.snapshots;
+  if (saved !== undefined) return { ...saved, settings: parseFlagsAndOperands(args, saved.settings).settings };
   const groups = groupsFrom(mergeAwsDocuments(dump.awsDocuments), settings);
   const snapshot = { cluster: dump.cluster.build(), groups, machines: {}, records: [] };
   return { snapshot, memory: EMPTY_MEMORY, settings, nowMs: Date.now() };

@@ -170,3 +170,10 @@ spec:
 status:
   phase: Pending
   conditions: [{ type: PodScheduled, status: 'False', reason: Unschedulable }]
+---
+apiVersion: v1
+kind: List
+items:
+  - { apiVersion: apps/v1, kind: ReplicaSet, metadata: { namespace: shop, name: web }, spec: { replicas: 2 } }
+  - { apiVersion: apps/v1, kind: ReplicaSet, metadata: { namespace: shop, name: mailer }, spec: { replicas: 1 } }
+  - { apiVersion: batch/v1, kind: Job, metadata: { namespace: reports, name: nightly } }

@@ -1,6 +1,9 @@
 import type { AwsDocuments } from '../../lambda/aws/convert/aws-documents.js';
 import { isAwsDocument, parseAwsDocument } from '../../lambda/aws/convert/documents.js';
 import { ClusterBuilder } from '../../lambda/kubernetes/convert/cluster-builder.js';
+import { isKind } from '../../lambda/kubernetes/convert/kinds.js';
+import type { Situation } from '../situation.js';
+import { readSnapshotFile, SNAPSHOT_KIND } from './snapshot-file.js';
 
 type Mapping = Readonly<Record<string, unknown>>;
 
@@ -8,35 +11,55 @@ function isMapping(value: unknown): value is Mapping {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** What one file held. */
+export interface Contents {
+  usedCount: number;
+  /** The kind of each document that planning has no use for. */
+  readonly passedOver: string[];
+  /** A YAML alias can make a list hold itself, or another many times over. */
+  readonly seenLists: Set<unknown>;
+}
+
 /** Sorts documents by their content, and converts each at once so that the caller can drop it. */
 export class Dump {
   readonly cluster = new ClusterBuilder();
   readonly awsDocuments: AwsDocuments[] = [];
+  readonly snapshots: Situation[] = [];
 
-  /** Answers whether it came from Kubernetes or AWS at all, even if planning has no use for it. */
-  add(document: unknown, kindOfList?: string): boolean {
-    if (Array.isArray(document)) return this.addAll(document, kindOfList);
-    if (!isMapping(document)) return false;
+  addFile(documents: readonly unknown[]): Contents {
+    const contents: Contents = { usedCount: 0, passedOver: [], seenLists: new Set() };
+    this.add(documents, contents);
+    return contents;
+  }
+
+  private add(document: unknown, contents: Contents, kindOfList?: string): void {
+    if (Array.isArray(document)) this.addList(document, contents, kindOfList);
+    else if (isMapping(document)) this.addMapping(document, contents, kindOfList);
+    else if (document !== null)
+      throw new Error(`holds ${JSON.stringify(document)?.slice(0, 60)} where an object belongs.`);
+  }
+
+  private addList(items: readonly unknown[], contents: Contents, kindOfList?: string): void {
+    if (contents.seenLists.has(items)) return;
+    contents.seenLists.add(items);
+    for (const item of items) this.add(item, contents, kindOfList);
+  }
+
+  private addMapping(document: Mapping, contents: Contents, kindOfList?: string): void {
     const kind = typeof document.kind === 'string' ? document.kind : kindOfList;
-    if (kind?.endsWith('List') === true && (kind === 'List' || 'items' in document)) {
-      return this.addList(document.items ?? [], kind);
+    if (kind !== undefined && (isKind(kind) || kind === 'PriorityClass')) {
+      this.cluster.add(document, kind);
+    } else if ('items' in document && (kind ?? 'List').endsWith('List')) {
+      // The API server leaves the kind off the items of a `PodList`.
+      this.add(document.items, contents, kind?.slice(0, -'List'.length) || undefined);
+    } else if (kind === SNAPSHOT_KIND) {
+      this.snapshots.push(readSnapshotFile(document));
+    } else if (isAwsDocument(document)) {
+      this.awsDocuments.push(parseAwsDocument(document));
+    } else {
+      contents.passedOver.push(kind ?? 'with no kind');
+      return;
     }
-    if (kind !== undefined) this.cluster.add(document, kind);
-    else if (isAwsDocument(document)) this.awsDocuments.push(parseAwsDocument(document));
-    else return false;
-    return true;
-  }
-
-  /** The API server leaves the kind off the items of a `PodList`. */
-  private addList(items: unknown, kind: string): boolean {
-    if (!Array.isArray(items)) throw new Error(`the items of a ${kind} must be a list`);
-    const itemKind = kind === 'List' ? undefined : kind.slice(0, -'List'.length);
-    const stray = items.findIndex((item) => !this.add(item, itemKind));
-    if (stray !== -1) throw new Error(`items[${String(stray)}] is not an object with a kind`);
-    return true;
-  }
-
-  private addAll(documents: readonly unknown[], kindOfList?: string): boolean {
-    return documents.filter((document) => this.add(document, kindOfList)).length > 0;
+    contents.usedCount++;
   }
 }

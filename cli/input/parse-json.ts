@@ -1,29 +1,15 @@
 import { messageOf } from '../errors.js';
 
-/** One document, or several in a row, as `jq` prints them or as two commands leave them on one pipe. */
-export function parseJsonDocuments(text: string): unknown[] {
-  try {
-    return [JSON.parse(text)];
-  } catch {
-    return parseSequence(text);
-  }
-}
-
-function parseSequence(text: string): unknown[] {
+/** Several documents in a row, as `jq` prints them or as two commands leave them on one pipe. */
+export function parseJsonSequence(text: string): unknown[] {
   const documents: unknown[] = [];
-  for (let start = skipSeparators(text, 0); start < text.length;) {
-    const end = endOfDocument(text, start);
-    documents.push(parseSlice(text, start, end));
-    start = skipSeparators(text, end);
+  const content = text.trimEnd();
+  for (let start = 0; start < content.length;) {
+    const end = endOfDocument(content, start);
+    documents.push(parseSlice(content, start, end));
+    start = end;
   }
   return documents;
-}
-
-function skipSeparators(text: string, from: number): number {
-  const separators = /\s*(?:---\s*)?/y;
-  separators.lastIndex = from;
-  separators.test(text);
-  return separators.lastIndex;
 }
 
 /** Where the brackets balance, or the end of the text. JSON.parse judges what lies between. */
@@ -52,7 +38,7 @@ function parseSlice(text: string, start: number, end: number): unknown {
 function locate(message: string, text: string, start: number): string {
   const [, cause, offset] = /^(.*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
   const position = start + Number(offset);
-  if (message.includes('end of JSON input') || position >= text.trimEnd().length) return 'it is cut short';
+  if (message.includes('end of JSON input') || position >= text.length) return 'it is cut short';
   if (cause === undefined) return message.replace(/ is not valid JSON$/, '').replace(/\s+/g, ' ');
   let line = 1;
   for (let at = text.indexOf('\n'); at !== -1 && at < position; at = text.indexOf('\n', at + 1)) line++;

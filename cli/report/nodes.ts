@@ -10,43 +10,54 @@ const MAX_LABELLED_TILES = 60;
 /** Each node is a tank, filled to its utilization and coloured by its state. It links to its verdict. */
 export function nodePicture(title: string, plan: Plan): Html {
   const nodes = byAttention(plan.nodes);
-  const isDense = nodes.length > MAX_LABELLED_TILES;
+  const added = plan.scaleUps.reduce((count, scaleUp) => count + scaleUp.nodes, 0);
+  const isDense = nodes.length + added > MAX_LABELLED_TILES;
   const legend = [...groupedBy(nodes, (node) => node.state)].map(([state, all]) =>
     badge(state, `${all.length} ${state}`),
   );
   const byGroup = groupedBy(nodes, (node) => node.group ?? '');
   const unmanaged = byGroup.get('');
+  const tilesOf = (members: readonly NodeVerdict[]): Html[] => members.map((node) => tile(node, isDense));
   const blocks = [
-    ...plan.groups.map((group) => groupBlock(group.name, sizes(group), byGroup.get(group.name) ?? [], isDense)),
-    unmanaged && groupBlock('In no managed group', plural(unmanaged.length, 'node'), unmanaged, isDense),
+    ...plan.groups.map((group) => {
+      const members = byGroup.get(group.name) ?? [];
+      return groupBlock(group.name, summary(group, members), [tilesOf(members), futureTiles(group, plan, isDense)]);
+    }),
+    unmanaged && groupBlock('In no managed group', plural(unmanaged.length, 'node'), tilesOf(unmanaged)),
   ];
   return card(
     title,
-    html`<p class="legend">${legend}</p>
+    html`<p class="legend">${legend} ${added > 0 ? badge('future', `${added} to add`) : undefined}</p>
       <div class="groups ${isDense ? 'dense' : ''}">${blocks}</div>`,
   );
 }
 
-function sizes(group: GroupVerdict): string {
-  const backoff = group.backoff === undefined ? '' : `, backed off until ${group.backoff.until}`;
-  return `desired ${group.desiredCapacity} of ${group.minSize}–${group.maxSize}${backoff}`;
+function summary(group: GroupVerdict, members: readonly NodeVerdict[]): string {
+  const sizes = `desired ${group.desiredCapacity} of ${group.minSize}–${group.maxSize}`;
+  const backoff = group.backoff && `backed off until ${group.backoff.until}`;
+  return [sizes, dollarsPerHour(totalDollars(members)), backoff].filter(Boolean).join(' · ');
 }
 
-function groupBlock(name: string, summary: string, nodes: readonly NodeVerdict[], isDense: boolean): Html {
+function groupBlock(name: string, subtitle: string, tiles: Content): Html {
   return html`<div>
-    <h3>${name}<small>${summary}</small><small>${dollarsPerHour(totalDollars(nodes))}</small></h3>
-    <div class="tiles">${nodes.map((node) => tile(node, isDense))}</div>
+    <h3>${name}<small>${subtitle}</small></h3>
+    <div class="tiles">${tiles}</div>
   </div>`;
+}
+
+function futureTiles(group: GroupVerdict, { scaleUps }: Plan, isDense: boolean): Html[] {
+  const label = html`<span>to add</span><span>${dollarsPerHour(group.dollarsPerHour, '+')}</span>`;
+  const future = html`<div class="tile future">${isDense ? undefined : label}</div>`;
+  return scaleUps.flatMap((scaleUp) => (scaleUp.group === group.name ? Array<Html>(scaleUp.nodes).fill(future) : []));
 }
 
 function tile(node: NodeVerdict, isDense: boolean): Html {
   const used = percent(node.utilization);
-  const note =
-    node.blockers.length > 0 && node.state === 'under-utilized-undrainable'
-      ? plural(node.blockers.length, 'blocker')
-      : '';
-  const label = html`<span>${node.name}</span><span>${note}</span
-    ><span><b>${used}</b>${dollarsPerHour(node.dollarsPerHour)}</span>`;
+  const [blocker, ...others] = node.state === 'under-utilized-undrainable' ? node.blockers : [];
+  const note = blocker === undefined ? '' : `${blocker.pod}${others.length > 0 ? ` +${others.length}` : ''}`;
+  const label = [node.name, html`<i>${note}</i>`, html`<b>${used}</b>${dollarsPerHour(node.dollarsPerHour)}`].map(
+    (line) => html`<span>${line}</span>`,
+  );
   return html`<a
     class="tile ${node.state}"
     style="--used: ${used}"

@@ -1,4 +1,5 @@
 import type { Finding } from '../../lambda/model/plan.js';
+import { asksForAction } from '../views/findings.js';
 import { type Content, type Html, html } from './html.js';
 
 export function card(title: string, content: Content): Html {
@@ -35,7 +36,9 @@ export function badge(colour: string | undefined, text: string): Html {
 }
 
 export function remedy(text: string): Content {
-  return text === '' ? undefined : html`<div class="remedy">Fix: ${text}</div>`;
+  if (!asksForAction(text)) return undefined;
+  const pieces = text.split('`').map((piece, index) => (index % 2 === 0 ? piece : html`<code>${piece}</code>`));
+  return html`<div class="remedy">Fix: ${pieces}</div>`;
 }
 
 export function finding(subject: string, { reason, message, remedy: fix }: Finding): Html {

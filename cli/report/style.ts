@@ -35,7 +35,7 @@ code { font: 12.5px ui-monospace, monospace; overflow-wrap: break-word; }
 .starting { --colour: #8fae1b; }
 .spare { --colour: #5577d9; }
 .unready { --colour: #c2408f; }
-.ignored, .faint, .story { --colour: var(--grey); }
+.ignored, .faint, .story, .future { --colour: var(--grey); }
 .demand { --colour: var(--ink); }
 
 .badge { white-space: nowrap; }
@@ -48,7 +48,7 @@ code { font: 12.5px ui-monospace, monospace; overflow-wrap: break-word; }
 .groups { display: flex; flex-wrap: wrap; gap: 14px 32px; }
 .tiles { display: flex; flex-wrap: wrap; gap: 8px; }
 .tile {
-  display: flex; flex-direction: column; justify-content: space-between; width: 124px; height: 84px; padding: 6px 8px;
+  display: flex; flex-direction: column; justify-content: space-between; width: 132px; height: 84px; padding: 6px 8px;
   border: 1.5px solid var(--colour); border-radius: 8px; color: inherit; font-size: 12px; text-decoration: none;
   background: linear-gradient(to top, color-mix(in srgb, var(--colour) 42%, transparent) var(--used),
     color-mix(in srgb, var(--colour) 6%, transparent) var(--used));
@@ -56,11 +56,13 @@ code { font: 12.5px ui-monospace, monospace; overflow-wrap: break-word; }
 .tile:hover, .tile:focus { outline: 2px solid var(--colour); }
 .tile span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .tile b { margin-right: 4px; font-size: 17px; }
+.tile i { color: var(--colour); font-style: normal; }
 .dense .tiles { gap: 2px; }
 .dense .tile {
   width: 11px; height: 24px; padding: 0; border-width: 1px; border-radius: 2px;
   background: linear-gradient(to top, var(--colour) var(--used), transparent var(--used));
 }
+.tiles .tile.future { border-style: dashed; background: none; color: var(--faint); outline: 0; }
 
 table { width: 100%; border-collapse: collapse; }
 th { color: var(--faint); font-size: 12px; font-weight: 500; text-align: left; }

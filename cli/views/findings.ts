@@ -1,8 +1,12 @@
 import type { Finding } from '../../lambda/model/plan.js';
 import { type Line, toned } from '../terminal/text.js';
 
+export function asksForAction(remedy: string): boolean {
+  return remedy !== '' && remedy !== 'Nothing to do.';
+}
+
 export function remedyLines(remedy: string, indent = ''): Line[] {
-  return remedy === '' ? [] : [[indent, toned('accent', 'fix: '), remedy]];
+  return asksForAction(remedy) ? [[indent, toned('accent', 'fix: '), remedy]] : [];
 }
 
 export function findingLines(subject: string, finding: Finding): Line[] {
@@ -13,4 +17,14 @@ export function findingLines(subject: string, finding: Finding): Line[] {
 export function standDownLines(standDown: Finding | undefined): Line[] {
   if (standDown === undefined) return [];
   return [[toned('bad', 'Ebbtide is not acting: '), standDown.message], ...remedyLines(standDown.remedy, '  ')];
+}
+
+export function fittingNodeLines(names: readonly string[] | undefined, limit: number): Line[] {
+  if (names === undefined) return [];
+  const more = names.length > limit ? ` and ${String(names.length - limit)} more` : '';
+  return [[toned('faint', 'fits: '), names.slice(0, limit).join(', ') + more || 'no existing node']];
+}
+
+export function indented(lines: readonly Line[]): Line[] {
+  return lines.map((line) => ['  ', ...line]);
 }

@@ -1,7 +1,7 @@
 import type { Finding, NodeVerdict, Plan, PodVerdict } from '../../lambda/model/plan.js';
 import { type Column, numeric, type Row, table } from '../terminal/table.js';
 import { type Line, section, toned } from '../terminal/text.js';
-import { findingLines, remedyLines, standDownLines } from './findings.js';
+import { findingLines, fittingNodeLines, remedyLines, standDownLines } from './findings.js';
 import { dollarsPerHour, percent, tally, totalDollars } from './format.js';
 import { groupTable } from './groups.js';
 import { actionsOf, alikePods, headline, podsLabel } from './plan-summary.js';
@@ -95,19 +95,13 @@ function podRow(alike: readonly [PodVerdict, ...PodVerdict[]], limits: Limits): 
   const refusals = (pod.groups ?? []).map((refusal): [string, Finding] => [refusal.group, refusal]);
   return {
     cells: [podsLabel(alike), toned(POD_TONES[pod.outcome], pod.outcome), pod.message],
-    details: [...limitedFindings(refusals, limits), ...fittingNodes(pod.fitsNodes, limits)],
+    details: [...limitedFindings(refusals, limits), ...fittingNodeLines(pod.fitsNodes, limits.fittingNodes)],
   };
 }
 
 function limitedFindings(findings: readonly [string, Finding][], limits: Limits): Line[] {
   const shown = findings.slice(0, limits.findings).flatMap(([subject, finding]) => findingLines(subject, finding));
   return [...shown, ...omitted(findings, limits.findings)];
-}
-
-function fittingNodes(names: readonly string[] | undefined, limits: Limits): Line[] {
-  if (names === undefined) return [];
-  const more = names.length > limits.fittingNodes ? ` and ${String(names.length - limits.fittingNodes)} more` : '';
-  return [[toned('faint', 'fits: '), names.slice(0, limits.fittingNodes).join(', ') + more || 'no existing node']];
 }
 
 function noticeTable(plan: Plan, limits: Limits): Line[] {

@@ -1,0 +1,65 @@
+import { suggestion } from '../../lambda/config/suggest.js';
+import type { Cluster } from '../../lambda/model/cluster.js';
+import type { Plan } from '../../lambda/model/plan.js';
+import { type Pod, podKey } from '../../lambda/model/pod.js';
+import { makePlan } from '../../lambda/planning/planner.js';
+import { fitsNodes } from '../../lambda/scheduling/explain.js';
+import { UsageError } from '../errors.js';
+import type { PlanningOptions } from '../options.js';
+import { loadSituation } from '../situation.js';
+import type { OutputFormat, Terminal } from '../terminal/terminal.js';
+import { type BoundPod, boundPodView, nodeView, podView } from '../views/why.js';
+
+/** With kubectl's spellings of each kind. */
+const NODE_SUBJECT = /^(?:nodes?|no)\/([^/]+)$/;
+const POD_SUBJECT = /^(?:pods?|po)\/((?:[^/]+\/)?[^/]+)$/;
+
+export async function runCommand(
+  terminal: Terminal,
+  options: PlanningOptions,
+  operands: readonly string[],
+): Promise<void> {
+  const [subject = '', ...inputs] = operands;
+  const nodeName = NODE_SUBJECT.exec(subject)?.[1];
+  const podName = POD_SUBJECT.exec(subject)?.[1];
+  if (nodeName === undefined && podName === undefined) {
+    throw new UsageError(`Ask about node/NAME or pod/NAMESPACE/NAME, not ${JSON.stringify(subject)}.`);
+  }
+  const { snapshot, memory, settings, nowMs } = await loadSituation(terminal, options, inputs);
+  const { plan } = makePlan(snapshot, memory, settings, options.now ?? nowMs);
+  if (nodeName !== undefined) showNode(terminal, options.output, plan, nodeName);
+  if (podName !== undefined) showPod(terminal, options.output, plan, snapshot.cluster, podName);
+}
+
+function showNode(terminal: Terminal, format: OutputFormat, plan: Plan, name: string): void {
+  const verdict = plan.nodes.find((node) => node.name === name);
+  if (verdict === undefined) {
+    const names = plan.nodes.map((node) => node.name);
+    throw new Error(`There is no node ${JSON.stringify(name)}${suggestion(name, names)}`);
+  }
+  terminal.show(format, { ...verdict, standDown: plan.standDown }, () => nodeView(verdict, plan));
+}
+
+/** The namespace may be left out of a name that only one pod has. */
+function findPod(pods: readonly Pod[], name: string): Pod {
+  const matches = pods.filter((pod) => podKey(pod) === name || pod.name === name);
+  const [pod] = matches;
+  if (matches.length > 1) throw new Error(`Name the namespace too: ${matches.map(podKey).join(', ')}`);
+  if (pod === undefined)
+    throw new Error(`There is no unfinished pod ${JSON.stringify(name)}${suggestion(name, pods.map(podKey))}`);
+  return pod;
+}
+
+function showPod(terminal: Terminal, format: OutputFormat, plan: Plan, cluster: Cluster, name: string): void {
+  const pod = findPod(cluster.pods, name);
+  const key = podKey(pod);
+  const verdict = plan.pods.find((entry) => entry.pod === key);
+  if (verdict !== undefined) {
+    const explained = { ...verdict, fitsNodes: fitsNodes(cluster, [pod]).get(pod.uid)?.toSorted() };
+    terminal.show(format, { ...explained, standDown: plan.standDown }, () => podView(explained, plan));
+    return;
+  }
+  const blockers = plan.nodes.flatMap((node) => node.blockers).filter((blocker) => blocker.pod === key);
+  const bound: BoundPod = { pod: key, outcome: 'bound', node: pod.nodeName ?? '', blockers };
+  terminal.show(format, bound, boundPodView);
+}

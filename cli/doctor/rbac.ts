@@ -1,0 +1,79 @@
+import pMap from 'p-map';
+import { defaultSettings } from '../../lambda/config/defaults.js';
+import { FIELDS } from '../../lambda/config/schema/schema.js';
+import type { Settings } from '../../lambda/config/settings.js';
+import type { ApiClient } from '../../lambda/kubernetes/api-client.js';
+import { clusterRules, namespaceRules, type PolicyRule, RBAC_GROUP, RBAC_NAME } from '../../lambda/kubernetes/rbac.js';
+import { messageOf } from '../errors.js';
+import { plural, shellWord } from '../views/format.js';
+import { type Check, failed, passed, warned } from './check.js';
+
+const NAME = 'RBAC';
+const REVIEWS_PATH = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
+const CONCURRENT_REVIEWS = 8;
+const DENIALS_SHOWN = 4;
+
+interface Permission {
+  readonly verb: string;
+  readonly group: string;
+  readonly resource: string;
+  readonly subresource?: string;
+  readonly name?: string;
+  readonly namespace?: string;
+}
+
+/** Asks the API server what the functions may do, which is not what the operator may do. */
+export async function checkRbac(api: ApiClient, settings: Settings): Promise<Check> {
+  const needed = [
+    ...clusterRules(settings).flatMap((rule) => permissionsOf(rule)),
+    ...namespaceRules(settings).flatMap((rule) => permissionsOf(rule, settings.namespace)),
+  ];
+  try {
+    const answers = await pMap(needed, (permission) => isAllowed(api, settings, permission), {
+      concurrency: CONCURRENT_REVIEWS,
+    });
+    const denied = needed.filter((_, index) => !answers[index]).map(inWords);
+    if (denied.length === 0)
+      return passed(NAME, `Ebbtide has the ${plural(needed.length, 'permission')} that it needs.`);
+    const more = denied.length > DENIALS_SHOWN ? ` and ${String(denied.length - DENIALS_SHOWN)} more` : '';
+    return failed(NAME, `Ebbtide may not ${denied.slice(0, DENIALS_SHOWN).join(', ')}${more}.`, applyCommand(settings));
+  } catch (error) {
+    return warned(NAME, `Not checked. ${messageOf(error)}`, 'Run this as a user who may create subjectaccessreviews.');
+  }
+}
+
+function permissionsOf({ apiGroups, resources, verbs, resourceNames }: PolicyRule, namespace?: string): Permission[] {
+  const [group = ''] = apiGroups;
+  return resources.flatMap((path) => {
+    const [resource = '', subresource] = path.split('/');
+    return verbs.flatMap((verb) =>
+      (resourceNames ?? [undefined]).map((name) => ({ verb, group, resource, subresource, name, namespace })),
+    );
+  });
+}
+
+async function isAllowed(
+  api: ApiClient,
+  { clusterKind, namespace }: Settings,
+  resourceAttributes: Permission,
+): Promise<boolean> {
+  // Off EKS, the functions' kubeconfig may hold the ServiceAccount's token or a certificate for the group.
+  const user = clusterKind === 'eks' ? undefined : `system:serviceaccount:${namespace}:${RBAC_NAME}`;
+  const spec = { user, groups: [RBAC_GROUP], resourceAttributes };
+  const review = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec };
+  const { body } = await api.send({ method: 'POST', path: REVIEWS_PATH, body: review });
+  return (body as { status?: { allowed?: boolean } }).status?.allowed === true;
+}
+
+function inWords({ verb, resource, subresource, name }: Permission): string {
+  return `${verb} ${[resource, subresource, name].filter(Boolean).join('/')}`;
+}
+
+function applyCommand(settings: Settings): string {
+  const defaults = defaultSettings();
+  const named = (['namespace', 'statusConfigMapName', 'leaderLeaseName'] as const)
+    .filter((name) => settings[name] !== defaults[name])
+    .map((name) => `--${FIELDS[name].flag}=${shellWord(settings[name])}`);
+  const switches = [settings.dryRun && '--dry-run', settings.clusterKind === 'other' && '--service-account'];
+  return `Run \`${['ebbtide rbac', ...named, ...switches].filter(Boolean).join(' ')} | kubectl apply -f -\`.`;
+}

@@ -1,0 +1,70 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createAccountPort } from '../../lambda/aws/account-adapter.js';
+import { type AwsClients, createAwsClients } from '../../lambda/aws/clients.js';
+import type { Settings } from '../../lambda/config/settings.js';
+import { createClusterPort } from '../../lambda/kubernetes/cluster-adapter.js';
+import { connectFromKubeconfig, type KubeconfigConnection } from '../../lambda/kubernetes/connect.js';
+import { SECOND_MS } from '../../lambda/model/time.js';
+import type { AccountPort } from '../../lambda/ports/account.js';
+import type { ClusterPort } from '../../lambda/ports/cluster.js';
+import type { Clock } from '../../lambda/ports/services.js';
+import { messageOf } from '../errors.js';
+import { CLUSTER_NAME_VARIABLE, type ConnectionOptions } from '../options.js';
+import type { Terminal } from '../terminal/terminal.js';
+import { plural } from '../views/format.js';
+import { type Target, targetOfEntry } from './target.js';
+
+/** A laptop is further from AWS than a Lambda is. */
+const AWS_TIMEOUT_MS = 15 * SECOND_MS;
+
+/** The operator's own way to a cluster and its account. Nothing is called until it is used. */
+export class Connection {
+  readonly clock: Clock = { nowMs: Date.now, sleep };
+  readonly clusterName: string;
+  readonly clients: AwsClients;
+  private transport?: KubeconfigConnection;
+
+  constructor(
+    private readonly terminal: Terminal,
+    private readonly options: ConnectionOptions,
+  ) {
+    const { clusterName, region } = this.target(
+      options.clusterName ?? (terminal.streams.env[CLUSTER_NAME_VARIABLE] || undefined),
+    );
+    this.clusterName = clusterName;
+    this.clients = createAwsClients({
+      region: options.region ?? region,
+      profile: options.profile,
+      timeoutMs: AWS_TIMEOUT_MS,
+    });
+  }
+
+  kubernetes(): KubeconfigConnection {
+    return (this.transport ??= connectFromKubeconfig({ path: this.options.kubeconfig, context: this.options.context }));
+  }
+
+  cluster(settings: Settings): ClusterPort {
+    return createClusterPort(this.kubernetes(), settings, this.clock, {
+      onProgress: (count) => this.terminal.progress(`read ${plural(count, 'object')} of the cluster`),
+    });
+  }
+
+  account(settings: Settings): AccountPort {
+    return createAccountPort(this.clients, settings, this.clock);
+  }
+
+  /** With the name given, a kubeconfig is not needed: `pause` must work without one. */
+  private target(givenName: string | undefined): Target {
+    try {
+      const target = targetOfEntry(this.kubernetes().clusterName);
+      if (givenName === undefined || givenName === target.clusterName) return target;
+    } catch (error) {
+      if (givenName === undefined) {
+        throw new Error(`${messageOf(error)}\nGive a --kubeconfig, or name the cluster with --cluster-name.`, {
+          cause: error,
+        });
+      }
+    }
+    return { clusterName: givenName, region: undefined };
+  }
+}
