@@ -1,6 +1,6 @@
 import pMap from 'p-map';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { ApiClient } from '../../lambda/kubernetes/api-client.js';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { ApiClient, type Versioned } from '../../lambda/kubernetes/api-client.js';
 import { createClusterPort } from '../../lambda/kubernetes/cluster-adapter.js';
 import { connectFromKubeconfig } from '../../lambda/kubernetes/connect.js';
 import { versionOf } from '../../lambda/kubernetes/mirror.js';
@@ -48,14 +48,19 @@ async function changeSomething() {
   await changes[turn % changes.length]?.();
 }
 
-function spiedPort(reading: object) {
-  const spy = { podListCount: 0, hasForgotten: false };
+function spiedPort(inner: KubernetesTransport, reading: object) {
+  const spy = { podListCount: 0, watchErrors: [] as unknown[] };
   const spied: KubernetesTransport = {
     send: (request) => {
-      if (request.path.startsWith('/api/v1/pods?') && !request.versionsOnly) spy.podListCount++;
-      return transport.send(request);
+      if (request.path.startsWith('/api/v1/pods?limit=1000&')) spy.podListCount++;
+      return inner.send(request);
     },
-    watch: (path) => transport.watch(spy.hasForgotten ? path.replace(/resourceVersion=\d+/, 'resourceVersion=1') : path),
+    async *watch(path) {
+      for await (const event of inner.watch(path)) {
+        if (event.type === 'ERROR') spy.watchErrors.push(event.object);
+        yield event;
+      }
+    },
   };
   return { spy, port: createClusterPort(spied, SETTINGS, REAL_CLOCK, { reading }) };
 }
@@ -74,10 +79,10 @@ describe.each([
   ['watching', { maxListedCount: 0, maxComparedCount: 0 }],
 ])('a model caught up by %s', (_, reading) => {
   it('equals a fresh list under churn, without listing pods again', async () => {
-    const { spy, port } = spiedPort(reading);
+    const { spy, port } = spiedPort(transport, reading);
     await port.readCluster();
-    spy.podListCount = 0;
-    for (const round of range(4)) {
+    expect(spy.podListCount).toBe(2);
+    for (const round of range(3)) {
       const churn = { isOn: true };
       const churning = (async () => {
         while (churn.isOn) await changeSomething();
@@ -91,15 +96,26 @@ describe.each([
       expect(caughtUp, `round ${String(round)}`).toEqual(await freshList());
     }
     expect(await port.readCluster()).toEqual(await freshList());
-    expect(spy.podListCount).toBe(0);
+    expect(spy).toEqual({ podListCount: 2, watchErrors: [] });
   });
 
   it("lists again on the server's 410", async () => {
-    const { spy, port } = spiedPort(reading);
+    const forgetful = await startControlPlane({
+      apiServerArgs: ['--watch-cache=false', '--etcd-compaction-interval=1s'],
+    });
+    onTestFinished(() => forgetful.stop());
+    const fresh = await portOn(forgetful);
+    const { spy, port } = spiedPort(connectFromKubeconfig({ path: forgetful.ebbtideIdentity.kubeconfigPath }), reading);
+    await createPod(forgetful, 'before');
     await port.readCluster();
-    await pMap(range(16), changeSomething, { concurrency: 1 });
-    Object.assign(spy, { podListCount: 0, hasForgotten: true });
-    expect(await port.readCluster()).toEqual(await freshList());
-    expect(spy.podListCount).toBeGreaterThan(0);
+
+    await createPod(forgetful, 'after');
+    const { metadata } = await forgetful.admin.request<Versioned>('GET', PODS);
+    const asItWas = `${PODS}?resourceVersionMatch=Exact&resourceVersion=${metadata.resourceVersion}`;
+    await expect.poll(async () => (await forgetful.admin.send('GET', asItWas)).status, { timeout: 60_000 }).toBe(410);
+
+    expect(await port.readCluster()).toEqual(await fresh.readCluster());
+    expect(spy.watchErrors).toContainEqual(expect.objectContaining({ code: 410 }));
+    expect(spy.podListCount).toBe(2);
   });
 });

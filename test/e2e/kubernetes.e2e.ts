@@ -111,7 +111,12 @@ describe('writing with only the printed role', () => {
     expect(await read()).toMatchObject(marks);
     expect(await port.patchNode(before, { isCordoned: false })).toBe('conflict');
 
-    const undo = { taints: before.taints, isCordoned: false, labels: { a: null }, annotations: { 'ebbtide/drain': null } };
+    const undo = {
+      taints: before.taints,
+      isCordoned: false,
+      labels: { a: null },
+      annotations: { 'ebbtide/drain': null },
+    };
     expect(await port.patchNode(await read(), undo)).toBe('patched');
     expect({ ...(await read()), resourceVersion: '' }).toEqual({ ...before, resourceVersion: '' });
     expect(before.taints).toContainEqual({ ...theirs, value: '' });

@@ -39,7 +39,9 @@ it('fails the whole read when one kind cannot be read', async () => {
 });
 
 it('reports progress on a long read', async () => {
-  const jobs = Array.from({ length: 2500 }, (_, index) => ({ metadata: { name: `j${String(index)}` } }));
+  const jobs = Array.from({ length: 2500 }, (_, index) => ({
+    metadata: { name: `j${String(index)}`, resourceVersion: '1' },
+  }));
   const counts: number[] = [];
   const { port } = await portOn(
     ({ url }, response) => {

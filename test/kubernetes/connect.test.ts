@@ -22,7 +22,9 @@ function kubeconfig(server: string, user: object, name = 'one') {
 }
 
 function serveAccepting(token: () => string) {
-  return serve(({ headers }, response) => json(response, headers.authorization === `Bearer ${token()}` ? 200 : 401, {}));
+  return serve(({ headers }, response) =>
+    json(response, headers.authorization === `Bearer ${token()}` ? 200 : 401, {}),
+  );
 }
 
 describe('the EKS token', () => {
@@ -113,7 +115,12 @@ describe("the CLI's kubeconfig", () => {
   }
 
   it('is merged from KUBECONFIG, the first file winning', () => {
-    const paths = files('', kubeconfig('https://a', {}), kubeconfig('https://b', {}), kubeconfig('https://c', {}, 'two'));
+    const paths = files(
+      '',
+      kubeconfig('https://a', {}),
+      kubeconfig('https://b', {}),
+      kubeconfig('https://c', {}, 'two'),
+    );
     vi.stubEnv('KUBECONFIG', [`${String(paths[0])}-absent`, ...paths].join(delimiter));
     expect(connectFromKubeconfig()).toMatchObject({ contextName: 'one', clusterName: 'one', server: 'https://a' });
     expect(connectFromKubeconfig({ context: 'two' }).server).toBe('https://c');

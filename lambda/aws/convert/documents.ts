@@ -1,5 +1,7 @@
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import type { AwsDocuments } from './aws-documents.js';
+import { TAINT_EFFECTS } from './managed.js';
 import { parseProduct } from './prices.js';
 
 export { mergeAwsDocuments } from './aws-documents.js';
@@ -9,6 +11,7 @@ const count = z.int().nonnegative();
 const text = z.string().optional();
 const time = z.union([z.string(), z.number(), z.date()]).refine((at) => !Number.isNaN(+new Date(at)), 'Invalid time');
 const weight = z.coerce.number().positive().optional();
+const lifecycleState = z.string().regex(/^[A-Z][a-z]\w+(:[A-Z]\w+)*$/, 'Not a lifecycle state, such as InService');
 
 function listOf<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType {
   return z.array(z.object(shape)).optional();
@@ -37,7 +40,12 @@ const SHAPE = {
     AvailabilityZones: z.array(name).optional(),
     LaunchTemplate: template,
     MixedInstancesPolicy: z.object({ LaunchTemplate: z.object({ Overrides: overrides }).optional() }).optional(),
-    Instances: listOf({ InstanceId: name, LifecycleState: name, WeightedCapacity: weight, LaunchTemplate: template }),
+    Instances: listOf({
+      InstanceId: name,
+      LifecycleState: lifecycleState,
+      WeightedCapacity: weight,
+      LaunchTemplate: template,
+    }),
     SuspendedProcesses: listOf({ ProcessName: name }),
     Tags: listOf({ Key: name, Value: text }),
   }),
@@ -57,7 +65,7 @@ const SHAPE = {
   Images: listOf({ ImageId: name, BlockDeviceMappings: disks }),
   SpotPriceHistory: listOf({ InstanceType: name, SpotPrice: z.coerce.number(), Timestamp: time.optional() }),
   PriceList: z.array(z.string().refine((product) => !productProblem(product), 'Not a product as JSON')).optional(),
-  nodegroup: listOf({ nodegroupName: name, taints: listOf({ key: name }) }),
+  nodegroup: listOf({ nodegroupName: name, taints: listOf({ key: name, effect: z.enum(Object.keys(TAINT_EFFECTS)) }) }),
 } satisfies Record<keyof AwsDocuments, z.ZodType>;
 
 const SCHEMA = z.object(SHAPE);
@@ -72,6 +80,6 @@ export function parseAwsDocument(value: unknown): AwsDocuments {
   const document: Record<string, unknown> = Object.fromEntries(known);
   if (document.nodegroup !== undefined) document.nodegroup = [document.nodegroup].flat();
   const [issue] = SCHEMA.safeParse(document).error?.issues ?? [];
-  if (issue) throw new Error(`${z.core.toDotPath(issue.path)}: ${issue.message}`);
+  if (issue) throw new Error(`${toDotPath(issue.path)}: ${issue.message}`);
   return document;
 }

@@ -3,7 +3,7 @@ import type { ManagedNodeGroup } from '../../model/group.js';
 import type { Taint } from '../../model/node.js';
 import type { Labels } from '../../model/selector.js';
 
-const EFFECTS: Readonly<Record<TaintEffect, Taint['effect']>> = {
+export const TAINT_EFFECTS: Readonly<Record<TaintEffect, Taint['effect']>> = {
   NO_SCHEDULE: 'NoSchedule',
   NO_EXECUTE: 'NoExecute',
   PREFER_NO_SCHEDULE: 'PreferNoSchedule',
@@ -47,7 +47,7 @@ export function managedGroupOf(tags: Labels, nodegroup: Nodegroup = {}): Managed
     taints: (nodegroup.taints ?? []).map(({ key = '', value = '', effect = 'NO_SCHEDULE' }) => ({
       key,
       value,
-      effect: EFFECTS[effect],
+      effect: TAINT_EFFECTS[effect],
     })),
     tags: nodegroup.tags ?? {},
   };

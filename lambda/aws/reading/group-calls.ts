@@ -11,6 +11,7 @@ import { allPages, batchesOf } from '../batches.js';
 import type { AwsClients } from '../clients.js';
 import { discoveredAmong, selectsEverything, type DiscoverySettings } from '../convert/discovery.js';
 import type { NodegroupName } from '../convert/managed.js';
+import { hasErrorName } from '../errors.js';
 
 const GROUPS_PER_PAGE = 100;
 /** The filters only spare pages. Every tag is checked here afterwards. */
@@ -59,6 +60,12 @@ export function describeWarmPool({ autoScaling: client }: AwsClients, name: stri
   return allPages(pages, (page) => page.Instances);
 }
 
+/** Undefined when there is none: the tags that name it may have been copied to a group of one's own. */
 export async function describeNodegroup(clients: AwsClients, name: NodegroupName): Promise<Nodegroup | undefined> {
-  return (await clients.eks.send(new DescribeNodegroupCommand(name))).nodegroup;
+  try {
+    return (await clients.eks.send(new DescribeNodegroupCommand(name))).nodegroup;
+  } catch (error) {
+    if (hasErrorName(error, /^ResourceNotFoundException$/)) return undefined;
+    throw error;
+  }
 }

@@ -1,0 +1,222 @@
+import { describe, expect, it } from 'vitest';
+import { isAwsDocument, parseAwsDocument } from '../../lambda/aws/convert/documents.js';
+import { groupsFrom } from '../../lambda/aws/convert/groups.js';
+import { unmetUnits } from '../../lambda/model/group.js';
+import { asg, documentsOf, groupFrom, instance, mixed, tags, template, version } from './documents.js';
+
+const ENABLED = 'k8s.io/cluster-autoscaler/enabled';
+
+it('keeps what a group says of itself', () => {
+  const group = groupFrom({
+    MinSize: 1,
+    MaxSize: 9,
+    DesiredCapacity: 4,
+    Tags: [{ Key: 'team', Value: 'web' }, { Key: 'bare' }],
+    SuspendedProcesses: [{ ProcessName: 'Launch' }],
+    WarmPoolConfiguration: {},
+    Instances: [
+      instance('i-1', { ProtectedFromScaleIn: true }),
+      ...['Pending:Wait', 'Terminating:Wait', 'Standby', 'Warmed:Running'].map((LifecycleState) =>
+        instance(LifecycleState, { LifecycleState }),
+      ),
+    ],
+  });
+  expect(group).toMatchObject({
+    minSize: 1,
+    maxSize: 9,
+    zones: ['a', 'b'],
+    tags: { team: 'web', bare: '' },
+    suspendedProcesses: ['Launch'],
+    hasWarmPool: true,
+  });
+  expect(group.instances[0]).toMatchObject({ id: 'i-1', zone: 'a', typeName: 'm5.large', isProtected: true });
+  expect(unmetUnits(group)).toBe(2);
+});
+
+describe('discovery', () => {
+  const named = (AutoScalingGroupName: string, values: Record<string, string>, Status?: string) =>
+    asg({ AutoScalingGroupName, Tags: tags(values), Status });
+  const documents = documentsOf(
+    named('web', { [ENABLED]: 'true', team: 'web' }),
+    named('data', { [ENABLED]: '', team: 'data' }),
+    named('off', { [ENABLED]: 'False', team: 'web' }),
+    named('plain', {}),
+    named('going', { [ENABLED]: 'true' }, 'Delete in progress'),
+    named('web', { [ENABLED]: 'true', team: 'web' }),
+  );
+
+  it.each([
+    [[[{ key: ENABLED }]], [], 'data web'],
+    [[[{ key: ENABLED }, { key: 'team', value: 'web' }]], [], 'web'],
+    [[[{ key: 'team', value: 'data' }], [{ key: ENABLED, value: 'true' }]], [], 'data web'],
+    [[[{ key: 'constructor' }]], [], ''],
+    [[], ['plain', 'off', 'going'], 'off plain'],
+    [[], [], 'data plain web'],
+  ])('by the tags %j and the names %j finds "%s"', (discovery, names, expected) => {
+    const explicitGroups = names.map((name) => ({ name, min: 0, max: 1 }));
+    const found = groupsFrom(documents, { discovery, explicitGroups });
+    expect(found.map(({ name }) => name).join(' ')).toBe(expected);
+  });
+});
+
+describe('an EKS managed node group', () => {
+  const owned = {
+    ...mixed([{ InstanceType: 'm5.large' }]),
+    Tags: tags({ 'eks:cluster-name': 'prod', 'eks:nodegroup-name': 'batch' }),
+  };
+  const nodegroup = {
+    clusterName: 'prod',
+    nodegroupName: 'batch',
+    capacityType: 'SPOT',
+    diskSize: 30,
+    status: 'UPDATING',
+    labels: { team: 'data' },
+    taints: [
+      { key: 'a', value: 'b', effect: 'NO_EXECUTE' },
+      { key: 'valueless', effect: 'NO_SCHEDULE' },
+    ],
+    tags: { owner: 'data' },
+  };
+
+  it('lends its labels, taints, disk and state', () => {
+    expect(groupFrom(owned, { nodegroup })).toMatchObject({
+      managed: {
+        name: 'batch',
+        labels: { team: 'data', 'eks.amazonaws.com/nodegroup': 'batch', 'eks.amazonaws.com/capacityType': 'SPOT' },
+        taints: [
+          { key: 'a', value: 'b', effect: 'NoExecute' },
+          { key: 'valueless', value: '', effect: 'NoSchedule' },
+        ],
+        tags: { owner: 'data' },
+      },
+      launch: { isSpot: true, rootVolumeGib: 30 },
+      rollout: 'a managed node group update',
+    });
+  });
+
+  it("is not confused with another cluster's of the same name", () => {
+    const { managed } = groupFrom(owned, { nodegroup: { ...nodegroup, clusterName: 'staging' } });
+    expect(managed).toEqual({
+      name: 'batch',
+      labels: { 'eks.amazonaws.com/nodegroup': 'batch' },
+      taints: [],
+      tags: {},
+    });
+  });
+
+  it('is found by the group that it names, when the tags are absent', () => {
+    const naming = { ...nodegroup, resources: { autoScalingGroups: [{ name: 'g' }] } };
+    expect(groupFrom({}, { nodegroup: naming }).managed?.name).toBe('batch');
+    expect(groupFrom({}, { nodegroup }).managed).toBeUndefined();
+  });
+});
+
+it.each([
+  ['InProgress', 'g', 'an instance refresh'],
+  ['RollbackInProgress', 'g', 'an instance refresh'],
+  ['Successful', 'g', undefined],
+  ['InProgress', 'other', undefined],
+])('takes a refresh that is %s in group %s for %s', (Status, AutoScalingGroupName, rollout) => {
+  expect(groupFrom({}, { InstanceRefreshes: [{ AutoScalingGroupName, Status }] }).rollout).toBe(rollout);
+});
+
+it('reads scaling activities newest first, each once', () => {
+  const activity = (minute: number, StatusCode: string, Description: string, fields: object = {}) => ({
+    ActivityId: String(minute),
+    AutoScalingGroupName: 'g',
+    StartTime: `2026-06-01T12:0${minute}:00+00:00`,
+    StatusCode,
+    Description,
+    ...fields,
+  });
+  const Activities = [
+    activity(1, 'Successful', 'Launching a new EC2 instance: i-0a1', { StartTime: Date.UTC(2026, 5, 1, 12, 1) / 1000 }),
+    activity(3, 'Failed', 'Launching a new EC2 instance.  Status Reason: None left', { StatusMessage: 'None left' }),
+    activity(2, 'MidTerminatingLifecycleAction', 'Terminating EC2 instance: i-0b2'),
+    activity(4, 'Failed', 'Launching a new EC2 instance into warm pool.'),
+    activity(5, 'Cancelled', 'Launching a new EC2 instance from warm pool: i-0c3'),
+    activity(6, 'Failed', 'Launching a new EC2 instance.', { AutoScalingGroupName: 'other' }),
+  ];
+  expect(groupFrom({}, { Activities }, { Activities }).activities).toMatchObject([
+    { kind: 'launch', outcome: 'failed', instanceId: 'i-0c3' },
+    { kind: 'other' },
+    { kind: 'launch', outcome: 'failed', message: 'None left' },
+    { kind: 'terminate', outcome: 'in-progress', instanceId: 'i-0b2' },
+    { kind: 'launch', outcome: 'succeeded', startedAtMs: Date.UTC(2026, 5, 1, 12, 1) },
+  ]);
+});
+
+describe('prices', () => {
+  const product = (instanceType: string, USD: string, attributes: object = {}) =>
+    JSON.stringify({
+      product: { attributes: { instanceType, operatingSystem: 'Linux', tenancy: 'Shared', ...attributes } },
+      terms: {
+        Reserved: { offer: { priceDimensions: { rate: { pricePerUnit: { USD: '0.01' } } } } },
+        OnDemand: { offer: { priceDimensions: { rate: { pricePerUnit: { USD } } } } },
+      },
+    });
+  const spot = (AvailabilityZone: string, SpotPrice: string, hour: number, ProductDescription = 'Linux/UNIX') => ({
+    InstanceType: 'm5.xlarge',
+    AvailabilityZone,
+    SpotPrice,
+    ProductDescription,
+    Timestamp: `2026-06-01T0${hour}:00:00Z`,
+  });
+  const PRICES = {
+    PriceList: [
+      product('m5.xlarge', '0.1920000000'),
+      product('m5.xlarge', '0.376', { operatingSystem: 'Windows' }),
+      product('m5.xlarge', '0.204', { tenancy: 'Dedicated' }),
+      product('m5.xlarge', '0.0000000000'),
+      product('m5.large', '0.096'),
+      product('c5.xlarge', '0.17'),
+    ],
+    SpotPriceHistory: [
+      spot('a', '0.5', 1),
+      spot('a', '0.0625', 3),
+      spot('a', '0.5', 2),
+      spot('a', '0.5', 4, 'Windows'),
+      spot('b', '0.125', 1),
+      spot('elsewhere', '0.5', 1),
+    ],
+  };
+  const pricesWith = (data: object) =>
+    groupFrom(
+      { LaunchTemplate: template('1'), Instances: [instance('i-1')] },
+      version(1, { InstanceType: 'm5.xlarge', ...data }),
+      PRICES,
+    ).dollarsPerHourByType;
+
+  it('are those of plain Linux on demand, for the types that a group launches or runs', () => {
+    expect(pricesWith({})).toEqual({ 'm5.xlarge': 0.192, 'm5.large': 0.096 });
+  });
+
+  it("of a spot group are the latest in each of the group's zones, averaged, or absent", () => {
+    expect(pricesWith({ InstanceMarketOptions: { MarketType: 'spot' } })).toEqual({ 'm5.xlarge': 0.09375 });
+  });
+});
+
+describe("the AWS CLI's output", () => {
+  it('is recognized by its content', () => {
+    const values = [asg({}), { nodegroup: {} }, { kind: 'List', items: [] }, null, 'AutoScalingGroups'];
+    expect(values.map(isAwsDocument)).toEqual([true, true, false, false, false]);
+  });
+
+  it('may hold fields that are not known', () => {
+    expect(groupFrom({ Novelty: 1, MaxSize: 3 }, { NextToken: 't', Images: [] }).maxSize).toBe(3);
+  });
+
+  it.each([
+    [asg({ MaxSize: '10' }), 'AutoScalingGroups[0].MaxSize'],
+    [asg({ DesiredCapacity: -1 }), 'AutoScalingGroups[0].DesiredCapacity'],
+    [asg(mixed([{ WeightedCapacity: 'heavy' }])), 'Overrides[0].WeightedCapacity'],
+    [asg({ Instances: [{ InstanceId: 'i-1' }] }), 'Instances[0].LifecycleState'],
+    [{ Activities: [{ AutoScalingGroupName: 'g', StatusCode: 'Failed', StartTime: 'noon' }] }, 'StartTime'],
+    [asg({ Instances: [instance('i-1', { LifecycleState: 'inservice' })] }), 'Not a lifecycle state'],
+    [{ PriceList: ['{'] }, 'PriceList[0]: Not a product as JSON'],
+    [{ InstanceTypes: {} }, 'InstanceTypes: '],
+    [{ nodegroup: { nodegroupName: 'a', taints: [{ key: 'k', effect: 'NoSchedule' }] } }, 'taints[0].effect'],
+  ])('is refused by field when it is %j', (document, message) => {
+    expect(() => parseAwsDocument(document)).toThrow(message);
+  });
+});
