@@ -48,7 +48,11 @@ export function taintsOf(group: SimGroup): Taint[] {
   });
 }
 
-export function nodeObject(name: string, instance: SimInstance, group: SimGroup): NodeObject {
+export function nodeObject(
+  name: string,
+  instance: Pick<SimInstance, 'id' | 'type' | 'zone'>,
+  group: SimGroup,
+): NodeObject {
   const { type, zone } = instance;
   const others = { pods: String(podSlots(type)), ...(type.gpus > 0 && { 'nvidia.com/gpu': String(type.gpus) }) };
   const capacity = { millicores: type.vcpus * 1000, memoryMib: Math.floor(type.memoryMib * VISIBLE_MEMORY_SHARE) };

@@ -124,6 +124,12 @@ export class World {
     return this.clock.nowMs() - startedAtMs;
   }
 
+  /** For when faults have stopped and load is steady: the system must converge (P10) and then keep still (P11). */
+  async expectToSettle(limitMs = 4 * HOUR_MS): Promise<void> {
+    await this.referee.awaitRest(limitMs);
+    await this.run(0);
+  }
+
   /** Runs code with Ebbtide's ports, as the command line does. */
   async operate<T>(command: (...parts: Parameters<Command>) => Promise<T>): Promise<T> {
     const endings: { run: Run; output: unknown }[] = [];

@@ -1,15 +1,75 @@
+import type { Settings } from '../../lambda/config/settings.js';
+import { MINUTE_MS } from '../../lambda/model/time.js';
+import { describeCall } from '../runtime/call.js';
 import type { World } from '../world.js';
+import { looseEnds } from './convergence.js';
+import { watchDecrements, watchVictims } from './decrements.js';
+import { watchBudgets, watchGrace } from './evictions.js';
+import { watchExclusion } from './exclusion.js';
+import { watchLimits } from './limits.js';
+import { Ownership } from './ownership.js';
+import { Purchases } from './purchases.js';
+import { watchFailedReads, watchStandDown } from './stand-down.js';
+import { Terminations } from './terminations.js';
+import type { PromiseId, Watch } from './watch.js';
+import { Witness } from './witness.js';
 
-export type PromiseId = `P${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | 10 | 11}`;
+const CHANGES = new Set(['SetDesiredCapacity', 'TerminateInstanceInAutoScalingGroup', 'patch nodes', 'evict pods']);
 
-/** Judges Ebbtide by what happens in the world. */
+/** Longer than any timer that a cycle of buying and removing could hide behind. */
+function quietMsOf(settings: Settings): number {
+  const { scaleDownUnneededTimeMs, scaleDownDelayAfterAddMs, scanIntervalMs } = settings;
+  return scaleDownUnneededTimeMs + scaleDownDelayAfterAddMs + 2 * scanIntervalMs + 3 * MINUTE_MS;
+}
+
+/** Judges Ebbtide by what happens in the world: P1 to P9 at every step, and P10 and P11 when asked. */
 export class Referee {
   /** Each starts with the promise: `P4: ...`. */
   readonly violations: string[] = [];
+  private readonly ownership: Ownership;
+  private lastChange = { atMs: 0, description: '' };
 
-  constructor(private readonly world: World) {}
+  constructor(private readonly world: World) {
+    const watch: Watch = { world, witness: new Witness(world), report: (...finding) => this.report(...finding) };
+    new Terminations(watch);
+    watchGrace(watch);
+    watchBudgets(watch);
+    watchDecrements(watch);
+    watchVictims(watch);
+    new Purchases(watch);
+    watchLimits(watch);
+    watchExclusion(watch);
+    this.ownership = new Ownership(watch);
+    watchStandDown(watch);
+    watchFailedReads(watch);
+    world.gate.observe({
+      arriving: (call) => {
+        if (CHANGES.has(call.operation))
+          this.lastChange = { atMs: world.clock.nowMs(), description: describeCall(call) };
+      },
+    });
+  }
 
-  report(promise: PromiseId, message: string): void {
+  /** Runs the world until nothing is amiss and nothing has changed for a while, or reports which of the two failed. */
+  async awaitRest(limitMs: number): Promise<void> {
+    const { world } = this;
+    const startedAtMs = world.clock.nowMs();
+    const quietMs = quietMsOf(world.autoscaler.settings);
+    let amissAtMs = startedAtMs;
+    let amiss: string[] = [];
+    while (world.clock.nowMs() < startedAtMs + limitMs) {
+      await world.run(MINUTE_MS);
+      amiss = looseEnds(world, this.ownership);
+      if (amiss.length > 0) amissAtMs = world.clock.nowMs();
+      if (world.clock.nowMs() - Math.max(amissAtMs, this.lastChange.atMs) >= quietMs) return;
+    }
+    const isChanging = world.clock.nowMs() - this.lastChange.atMs < quietMs;
+    const after = `after ${limitMs / MINUTE_MS} minutes of steady load`;
+    if (isChanging || amiss.length === 0) this.report('P11', `Still changing ${after}: ${this.lastChange.description}`);
+    if (amiss.length > 0) this.report('P10', `Not converged ${after}: ${amiss.join('; ')}`);
+  }
+
+  private report(promise: PromiseId, message: string): void {
     this.violations.push(`${promise}: ${message}`);
     this.world.trace.note(`BROKEN ${promise}: ${message}`);
   }

@@ -1,0 +1,47 @@
+import { HARD_TAINT, hasTaint } from '../cluster/facts.js';
+import type { SimGroup } from '../account/types.js';
+import type { PodObject } from '../cluster/objects.js';
+import { filterFor } from '../cluster/placement.js';
+import type { World } from '../world.js';
+import { passedLimit } from './limits.js';
+import { newHost } from './new-nodes.js';
+import type { Ownership } from './ownership.js';
+
+function canHost(world: World, group: SimGroup, pod: PodObject): boolean {
+  const { cluster, machines, autoscaler } = world;
+  const isWorking =
+    group.launchFailure === undefined &&
+    !group.suspendedProcesses.has('Launch') &&
+    !machines.groupsWithBrokenUserData.has(group.name);
+  const isManaged = group.tags['k8s.io/cluster-autoscaler/enabled'] !== 'false';
+  const maxSize = autoscaler.settings.explicitGroups.find(({ name }) => name === group.name)?.max ?? group.maxSize;
+  if (!isWorking || !isManaged || group.desiredCapacity >= maxSize || passedLimit(world, group)) return false;
+  return group.zones.some((zone) => {
+    const host = newHost(world, group, zone);
+    return filterFor(cluster.store, pod, [...cluster.scheduler.hosts(), host])(host);
+  });
+}
+
+/** P10: what is still amiss. Empty once the system has converged. */
+export function looseEnds(world: World, ownership: Ownership): string[] {
+  const { cluster, account, records, autoscaler } = world;
+  const instances = account.groups().flatMap((group) => group.instances);
+  const nodeEnds = cluster.store.nodes.all().flatMap((node) => {
+    const marks = hasTaint(node, HARD_TAINT) ? ['deletion taint'] : ownership.drainMarksOn(node);
+    return marks.map((mark) => `${node.metadata.name} still has its ${mark}`);
+  });
+  const podEnds = world.pendingPods().flatMap((pod) => {
+    if (pod.spec.priority < autoscaler.settings.expendablePodsPriorityCutoff) return [];
+    const group = account.groups().find((each) => canHost(world, each, pod));
+    return group ? [`${pod.metadata.name} is pending although ${group.name} can host it`] : [];
+  });
+  return [
+    ...nodeEnds,
+    ...podEnds,
+    ...records.open().map(({ instanceId, phase }) => `the record of ${instanceId} is still ${phase}`),
+    ...autoscaler.stepFunctions.running().map(({ name }) => `the execution ${name} still runs`),
+    ...instances
+      .filter(({ id, isProtected }) => isProtected && ownership.hasProtected(id))
+      .map(({ id }) => `${id} is still protected`),
+  ];
+}

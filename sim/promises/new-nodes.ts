@@ -1,0 +1,56 @@
+import { typeNamed, type CatalogType } from '../account/catalog.js';
+import { currentVersion } from '../account/launching.js';
+import type { SimGroup } from '../account/types.js';
+import { ZONE } from '../cluster/facts.js';
+import type { PodObject } from '../cluster/objects.js';
+import { filterFor, Host } from '../cluster/placement.js';
+import { podTemplate } from '../cluster/workload.js';
+import { nodeObject } from '../machines.js';
+import type { World } from '../world.js';
+
+/** What a group's next node would be, worked out without the planner. */
+
+/** A group with no node yet is modelled with less memory than it turns out to have. */
+const MODELLING_MARGIN = 0.95;
+
+export function smallestTypeOf(group: SimGroup): CatalogType {
+  const names = (group.spec.overrides ?? [currentVersion(group)]).map(({ instanceType }) => instanceType);
+  return names.map(typeNamed).reduce((smallest, type) => (type.memoryMib < smallest.memoryMib ? type : smallest));
+}
+
+export function isLaunching(group: SimGroup): boolean {
+  const lastLaunch = group.activities.find(({ Description }) => Description?.startsWith('Launching'));
+  return (
+    group.launchFailure === undefined && !group.suspendedProcesses.has('Launch') && lastLaunch?.StatusCode !== 'Failed'
+  );
+}
+
+export function newHost({ cluster }: World, group: SimGroup, zone: string): Host {
+  const node = nodeObject('new', { id: 'i-new', type: smallestTypeOf(group), zone }, group);
+  const memory = `${Math.floor(parseInt(node.status.allocatable.memory ?? '') * MODELLING_MARGIN)}Mi`;
+  const daemons = cluster.controllers.daemonSets().map((workload): PodObject => {
+    const { metadata, spec } = podTemplate(workload);
+    return { metadata: { ...metadata, name: workload.name }, spec, status: { phase: 'Running' } };
+  });
+  return new Host(
+    { ...node, status: { ...node.status, allocatable: { ...node.status.allocatable, memory } } },
+    daemons,
+  );
+}
+
+export function dependsOnZone({ spec }: PodObject): boolean {
+  return (
+    spec.topologySpreadConstraints !== undefined ||
+    spec.volumes !== undefined ||
+    spec.nodeSelector?.[ZONE] !== undefined
+  );
+}
+
+/** How many such pods one new node takes. */
+export function podsPerNode(world: World, group: SimGroup, pod: PodObject): number {
+  const host = newHost(world, group, group.zones[0] ?? '');
+  const fits = filterFor(world.cluster.store, pod, [host]);
+  let count = 0;
+  for (; fits(host); count++) host.add(pod);
+  return count;
+}

@@ -1,0 +1,143 @@
+import { groupBy, sumBy } from '../../lambda/model/collections.js';
+import { MINUTE_MS } from '../../lambda/model/time.js';
+import { countedUnits } from '../account/scaling.js';
+import { isCounted } from '../account/state.js';
+import type { DesiredChange, SimGroup, SimInstance } from '../account/types.js';
+import { appOf, HARD_TAINT, hasTaint, isReady, isWorkload } from '../cluster/facts.js';
+import type { PodObject } from '../cluster/objects.js';
+import type { Run } from '../runtime/call.js';
+import { dependsOnZone, isLaunching, podsPerNode } from './new-nodes.js';
+import type { Watch } from './watch.js';
+import type { Moment } from './witness.js';
+
+/** Younger than this, nobody may give an instance up for lost. */
+const SURELY_COMING_MS = 2 * MINUTE_MS;
+
+/** Whatever could have justified a purchase at some time in a run, and what was surely on its way when it began. */
+interface Grounds {
+  readonly pods: Map<string | undefined, PodObject>;
+  readonly leavingInstances: Set<string>;
+  readonly comingByGroup: ReadonlyMap<string, number>;
+}
+
+/** P5: one need buys capacity once. The bound is generous, since it packs each workload on nodes of its own. */
+export class Purchases {
+  private readonly groundsByRun = new Map<Run, Grounds>();
+  private readonly ownResizes = new Map<string, Moment>();
+
+  constructor(private readonly watch: Watch) {
+    const { account, autoscaler, cluster, gate } = watch.world;
+    autoscaler.listen({
+      started: (run) => {
+        if (run.kind !== 'drain') this.groundsByRun.set(run, this.open());
+      },
+      ended: (run) => this.groundsByRun.delete(run),
+    });
+    cluster.store.pods.onChange(({ after }) => {
+      if (after === undefined || after.spec.nodeName !== undefined) return;
+      for (const { pods } of this.groundsByRun.values()) pods.set(after.metadata.uid, after);
+    });
+    account.on('desired-changed', (change) => {
+      const run = gate.current?.run;
+      if (run === undefined) return;
+      if (change.cause === 'set-call') this.check(change, run);
+      this.ownResizes.set(change.group, watch.witness.now());
+    });
+  }
+
+  private open(): Grounds {
+    const { world } = this.watch;
+    const comingByGroup = new Map(world.account.groups().map((group) => [group.name, this.coming(group)]));
+    const pods = new Map(world.pendingPods().map((pod) => [pod.metadata.uid, pod]));
+    return this.addLeaving({ pods, leavingInstances: new Set(), comingByGroup });
+  }
+
+  private addLeaving(grounds: Grounds): Grounds {
+    const { world, witness } = this.watch;
+    const recorded = new Set(world.records.open().map(({ instanceId }) => instanceId));
+    for (const instance of world.account.groups().flatMap(({ instances }) => instances)) {
+      const node = world.machines.nodeOf(instance);
+      if (!node || !(recorded.has(instance.id) || hasTaint(node, HARD_TAINT) || witness.isReclaimed(instance)))
+        continue;
+      grounds.leavingInstances.add(instance.id);
+      for (const pod of world.cluster.store.podsOn(node.metadata.name).filter(isWorkload))
+        grounds.pods.set(pod.metadata.uid, pod);
+    }
+    return grounds;
+  }
+
+  private coming(group: SimGroup, desiredCapacity = group.desiredCapacity): number {
+    const { world, witness } = this.watch;
+    const isComing = (instance: SimInstance): boolean => {
+      const node = world.machines.nodeOf(instance);
+      const isYoung = world.clock.nowMs() - instance.launchedAtMs < SURELY_COMING_MS;
+      const isWell = isCounted(instance) && instance.machineState !== 'stopped' && !witness.isReclaimed(instance);
+      return isYoung && isWell && (node === undefined ? !world.machines.hasJoined(instance) : !isReady(node));
+    };
+    const unmet = desiredCapacity - countedUnits(group);
+    return Math.max(0, group.instances.filter(isComing).length + (isLaunching(group) ? unmet : Math.min(0, unmet)));
+  }
+
+  private check(change: DesiredChange, run: Run): void {
+    const { witness, report } = this.watch;
+    const { group, from, to } = change;
+    if (
+      !witness.hasSeen(run, `group ${group}`) ||
+      witness.cameTooLate(this.ownResizes.get(group), run, `group ${group}`)
+    ) {
+      report('P5', `${run.id} set ${group} from ${from} to ${to} without a fresh read`);
+    }
+    const grounds = this.groundsByRun.get(run);
+    const isComparable = witness.resizedAt(group) < witness.startOf(run);
+    if (to > from && grounds && isComparable) this.checkAmount(change, this.addLeaving(grounds), run);
+  }
+
+  private checkAmount({ group: name, from, to }: DesiredChange, grounds: Grounds, run: Run): void {
+    const { world, report } = this.watch;
+    const group = world.account.group(name);
+    if (group.spec.overrides?.some(({ weight = 1 }) => weight > 1)) return;
+    const pods = [...grounds.pods.values()];
+    const workloads = [
+      ...groupBy(pods, (pod) => `${appOf(pod)} ${JSON.stringify(pod.spec.containers)}`).values(),
+    ].flatMap(([sample, ...rest]) =>
+      sample ? [{ sample, count: rest.length + 1, perNode: podsPerNode(world, group, sample) }] : [],
+    );
+    const nodesForPods = sumBy(workloads, ({ sample, count, perNode }) =>
+      dependsOnZone(sample) ? count : Math.ceil(count / Math.max(1, perNode)),
+    );
+    const reserve = this.reserveOf(group, from);
+    const needed = nodesForPods + grounds.leavingInstances.size + reserve;
+
+    // A node in the wrong zone is no help, and a reserve or a replacement is tied to its group.
+    const isTied = reserve > 0 || grounds.leavingInstances.size > 0;
+    const asGood = world.account.groups().filter((other) => {
+      if (pods.some(dependsOnZone)) return false;
+      return (
+        other === group ||
+        (!isTied && workloads.every(({ sample, perNode }) => podsPerNode(world, other, sample) >= perNode))
+      );
+    });
+    const coming = sumBy(asGood, (other) =>
+      Math.min(grounds.comingByGroup.get(other.name) ?? 0, this.coming(other, other === group ? from : undefined)),
+    );
+    if (to - from + coming <= needed) return;
+    report(
+      'P5',
+      `${run.id} raised ${name} from ${from} to ${to}, with ${coming} on the way and at most ${needed} needed`,
+    );
+  }
+
+  private reserveOf(group: SimGroup, desiredCapacity: number): number {
+    const { settings } = this.watch.world.autoscaler;
+    const headroom = settings.headroom.filter((each) => each.group === group.name);
+    const minimums = [
+      ...settings.scheduledMinimums.filter((each) => each.group === group.name).map(({ minSize }) => minSize),
+      ...settings.explicitGroups.filter(({ name }) => name === group.name).map(({ min }) => min),
+    ];
+    const shortfall = Math.max(
+      0,
+      ...minimums.map((minimum) => minimum - desiredCapacity + this.coming(group, desiredCapacity)),
+    );
+    return sumBy(headroom, ({ nodes, pods }) => nodes + pods) + shortfall;
+  }
+}

@@ -1,0 +1,83 @@
+import type { Item } from '../../lambda/ports/table.js';
+import { describeCall, type Call, type Run } from '../runtime/call.js';
+import type { World } from '../world.js';
+import { beforeCall, type Watch } from './watch.js';
+
+const ACTIONS = new Set([
+  'SetDesiredCapacity',
+  'TerminateInstanceInAutoScalingGroup',
+  'SetInstanceProtection',
+  'CompleteLifecycleAction',
+  'patch nodes',
+  'evict pods',
+]);
+
+function hasRival({ cluster, clock, autoscaler: { settings } }: World): boolean {
+  const lease = cluster.store.opaque('leases').get(`${settings.namespace}/${settings.leaderLeaseName}`);
+  if (lease === undefined) return false;
+  const { renewTime, leaseDurationSeconds } = lease.spec as { renewTime: string; leaseDurationSeconds: number };
+  return clock.nowMs() < Date.parse(renewTime) + leaseDurationSeconds * 1000;
+}
+
+/** P9: no action in the wrong cluster, beside Cluster Autoscaler, in a dry run, or on a group that has opted out. */
+export function watchStandDown({ world, report }: Watch): void {
+  const { account, autoscaler, cluster, clock } = world;
+  const quotedUid = JSON.stringify(cluster.store.opaque('namespaces').get('kube-system')?.metadata.uid);
+  const oldBeforeMs = clock.nowMs() - autoscaler.settings.maxNodeProvisionTimeMs;
+  let hasNotedUid = false;
+  beforeCall(world, 'PutItem', ({ input }) => (hasNotedUid ||= (input as Item).body.includes(quotedUid)));
+  const canTellCluster = (): boolean =>
+    hasNotedUid ||
+    account.groups().some(({ instances }) => instances.some(({ launchedAtMs }) => launchedAtMs < oldBeforeMs));
+  const reasonNow = (): string | undefined => {
+    if (world.reachedCluster !== cluster && canTellCluster()) return 'in the wrong cluster';
+    if (hasRival(world)) return 'while Cluster Autoscaler held its lease';
+    return autoscaler.settings.dryRun ? 'in a dry run' : undefined;
+  };
+
+  const reasonsAtStart = new WeakMap<Run, string | undefined>();
+  autoscaler.listen({ started: (run) => reasonsAtStart.set(run, reasonNow()) });
+  world.gate.observe({
+    arriving(call) {
+      if (!ACTIONS.has(call.operation)) return;
+      const reason = reasonsAtStart.get(call.run);
+      if (reason !== undefined && reason === reasonNow()) report('P9', `${describeCall(call)} acted ${reason}`);
+      const { AutoScalingGroupName, InstanceId = '' } = call.input as Partial<Record<string, string>>;
+      const group = account.groupsByName.get(AutoScalingGroupName ?? account.instance(InstanceId)?.group ?? '');
+      if (group?.tags['k8s.io/cluster-autoscaler/enabled'] === 'false')
+        report('P9', `${describeCall(call)} acted on a group that opted out`);
+    },
+  });
+}
+
+/** The reads that every plan rests on. A list makes up for a failed watch. */
+function basicReadOf({ operation, subject }: Call): string | undefined {
+  if (operation === 'DescribeAutoScalingGroups') return `groups ${subject}`.trim();
+  const resource = /^(?:list|watch) (pods|nodes|poddisruptionbudgets)$/.exec(operation)?.[1];
+  return subject.includes('spec.nodeName') ? undefined : resource;
+}
+
+/** P9: a read that failed, and was not made good, leads to no resize and no new drain. */
+export function watchFailedReads({ world, report }: Watch): void {
+  const failedReads = new WeakMap<Run, Set<string>>();
+  world.gate.observe({
+    finished(call, { isHeard }) {
+      const read = basicReadOf(call);
+      if (read === undefined) return;
+      if (isHeard) failedReads.get(call.run)?.delete(read);
+      else failedReads.set(call.run, (failedReads.get(call.run) ?? new Set<string>()).add(read));
+    },
+  });
+  const check = (call: Call, group: string | undefined): void => {
+    const failed = [...(failedReads.get(call.run) ?? [])].filter(
+      (read) => !read.includes(' ') || read === `groups ${group}`,
+    );
+    if (failed.length > 0) report('P9', `${describeCall(call)} followed a failed read of ${failed.join(' and ')}`);
+  };
+  beforeCall(world, 'SetDesiredCapacity', (call) =>
+    check(call, (call.input as Partial<Record<string, string>>).AutoScalingGroupName),
+  );
+  world.records.onChange(({ before, after, call }) => {
+    if (after.cause === 'unneeded' && before?.removalId !== after.removalId) check(call, undefined);
+  });
+}

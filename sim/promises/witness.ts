@@ -1,0 +1,97 @@
+import type { SimInstance } from '../account/types.js';
+import type { Reply } from '../cluster/objects.js';
+import type { Call, Outcome, Run } from '../runtime/call.js';
+import type { KubernetesInput } from '../runtime/gated-kubernetes.js';
+import type { World } from '../world.js';
+
+/** A place in the order of everything that happens. Virtual time is too coarse: much happens in one millisecond. */
+export type Moment = number;
+
+export type Sight = 'nodes' | 'unbound pods' | `pods on ${string}` | `node ${string}` | `group ${string}`;
+
+interface Looks {
+  readonly startedAt: Moment;
+  readonly whole: Map<Sight, Moment>;
+  readonly firstPages: Map<Sight, Moment>;
+}
+
+interface GroupsReply {
+  readonly AutoScalingGroups: readonly { readonly AutoScalingGroupName: string }[];
+}
+
+function kubernetesSightOf({ operation, subject }: Call): Sight | undefined {
+  if (operation === 'get nodes') return `node ${subject}`;
+  if (operation === 'list nodes' && subject === '') return 'nodes';
+  const nodeName = operation === 'list pods' ? /spec\.nodeName=(.*)$/.exec(subject)?.[1] : undefined;
+  if (nodeName === undefined) return undefined;
+  return nodeName === '' ? 'unbound pods' : `pods on ${nodeName}`;
+}
+
+/**
+ * Knows what each run could have known. No program can answer for what changes between its last look and its next
+ * call, so the checks excuse that, and only that: a run that did not look has no excuse.
+ */
+export class Witness {
+  private latest: Moment = 0;
+  private readonly looks = new WeakMap<Run, Looks>();
+  private readonly reclaimed = new Set<string>();
+  private readonly personsChanges = new Map<string, Moment>();
+
+  constructor({ gate, autoscaler, account }: World) {
+    autoscaler.listen({
+      started: (run) => this.looks.set(run, { startedAt: this.now(), whole: new Map(), firstPages: new Map() }),
+    });
+    gate.observe({ finished: (call, outcome) => this.noteRead(call, outcome) });
+    account.on('desired-changed', ({ group, cause }) => {
+      if (cause === 'person') this.personsChanges.set(group, this.now());
+    });
+    account.on('instance-chosen', ({ id }, cause) => {
+      if (cause !== 'terminate-call') this.reclaimed.add(id);
+    });
+    account.on('event', (event) => {
+      if (!/Spot Instance Interruption|AWS Health/.test(event['detail-type'])) return;
+      for (const resource of event.resources) this.reclaimed.add(resource.slice(resource.lastIndexOf('/') + 1));
+    });
+  }
+
+  now(): Moment {
+    return ++this.latest;
+  }
+
+  startOf(run: Run): Moment {
+    return this.looks.get(run)?.startedAt ?? 0;
+  }
+
+  /** The run looked, and it happened after that. */
+  cameTooLate(happenedAt: Moment | undefined, run: Run, sight: Sight): boolean {
+    return (happenedAt ?? 0) > (this.looks.get(run)?.whole.get(sight) ?? Infinity);
+  }
+
+  hasSeen(run: Run, sight: Sight): boolean {
+    return this.cameTooLate(Infinity, run, sight);
+  }
+
+  /** When a person last changed the group's desired capacity. */
+  resizedAt(group: string): Moment {
+    return this.personsChanges.get(group) ?? 0;
+  }
+
+  isReclaimed({ id }: SimInstance): boolean {
+    return this.reclaimed.has(id);
+  }
+
+  private noteRead(call: Call, { answer, isHeard }: Outcome): void {
+    const looks = this.looks.get(call.run);
+    if (!isHeard || call.isWrite || looks === undefined) return;
+    if (call.operation === 'DescribeAutoScalingGroups') {
+      for (const group of (answer as GroupsReply).AutoScalingGroups) {
+        looks.whole.set(`group ${group.AutoScalingGroupName}`, this.now());
+      }
+    }
+    const sight = kubernetesSightOf(call);
+    if (sight === undefined || (answer as Reply).status === 410) return;
+    if (!(call.input as KubernetesInput).route.query.has('continue')) looks.firstPages.set(sight, this.now());
+    const { metadata } = (answer as Reply).body as { metadata?: { continue?: string } };
+    if (metadata?.continue === undefined) looks.whole.set(sight, looks.firstPages.get(sight) ?? 0);
+  }
+}
