@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import { createRequire } from 'node:module';
 import type { AddressInfo } from 'node:net';
+import { promisify } from 'node:util';
 import { CreateTableCommand, DynamoDBClient, waitUntilTableExists } from '@aws-sdk/client-dynamodb';
 import type { TablePort } from '../lambda/ports/table.js';
 import { createDynamoTable } from '../lambda/store/dynamo-table.js';
@@ -41,7 +42,7 @@ export async function startDynamo(tableName = 'ebbtide'): Promise<LocalDynamo> {
     table: createDynamoTable(client, tableName),
     async close() {
       client.destroy();
-      await once(server.close(), 'close');
+      await promisify(server.close.bind(server))();
     },
   };
 }

@@ -73,7 +73,7 @@ export class Autoscaler {
     this.triggers = new Triggers(clock, this.iteration, this.usage);
     this.triggers.startSchedule(() => this.settings.scanIntervalMs);
     account.on('event', (event) => {
-      this.triggers.deliver(event);
+      this.triggers.forward(event);
     });
     gate.observe({
       finished: (call, outcome) => {

@@ -1,7 +1,7 @@
 import type { SendMessageBatchRequest } from '@aws-sdk/client-sqs';
 import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { AwsError } from '../account/errors.js';
-import { ACCOUNT_ID, REGION } from '../account/types.js';
+import { ACCOUNT_ID, REGION, type BridgeEvent } from '../account/types.js';
 import type { SimClock } from '../clock.js';
 import type { LambdaFunction } from './functions.js';
 import type { Usage } from './usage.js';
@@ -9,12 +9,14 @@ import type { Usage } from './usage.js';
 export const TICK_QUEUE_URL = `https://sqs.${REGION}.amazonaws.com/${ACCOUNT_ID}/ticks`;
 
 const DELIVERY_DELAY_MS = 300;
+const RETRY_DELAYS_MS = [MINUTE_MS, 2 * MINUTE_MS];
 const MAX_DELAY_SECONDS = 900;
 
 /** What invokes the iteration function: the schedule, the tick queue and EventBridge's rules. */
 export class Triggers {
   /** While false, nothing is delivered. */
   isEnabled = true;
+  readonly accountEvents: BridgeEvent[] = [];
   private messageCount = 0;
 
   constructor(
@@ -25,16 +27,30 @@ export class Triggers {
 
   startSchedule(scanIntervalMs: () => number): void {
     const fire = (): void => {
-      const time = isoTime(this.clock.nowMs());
-      this.deliver({ version: '0', source: 'aws.events', 'detail-type': 'Scheduled Event', time, detail: {} });
+      this.fireSchedule();
       this.clock.schedule(Math.max(MINUTE_MS, scanIntervalMs()), fire);
     };
     this.clock.schedule(0, fire);
   }
 
-  deliver(event: unknown, delayMs = 0): void {
+  fireSchedule(delayMs = 0): void {
+    const time = isoTime(this.clock.nowMs());
+    this.deliver({ version: '0', source: 'aws.events', 'detail-type': 'Scheduled Event', time, detail: {} }, delayMs);
+  }
+
+  /** As deployed, only an interruption is tried again. */
+  forward(event: BridgeEvent): void {
+    this.accountEvents.push(event);
+    this.deliver(event, 0, event['detail-type'] === 'EC2 Instance Launch Unsuccessful' ? [] : RETRY_DELAYS_MS);
+  }
+
+  deliver(event: unknown, delayMs = 0, retryDelaysMs: readonly number[] = []): void {
+    const [retryDelayMs, ...laterDelaysMs] = retryDelaysMs;
     this.clock.schedule(delayMs + DELIVERY_DELAY_MS, () => {
-      if (this.isEnabled) this.iteration.invoke(event);
+      if (!this.isEnabled) return;
+      this.iteration.invoke(event, ({ ending }) => {
+        if (ending !== 'returned' && retryDelayMs !== undefined) this.deliver(event, retryDelayMs, laterDelaysMs);
+      });
     });
   }
 

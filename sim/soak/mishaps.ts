@@ -1,0 +1,138 @@
+import { MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { isCounted } from '../account/state.js';
+import type { SimGroup, SimInstance } from '../account/types.js';
+import { EXCLUSION_LABEL, HARD_TAINT, hasTaint } from '../cluster/facts.js';
+import type { NodeObject } from '../cluster/objects.js';
+import type { Random } from '../random.js';
+import type { World } from '../world.js';
+
+/** With more dead nodes the cluster counts as unhealthy, and scaling stops by design. */
+const MAX_DEAD_KUBELETS = 2;
+
+export interface Scene {
+  readonly world: World;
+  readonly random: Random;
+  /** Runs `end` within a few minutes, and at the latest when the faults stop. */
+  readonly forAWhile: (end: () => void) => void;
+}
+
+type Mishap = (scene: Scene) => void;
+
+function toGroup(act: (group: SimGroup, scene: Scene) => void): Mishap {
+  return (scene) => {
+    const group = scene.random.pick(scene.world.account.groups());
+    if (group) act(group, scene);
+  };
+}
+
+function toInstance(act: (instance: SimInstance, scene: Scene) => void, isEligible = isCounted): Mishap {
+  return (scene) => {
+    const instances = scene.world.account.groups().flatMap((group) => group.instances.filter(isEligible));
+    const draining = instances.filter(({ id }) => scene.world.records.ofInstance(id)?.phase === 'draining');
+    const instance = scene.random.pick(draining.length > 0 && scene.random.chance(0.5) ? draining : instances);
+    if (instance) act(instance, scene);
+  };
+}
+
+function toNode(act: (name: string, scene: Scene, node: NodeObject) => void): Mishap {
+  return toInstance((instance, scene) => {
+    const node = scene.world.machines.nodeOf(instance);
+    if (node) act(node.metadata.name, scene, node);
+  });
+}
+
+const isSpot = (instance: SimInstance): boolean => instance.isSpot && isCounted(instance);
+
+/** Whatever befalls a cluster besides failed calls. */
+export const MISHAPS: Readonly<Record<string, Mishap>> = {
+  'duplicate invocations': ({ world, random }) => {
+    const { triggers } = world.autoscaler;
+    for (let count = 0; count < 3; count++) triggers.fireSchedule(random.integer(0, 800));
+  },
+  'repeated event': ({ world, random }) => {
+    const event = random.pick(world.autoscaler.triggers.accountEvents);
+    if (event) world.autoscaler.triggers.deliver(event);
+  },
+  'no invocations': ({ world, forAWhile }) => {
+    world.autoscaler.triggers.isEnabled = false;
+    forAWhile(() => (world.autoscaler.triggers.isEnabled = true));
+  },
+  deployment: ({ world }) => world.autoscaler.deploy(),
+  'ended execution': ({ world: { autoscaler }, random }) => {
+    const execution = random.pick(autoscaler.stepFunctions.running());
+    if (execution) autoscaler.stepFunctions.stop(execution, random.pick(['ABORTED', 'FAILED']));
+  },
+  outage: ({ world, random, forAWhile }) => {
+    const service = random.pick(['kubernetes', 'autoscaling', 'ec2', 'dynamodb', 'states', 'pricing', 'sns', 'sqs']);
+    const outage = world.faults.repeat((call) => call.service === service, random.pick(['throttle', 'server-error']));
+    forAWhile(() => outage.stop());
+  },
+  'small pages': ({ world, forAWhile }) => {
+    const setSizes = (objects: number, entries: number): void => {
+      world.cluster.api.lister.maxPageSize = objects;
+      world.account.pageSize = entries;
+    };
+    setSizes(5, 2);
+    forAWhile(() => setSizes(Infinity, Infinity));
+  },
+  'another cluster': ({ world, forAWhile }) => {
+    world.pointAtAnotherCluster();
+    forAWhile(() => (world.reachedCluster = world.cluster));
+  },
+  'Cluster Autoscaler runs': ({ world, random }) => world.people.holdLeaderLease(random.integer(20, 150) * SECOND_MS),
+
+  'failing launches': toGroup(({ name }, { world, forAWhile }) => {
+    world.account.failLaunches(
+      name,
+      'We currently do not have sufficient capacity in the Availability Zone you requested.',
+    );
+    forAWhile(() => world.account.failLaunches(name, undefined));
+  }),
+  'broken user data': toGroup(({ name }, { world, forAWhile }) => {
+    world.machines.groupsWithBrokenUserData.add(name);
+    forAWhile(() => world.machines.groupsWithBrokenUserData.delete(name));
+  }),
+  'changed size': toGroup(({ name, desiredCapacity }, { world, random }) => {
+    world.account.updateGroup(name, { desiredCapacity: desiredCapacity + random.pick([-2, -1, 1, 2]) });
+  }),
+  'raised minimum': toGroup(({ name, desiredCapacity, spec }, { world, forAWhile }) => {
+    world.account.updateGroup(name, { minSize: desiredCapacity });
+    forAWhile(() => world.account.updateGroup(name, { minSize: spec.minSize ?? 0 }));
+  }),
+  rollout: toGroup(({ name }, { world, forAWhile }) => {
+    world.account.setRollout(name, true);
+    forAWhile(() => world.account.setRollout(name, false));
+  }),
+  'new launch template': toGroup(({ name }, { world }) => world.account.publishTemplateVersion(name)),
+  'new spot price': ({ world, random }) => world.account.setSpotPrice('m5.xlarge', random.pick([0.04, 0.1, 0.19])),
+
+  'stopped instance': toInstance(({ id }, { world }) => world.account.stopInstance(id)),
+  'dead kubelet': toInstance((instance, { world: { cluster, machines } }) => {
+    const dead = cluster.store.nodes.all().filter((node) => !cluster.kubelets.isRunning(node));
+    if (dead.length < MAX_DEAD_KUBELETS) machines.killKubelet(instance);
+  }),
+  'spot interruption': toInstance(({ id }, { world }) => world.account.interruptSpot(id), isSpot),
+  'rebalance recommendation': toInstance(({ id }, { world }) => world.account.recommendRebalance(id), isSpot),
+  maintenance: toInstance(({ id }, { world, random }) =>
+    world.account.scheduleMaintenance(id, random.integer(3, 15) * MINUTE_MS),
+  ),
+
+  'reused node name': ({ world, random }) => {
+    const name = random.pick(world.records.all())?.node?.name;
+    const { reusedNames } = world.machines;
+    if (name !== undefined && world.node(name) === undefined && !reusedNames.includes(name)) reusedNames.push(name);
+  },
+  cordon: toNode((name, { world }, node) => world.people.cordon(name, !node.spec.unschedulable)),
+  taint: toNode((name, { world, forAWhile }) => {
+    world.people.taint(name, { key: 'example.com/repair', effect: 'NoSchedule' });
+    forAWhile(() => world.node(name) && world.people.untaint(name, 'example.com/repair'));
+  }),
+  'removed taint': toNode((name, { world }) => world.people.untaint(name, HARD_TAINT)),
+  'load balancer label': toNode((name, { world }) => world.people.label(name, { [EXCLUSION_LABEL]: 'true' })),
+  'opt-out': toNode((name, { world }) => {
+    world.people.annotate(name, { 'cluster-autoscaler.kubernetes.io/scale-down-disabled': 'true' });
+  }),
+  'abandoned drain': toNode((name, { world }, node) => {
+    if (!hasTaint(node, HARD_TAINT)) world.people.abandonDrain(name);
+  }),
+};

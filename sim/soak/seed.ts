@@ -1,0 +1,87 @@
+import { MINUTE_MS, HOUR_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { PRIORITY_CONFIG_MAP } from '../../lambda/model/well-known.js';
+import { Random } from '../random.js';
+import { World } from '../world.js';
+import { randomCallFaults } from './call-faults.js';
+import { Load } from './load.js';
+import { MISHAPS } from './mishaps.js';
+import { randomGroups, randomSettings } from './set-up.js';
+
+const FAULTY_MS = 30 * MINUTE_MS;
+/** For stalled calls, retries and leases to run out. */
+const RECOVERY_MS = 5 * MINUTE_MS;
+/** A hook that a budget holds up lasts 200 minutes. */
+const SETTLING_LIMIT_MS = 6 * HOUR_MS;
+
+export interface SeedResult {
+  readonly world: World;
+  /** Undefined when every promise held. */
+  readonly failure: string | undefined;
+}
+
+function build(seed: number): World {
+  const random = new Random(seed, 'set-up');
+  const [groups, settings] = [randomGroups(random), randomSettings(random)];
+  const world = new World({ seed, groups, settings });
+  world.trace.note(`SET-UP ${JSON.stringify({ groups, settings })}`);
+  world.cluster.store.opaque('configmaps').put({
+    metadata: { name: PRIORITY_CONFIG_MAP, namespace: world.autoscaler.settings.namespace },
+    data: { priorities: '20: [spot, mixed]\n10: [".*"]' },
+  });
+  for (const instance of world.account.group('general').instances) instance.isProtected = random.chance(0.1);
+  return world;
+}
+
+/** Repeats `action` at random intervals while the faults last. */
+function repeat(world: World, random: Random, meanIntervalMs: number, action: () => void): void {
+  const nextMs = (): number => 2 * meanIntervalMs * random.fraction();
+  for (let atMs = nextMs(); atMs < FAULTY_MS; atMs += nextMs()) world.clock.schedule(atMs, action);
+}
+
+function scheduleMishaps(world: World, random: Random): void {
+  const endsAtMs = world.clock.nowMs() + FAULTY_MS;
+  const forAWhile = (end: () => void): void => {
+    world.clock.schedule(Math.min(random.integer(20, 400) * SECOND_MS, endsAtMs - world.clock.nowMs()), end);
+  };
+  const mishaps = Object.entries(MISHAPS).filter(() => random.chance(0.35));
+  repeat(world, random, random.pick([1, 2, 5]) * MINUTE_MS, () => {
+    const [name, mishap] = random.pick(mishaps) ?? [];
+    world.trace.note(`MISHAP ${name}`);
+    mishap?.({ world, random, forAWhile });
+  });
+}
+
+/** A mistake in the program is never excused by a fault, and no failure at all is once the faults are over. */
+function watchForErrors(world: World, calmFromMs: number): string[] {
+  const errors: string[] = [];
+  world.autoscaler.listen({
+    ended({ id, ending, error, startedAtMs }) {
+      const isMistake = error instanceof TypeError || error instanceof RangeError;
+      if (!isMistake && (ending === 'returned' || startedAtMs < calmFromMs)) return;
+      errors.push(`${id} ${ending}: ${error instanceof Error ? error.stack : ''}`);
+    },
+  });
+  return errors;
+}
+
+/** Half an hour of changing load and faults, and then calm. The seed decides everything. */
+export async function runSeed(seed: number): Promise<SeedResult> {
+  const world = build(seed);
+  const loadRandom = new Random(seed, 'load');
+  const load = new Load(world, loadRandom);
+  repeat(world, loadRandom, loadRandom.pick([1, 2, 3]) * MINUTE_MS, () => load.shift());
+  scheduleMishaps(world, new Random(seed, 'mishaps'));
+  const stopCallFaults = world.gate.intercept(randomCallFaults(new Random(seed, 'calls')));
+  const calmFromMs = world.clock.nowMs() + FAULTY_MS + RECOVERY_MS;
+  const errors = watchForErrors(world, calmFromMs);
+  try {
+    await world.run(FAULTY_MS);
+    stopCallFaults();
+    world.trace.note('The faults stop');
+    await world.expectToSettle(SETTLING_LIMIT_MS);
+  } catch (error) {
+    return { world, failure: world.referee.violations[0] ?? (error instanceof Error ? error.stack : String(error)) };
+  }
+  const failed = world.lines('action-failed').find(({ atMs }) => atMs > calmFromMs);
+  return { world, failure: errors[0] ?? (failed && `An action failed with no fault: ${failed.message}`) };
+}

@@ -1,0 +1,106 @@
+import type { Settings, TimeWindow } from '../../lambda/config/settings.js';
+import { GIB } from '../../lambda/model/resources.js';
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { REGION, type GroupSpec } from '../account/types.js';
+import type { Random } from '../random.js';
+
+export const HOOK_NAME = 'drain';
+export const BATCH_POOL = { pool: 'batch' };
+
+const TEMPLATE_TAG = 'k8s.io/cluster-autoscaler/node-template';
+const [ZONE_A, ZONE_B] = [`${REGION}a`, `${REGION}b`];
+const MAX_NODE_AGE_MS = 24 * HOUR_MS;
+
+const OPTIONAL_GROUPS: readonly GroupSpec[] = [
+  { name: 'twin', zones: [ZONE_B] },
+  { name: 'small', instanceType: 'm5.large' },
+  { name: 'large', instanceType: 'c5.2xlarge', zones: [ZONE_B] },
+  { name: 'spot', isSpot: true },
+  { name: 'mixed', isSpot: true, overrides: [{ instanceType: 'm5.xlarge' }, { instanceType: 'r5.xlarge' }] },
+  {
+    name: 'weighted',
+    maxSize: 12,
+    overrides: [
+      { instanceType: 'm5.xlarge', weight: 2 },
+      { instanceType: 'r5.xlarge', weight: 2 },
+    ],
+  },
+  {
+    name: 'batch',
+    tags: { [`${TEMPLATE_TAG}/label/pool`]: 'batch', [`${TEMPLATE_TAG}/taint/pool`]: 'batch:NoSchedule' },
+  },
+  { name: 'opted-out', desiredCapacity: 1, tags: { 'k8s.io/cluster-autoscaler/enabled': 'false' } },
+];
+
+export function randomGroups(random: Random): GroupSpec[] {
+  const minSize = random.pick([0, 0, 1, 2]);
+  const general: GroupSpec = {
+    name: 'general',
+    minSize,
+    desiredCapacity: minSize + random.integer(0, 3),
+    zones: random.chance(0.3) ? [ZONE_A, ZONE_B] : [ZONE_A],
+    suspendedProcesses: random.chance(0.5) ? ['AZRebalance'] : [],
+  };
+  return [general, ...OPTIONAL_GROUPS.filter(() => random.chance(0.27))].map((group) => ({
+    maxSize: random.integer(5, 10),
+    // The first nodes come of age during the run.
+    initialAgeMs: MAX_NODE_AGE_MS - random.integer(0, 30) * MINUTE_MS,
+    ...(random.chance(0.25) && {
+      hook: { name: random.pick([HOOK_NAME, HOOK_NAME, 'another-tool']), heartbeatTimeoutSeconds: 120 },
+    }),
+    ...group,
+  }));
+}
+
+/** The world starts at noon UTC, which is two in Berlin. */
+function randomWindow(random: Random): TimeWindow {
+  return {
+    cron: `${random.integer(1, 25)} 14 * * *`,
+    durationMs: random.integer(3, 15) * MINUTE_MS,
+    timeZone: 'Europe/Berlin',
+  };
+}
+
+function randomFeatures(random: Random): Partial<Settings>[] {
+  const window = random.chance(0.5) ? randomWindow(random) : undefined;
+  const requests = { cpu: 1000, memory: GIB };
+  const features: Partial<Settings>[] = [
+    { expanders: ['price'] },
+    { expanders: ['price'], consolidation: 'replace' },
+    { expanders: ['priority', 'least-waste'], consolidation: 'replace' },
+    { expanders: [random.pick(['random', 'most-pods', 'least-nodes'])] },
+    { balanceSimilarNodeGroups: true },
+    { maxNodeAgeMs: MAX_NODE_AGE_MS },
+    { replaceDriftedNodes: true },
+    { handleRebalanceRecommendations: true },
+    { headroom: [{ group: 'general', nodes: 1, pods: 0, requests: {}, window }] },
+    { headroom: [{ group: 'general', nodes: 0, pods: random.integer(1, 4), requests, window }] },
+    { scheduledMinimums: [{ group: 'general', minSize: random.integer(2, 4), window: randomWindow(random) }] },
+    { noDisruptionWindows: [randomWindow(random)] },
+    { disruptionBudget: random.chance(0.5) ? { amount: 1, unit: 'nodes' } : { amount: 30, unit: 'percent' } },
+    { maxNodesTotal: random.integer(5, 10) },
+    { coresTotal: { min: 0, max: random.integer(24, 48) } },
+    { maxGracefulTerminationSeconds: 120 },
+    { cordonNodeBeforeTerminating: false },
+    { maxDrainParallelism: 1 },
+  ];
+  return features.filter(() => random.chance(0.18));
+}
+
+/** Timers are short, so that much happens in half an hour. */
+export function randomSettings(random: Random): Partial<Settings> {
+  const timers: Partial<Settings> = {
+    scanIntervalMs: random.chance(0.15) ? 30 * SECOND_MS : MINUTE_MS,
+    scaleDownUnneededTimeMs: random.integer(0, 2) * MINUTE_MS,
+    scaleDownUnreadyTimeMs: 3 * MINUTE_MS,
+    scaleDownDelayAfterAddMs: random.integer(1, 2) * MINUTE_MS,
+    scaleDownDelayAfterFailureMs: MINUTE_MS,
+    maxNodeProvisionTimeMs: 5 * MINUTE_MS,
+    maxNodeStartupTimeMs: 5 * MINUTE_MS,
+    initialNodeGroupBackoffDurationMs: 2 * MINUTE_MS,
+    maxNodeGroupBackoffDurationMs: 5 * MINUTE_MS,
+    loadBalancerDrainTimeMs: random.pick([0, 20, 60]) * SECOND_MS,
+    lifecycleHookNames: [HOOK_NAME],
+  };
+  return randomFeatures(random).reduce((settings, feature) => ({ ...settings, ...feature }), timers);
+}
