@@ -3,13 +3,26 @@ import type { Pod } from '../model/pod.js';
 import { append, getOrAdd } from './get-or-add.js';
 import { Simulation } from './simulation.js';
 
+interface Nominee {
+  readonly pod: Pod;
+  readonly withoutAntiAffinity: Pod;
+}
+
 /** The scheduler wants a fit both with the node's nominated pods and without them, as they may never arrive. */
-function fitsBeside(simulation: Simulation, pod: Pod, nodeName: string, nominees: readonly Pod[] | undefined): boolean {
+function fitsBeside(
+  simulation: Simulation,
+  pod: Pod,
+  nodeName: string,
+  nominees: readonly Nominee[] | undefined,
+): boolean {
   if (!simulation.fits(pod, nodeName)) return false;
   if (nominees === undefined) return true;
+  // It decides whether to skip its affinity plugin before it adds them.
+  const heedsAntiAffinity = simulation.meetsPodAffinity(pod);
   const checkpoint = simulation.checkpoint();
   for (const nominee of nominees) {
-    if (nominee.uid !== pod.uid && nominee.priority >= pod.priority) simulation.nominate(nominee, nodeName);
+    if (nominee.pod.uid === pod.uid || nominee.pod.priority < pod.priority) continue;
+    simulation.nominate(heedsAntiAffinity ? nominee.pod : nominee.withoutAntiAffinity, nodeName);
   }
   const fits = simulation.fits(pod, nodeName);
   simulation.rollback(checkpoint);
@@ -20,9 +33,11 @@ function fitsBeside(simulation: Simulation, pod: Pod, nodeName: string, nominees
 export function fitsNodes(cluster: Cluster, pods: readonly Pod[]): Map<string, string[]> {
   const simulation = new Simulation(cluster);
   const nodeNames = cluster.nodes.map(({ name }) => name);
-  const nominees = new Map<string, Pod[]>();
+  const nominees = new Map<string, Nominee[]>();
   for (const pod of cluster.pods) {
-    if (pod.nodeName === undefined && pod.nominatedNodeName !== undefined) append(nominees, pod.nominatedNodeName, pod);
+    if (pod.nodeName !== undefined || pod.nominatedNodeName === undefined) continue;
+    const withoutAntiAffinity = { ...pod, needs: { ...pod.needs, antiAffinity: [] } };
+    append(nominees, pod.nominatedNodeName, { pod, withoutAntiAffinity });
   }
   const judged = new Map<string, string[]>();
   const judge = (pod: Pod): string[] => {

@@ -6,6 +6,8 @@ export interface Placement {
   readonly pod: Pod;
   readonly profile: Profile;
   readonly host: Host;
+  /** Expected on the node, but not bound or planned there. */
+  readonly isNominee: boolean;
   /** Its position in `profile.placements`. */
   slot: number;
 }

@@ -103,7 +103,7 @@ export class Simulation {
 
   /** As the scheduler counts a nominated pod: like `place`, but its claims stay unbound. */
   nominate(pod: Pod, nodeName: string): void {
-    this.append(this.placementOf(pod, this.hostOf(nodeName)));
+    this.append(this.placementOf(pod, this.hostOf(nodeName), true));
   }
 
   unplace(pod: Pod, nodeName: string): void {
@@ -125,6 +125,15 @@ export class Simulation {
 
   fits(pod: Pod, nodeName: string): boolean {
     return passesFilters(this.subjectOf(pod), this.hostOf(nodeName));
+  }
+
+  /** Whether the pod has affinity or anti-affinity terms, or is matched by those of a pod that is placed. */
+  meetsPodAffinity(pod: Pod): boolean {
+    const { rules, profile } = this.subjectOf(pod);
+    return (
+      rules.affinity.length + rules.antiAffinity.length > 0 ||
+      profile.sets.some(({ repellers }) => repellers.some(({ tally }) => tally.occupiedDomains > 0))
+    );
   }
 
   /** Only what no other pod can change. The node need not be in the simulation. */
@@ -178,8 +187,8 @@ export class Simulation {
     return this.latestSubject;
   }
 
-  private placementOf(pod: Pod, host: Host): Placement {
-    return { pod, profile: this.profiles.of(pod), host, slot: 0 };
+  private placementOf(pod: Pod, host: Host, isNominee = false): Placement {
+    return { pod, profile: this.profiles.of(pod), host, isNominee, slot: 0 };
   }
 
   private createHost(node: Node): Host {

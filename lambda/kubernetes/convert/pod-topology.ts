@@ -16,9 +16,8 @@ function withLabelKeys(
   const merged: Requirement[] = [...selector];
   for (const key of listOf(keys, 'label keys')) {
     const value = labelOf(labels, key);
-    const isMerged = selector.some(
-      (other) => other.key === key && other.operator === operator && other.values.join() === value,
-    );
+    // By key alone: the pod may have been relabelled since.
+    const isMerged = selector.some((other) => other.key === key && other.operator === operator);
     if (value !== undefined && !isMerged) merged.push({ key, operator, values: [value] });
   }
   return merged;

@@ -27,6 +27,7 @@ export function convertClaim(raw: Api.ApiClaim): Claim {
   const { spec, status } = raw;
   const annotations = field.labelsOf(raw.metadata?.annotations, 'metadata.annotations');
   const volumeName = field.optionalTextOf(spec?.volumeName, 'spec.volumeName');
+  const owner = field.controllerOf(raw);
   return {
     uid: field.uidOf(raw),
     namespace: field.namespaceOf(raw),
@@ -37,7 +38,7 @@ export function convertClaim(raw: Api.ApiClaim): Claim {
     isDeleting: field.deletionMsOf(raw) !== undefined,
     selectedNodeName: annotations[SELECTED_NODE],
     selector: convertSelector(spec?.selector),
-    ownerUid: field.controllerOf(raw)?.uid,
+    ownerUid: owner && (owner.uid ?? `${field.namespaceOf(raw)}/${owner.name ?? ''}`),
     storageClassName: annotations[BETA_CLASS] ?? spec?.storageClassName ?? undefined,
     accessModes: field.listOf(spec?.accessModes, 'spec.accessModes'),
     bytes: convertResources(spec?.resources?.requests).storage ?? 0,

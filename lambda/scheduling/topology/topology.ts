@@ -16,11 +16,12 @@ export class DomainCounter {
   constructor(
     readonly topologyKey: string,
     readonly spreadDomains?: SpreadDomains,
+    private readonly countsOnlyNominees = false,
   ) {}
 
-  count({ pod, host }: Placement, step: 1 | -1): void {
+  count({ pod, host, isNominee }: Placement, step: 1 | -1): void {
     const { spreadDomains } = this;
-    if (spreadDomains !== undefined && isTerminating(pod)) return;
+    if (spreadDomains !== undefined && !isNominee && (this.countsOnlyNominees || isTerminating(pod))) return;
     const domain = spreadDomains ? spreadDomains.domainOf(host.node) : labelOf(host.node.labels, this.topologyKey);
     if (domain !== undefined) this.tally.add(domain, step);
   }
@@ -128,18 +129,18 @@ export class Topology {
       for (const node of this.listNodes()) created.count(node, 1);
       return created;
     });
-    // The scheduler counts no existing pod for an empty selector, though it does count the incoming one.
-    const selector = constraint.selector?.length === 0 ? undefined : constraint.selector;
+    const { selector } = constraint;
     const set = this.podSets.select([{ selector, namespaces: [profile.namespace], namespaceSelector: undefined }]);
     const counter = counterOf(set, constraint.topologyKey, domains);
-    return { constraint, domains, counter, selectsSelf: matchesSelector(constraint.selector, profile.labels) };
+    return { constraint, domains, counter, selectsSelf: matchesSelector(selector, profile.labels) };
   }
 }
 
 function counterOf(set: PodSet, topologyKey: string, domains?: SpreadDomains): DomainCounter {
   const known = set.counters.find((other) => other.topologyKey === topologyKey && other.spreadDomains === domains);
   if (known !== undefined) return known;
-  const counter = new DomainCounter(topologyKey, domains);
+  // For a spread with an empty selector the scheduler counts no bound pod, though it counts nominated ones.
+  const counter = new DomainCounter(topologyKey, domains, set.queries[0]?.selector?.length === 0);
   for (const member of set.members) for (const placement of member.placements) counter.count(placement, 1);
   set.counters.push(counter);
   return counter;

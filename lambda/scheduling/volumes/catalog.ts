@@ -40,7 +40,7 @@ function bySize(left: { readonly bytes: number }, right: { readonly bytes: numbe
 function faultOf(claim: Claim, pod: Pod, { isEphemeral }: PodClaim): ClaimFault | undefined {
   if (claim.isLost) return 'lost';
   if (claim.isDeleting) return 'deleting';
-  return isEphemeral && (claim.ownerUid ?? pod.uid) !== pod.uid ? 'foreign' : undefined;
+  return isEphemeral && claim.ownerUid !== pod.uid ? 'foreign' : undefined;
 }
 
 /** The cluster's storage objects. Nothing here changes as pods move. */
