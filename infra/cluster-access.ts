@@ -1,11 +1,11 @@
 import { Port, SecurityGroup } from 'aws-cdk-lib/aws-ec2';
-import { CfnAccessEntry } from 'aws-cdk-lib/aws-eks';
+import { AuthenticationMode, CfnAccessEntry, Cluster } from 'aws-cdk-lib/aws-eks';
 import type { FunctionOptions } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import type { Settings } from '../lambda/config/settings.js';
 import { RBAC_GROUP, rbacManifests } from '../lambda/kubernetes/rbac.js';
 import type { Ebbtide } from './ebbtide.js';
-import type { DeploymentProps, EksCluster } from './props.js';
+import type { DeploymentProps } from './props.js';
 
 type Network = Pick<FunctionOptions, 'vpc' | 'vpcSubnets' | 'securityGroups'>;
 
@@ -18,9 +18,13 @@ export function networkOf(scope: Construct, { vpc, vpcSubnets, securityGroups, c
 
 export function admitToCluster(ebbtide: Ebbtide, settings: Settings, props: DeploymentProps): void {
   if (props.kubeconfigSecret) return;
-  const { cluster, authentication = defaultAuthentication(cluster) } = props;
+  const { cluster } = props;
+  // Only a cluster that `aws-eks` creates has an aws-auth to add to. It takes no access entries unless its mode says so.
+  const created = cluster instanceof Cluster ? cluster : undefined;
+  const hasOnlyConfigMap = created && [undefined, AuthenticationMode.CONFIG_MAP].includes(created.authenticationMode);
+  const { authentication = hasOnlyConfigMap ? 'aws-auth' : 'access-entry' } = props;
   for (const role of [ebbtide.role, ebbtide.drainRole]) {
-    if (authentication === 'aws-auth') cluster?.awsAuth?.addRoleMapping(role, { groups: [RBAC_GROUP] });
+    if (authentication === 'aws-auth') created?.awsAuth.addRoleMapping(role, { groups: [RBAC_GROUP] });
     else {
       new CfnAccessEntry(ebbtide, `${role.node.id}Access`, {
         clusterName: settings.clusterName,
@@ -30,11 +34,4 @@ export function admitToCluster(ebbtide: Ebbtide, settings: Settings, props: Depl
     }
   }
   cluster?.addManifest('EbbtideRbac', ...rbacManifests(settings));
-}
-
-/** A cluster that `aws-eks` creates takes no access entries unless its mode says so. */
-function defaultAuthentication(cluster: EksCluster | undefined): DeploymentProps['authentication'] {
-  // `in`, because reading `awsAuth` makes the CDK take over the ConfigMap.
-  const hasOnlyConfigMap = cluster && 'awsAuth' in cluster && !cluster.authenticationMode?.startsWith('API');
-  return hasOnlyConfigMap ? 'aws-auth' : 'access-entry';
 }

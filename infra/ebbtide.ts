@@ -49,7 +49,7 @@ export class Ebbtide extends Construct {
     super(scope, id);
     const { settings, flags, notices, warnings } = configurationOf(props);
     for (const notice of notices) Annotations.of(this).addInfo(notice);
-    for (const [flag, warning] of warnings) Annotations.of(this).addWarningV2(`ebbtide:${flag}`, warning);
+    for (const [name, warning] of warnings) Annotations.of(this).addWarningV2(`ebbtide:${name}`, warning);
 
     this.clusterName = settings.clusterName;
     this.table = createTable(this, this.clusterName);

@@ -1,5 +1,5 @@
 import { ArnFormat, Stack, Validations } from 'aws-cdk-lib';
-import { PolicyStatement, type Role } from 'aws-cdk-lib/aws-iam';
+import { Effect, PolicyStatement, type Role } from 'aws-cdk-lib/aws-iam';
 import type { Settings } from '../lambda/config/settings.js';
 import type { Ebbtide } from './ebbtide.js';
 import { groupScopes } from './group-scopes.js';
@@ -38,7 +38,7 @@ const HOOK_WRITES = ['autoscaling:CompleteLifecycleAction', 'autoscaling:RecordL
 
 export function grantPermissions(ebbtide: Ebbtide, settings: Settings, props: DeploymentProps): void {
   for (const role of [ebbtide.role, ebbtide.drainRole]) grantShared(role, ebbtide, props);
-  grantIteration(ebbtide, settings);
+  grantIteration(ebbtide, settings, props);
   if (!settings.dryRun) grantChanges(ebbtide, settings);
 }
 
@@ -51,7 +51,7 @@ function grantShared(role: Role, ebbtide: Ebbtide, { vpc, topic, kubeconfigSecre
   );
   ebbtide.logGroup.grantWrite(role);
   topic?.grantPublish(role);
-  if (vpc) allow(role, VPC_ACTIONS, '*');
+  if (vpc) grantNetworkInterfaces(role);
   if (kubeconfigSecret) kubeconfigSecret.grantRead(role);
   else allow(role, ['eks:DescribeCluster'], eksArn(ebbtide, 'cluster', ebbtide.clusterName));
   Validations.of(role).acknowledge({
@@ -62,11 +62,18 @@ function grantShared(role: Role, ebbtide: Ebbtide, { vpc, topic, kubeconfigSecre
   });
 }
 
-function grantIteration(ebbtide: Ebbtide, settings: Settings): void {
+function grantNetworkInterfaces(role: Role): void {
+  allow(role, VPC_ACTIONS, '*');
+  // The key is set on calls from a function's code, and not on those that attach the function.
+  const conditions = { ArnLike: { 'lambda:SourceFunctionArn': 'arn:*:lambda:*:*:function:*' } };
+  role.addToPolicy(new PolicyStatement({ effect: Effect.DENY, actions: VPC_ACTIONS, resources: ['*'], conditions }));
+}
+
+function grantIteration(ebbtide: Ebbtide, settings: Settings, { kubeconfigSecret }: DeploymentProps): void {
   const { role, stateMachine, tickQueue } = ebbtide;
   allow(role, ITERATION_READS, '*');
   if (settings.lifecycleHookNames.length > 0) allow(role, ['autoscaling:DescribeLifecycleHooks'], '*');
-  if (settings.clusterKind === 'eks') {
+  if (!kubeconfigSecret || settings.clusterKind === 'eks') {
     allow(role, ['eks:DescribeNodegroup'], eksArn(ebbtide, 'nodegroup', `${settings.clusterName}/*`));
   }
   const executions = Stack.of(ebbtide).formatArn({

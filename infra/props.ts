@@ -1,6 +1,5 @@
 import type { Duration } from 'aws-cdk-lib';
 import type { IConnectable, ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
-import type { IRole } from 'aws-cdk-lib/aws-iam';
 import type { ILogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
@@ -9,8 +8,6 @@ import type { SettingsProps } from './settings/settings-props.js';
 /** What Ebbtide uses of a cluster from `aws-eks` or `aws-eks-v2`, whether created or imported. */
 export interface EksCluster extends IConnectable {
   readonly clusterName: string;
-  readonly authenticationMode?: string;
-  readonly awsAuth?: { addRoleMapping(role: IRole, mapping: { groups: string[] }): void };
   addManifest(id: string, ...manifests: Record<string, unknown>[]): unknown;
 }
 
@@ -27,7 +24,7 @@ export interface DeploymentProps {
   readonly clusterAutoscalerArgs?: readonly string[];
   /**
    * How EKS maps the functions' roles to the Kubernetes group `ebbtide`.
-   * @default - `aws-auth` for an `aws-eks` `cluster` that has access entries off, else `access-entry`
+   * @default - `aws-auth` for a `cluster` that `aws-eks` creates with access entries off, else `access-entry`
    */
   readonly authentication?: 'access-entry' | 'aws-auth';
   /**

@@ -1,10 +1,12 @@
-import { sortFlagsAlone } from '../../lambda/config/flags.js';
+import { sortFlagsAlone, type SortedFlags } from '../../lambda/config/flags.js';
 import { resolveSettings, type Assignment } from '../../lambda/config/resolve.js';
+import { ValueError } from '../../lambda/config/schema/field.js';
 import { ALL_FIELDS, FIELDS } from '../../lambda/config/schema/schema.js';
 import { SettingsError } from '../../lambda/config/settings-error.js';
 import type { Settings } from '../../lambda/config/settings.js';
 import type { EbbtideProps } from '../props.js';
 import { deploymentProblems, environmentProblems } from './deployment-problems.js';
+import { differencesFromAutoscaler } from './differences.js';
 import { PROP_KINDS, propNameOf } from './prop-kinds.js';
 
 export interface Configuration {
@@ -12,13 +14,13 @@ export interface Configuration {
   /** What the functions are given. They read it back into the same settings. */
   readonly flags: readonly string[];
   readonly notices: readonly string[];
-  /** By flag. */
+  /** By id, which is what a user acknowledges. */
   readonly warnings: ReadonlyMap<string, string>;
 }
 
 /** Throws one `SettingsError` that names every problem. */
 export function configurationOf(props: EbbtideProps): Configuration {
-  const args = sortFlagsAlone(props.clusterAutoscalerArgs ?? []);
+  const args = sortArgs(props.clusterAutoscalerArgs ?? []);
   const fromProps = spellProps({ ...props, clusterName: props.clusterName ?? props.cluster?.clusterName });
   const isOverridden = ({ name }: Assignment): boolean => fromProps.names.has(name);
   const assignments: Assignment[] = [
@@ -39,8 +41,13 @@ export function configurationOf(props: EbbtideProps): Configuration {
   const overridden = args.assignments
     .filter(isOverridden)
     .map(({ name, source }) => `${source} is ignored: the prop ${propNameOf(name)} takes its place`);
-  const warnings = new Map(props.clusterAutoscalerArgs ? differingDefaults(assignments) : []);
+  const warnings = new Map(props.clusterAutoscalerArgs ? differencesFromAutoscaler(assignments) : []);
   return { settings, flags, notices: [...args.notices, ...overridden], warnings };
+}
+
+function sortArgs(args: unknown): SortedFlags {
+  if (Array.isArray(args) && args.every((arg) => typeof arg === 'string')) return sortFlagsAlone(args);
+  return { ...sortFlagsAlone([]), problems: ['clusterAutoscalerArgs: expected a list of strings'] };
 }
 
 function spellProps(props: EbbtideProps): { names: Set<string>; assignments: Assignment[]; problems: string[] } {
@@ -53,20 +60,10 @@ function spellProps(props: EbbtideProps): { names: Set<string>; assignments: Ass
     const { spell, typeName } = PROP_KINDS[type.kind];
     try {
       spelt.assignments.push(...spell(value as never).map((text) => ({ name, text, source })));
-    } catch {
-      spelt.problems.push(`${source}: expected ${typeName.replace('CHOICES', 'name')}, known at synthesis`);
+    } catch (error) {
+      const wrongType = `expected ${typeName.replace('CHOICES', 'name')}, known at synthesis`;
+      spelt.problems.push(`${source}: ${error instanceof ValueError ? error.message : wrongType}`);
     }
   }
   return spelt;
-}
-
-function* differingDefaults(assignments: readonly Assignment[]): Iterable<[string, string]> {
-  for (const field of ALL_FIELDS) {
-    if (field.autoscalerDefault === undefined || assignments.some(({ name }) => name === field.name)) continue;
-    yield [
-      field.flag,
-      `--${field.flag} is ${field.default ?? 'unset'} here. ${field.description} ` +
-        `For Cluster Autoscaler's behaviour, pass --${field.flag}=${field.autoscalerDefault}.`,
-    ];
-  }
 }

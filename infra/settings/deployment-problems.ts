@@ -1,4 +1,4 @@
-import { Token } from 'aws-cdk-lib';
+import { Token, type Duration } from 'aws-cdk-lib';
 import { ALL_FIELDS } from '../../lambda/config/schema/schema.js';
 import type { Settings } from '../../lambda/config/settings.js';
 import { suggestion } from '../../lambda/config/suggest.js';
@@ -49,8 +49,11 @@ export function* deploymentProblems(props: EbbtideProps, { clusterName }: Settin
     yield `authentication ${JSON.stringify(props.authentication)}: expected access-entry or aws-auth`;
   }
   if (isOutside(props.memorySize, 256, 10_240)) yield 'memorySize: expected a whole number of MB from 256 to 10240';
-  if (isOutside(props.timeout?.toSeconds({ integral: false }), 30, 900)) {
-    yield 'timeout: expected whole seconds, from 30 seconds to 15 minutes';
+  if (isOutside(secondsOf(props.timeout), 30, 900)) {
+    yield 'timeout: expected a Duration in whole seconds, from 30 seconds to 15 minutes';
+  }
+  if (isOutside(secondsOf(props.pendingAlarmAfter), 1, Infinity)) {
+    yield 'pendingAlarmAfter: expected a Duration in whole seconds, above zero';
   }
 }
 
@@ -62,6 +65,11 @@ export function* environmentProblems(flags: readonly string[]): Iterable<string>
     `the settings take ${bytes} bytes, and Lambda's 4 KB environment has room for ${MAX_FLAGS_BYTES}; ` +
     'find groups by tags instead of naming them, and leave out flags that repeat a default'
   );
+}
+
+/** NaN for what JavaScript let through in place of a `Duration`. */
+function secondsOf(duration: Partial<Duration> | undefined): number | undefined {
+  return duration === undefined ? undefined : (duration.toSeconds?.({ integral: false }) ?? NaN);
 }
 
 function isOutside(value: number | undefined, least: number, most: number): boolean {

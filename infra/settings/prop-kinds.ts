@@ -1,5 +1,5 @@
 import type { Duration } from 'aws-cdk-lib';
-import type { SettingName, ValueKind } from '../../lambda/config/schema/field.js';
+import { ValueError, type SettingName, type ValueKind } from '../../lambda/config/schema/field.js';
 import { formatDuration } from '../../lambda/model/duration.js';
 import type { Bounds, HeadroomRule, MinimumRule, NamedGroup, TagSet, Window } from './prop-values.js';
 
@@ -34,6 +34,14 @@ function spellPairs(pairs: Readonly<Record<string, string | number | true | unde
     .join(',');
 }
 
+/** The flag has no escapes, so such tags would be read back as others. */
+function spellTags(tags: TagSet): string {
+  if (Object.entries(tags).some(([key, value]) => /[,=]/.test(key) || /^$|,/.test(String(value)))) {
+    throw new ValueError('a tag cannot hold ",", have "=" in its key, or have an empty value');
+  }
+  return `asg:tag=${spellPairs(tags)}`;
+}
+
 function windowPairs({ cron, duration, timeZone }: Window): Record<string, string | undefined> {
   return { cron, duration: spellDuration(duration), 'time-zone': timeZone };
 }
@@ -48,7 +56,7 @@ export const PROP_KINDS: Readonly<Record<ValueKind, PropKind>> = {
   chain: single('readonly (CHOICES)[]', (names: readonly string[]) => names.join(',')),
   range: single('Bounds', ({ min, max }: Bounds) => `${min}:${max}`),
   names: list('string', String),
-  discovery: list('TagSet', (tags: TagSet) => `asg:tag=${spellPairs(tags)}`),
+  discovery: list('TagSet', spellTags),
   groups: list('NamedGroup', ({ name, min, max }: NamedGroup) => `${min}:${max}:${name}`),
   windows: list('Window', (window: Window) => spellPairs(windowPairs(window))),
   minimums: list('MinimumRule', ({ group, minSize, window }: MinimumRule) =>

@@ -75,7 +75,7 @@ const IGNORED: readonly ForeignFlags[] = [
     reason: 'AWS refuses to go below a minimum in any case',
   },
   {
-    valued: words('gce-* max-autoprovisioned-node-group-count'),
+    valued: words('gce-* cloud-provider-gce-* max-autoprovisioned-node-group-count'),
     switches: words(`regional gce-expander-ephemeral-storage-support bulk-mig-instances-listing-enabled
       clusterapi-cloud-config-authoritative async-node-groups node-autoprovisioning-enabled`),
     reason: 'it is for other cloud providers',

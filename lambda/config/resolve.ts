@@ -23,6 +23,8 @@ export function resolveSettings(assignments: readonly Assignment[], base = defau
   for (const { name, text, source } of assignments) {
     const field: Field = FIELDS[name];
     try {
+      // Taken as it stands, it would quietly match no tag or group.
+      if (/\$\(\w+\)/.test(text)) throw new ValueError('only Kubernetes fills in $(NAME); write its value');
       values[name] = field.type.read(text, values[name]);
     } catch (error) {
       if (!(error instanceof ValueError)) throw error;

@@ -1,13 +1,11 @@
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions } from 'esbuild';
 import manifest from '../../package.json' with { type: 'json' };
 import { licenceNotices } from './licences.js';
 import { publish } from './publish.js';
+import { ROOT } from './root.js';
 
-export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-
-const SHARED = {
+export const SHARED = {
   absWorkingDir: ROOT,
   bundle: true,
   write: false,
@@ -27,7 +25,7 @@ const SHARED = {
   },
 } satisfies BuildOptions;
 
-const BUNDLES: readonly BuildOptions[] = [
+export const BUNDLES: readonly BuildOptions[] = [
   {
     entryPoints: {
       'lambda/iteration/index': 'lambda/handlers/iteration.ts',

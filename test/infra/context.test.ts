@@ -1,0 +1,79 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Template } from 'aws-cdk-lib/assertions';
+import { AwsSolutionsChecks } from 'cdk-nag';
+import { expect, it, vi } from 'vitest';
+import { stackFromContext } from '../../infra/context-stack.js';
+import { readEnvironment } from '../../lambda/config/environment.js';
+import { problemsOf } from '../config/support.js';
+import { deployed, newApp, propertiesOf } from './support.js';
+
+const EVERYTHING = {
+  clusterName: 'prod.example.com',
+  clusterAutoscalerArgs: '["--lifecycle-hook=drain", "--no-disruption-window=cron=0 9 * * *,duration=1h"]',
+  dryRun: 'true',
+  kubeconfigSecret: 'ebbtide/kubeconfig',
+  vpcId: 'vpc-0123456789abcdef0',
+  subnetIds: 'subnet-0123456789abcdef0, subnet-0123456789abcdef1',
+  securityGroupIds: 'sg-0123456789abcdef0',
+  topicArn: 'arn:aws:sns:us-east-1:123456789012:ops',
+  memorySize: '1024',
+  dashboard: 'false',
+};
+
+it('reads every key as `-c` gives it, and looks nothing up', () => {
+  const app = newApp(EVERYTHING);
+  const template = Template.fromStack(stackFromContext(app));
+  const [, iteration] = deployed(propertiesOf(template, 'AWS::Lambda::Function'));
+  expect(iteration).toMatchObject({
+    MemorySize: 1024,
+    VpcConfig: {
+      SubnetIds: ['subnet-0123456789abcdef0', 'subnet-0123456789abcdef1'],
+      SecurityGroupIds: ['sg-0123456789abcdef0'],
+    },
+  });
+  expect(readEnvironment(iteration.Environment.Variables)).toMatchObject({
+    settings: { dryRun: true, clusterKind: 'other', noDisruptionWindows: [{ cron: '0 9 * * *' }] },
+    deployment: { topicArn: EVERYTHING.topicArn, kubeconfigSecretId: 'ebbtide/kubeconfig' },
+  });
+  template.resourceCountIs('AWS::CloudWatch::Dashboard', 0);
+  expect(app.synth().manifest.missing).toBeUndefined();
+});
+
+it('gives each cluster a stack of its own', () => {
+  const [dashed, ...others] = ['a-b', 'a.b', 'a_b'].map(
+    (clusterName) => stackFromContext(newApp({ clusterName })).stackName,
+  );
+  expect(dashed).toBe('Ebbtide-a-b');
+  expect(new Set([dashed, ...others]).size).toBe(3);
+});
+
+it('names the problems of the context and of the settings at once', () => {
+  const context = { dryrun: 'true', expander: 'price', vpcId: 'vpc-1', clusterAutoscalerArgs: '--v=2 --nodes=x' };
+  expect(problemsOf(() => stackFromContext(newApp(context)))).toEqual([
+    'unknown context "dryrun"; did you mean dryRun?',
+    'context expander is not read; put --expander in clusterAutoscalerArgs',
+    'context: a VPC needs both vpcId and subnetIds',
+    '--nodes "x": expected MIN:MAX:NAME',
+    'clusterName is required',
+  ]);
+});
+
+it('does not repeat a kubeconfig that was given in place of its secret', () => {
+  const context = { clusterName: 'demo', kubeconfigSecret: 'token: hunter2' };
+  expect(problemsOf(() => stackFromContext(newApp(context)))).toEqual([
+    "context kubeconfigSecret: expected a secret's name or its complete ARN",
+  ]);
+});
+
+it.each([
+  ['the defaults', { clusterName: 'demo' }],
+  ['every option', { ...EVERYTHING, dryRun: false, securityGroupIds: undefined }],
+])("passes cdk-nag and CloudFormation's rules with %s", (_, context) => {
+  vi.stubEnv('CDK_VALIDATION', 'true');
+  const app = newApp({ ...context, '@aws-cdk/core:validateAgainstDefaultRules': true });
+  stackFromContext(app);
+  expect(new AwsSolutionsChecks().validateScope(app).violations).toEqual([]);
+  const report = JSON.parse(readFileSync(join(app.synth().directory, 'validation-report.json'), 'utf8'));
+  expect(report.pluginReports).toEqual([]);
+});
