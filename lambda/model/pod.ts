@@ -139,6 +139,11 @@ export function needsEviction(pod: Pod): boolean {
   return isWorkload(pod) && !isTerminating(pod);
 }
 
+/** Spread and affinity are the only filters that can turn from no to yes when other pods are placed. */
+export function dependsOnOthers({ needs }: Pod): boolean {
+  return needs.spread.length > 0 || needs.affinity.length > 0;
+}
+
 /** Covers the kubelet's SIGKILL at the deadline, and its report to the API server. */
 export const DELETION_MARGIN_MS = 30_000;
 
@@ -157,7 +162,8 @@ export function imaginedPod(name: string, needs: PodNeeds): Pod {
     createdAtMs: 0,
     needs,
     claims: [],
-    priority: 0,
+    // Never expendable, whatever the cutoff.
+    priority: Number.MAX_SAFE_INTEGER,
     mayPreempt: false,
     schedulerName: '',
     isGated: false,

@@ -1,4 +1,5 @@
 import { isTerminating, needsEviction, type Pod } from '../model/pod.js';
+import { amountOf, sumOf, type Resources } from '../model/resources.js';
 import type { NodePool } from '../scheduling/node-pool.js';
 import { Simulation } from '../scheduling/simulation.js';
 import type { Survey } from './survey/survey.js';
@@ -21,7 +22,8 @@ export class Board {
   /** Headroom may only move within its own group. */
   readonly headroomPools = new Map<Pod, NodePool>();
 
-  private readonly withExpendables: string[];
+  /** What the expendable pods request, on each ready node that has any. */
+  private readonly reclaimable = new Map<string, Resources>();
   private imaginedCount = 0;
 
   constructor(readonly survey: Survey) {
@@ -42,9 +44,11 @@ export class Board {
     this.ready = this.simulation.createPool(ready.map(({ node }) => node.name));
     this.upcoming = this.simulation.createPool();
     this.bought = this.simulation.createPool();
-    this.withExpendables = ready
-      .filter(({ pods }) => pods.some((pod) => isExpendable(pod, survey.settings)))
-      .map(({ node }) => node.name);
+    for (const { node, pods } of ready) {
+      const expendables = pods.filter((pod) => isExpendable(pod, survey.settings));
+      if (expendables.length > 0)
+        this.reclaimable.set(node.name, sumOf(expendables.map(({ needs }) => needs.requests)));
+    }
   }
 
   /** Adds a node that does not exist yet, under a name that no real node can have. */
@@ -84,6 +88,10 @@ export class Board {
     return this.placeOnReady(pod) ?? this.placeIn(pod, this.upcoming) ?? this.placeIn(pod, this.bought);
   }
 
+  hasRoomFor(pod: Pod): boolean {
+    return [this.ready, this.upcoming, this.bought].some((pool) => this.simulation.findNode(pod, pool) !== undefined);
+  }
+
   /** Takes the node out of every set of destinations. */
   close(name: string): void {
     this.ready.remove(name);
@@ -100,8 +108,13 @@ export class Board {
     const { simulation } = this;
     const isVictim = (other: Pod): boolean =>
       other.priority < pod.priority && isExpendable(other, this.survey.settings) && !isTerminating(other);
-    for (const name of this.withExpendables) {
-      if (!this.ready.has(name)) continue;
+    for (const [name, reclaimable] of this.reclaimable) {
+      const isTooSmall = (resource: string): boolean =>
+        amountOf(pod.needs.requests, resource) +
+          simulation.requestedOn(name, resource) -
+          amountOf(reclaimable, resource) >
+        amountOf(simulation.node(name).allocatable, resource);
+      if (!this.ready.has(name) || isTooSmall('cpu') || isTooSmall('memory')) continue;
       const found = this.attempt(() => {
         for (const victim of simulation.podsOn(name).filter(isVictim)) simulation.unplace(victim, name);
         return simulation.fits(pod, name) ? name : undefined;

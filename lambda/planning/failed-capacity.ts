@@ -9,15 +9,19 @@ import type { GroupView } from './survey/views.js';
 /** If Nodes were being matched wrongly, this bounds the harm that one iteration can do. */
 const MAX_UNREGISTERED_REMOVALS = 5;
 
-/** Capacity units whose removal is under way and that desired capacity still includes. */
-export function departingUnits({ group, members }: GroupView, survey: Survey): number {
+/** The group's instances whose removal is under way and that desired capacity still includes. */
+export function departingInstances({ group, members }: GroupView, survey: Survey): Instance[] {
   const draining = new Set(members.filter(({ condition }) => condition === 'draining').map(({ instance }) => instance));
-  return sumBy(group.instances, (instance) => {
+  return group.instances.filter((instance) => {
     const record = survey.recordByInstance.get(instance.id);
     const isDeparting =
       record && record.cancellation === undefined ? record.cause !== 'spot-interruption' : draining.has(instance);
-    return isDeparting && isActive(instance) ? instance.weight : 0;
+    return isDeparting && isActive(instance);
   });
+}
+
+export function departingUnits(view: GroupView, survey: Survey): number {
+  return sumBy(departingInstances(view, survey), ({ weight }) => weight);
 }
 
 export function planWithdrawals(survey: Survey): Withdrawal[] {

@@ -1,5 +1,5 @@
 import { groupBy } from '../model/collections.js';
-import { isActive } from '../model/group.js';
+import { isActive, launchedUnits } from '../model/group.js';
 import type { Node } from '../model/node.js';
 import { amountOf } from '../model/resources.js';
 import type { Board } from './board.js';
@@ -7,7 +7,7 @@ import { isGrowable, type Growable, type GroupView, type Member } from './survey
 import { lastingTaints } from './templates/passing-taints.js';
 import { daemonSetKey, type ZonalTemplate } from './templates/template.js';
 
-function templateIn(group: GroupView, zone: string): ZonalTemplate | undefined {
+export function templateIn(group: GroupView, zone: string): ZonalTemplate | undefined {
   const zones = group.template?.zones ?? [];
   return zones.find((template) => template.zone === zone) ?? zones[0];
 }
@@ -59,7 +59,9 @@ export function addUpcomingNodes(board: Board): Map<Growable, number> {
     const replaced = group.members.filter(
       ({ record, instance }) => record?.cause === 'spot-interruption' && isActive(instance),
     );
-    const surplus = Math.max(0, group.group.instances.filter(isActive).length - group.group.desiredCapacity);
+    const surplus = Math.floor(
+      Math.max(0, launchedUnits(group.group) - group.group.desiredCapacity) / group.template.weight,
+    );
     const expected = group.backoff ? [] : replaced.slice(surplus).map(({ instance }) => instance);
     const zones = [...group.booting, ...expected].map(({ zone }) => zone);
     if (group.template.zones.length > 1) zoneless.set(group, group.unlaunchedNodes);

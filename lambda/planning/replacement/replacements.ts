@@ -15,6 +15,7 @@ import { groupOf, type Survey } from '../survey/survey.js';
 import { isMember, type Growable, type Member } from '../survey/views.js';
 import { bestOf, packEvenly, swapForPrice, swapForPriority, type Swap } from './savings.js';
 import { playSwap } from './trial.js';
+import { NODES_TRIED, setsToSwap, wastedDollarsPerHour } from './worth.js';
 
 export interface ReplacementContext {
   readonly buyer: Buyer;
@@ -23,10 +24,6 @@ export interface ReplacementContext {
   readonly admission: Admission;
   readonly holdsByGroup: ReadonlyMap<string, readonly Finding[]>;
 }
-
-/** Each iteration tries the most wasteful few, and a few more in turn, so that its time stays bounded. */
-const NODES_TRIED = 6;
-const MAX_NODES_MERGED = 5;
 
 function isReplaceable(
   { buyer: { board }, rules, admission, holdsByGroup }: ReplacementContext,
@@ -79,20 +76,19 @@ function findSwap(
 ): Swap | undefined {
   const { buyer, floors, admission } = context;
   const { survey } = buyer.board;
-  const wasted = ({ dollarsPerHour, utilization }: Member): number => (dollarsPerHour ?? 0) * (1 - utilization);
-  const ranked = members.filter((member) => isSettled(survey, member)).sort((a, b) => wasted(b) - wasted(a));
+  const ranked = members
+    .filter((member) => isSettled(survey, member))
+    .sort((a, b) => wastedDollarsPerHour(b) - wastedDollarsPerHour(a));
+  // The most wasteful few, and a few more in turn.
   const turn = (Math.floor(survey.nowMs / survey.settings.scanIntervalMs) * NODES_TRIED) % Math.max(1, ranked.length);
   const tried = [...new Set([...ranked.slice(0, NODES_TRIED), ...ranked.slice(turn, turn + NODES_TRIED)])].filter(
     (member) =>
       isReplaceable(context, member) && !floors.holdOn([member]) && admission.objectionsTo(member).holds.length === 0,
   );
-  const underUsed = tried.filter(({ isUnderUsed }) => isUnderUsed).slice(0, MAX_NODES_MERGED);
-  const merges = underUsed
-    .map((_, index) => underUsed.slice(0, index + 1))
-    .filter((set) => set.length > 1 && !floors.holdOn(set));
+  const sets = setsToSwap(tried).filter((set) => !floors.holdOn(set) && !floors.wouldUnbalance(set));
   return (
     bestOf(tried.map((member) => swapForPriority(buyer, member, available))) ??
-    bestOf([...tried.map((member) => [member]), ...merges].map((set) => swapForPrice(buyer, set, available)))
+    bestOf(sets.map((set) => swapForPrice(buyer, set, available)))
   );
 }
 

@@ -1,4 +1,4 @@
-import { minBy, sumBy } from '../../model/collections.js';
+import { minBy } from '../../model/collections.js';
 import { counted } from '../../model/finding.js';
 import type { DrainCause } from '../../model/record.js';
 import type { Buyer } from '../scale-up/buyer.js';
@@ -8,6 +8,7 @@ import { priorityOf } from '../scale-up/priorities.js';
 import { groupOf } from '../survey/survey.js';
 import type { Growable, Member } from '../survey/views.js';
 import { playSwap, type Packer } from './trial.js';
+import { costOf, isWorthSwapping } from './worth.js';
 
 /** A swap worth making. It is played again, for keeps, if it is chosen. */
 export interface Swap {
@@ -47,12 +48,12 @@ export function swapForPrice(
 ): Swap | undefined {
   const { board, ledger, priorities } = buyer;
   const { settings } = board.survey;
-  const oldDollars = sumBy(members, ({ dollarsPerHour }) => dollarsPerHour ?? NaN);
-  const ceiling = oldDollars * (1 - settings.minSavingPercentage / 100);
+  const oldDollars = costOf(members);
   const priority = Math.max(...members.map(({ groupName }) => priorityOf(priorities, groupName)));
   const groups = available.filter(
     ({ name, template }) =>
-      (template.dollarsPerHour ?? Infinity) <= ceiling && priorityOf(priorities, name) >= priority,
+      isWorthSwapping(oldDollars, template.dollarsPerHour ?? Infinity, settings) &&
+      priorityOf(priorities, name) >= priority,
   );
   if (groups.length === 0) return undefined;
 
@@ -60,7 +61,7 @@ export function swapForPrice(
   // With no new node this would be a plain removal, which has rules of its own.
   if (!nodes || nodes.length === 0) return undefined;
   const newDollars = dollarsPerHourOf(nodes);
-  if (newDollars > ceiling || newDollars >= oldDollars) return undefined;
+  if (!isWorthSwapping(oldDollars, newDollars, settings)) return undefined;
   const movesToSpot =
     nodes.every(({ group }) => group.group.launch?.isSpot) &&
     members.every((member) => !groupOf(board.survey, member).group.launch?.isSpot);

@@ -8,7 +8,7 @@ import type { Growable, Member } from '../survey/views.js';
 
 export type Packer = (board: Board, ledger: Ledger, batches: readonly Batch[], groups: readonly Growable[]) => Packing;
 
-/** Plays a swap on the board and the ledger, and answers with the nodes that it takes, if it can be done. */
+/** Plays a swap on the board and the ledger, and answers with the nodes to buy for it, if it can be done. */
 export function playSwap(
   board: Board,
   ledger: Ledger,
@@ -18,7 +18,7 @@ export function playSwap(
 ): NewNode[] | undefined {
   for (const { node } of members) board.close(node.name);
   const homeless: Pod[] = members.flatMap(({ node }) =>
-    relocate(board, node.name, board.podsToRehome(node.name), (pod) => board.placeOnReady(pod)),
+    relocate(board, node.name, board.podsToRehome(node.name), (pod) => board.placeAnywhere(pod)),
   );
   const ownGroups = groups.filter(({ name }) => members.every(({ groupName }) => groupName === name));
   let rest: readonly Batch[] = batchPods(board, homeless).map((batch) =>

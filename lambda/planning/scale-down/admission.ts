@@ -80,10 +80,12 @@ export class Admission {
   /** One drain may need more of a budget than it allows at once, since it evicts in turn. Two may not share a unit. */
   private spentBudgets({ pods }: Member): Blocker[] {
     if (this.spent.size === 0) return [];
-    return pods.filter(needsEviction).flatMap((pod) => {
-      const budget = chargedBudget(pod, this.rules);
-      if (!budget || (this.spent.get(budget) ?? 0) < budget.disruptionsAllowed) return [];
-      const message = `Other drains are using all that its disruption budget ${budget.name} allows.`;
+    const charges = pods.filter(needsEviction).map((pod) => ({ pod, budget: chargedBudget(pod, this.rules) }));
+    return charges.flatMap(({ pod, budget }) => {
+      const spent = budget && this.spent.get(budget);
+      if (!budget || spent === undefined) return [];
+      if (spent + charges.filter((charge) => charge.budget === budget).length <= budget.disruptionsAllowed) return [];
+      const message = `Other drains leave too little of what its disruption budget ${budget.name} allows.`;
       return [{ pod: podKey(pod), ...finding('NotEnoughPdb', message, WAIT) }];
     });
   }

@@ -10,7 +10,7 @@ import { annotationRule } from './rules/annotation.js';
 import { budgetRule, overlappingBudgetsRule } from './rules/budget.js';
 import { localStorageRule } from './rules/local-storage.js';
 import { controllerRule, notReplicatedRule } from './rules/replication.js';
-import { controllerKey, type Rule, type RuleContext } from './rules/rule.js';
+import type { Rule, RuleContext } from './rules/rule.js';
 import { systemPodRule } from './rules/system-pod.js';
 import { unmodelledRule } from './rules/unmodelled.js';
 
@@ -50,7 +50,7 @@ export function ruleContext(
     settings,
     nowMs,
     budgetsOf,
-    controllers: controllers && new Map(controllers.map((controller) => [controllerKey(controller), controller])),
+    controllers: controllers && groupBy(controllers, ({ name }) => name),
   };
 }
 

@@ -5,8 +5,11 @@ import { MINUTE_MS } from '../../model/time.js';
 import { SCALE_DOWN_DISABLED_ANNOTATION } from '../../model/well-known.js';
 import type { Board } from '../board.js';
 import { relocate } from '../relocation.js';
+import { findSuccessors } from '../replacement/successors.js';
+import { NODES_TRIED, wastedDollarsPerHour } from '../replacement/worth.js';
 import { groupOf, type Survey } from '../survey/survey.js';
 import { isMember, type Member, type NodeView } from '../survey/views.js';
+import { ZONE_BALANCE } from './admission.js';
 import { blockersOf } from './blockers.js';
 import type { Floors } from './floors.js';
 import { standingHolds } from './holds.js';
@@ -79,6 +82,7 @@ function assess(
 
   const keeper = floors.holdOn([member]) ?? (stranded.length < homeless.length ? HEADROOM : undefined);
   const holds = [...(keeper ? [keeper] : []), ...standingHolds(member, groupOf(survey, member), survey)];
+  if (!keeper && floors.wouldUnbalance([member])) holds.push(ZONE_BALANCE);
   if (own.length < stranded.length) {
     holds.push(
       finding('TakesOtherPods', 'Pods from other nodes that are being removed need its room.', 'Nothing to do.'),
@@ -91,22 +95,49 @@ function assess(
   return { member, blockers, holds, isSpare: keeper !== undefined, unneededSinceMs };
 }
 
-/**
- * Plays the removal of each under-used node on top of the earlier ones, so that all the unneeded ones can go
- * together. Empty nodes come first, and then the longest unneeded, which keeps the choice steady.
- */
-export function assessCandidates(board: Board, rules: RuleContext, floors: Floors): Assessment[] {
+/** Empty nodes, then the others. In each tier the unready and the longest unneeded lead, which keeps the choice steady. */
+function candidateTiers(board: Board, rules: RuleContext, floors: Floors): Member[][] {
   const { survey } = board;
-  const emptiestLast = survey.nodes.toSorted((a, b) => b.utilization - a.utilization).map(({ node }) => node.name);
-  return survey.nodes
+  const candidates = survey.nodes
     .filter(isMember)
     .filter((member) => member.isUnderUsed && isUnclaimed(board, member))
-    .map((member) => ({
-      member,
-      rank: (member.pods.some(isWorkload) ? 2 : 0) + (member.isReady ? 1 : 0),
-      sinceMs: timerStartMs(survey, 'unneededSinceMs', member),
-      wasted: (member.dollarsPerHour ?? 1) * (1 - member.utilization),
-    }))
-    .sort((a, b) => a.rank - b.rank || a.sinceMs - b.sinceMs || b.wasted - a.wasted)
-    .map(({ member }) => assess(board, member, rules, floors, emptiestLast));
+    .map((member) => ({ member, sinceMs: timerStartMs(survey, 'unneededSinceMs', member) }))
+    .sort(
+      (a, b) =>
+        Number(a.member.isReady) - Number(b.member.isReady) ||
+        a.sinceMs - b.sinceMs ||
+        wastedDollarsPerHour(b.member) - wastedDollarsPerHour(a.member),
+    )
+    .map(({ member }) => member);
+  const empty = candidates.filter(({ pods }) => !pods.some(isWorkload));
+  const occupied = candidates.filter(({ pods }) => pods.some(isWorkload));
+  if (survey.settings.consolidation !== 'replace' || empty.length === 0) return [empty, occupied];
+
+  const drainable = occupied.filter(
+    (member) => !floors.holdOn([member]) && blockersOf(member.pods, rules).length === 0,
+  );
+  const successors = findSuccessors(board, empty, drainable.slice(0, NODES_TRIED));
+  return [empty.filter((member) => !successors.includes(member)), occupied, successors];
+}
+
+/** Plays the removal of each under-used node on top of the earlier ones, so that all the unneeded can go together. */
+export function assessCandidates(board: Board, rules: RuleContext, floors: Floors): Assessment[] {
+  const emptiestLast = board.survey.nodes
+    .toSorted((a, b) => b.utilization - a.utilization)
+    .map(({ node }) => node.name);
+  const assessments: Assessment[] = [];
+  let deferred: Member[] = [];
+  for (const tier of candidateTiers(board, rules, floors)) {
+    deferred = [...deferred, ...tier];
+    // A removal in a full zone can free the next in another, so nodes that zone balance holds get further turns.
+    for (let countBefore = Infinity; deferred.length < countBefore;) {
+      countBefore = deferred.length;
+      deferred = deferred.filter((member) => {
+        if (floors.wouldUnbalance([member])) return true;
+        assessments.push(assess(board, member, rules, floors, emptiestLast));
+        return false;
+      });
+    }
+  }
+  return [...assessments, ...deferred.map((member) => assess(board, member, rules, floors, emptiestLast))];
 }

@@ -1,15 +1,32 @@
 import { isActive, type GroupState, type Instance } from '../../model/group.js';
 
-/**
- * With AZRebalance active, zones more than one apart make AWS terminate an instance of its own choosing in the
- * fuller zone. `isGone` marks the instances whose removal is counted as done.
- */
-export function wouldUnbalance(group: GroupState, instance: Instance, isGone: (other: Instance) => boolean): boolean {
-  if (group.zones.length < 2 || group.suspendedProcesses.includes('AZRebalance')) return false;
-  const counts = new Map<string, number>();
-  for (const other of group.instances) {
-    if (isActive(other) && (other === instance || !isGone(other)))
-      counts.set(other.zone, (counts.get(other.zone) ?? 0) + 1);
+/** With AZRebalance active, zones more than one apart make AWS terminate an instance of its own choosing. */
+export class ZoneCounts {
+  private readonly counts = new Map<string, number>();
+
+  /** `isGone` marks the instances whose removal is counted as done. */
+  constructor(group: GroupState, isGone: (instance: Instance) => boolean) {
+    if (group.zones.length < 2 || group.suspendedProcesses.includes('AZRebalance')) return;
+    for (const instance of group.instances) {
+      if (isActive(instance) && !isGone(instance)) this.counts.set(instance.zone, this.countIn(instance.zone) + 1);
+    }
   }
-  return (counts.get(instance.zone) ?? 0) < Math.max(...counts.values());
+
+  wouldUnbalance(leaving: readonly Instance[]): boolean {
+    const leftIn = (zone: string): number => this.countIn(zone) - leaving.filter((each) => each.zone === zone).length;
+    const fullest = Math.max(...[...this.counts.keys()].map(leftIn));
+    return leaving.some(({ zone }) => leftIn(zone) < fullest - 1);
+  }
+
+  remove({ zone }: Instance): void {
+    if (this.counts.has(zone)) this.counts.set(zone, this.countIn(zone) - 1);
+  }
+
+  private countIn(zone: string): number {
+    return this.counts.get(zone) ?? 0;
+  }
+}
+
+export function wouldUnbalance(group: GroupState, instance: Instance, isGone: (other: Instance) => boolean): boolean {
+  return new ZoneCounts(group, (other) => other !== instance && isGone(other)).wouldUnbalance([instance]);
 }

@@ -1,7 +1,7 @@
-import { groupBy } from '../../model/collections.js';
+import { groupBy, sumBy } from '../../model/collections.js';
 import type { Pod } from '../../model/pod.js';
 import type { Board } from '../board.js';
-import { sizeOf } from '../pod-size.js';
+import { sizeOf, sizeOfResources } from '../pod-size.js';
 import type { Growable } from '../survey/views.js';
 
 /** Pods that the filters judge alike, so that one refusal stands for all. */
@@ -32,6 +32,21 @@ export function withGroups(board: Board, batch: Batch, candidates: readonly Grow
   const canHold = (group: Growable): boolean =>
     group.template.zones.some((zone) => board.tryOut(() => board.simulation.fits(batch.sample, board.imagine(zone))));
   return { ...batch, groups: new Set(possible.length === 0 || sure.some(canHold) ? sure : [...sure, ...possible]) };
+}
+
+/** Enough that the last, part-filled node hardly moves an estimate of waste. */
+const NODES_IN_SAMPLE = 40;
+
+/** Of demand for very many nodes, every so-manyth pod; of any other, all. */
+export function sampleOf(batches: readonly Batch[], groups: readonly Growable[]): readonly Batch[] {
+  const largestNode = Math.max(...groups.map(({ template }) => sizeOfResources(template.blueprint.allocatable)));
+  const size = sumBy(batches, ({ sample, pods }) => pods.length * sizeOf(sample));
+  const stride = Math.floor(size / largestNode / NODES_IN_SAMPLE);
+  if (!(stride > 1)) return batches;
+  let position = 0;
+  return batches
+    .map((batch) => ({ ...batch, pods: batch.pods.filter(() => position++ % stride === 0) }))
+    .filter(({ pods }) => pods.length > 0);
 }
 
 /** Offers each batch's pods to `place` until one is refused, and answers with what is left. */

@@ -1,10 +1,10 @@
 import type { ExpanderName } from '../../config/settings.js';
 import { minBy } from '../../model/collections.js';
 import type { ScaleUp } from '../../model/plan.js';
-import type { Pod } from '../../model/pod.js';
+import { dependsOnOthers, type Pod } from '../../model/pod.js';
 import type { Board } from '../board.js';
 import type { Growable } from '../survey/views.js';
-import { placeBatches, type Batch } from './batches.js';
+import { placeBatches, sampleOf, type Batch } from './batches.js';
 import { packCheapest } from './cheapest-mix.js';
 import { narrow, type Option } from './expanders.js';
 import type { Ledger } from './ledger.js';
@@ -22,6 +22,8 @@ const MAX_NODES_TRIMMED = 100;
 /** Chooses and records the nodes that a plan adds. */
 export class Buyer {
   readonly nodes = new Map<string, BoughtNode>();
+  /** The groups that the expanders have picked so far. */
+  private readonly picked = new Set<Growable>();
 
   constructor(
     readonly board: Board,
@@ -33,24 +35,19 @@ export class Buyer {
    * Lets the expanders pick a group for the pods, again and again until no group can take any more. `onExisting`
    * hears of pods that the new nodes made room for elsewhere. Answers with the pods that are left.
    */
-  buy(
-    demand: readonly Batch[],
-    reason: ScaleUp['reason'],
-    onExisting?: (pod: Pod, nodeName: string) => void,
-  ): readonly Batch[] {
+  buy(demand: readonly Batch[], onExisting: (pod: Pod, nodeName: string) => void): readonly Batch[] {
+    const { board } = this;
     let rest = demand;
     while (rest.length > 0) {
       const packing = this.packNext(rest);
       if (packing.nodes.length === 0) break;
-      this.keep(packing.nodes, reason);
-      rest = placeBatches(packing.rest, (pod) => {
-        // Only these two filters can turn from no to yes when other pods are placed.
-        const mayBeUnlocked = onExisting && (pod.needs.spread.length > 0 || pod.needs.affinity.length > 0);
-        const name = mayBeUnlocked ? this.board.placeAnywhere(pod) : this.board.placeIn(pod, this.board.bought);
-        if (name === undefined) return false;
+      this.keep(packing.nodes, 'PendingPods');
+      rest = placeBatches(packing.rest, (pod, batch) => {
+        const name = dependsOnOthers(pod) ? board.placeAnywhere(pod) : board.placeIn(pod, board.bought);
+        if (name === undefined) return dependsOnOthers(pod) && this.growPickedGroup(pod, batch);
         const bought = this.nodes.get(name);
         if (bought) bought.pods.push(pod);
-        else onExisting?.(pod, name);
+        else onExisting(pod, name);
         return true;
       });
     }
@@ -81,7 +78,7 @@ export class Buyer {
     const nodes = [...this.nodes.values()];
     if (nodes.length > MAX_NODES_TRIMMED || nodes.every(({ group }) => group === nodes[0]?.group)) return;
     for (const node of nodes) {
-      if (node.pods.some(({ needs }) => needs.spread.length > 0 || needs.affinity.length > 0)) continue;
+      if (node.pods.some(dependsOnOthers)) continue;
       const homes = board.attempt(() => {
         board.bought.remove(node.name);
         for (const pod of node.pods) board.simulation.unplace(pod, node.name);
@@ -93,6 +90,13 @@ export class Buyer {
       this.nodes.delete(node.name);
       this.ledger.add(node.group, node.zone, -1);
     }
+  }
+
+  /** Pods that spread over zones need their groups in turn, and the expanders need not be asked at each turn. */
+  private growPickedGroup(pod: Pod, batch: Batch): boolean {
+    const { nodes } = pack(this.board, this.ledger, [{ ...batch, pods: [pod] }], [...this.picked]);
+    this.keep(nodes, 'PendingPods');
+    return nodes.length > 0;
   }
 
   private packNext(batches: readonly Batch[]): Packing {
@@ -114,7 +118,9 @@ export class Buyer {
       settings.balanceSimilarNodeGroups &&
       priorityOf(priorities, group.name) === priorityOf(priorities, chosen.name) &&
       areSimilar(group, chosen, settings);
-    return pack(board, ledger, batches, [chosen, ...groups.filter(isPeer)]);
+    const picked = [chosen, ...groups.filter(isPeer)];
+    for (const group of picked) this.picked.add(group);
+    return pack(board, ledger, batches, picked);
   }
 
   private packByPrice(
@@ -132,8 +138,14 @@ export class Buyer {
 
   private estimate(batches: readonly Batch[], groups: readonly Growable[]): Option[] {
     const { board, ledger } = this;
-    return groups
-      .map((group) => ({ group, nodes: board.tryOut(() => pack(board, ledger.fork(), batches, [group])).nodes }))
-      .filter(({ nodes }) => nodes.length > 0);
+    const optionsFor = (demand: readonly Batch[]): Option[] =>
+      groups
+        .map((group) => ({ group, nodes: board.tryOut(() => pack(board, ledger.fork(), demand, [group])).nodes }))
+        .filter(({ nodes }) => nodes.length > 0);
+    // Waste is a ratio, which a sample shows as well. Counts of pods and nodes are not.
+    const needsCounts = board.survey.settings.expanders.some((name) => name === 'most-pods' || name === 'least-nodes');
+    const sample = needsCounts ? batches : sampleOf(batches, groups);
+    const options = optionsFor(sample);
+    return options.length > 0 || sample === batches ? options : optionsFor(batches);
   }
 }

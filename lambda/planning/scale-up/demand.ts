@@ -24,7 +24,7 @@ export function meetDemand(buyer: Buyer, room: ExistingRoom, homeless: readonly 
       available.filter(({ name }) => !exhausted.includes(name)),
     );
   });
-  const rest = buyer.buy(batches, 'PendingPods', (pod, nodeName) => {
+  const rest = buyer.buy(batches, (pod, nodeName) => {
     room.noteSeat(pod, nodeName);
   });
   buyer.trim();

@@ -1,4 +1,4 @@
-import { podKey, type Pod } from '../../model/pod.js';
+import { dependsOnOthers, podKey, type Pod } from '../../model/pod.js';
 import type { Board } from '../board.js';
 import { flightEvidence } from '../in-flight.js';
 import type { RunningDrains } from '../running-drains.js';
@@ -70,7 +70,6 @@ export class ExistingRoom {
 
   /** Spread and affinity may accept a pod only once others are seated, so passes repeat while they gain. */
   private seatAll(batches: Batch[], seat: (pod: Pod) => boolean): Batch[] {
-    const dependsOnOthers = ({ needs }: Pod): boolean => needs.spread.length > 0 || needs.affinity.length > 0;
     let seatedBefore = this.fates.size;
     let rest = placeBatches(batches, seat);
     while (this.fates.size > seatedBefore) {

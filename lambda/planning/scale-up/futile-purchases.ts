@@ -1,20 +1,26 @@
+import type { Instance } from '../../model/group.js';
 import type { Purchase } from '../../model/memory.js';
 import { isWorkload, type Pod } from '../../model/pod.js';
-import { SECOND_MS } from '../../model/time.js';
 import type { Board } from '../board.js';
+import { templateIn } from '../upcoming.js';
 
 export const MAX_FUTILE_PURCHASES = 3;
 
-/** A node that the pod lost to other pods was still of use; one that is empty or cannot suit it was not. */
-function wasFutile(board: Board, pod: Pod, purchase: Purchase): boolean {
-  const members = board.survey.groupByName.get(purchase.group)?.members ?? [];
-  return members.some(
-    ({ node, condition, pods }) =>
-      // Creation times are cut to the second.
-      node.createdAtMs > purchase.atMs - SECOND_MS &&
-      condition === 'ready' &&
-      (!pods.some(isWorkload) || !board.simulation.suits(pod, node)),
-  );
+/**
+ * A node that the pod lost to other pods was still of use. One that stays empty was not, and neither were nodes that
+ * cannot suit it, which shows as soon as their zone is known.
+ */
+function wasFutile({ survey, simulation }: Board, pod: Pod, purchase: Purchase): boolean {
+  const group = survey.groupByName.get(purchase.group);
+  if (!group) return false;
+  const isNew = ({ id }: Instance): boolean => (survey.instanceMemory[id]?.firstSeenAtMs ?? 0) > purchase.atMs;
+  const members = group.members.filter(({ instance }) => isNew(instance));
+  if (members.some(({ condition, pods }) => condition === 'ready' && !pods.some(isWorkload))) return true;
+  const nodes = [
+    ...members.map(({ node }) => simulation.node(node.name)),
+    ...group.booting.filter(isNew).flatMap(({ zone }) => templateIn(group, zone)?.node ?? []),
+  ];
+  return nodes.length > 0 && !nodes.some((node) => simulation.suits(pod, node));
 }
 
 /** Keeps the purchases of pods that are still unbound, and counts those that left a pod `homeless`. */

@@ -1,4 +1,4 @@
-import type { Pod } from '../../model/pod.js';
+import { dependsOnOthers, type Pod } from '../../model/pod.js';
 import type { Board } from '../board.js';
 import type { Growable } from '../survey/views.js';
 import { placeBatches, type Batch } from './batches.js';
@@ -41,6 +41,8 @@ export function pack(
 
   const open = (pod: Pod, batch: Batch): NewNode | undefined => {
     if (nodes.size >= maxNodes) return undefined;
+    // The nodes opened so far may have made room that is already paid for usable.
+    if (nodes.size > 0 && dependsOnOthers(pod) && board.hasRoomFor(pod)) return undefined;
     const bySize =
       groups.length > 1 ? groups.toSorted((a, b) => ledger.desiredCapacity(a) - ledger.desiredCapacity(b)) : groups;
     for (const group of bySize) {

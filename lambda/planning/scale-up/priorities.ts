@@ -1,5 +1,5 @@
+import { FAILSAFE_SCHEMA, load } from 'js-yaml';
 import { RE2JS } from 're2js';
-import { parse } from 'yaml';
 import { PRIORITY_CONFIG_MAP } from '../../model/well-known.js';
 import type { Survey } from '../survey/survey.js';
 
@@ -10,7 +10,7 @@ export interface Priorities {
 }
 
 function parsePatterns(text: string): [priority: number, pattern: RE2JS][] {
-  const document: unknown = parse(text, { schema: 'failsafe', logLevel: 'error' });
+  const document = load(text, { schema: FAILSAFE_SCHEMA });
   if (typeof document !== 'object' || document === null || Array.isArray(document)) {
     throw new Error('expected a map from numbers to lists of patterns');
   }
@@ -36,7 +36,7 @@ export function readPriorities({ snapshot, settings, groups }: Survey): Prioriti
     }
     return { byGroup };
   } catch (error) {
-    const cause = error instanceof Error ? error.message : String(error);
+    const cause = error instanceof Error ? error.message.split('\n')[0] : String(error);
     return { byGroup, problem: `The ConfigMap ${where} is invalid: ${cause}` };
   }
 }

@@ -10,7 +10,7 @@ import { isWindowOpen } from '../windows.js';
 import { countNodes, isHealthy } from './health.js';
 import type { SurveyInput } from './input.js';
 import { trackRegistration } from './instances.js';
-import { launchFailureOf, nextBackoff, trackSize, type Failure } from './launches.js';
+import { failedAttemptOf, launchFailureOf, nextBackoff, trackSize, type Failure } from './launches.js';
 import { viewNode } from './nodes.js';
 import type { GroupView, Member } from './views.js';
 
@@ -75,10 +75,13 @@ export function viewGroup(
   const { template, learned } = templateOf(group, tags, members, input);
 
   const registration = trackRegistration(group, options.maxNodeProvisionTimeMs, input);
-  const sized = trackSize(group, input.memory.groups[group.name], registration.hasNewInstance, nowMs);
+  const earlier = input.memory.groups[group.name];
+  const sized = trackSize(group, earlier, registration.hasNewInstance, nowMs);
   const cannotLaunch = group.suspendedProcesses.includes('Launch');
   const launchFailure = cannotLaunch ? undefined : launchFailureOf(group, sized, options.maxNodeProvisionTimeMs, nowMs);
-  const failure = launchFailure ?? registrationFailure(registration.timedOut, options, nowMs);
+  // With no memory of the group, a backoff that may still be running shows only in its activities.
+  const pastFailure = earlier ? undefined : failedAttemptOf(group, nowMs - settings.initialNodeGroupBackoffDurationMs);
+  const failure = launchFailure ?? registrationFailure(registration.timedOut, options, nowMs) ?? pastFailure;
   const backoff = nextBackoff(sized.backoff, failure, settings, nowMs);
   const memory: GroupMemory = { ...sized, backoff, template: learned };
 

@@ -2,9 +2,12 @@ import type { Settings } from '../../config/settings.js';
 import type { NodeCounts } from '../../model/plan.js';
 import type { NodeCondition, NodeView } from './views.js';
 
+const ENABLED_ANNOTATION = 'k8s.io/cluster-autoscaler-enabled';
+
 export function countNodes(nodes: readonly NodeView[], unregistered: number, longUnregistered: number): NodeCounts {
+  const counted = nodes.filter(({ node }) => node.annotations[ENABLED_ANNOTATION] !== 'false');
   const count = (...conditions: NodeCondition[]): number =>
-    nodes.filter(({ condition }) => conditions.includes(condition)).length;
+    counted.filter(({ condition }) => conditions.includes(condition)).length;
   return {
     ready: count('ready'),
     starting: count('starting'),

@@ -2,6 +2,7 @@ import type { Settings } from '../../config/settings.js';
 import { formatDuration } from '../../model/duration.js';
 import { unmetUnits, type Group } from '../../model/group.js';
 import type { Backoff, GroupMemory } from '../../model/memory.js';
+import { SECOND_MS } from '../../model/time.js';
 
 export type Failure = Pick<Backoff, 'reason' | 'message' | 'failedAtMs'>;
 
@@ -25,6 +26,17 @@ export function trackSize(
   };
 }
 
+/** Launches that start this close together are one attempt, which can succeed in part. */
+const ATTEMPT_SPAN_MS = 30 * SECOND_MS;
+
+/** The failure of the group's latest attempt to launch, if that began after `sinceMs`. */
+export function failedAttemptOf(group: Group, sinceMs: number): Failure | undefined {
+  const launches = group.activities.filter(({ kind }) => kind === 'launch');
+  const earliestMs = Math.max(sinceMs, (launches[0]?.startedAtMs ?? 0) - (unmetUnits(group) > 0 ? ATTEMPT_SPAN_MS : 1));
+  const failed = launches.find(({ outcome, startedAtMs }) => outcome === 'failed' && startedAtMs > earliestMs);
+  return failed && { reason: 'LaunchFailed', message: failed.message, failedAtMs: failed.startedAtMs };
+}
+
 /** Why the unmet part of desired capacity will not come, if that is known. */
 export function launchFailureOf(
   group: Group,
@@ -33,12 +45,8 @@ export function launchFailureOf(
   nowMs: number,
 ): Failure | undefined {
   if (memory.unmetSinceMs === undefined || group.readError !== undefined) return undefined;
-  const launches = group.activities.filter(({ kind }) => kind === 'launch');
-  const latestAtMs = Math.max(...launches.map(({ startedAtMs }) => startedAtMs));
-  const failed = launches.find(({ outcome, startedAtMs }) => outcome === 'failed' && startedAtMs === latestAtMs);
-  if (failed && latestAtMs > Math.max(nowMs - provisionTimeMs, memory.metAtMs ?? 0)) {
-    return { reason: 'LaunchFailed', message: failed.message, failedAtMs: latestAtMs };
-  }
+  const failure = failedAttemptOf(group, Math.max(nowMs - provisionTimeMs, memory.metAtMs ?? 0));
+  if (failure) return failure;
   const timedOutAtMs = memory.unmetSinceMs + provisionTimeMs;
   if (nowMs <= timedOutAtMs) return undefined;
   const message = `No instance was launched within ${formatDuration(provisionTimeMs)}.`;

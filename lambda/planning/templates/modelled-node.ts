@@ -69,7 +69,6 @@ export function modelledLabels(group: Group, type: InstanceType): Labels {
   const zone = group.zones[0] ?? '';
   // Local Zones have longer names, such as us-west-2-lax-1a.
   const region = /^\D+\d+/.exec(zone)?.[0] ?? zone;
-  const managedName = group.tags['eks:nodegroup-name'];
   return {
     ...typeLabels(type),
     'kubernetes.io/os': 'linux',
@@ -79,6 +78,6 @@ export function modelledLabels(group: Group, type: InstanceType): Labels {
     'topology.kubernetes.io/zone': zone,
     'failure-domain.beta.kubernetes.io/zone': zone,
     'topology.ebs.csi.aws.com/zone': zone,
-    ...(managedName !== undefined && { 'eks.amazonaws.com/nodegroup': managedName }),
+    ...(group.managed && { 'eks.amazonaws.com/capacityType': group.launch?.isSpot ? 'SPOT' : 'ON_DEMAND' }),
   };
 }

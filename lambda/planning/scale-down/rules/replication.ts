@@ -1,5 +1,5 @@
 import { counted, finding } from '../../../model/finding.js';
-import { controllerKey, SAFE_TO_EVICT, type Rule } from './rule.js';
+import { SAFE_TO_EVICT, type Rule } from './rule.js';
 
 const KNOWN_KINDS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'Job'];
 
@@ -17,7 +17,9 @@ export const controllerRule: Rule = ({ controller: owner, namespace }, { setting
   if (!owner || !controllers || !KNOWN_KINDS.includes(owner.kind) || !settings.skipNodesWithCustomControllerPods) {
     return undefined;
   }
-  const controller = controllers.get(controllerKey({ kind: owner.kind, namespace, name: owner.name }));
+  const controller = controllers
+    .get(owner.name)
+    ?.find((each) => each.kind === owner.kind && each.namespace === namespace);
   if (!controller) return finding('ControllerNotFound', `Its ${owner.kind} ${owner.name} is gone.`, 'Delete the pod.');
   const { replicas } = controller;
   if (!owner.kind.startsWith('Replica') || replicas === undefined || replicas >= settings.minReplicaCount)

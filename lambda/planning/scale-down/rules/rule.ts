@@ -7,15 +7,11 @@ export interface RuleContext {
   readonly settings: Settings;
   readonly nowMs: number;
   readonly budgetsOf: (pod: Pod) => readonly Budget[];
-  /** By `controllerKey`. Undefined when controllers were not read. */
-  readonly controllers: ReadonlyMap<string, Controller> | undefined;
+  /** By name. Undefined when controllers were not read. */
+  readonly controllers: ReadonlyMap<string, readonly Controller[]> | undefined;
 }
 
 /** Says why the pod may not be evicted, or has no objection. */
 export type Rule = (pod: Pod, context: RuleContext) => Finding | undefined;
 
 export const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
-
-export function controllerKey({ kind, namespace, name }: Controller): string {
-  return `${kind}/${namespace}/${name}`;
-}
