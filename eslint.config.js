@@ -12,7 +12,7 @@ const pureFolders = {
       'error',
       {
         patterns: [
-          { regex: '^(?!\\.|(yaml|croner|re2js)$)', message: PURE },
+          { regex: '^(?!\\.|(js-yaml|croner|re2js)$)', message: PURE },
           {
             regex: '^(\\.\\./)+(aws|cli|config|drain|handlers|infra|iteration|kubernetes|ports|reporting|sim|store)/',
             allowTypeImports: true,
