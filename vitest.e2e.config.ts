@@ -7,6 +7,8 @@ export default defineConfig({
     env: OFFLINE_AWS_ENVIRONMENT,
     // Each file starts a control plane of its own.
     fileParallelism: false,
+    // Scenarios that share a control plane spend their time waiting.
+    maxConcurrency: 10,
     testTimeout: 300_000,
     // The first run may have to install the control plane's programs.
     hookTimeout: 900_000,

@@ -23,6 +23,7 @@ export interface Identity {
 export interface ControlPlane {
   readonly server: string;
   readonly caPem: string;
+  readonly etcdUrl: string;
   /** Holds the kubeconfigs and each program's log, until `stop`. */
   readonly folder: string;
   readonly admin: Admin;
@@ -67,7 +68,8 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
 
 async function startAll(site: Site, options: ControlPlaneOptions): Promise<Omit<ControlPlane, 'stop'>> {
   const { folder, credentials } = site;
-  const server = await startApiServer(site, await startEtcd(site), options.apiServerArgs ?? []);
+  const etcdUrl = await startEtcd(site);
+  const server = await startApiServer(site, etcdUrl, options.apiServerArgs ?? []);
   const caPem = readCertificate(site);
   const identity = (name: string, token: string): Identity => {
     const kubeconfig = kubeconfigText(server, caPem, token);
@@ -82,7 +84,7 @@ async function startAll(site: Site, options: ControlPlaneOptions): Promise<Omit<
     await startControllerManager(site, adminIdentity, controllerManager === true ? {} : controllerManager);
   }
   const admin = new Admin(server, caPem, adminIdentity.token);
-  return { server, caPem, folder, admin, adminIdentity, ebbtideIdentity };
+  return { server, caPem, etcdUrl, folder, admin, adminIdentity, ebbtideIdentity };
 }
 
 async function startEtcd(site: Site): Promise<string> {

@@ -1,0 +1,136 @@
+import { appendFileSync, mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import type { EbbtideProps } from '../../../infra/props.js';
+import type { AuditLine } from '../../../lambda/reporting/audit.js';
+import type { EmbeddedAccount } from '../../account/account.js';
+import type { BridgeEvent } from '../../account/types.js';
+import type { Cloud } from '../aws/cloud.js';
+import type { DynamoDb } from '../aws/dynamo-db.js';
+import type { ControlPlane } from '../control-plane.js';
+import { Teardown } from '../teardown.js';
+import { findTools } from '../tools.js';
+import { Executions } from './executions.js';
+import { LabFunction, type FunctionHost, type FunctionProperties } from './function.js';
+import { auditLineOf } from './log.js';
+import { printedRbac } from './rbac.js';
+import { roleIn } from './roles.js';
+import { synthesize } from './synthesize.js';
+import { Resources } from './template.js';
+import { scheduledEvent, Triggers } from './triggers.js';
+
+export interface Ground {
+  readonly clusterName: string;
+  readonly folder: string;
+  readonly plane: ControlPlane;
+  readonly account: EmbeddedAccount;
+  readonly cloud: Cloud;
+  readonly dynamoDb: DynamoDb;
+  readonly awsEndpoint: string;
+  readonly awsEnvironment: Readonly<Record<string, string>>;
+}
+
+export interface DeployOptions {
+  readonly flags?: readonly string[];
+  readonly props?: Pick<EbbtideProps, 'timeout'>;
+  /** When false, no schedule, tick or event invokes the function: only `iterate` does. */
+  readonly isTriggered?: boolean;
+  readonly onAuditLine?: (line: AuditLine) => void;
+  readonly onFailure?: (error: string) => void;
+}
+
+interface Output {
+  readonly log: readonly AuditLine[];
+  /** Everything that the functions print. */
+  readonly logPath: string;
+  /** Invocations that threw, timed out or were killed. */
+  readonly failures: readonly string[];
+}
+
+export interface Deployment extends Output {
+  readonly iterationFunction: LabFunction;
+  readonly drainFunction: LabFunction;
+  readonly executions: Executions;
+  iterate(): Promise<unknown>;
+  /** Like `cdk destroy`, it takes the table along and leaves the cluster as it is. */
+  destroy(): Promise<void>;
+}
+
+/** Runs what the synthesized template describes. Nothing about the functions comes from anywhere else. */
+export function deploy(ground: Ground, options: DeployOptions): Promise<Deployment> {
+  const teardown = new Teardown();
+  return teardown.guard(() => create(ground, options, teardown));
+}
+
+async function create(ground: Ground, options: DeployOptions, teardown: Teardown): Promise<Deployment> {
+  const { clusterName, cloud, awsEnvironment } = ground;
+  const { flags = [], props, isTriggered = true } = options;
+  const assemblyFolder = mkdtempSync(join(ground.folder, 'stack-'));
+  const template = synthesize(assemblyFolder, { clusterName, clusterAutoscalerArgs: flags, ...props });
+  const resources = new Resources(template, ground.awsEndpoint);
+  await ground.plane.admin.apply(...(await printedRbac(flags)));
+  await createTable(ground.dynamoDb, resources, teardown);
+
+  const { onLine, onFailure, ...output } = collectOutput(join(assemblyFolder, 'functions.log'), options);
+  const { node: nodePath } = await findTools(['node']);
+  const host = { nodePath, assemblyFolder, cloud, awsEnvironment, onLine, onFailure };
+  const functions = resources
+    .ofType<FunctionProperties>('Lambda::Function')
+    .map((resource) => teardown.own(new LabFunction(resource, roleIn(resources, resource.properties.Role), host)));
+  const functionIn = (address: string): LabFunction => {
+    const found = functions.find(({ resource }) => address.split(':').includes(resource.ref));
+    if (!found) throw new Error(`The template has no function ${address}`);
+    return found;
+  };
+  const invoke = (address: string, event: unknown): Promise<unknown> => functionIn(address).invoke(event);
+
+  const executions = teardown.own(new Executions(resources.only('StepFunctions::StateMachine'), invoke));
+  const triggers = teardown.own(new Triggers(resources, invoke));
+  connect(ground, executions, triggers, teardown);
+  if (isTriggered) triggers.start();
+
+  const named = (id: string): LabFunction =>
+    functionIn(functions.find(({ resource }) => resource.ref.includes(id))?.resource.ref ?? id);
+  return {
+    ...output,
+    iterationFunction: named('Iteration'),
+    drainFunction: named('Drain'),
+    executions,
+    iterate: () => named('Iteration').invoke(scheduledEvent()),
+    destroy: () => teardown.run(),
+  };
+}
+
+async function createTable(dynamoDb: DynamoDb, resources: Resources, teardown: Teardown): Promise<void> {
+  const { ref: TableName, properties } = resources.only<object>('DynamoDB::Table');
+  await dynamoDb.call('CreateTable', properties);
+  teardown.add(() => dynamoDb.call('DeleteTable', { TableName }));
+}
+
+function collectOutput(logPath: string, options: DeployOptions): Output & Pick<FunctionHost, 'onLine' | 'onFailure'> {
+  const log: AuditLine[] = [];
+  const failures: string[] = [];
+  return {
+    log,
+    logPath,
+    failures,
+    onLine(text): void {
+      appendFileSync(logPath, `${text}\n`);
+      const line = auditLineOf(text);
+      if (!line) return;
+      log.push(line);
+      options.onAuditLine?.(line);
+    },
+    onFailure(error): void {
+      failures.push(error);
+      options.onFailure?.(error);
+    },
+  };
+}
+
+function connect({ account, cloud }: Ground, executions: Executions, triggers: Triggers, teardown: Teardown): void {
+  const route = (event: BridgeEvent): void => triggers.route(event);
+  account.on('event', route);
+  cloud.services.set('states', (call) => executions.answer(call));
+  cloud.services.set('sqs:SendMessageBatch', ({ input }) => triggers.sendMessageBatch(input));
+  teardown.add(() => account.off('event', route));
+}

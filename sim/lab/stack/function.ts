@@ -1,0 +1,80 @@
+import { join } from 'node:path';
+import { SECOND_MS } from '../../../lambda/model/time.js';
+import type { Cloud, Role } from '../aws/cloud.js';
+import { Container } from './container.js';
+import type { Resource } from './template.js';
+
+export interface FunctionProperties {
+  readonly Code: { readonly S3Key: string };
+  readonly Handler: string;
+  readonly Role: string;
+  readonly Timeout: number;
+  readonly MemorySize: number;
+  readonly Environment: { readonly Variables: Readonly<Record<string, string>> };
+}
+
+export interface FunctionHost {
+  readonly nodePath: string;
+  /** Where synthesis put the bundles. */
+  readonly assemblyFolder: string;
+  readonly cloud: Cloud;
+  readonly awsEnvironment: Readonly<Record<string, string>>;
+  readonly onLine: (line: string) => void;
+  readonly onFailure: (error: string) => void;
+}
+
+/** A function of the template: as many processes as there are invocations at once, each with a key of its own. */
+export class LabFunction {
+  private readonly containersByKey = new Map<string, Container>();
+  private readonly idle: Container[] = [];
+  private isStopped = false;
+
+  constructor(
+    readonly resource: Resource<FunctionProperties>,
+    private readonly role: Role,
+    private readonly host: FunctionHost,
+  ) {}
+
+  async invoke(event: unknown): Promise<unknown> {
+    if (this.isStopped) throw new Error(`The function ${this.resource.ref} is gone`);
+    const container = this.takeContainer();
+    const { output, error } = await container.invoke(event, this.resource.properties.Timeout * SECOND_MS);
+    this.idle.push(container);
+    if (error === undefined) return output;
+    if (!this.isStopped) this.host.onFailure(`${this.resource.ref}: ${error}`);
+    throw Object.assign(new Error(error), { name: 'Lambda.Unknown' });
+  }
+
+  /** The process that signs with this key, if it is one of this function's. */
+  containerWith(accessKeyId: string): Container | undefined {
+    return this.containersByKey.get(accessKeyId);
+  }
+
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    await Promise.all([...this.containersByKey.values()].map((container) => container.kill()));
+  }
+
+  private takeContainer(): Container {
+    for (let warm = this.idle.pop(); warm; warm = this.idle.pop()) if (warm.isAlive) return warm;
+    const { nodePath, assemblyFolder, cloud, awsEnvironment, onLine } = this.host;
+    const { Code, Handler, MemorySize, Environment } = this.resource.properties;
+    const [moduleName, exportName = ''] = Handler.split('.');
+    const modulePath = join(assemblyFolder, `asset.${Code.S3Key.replace(/\.zip$/, '')}`, `${moduleName}.mjs`);
+    const accessKeyId = cloud.assume(this.role);
+    const environment = {
+      ...Environment.Variables,
+      ...awsEnvironment,
+      AWS_ACCESS_KEY_ID: accessKeyId,
+      AWS_SESSION_TOKEN: 'lab',
+      AWS_CONFIG_FILE: '/dev/null',
+      AWS_SHARED_CREDENTIALS_FILE: '/dev/null',
+      AWS_LAMBDA_FUNCTION_NAME: this.resource.ref,
+      AWS_LAMBDA_FUNCTION_MEMORY_SIZE: String(MemorySize),
+      TZ: ':UTC',
+    };
+    const container = new Container({ nodePath, modulePath, exportName, environment, onLine });
+    this.containersByKey.set(accessKeyId, container);
+    return container;
+  }
+}

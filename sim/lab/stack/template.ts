@@ -1,0 +1,96 @@
+import { ACCOUNT_ID, REGION } from '../../account/types.js';
+import { arnOf } from '../aws/access.js';
+
+export interface Template {
+  readonly Resources: Readonly<Record<string, { readonly Type: string; readonly Properties?: object }>>;
+}
+
+export interface Resource<Properties> {
+  readonly ref: string;
+  readonly arn: string;
+  readonly properties: Properties;
+}
+
+/** What `Ref` and `Fn::GetAtt` give. */
+type Attributes = Readonly<Record<string, string>> & { readonly Ref: string; readonly Arn: string };
+
+const PSEUDO_PARAMETERS: Readonly<Record<string, string>> = {
+  'AWS::Partition': 'aws',
+  'AWS::Region': REGION,
+  'AWS::AccountId': ACCOUNT_ID,
+};
+
+/** A template's resources as CloudFormation would create them: named, with their references filled in. */
+export class Resources {
+  constructor(
+    private readonly template: Template,
+    private readonly awsEndpoint: string,
+  ) {}
+
+  /** `type` is without its `AWS::`. */
+  ofType<Properties>(type: string): Resource<Properties>[] {
+    return Object.entries(this.template.Resources)
+      .filter(([, { Type }]) => Type === `AWS::${type}`)
+      .map(([id, { Properties }]) => {
+        const { Ref: ref, Arn: arn } = this.attributesOf(id);
+        return { ref, arn, properties: this.resolve(Properties) as Properties };
+      });
+  }
+
+  only<Properties>(type: string): Resource<Properties> {
+    const [resource, ...others] = this.ofType<Properties>(type);
+    if (!resource || others.length > 0) throw new Error(`The lab expects the template to have one ${type}`);
+    return resource;
+  }
+
+  private resolve(value: unknown): unknown {
+    if (Array.isArray(value)) return value.map((item) => this.resolve(item));
+    if (typeof value !== 'object' || value === null) return value;
+    const entries = Object.entries(value).map(([key, item]) => [key, this.resolve(item)] as const);
+    const [key = '', argument] = entries[0] ?? [];
+    return key === 'Ref' || key.startsWith('Fn::') ? this.evaluate(key, argument) : Object.fromEntries(entries);
+  }
+
+  private evaluate(name: string, argument: unknown): unknown {
+    if (name === 'Ref') return PSEUDO_PARAMETERS[argument as string] ?? this.attributesOf(argument as string).Ref;
+    const [first, second] = argument as [string, unknown];
+    switch (name) {
+      case 'Fn::GetAtt':
+        return this.attributesOf(first)[second as string];
+      case 'Fn::Join':
+        return (second as string[]).join(first);
+      case 'Fn::Split':
+        return (second as string).split(first);
+      case 'Fn::Select':
+        return (second as string[])[Number(first)];
+      default:
+        throw new Error(`The lab cannot evaluate ${name}`);
+    }
+  }
+
+  private attributesOf(id: string): Attributes {
+    const resource = this.template.Resources[id];
+    const property = (name: string): string =>
+      String(this.resolve((resource?.Properties as Record<string, unknown> | undefined)?.[name]));
+    const byArn = (Arn: string): Attributes => ({ Ref: Arn, Arn });
+    switch (resource?.Type) {
+      case 'AWS::DynamoDB::Table':
+        return { Ref: property('TableName'), Arn: arnOf('dynamodb', `table/${property('TableName')}`) };
+      case 'AWS::IAM::Role':
+        return { Ref: id, Arn: arnOf('iam', `role/${id}`) };
+      case 'AWS::Lambda::Function':
+        return { Ref: id, Arn: arnOf('lambda', `function:${id}`) };
+      case 'AWS::Lambda::Alias':
+        return byArn(arnOf('lambda', `function:${property('FunctionName')}:${property('Name')}`));
+      case 'AWS::SNS::Topic':
+        return byArn(arnOf('sns', id));
+      case 'AWS::SQS::Queue':
+        // The SDK sends to the host of a queue's URL, whatever AWS_ENDPOINT_URL says.
+        return { Ref: `${this.awsEndpoint}/${ACCOUNT_ID}/${id}`, Arn: arnOf('sqs', id) };
+      case 'AWS::StepFunctions::StateMachine':
+        return { ...byArn(arnOf('states', `stateMachine:${id}`)), Name: id };
+      default:
+        return { Ref: id, Arn: id };
+    }
+  }
+}
