@@ -1,9 +1,11 @@
 import type { Cluster } from '../../model/cluster.js';
 import type { Node } from '../../model/node.js';
 import { isFinished, type Pod } from '../../model/pod.js';
+import { append, getOrAdd } from '../../scheduling/get-or-add.js';
 import type { ApiObject, ApiPod } from './api-objects.js';
 import { type Converted, type ConvertedByKind, isKind, type Kind, KINDS, malformedObject } from './kinds.js';
 import { PriorityClasses } from './priority-classes.js';
+import { Shelf } from './shelf.js';
 import { markStorageCapacity } from './storage-capacity.js';
 
 function arrayOf<Item>(items: Iterable<Item> = []): Item[] {
@@ -48,46 +50,28 @@ function isOfGroup(raw: ApiObject, apiVersion: string): boolean {
   );
 }
 
-/** Objects by namespace, then by name, which saves building a key for each. */
-class Shelf<Model> {
-  private readonly positions = new Map<string, Map<string | undefined, number>>();
-  readonly objects: Model[] = [];
-
-  /** Returns the object's position. */
-  put({ metadata }: ApiObject, object: Model): number {
-    const namespace = metadata?.namespace ?? 'default';
-    let byName = this.positions.get(namespace);
-    if (byName === undefined) this.positions.set(namespace, (byName = new Map<string | undefined, number>()));
-    const position = byName.get(metadata?.name) ?? this.objects.length;
-    byName.set(metadata?.name, position);
-    this.objects[position] = object;
-    return position;
-  }
-}
-
 /** Converts raw objects one by one, in any order, so that the caller can drop each. */
 export class ClusterBuilder {
   private readonly shelves = new Map<Kind, Shelf<Converted[Kind]>>();
   private readonly priorityClasses = new PriorityClasses();
-  /** By a pod's position: its class name, or `undefined` when it states its priority. */
-  private readonly priorityClassNames: (string | undefined)[] = [];
+  /** The pods that do not state their priority, by the name of their class. */
+  private readonly unadmitted = new Map<string, Converted[Kind][]>();
 
   /** `kind` is for the items of a typed list, which carry none. A repeated object replaces the earlier. */
   add(raw: ApiObject, kind: string | undefined = raw.kind): void {
     if (kind === 'PriorityClass') this.addPriorityClass(raw);
     if (kind === undefined || !isKind(kind) || !isOfGroup(raw, KINDS[kind].apiVersion)) return;
     const object = KINDS[kind].convert(raw);
-    let shelf = this.shelves.get(kind);
-    if (shelf === undefined) this.shelves.set(kind, (shelf = new Shelf()));
-    const position = shelf.put(raw, object);
+    const shelf = getOrAdd(this.shelves, kind, () => new Shelf());
+    shelf.put(raw.metadata?.namespace ?? 'default', raw.metadata?.name ?? '', object);
     if (kind !== 'Pod') return;
     const { spec }: ApiPod = raw;
-    this.priorityClassNames[position] = spec?.priority === undefined ? (spec?.priorityClassName ?? '') : undefined;
+    if (spec?.priority === undefined) append(this.unadmitted, spec?.priorityClassName ?? '', object);
   }
 
   build(): Cluster {
     const objects: ConvertedByKind = Object.fromEntries(
-      [...this.shelves].map(([kind, shelf]) => [kind, shelf.objects]),
+      [...this.shelves].map(([kind, shelf]) => [kind, shelf.contents()]),
     );
     return assembleCluster({ ...objects, Pod: this.admitted(objects.Pod) });
   }
@@ -102,8 +86,9 @@ export class ClusterBuilder {
 
   private admitted(pods: Iterable<Pod> | undefined): Iterable<Pod> | undefined {
     if (this.priorityClasses.isEmpty) return pods;
-    return arrayOf(pods).map((pod, position) => {
-      const className = this.priorityClassNames[position];
+    const classNames = new Map([...this.unadmitted].flatMap(([name, all]) => all.map((pod) => [pod, name])));
+    return arrayOf(pods).map((pod) => {
+      const className = classNames.get(pod);
       return className === undefined ? pod : this.priorityClasses.admit(pod, className);
     });
   }

@@ -17,7 +17,7 @@ export function malformed(field: string, expected: string, value: unknown): Erro
 export function listOf<Item>(value: readonly Item[] | undefined, field: string): readonly Item[] {
   if (isAbsent(value)) return NONE;
   const list: unknown = value;
-  if (!Array.isArray(list) || list.includes(null)) throw malformed(field, 'a list with no empty entry', value);
+  if (!Array.isArray(list) || list.some(isAbsent)) throw malformed(field, 'a list with no empty entry', value);
   return value;
 }
 
@@ -57,11 +57,17 @@ export function oneOf<Choice extends string>(value: unknown, field: string, choi
   throw malformed(field, `one of ${choices.join(', ')}`, value);
 }
 
+/** Neighbours in a list are often replicas, made in the same second. */
+const latestTime = { text: '', atMs: NaN };
+
 export function timeMsOf(value: string | null | undefined, field: string): number | undefined {
   if (isAbsent(value)) return undefined;
-  const atMs = Date.parse(value);
-  if (Number.isNaN(atMs)) throw malformed(field, 'a time', value);
-  return atMs;
+  if (value !== latestTime.text) {
+    latestTime.text = value;
+    latestTime.atMs = Date.parse(value);
+  }
+  if (Number.isNaN(latestTime.atMs)) throw malformed(field, 'a time', value);
+  return latestTime.atMs;
 }
 
 export function labelsOf(value: ApiLabels | undefined, field: string): Labels {

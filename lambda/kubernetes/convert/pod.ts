@@ -24,23 +24,28 @@ const BUILT_IN_PRIORITIES = new Map<string | undefined, number>([
 /** What replicas usually have in common. */
 interface Family {
   readonly controller: Owner | undefined;
-  labels?: Labels;
-  needs?: PodNeeds;
+  labels: Labels | undefined;
+  needs: PodNeeds | undefined;
 }
 
 const families = new BoundedCache<Family>();
+let latestFamily: Family | undefined;
 const sharedLabels = new Interner<Labels>();
 const sharedNeeds = new Interner<PodNeeds>();
 
 function familyOf(raw: ApiPod): Family {
   const owner = field.controllerOf(raw);
-  if (owner === undefined) return { controller: undefined };
+  if (owner === undefined) return { controller: undefined, labels: undefined, needs: undefined };
   const kind = field.textOf(owner.kind, "the controller's kind");
   const name = field.textOf(owner.name, "the controller's name");
   const uid = field.optionalTextOf(owner.uid, "the controller's uid") ?? `${kind}/${field.namespaceOf(raw)}/${name}`;
-  const known = families.get(uid);
+  // Replicas are listed side by side, and comparing a UID is cheaper than hashing it.
+  const known = latestFamily?.controller?.uid === uid ? latestFamily : families.get(uid);
   const isKnown = known?.controller?.name === name && known.controller.kind === kind;
-  return isKnown ? known : families.set(uid, { controller: { kind, name, uid } });
+  latestFamily = isKnown
+    ? known
+    : families.set(uid, { controller: { kind, name, uid }, labels: undefined, needs: undefined });
+  return latestFamily;
 }
 
 function needsOf(raw: ApiPod, spec: ApiPodSpec, labels: Labels, family: Family): PodNeeds {
