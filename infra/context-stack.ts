@@ -84,7 +84,8 @@ function networkFrom(context: Context, stack: Stack): Pick<EbbtideProps, 'vpc' |
   }
   const groups = groupIds.map((id) => SecurityGroup.fromSecurityGroupId(stack, `Group-${id}`, id));
   return {
-    vpc: Vpc.fromVpcAttributes(stack, 'Vpc', { vpcId, availabilityZones: Fn.getAzs() }),
+    // Zones are required, and never read when the subnets are named.
+    vpc: Vpc.fromVpcAttributes(stack, 'Vpc', { vpcId, availabilityZones: [Fn.select(0, Fn.getAzs())] }),
     vpcSubnets: { subnets },
     securityGroups: groups.length > 0 ? groups : undefined,
   };

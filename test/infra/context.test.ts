@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Template } from 'aws-cdk-lib/assertions';
+import { Annotations, Match, Template } from 'aws-cdk-lib/assertions';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { expect, it, vi } from 'vitest';
 import { stackFromContext } from '../../infra/context-stack.js';
@@ -72,7 +72,7 @@ it.each([
 ])("passes cdk-nag and CloudFormation's rules with %s", (_, context) => {
   vi.stubEnv('CDK_VALIDATION', 'true');
   const app = newApp({ ...context, '@aws-cdk/core:validateAgainstDefaultRules': true });
-  stackFromContext(app);
+  Annotations.fromStack(stackFromContext(app)).hasNoWarning('*', Match.stringLikeRegexp('ack: @aws-cdk'));
   expect(new AwsSolutionsChecks().validateScope(app).violations).toEqual([]);
   const report = JSON.parse(readFileSync(join(app.synth().directory, 'validation-report.json'), 'utf8'));
   expect(report.pluginReports).toEqual([]);
