@@ -17,7 +17,7 @@ export type DrainCause =
 export type DrainPhase = 'waiting' | 'draining' | 'terminating' | 'done' | 'cancelling' | 'cancelled';
 
 /** How far the `draining` phase has come. */
-export type DrainStage = 'taint' | 'evict' | 'detach' | 'daemons' | 'terminate';
+export type DrainStage = 'taint' | 'check' | 'evict' | 'detach' | 'daemons' | 'terminate';
 
 /** What a drain changed on its node besides the taint, and so may undo. */
 export interface NodeChanges {
@@ -33,6 +33,12 @@ export interface Cancellation {
   readonly isFailure: boolean;
 }
 
+export interface PendingHook {
+  readonly name: string;
+  readonly token: string;
+  readonly heartbeatTimeoutMs: number;
+}
+
 /** The truth about one removal. Keyed by instance, because node names are reused. */
 export interface DeletionRecord {
   /** Follows the node through the audit log, from "unneeded" to "terminated". */
@@ -42,6 +48,7 @@ export interface DeletionRecord {
   /** Absent for an instance that never registered. */
   readonly node?: { readonly name: string; readonly uid: string };
   readonly clusterUid: string;
+  readonly dollarsPerHour?: number;
   readonly cause: DrainCause;
   readonly phase: DrainPhase;
   readonly stage: DrainStage;
@@ -51,7 +58,7 @@ export interface DeletionRecord {
 
   /** Names the one execution that may take steps. */
   readonly generation: number;
-  /** When that execution should next take a step. Absent while none is known to run. */
+  /** When that execution should next take a step. Absent until its first. */
   readonly stepDueAtMs?: number;
 
   readonly taintValue: string;
@@ -59,10 +66,14 @@ export interface DeletionRecord {
   readonly taintedAtMs?: number;
   /** The workload that the drain set out to move. Any other is new. */
   readonly podUids?: readonly string[];
+  /** The DaemonSet pods to evict. Their replacements are left running. */
+  readonly daemonUids?: readonly string[];
   /** The latest deletion deadline among the pods still there. */
   readonly podsDeadlineMs?: number;
   /** Since when evictions have been refused with none getting through. */
   readonly refusedSinceMs?: number;
+  /** When it went on without a pod that had outlived its deadline. */
+  readonly overdueAtMs?: number;
   /** What the drain is waiting for, in words. */
   readonly waitingFor?: string;
 
@@ -71,7 +82,7 @@ export interface DeletionRecord {
 
   /** When AWS takes the instance, drained or not. */
   readonly reclaimAtMs?: number;
-  readonly hook?: { readonly name: string; readonly token: string; readonly heartbeatTimeoutMs: number };
+  readonly hooks?: readonly PendingHook[];
   /** A `waiting` record is given up at this time. */
   readonly giveUpAtMs?: number;
 
@@ -101,8 +112,13 @@ export function removalIdOf(instanceId: string, sinceMs: number): string {
 const FIRST_RETRY_DELAY_MS = 5 * MINUTE_MS;
 export const LONGEST_RETRY_DELAY_MS = 6 * HOUR_MS;
 
+const OPERATOR_RESPITE_MS = HOUR_MS;
+export const CANCELLED_BY_OPERATOR = 'Operator';
+
 /** After a failed drain the node is left alone for a growing while, so that there is no evict loop. */
 export function leftAloneUntilMs(record: DeletionRecord | undefined): number {
-  if (!record?.cancellation?.isFailure || record.closedAtMs === undefined) return 0;
+  if (!record?.cancellation || record.closedAtMs === undefined) return 0;
+  if (record.cancellation.reason === CANCELLED_BY_OPERATOR) return record.closedAtMs + OPERATOR_RESPITE_MS;
+  if (!record.cancellation.isFailure) return 0;
   return record.closedAtMs + Math.min(FIRST_RETRY_DELAY_MS * 3 ** (record.failures - 1), LONGEST_RETRY_DELAY_MS);
 }

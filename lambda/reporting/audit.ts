@@ -6,6 +6,7 @@ export type AuditEvent =
   | 'iteration-failed'
   | 'stand-down'
   | 'notice'
+  | 'action-planned'
   | 'action-failed'
   | 'action-deferred'
   | 'node-verdict'
@@ -53,7 +54,8 @@ export interface AuditLine extends AuditEntry {
 }
 
 export const METRIC_NAMESPACE = 'Ebbtide';
-export const METRIC_DIMENSION = 'Cluster';
+/** Powertools always writes this dimension, so it carries the cluster's name. */
+export const METRIC_DIMENSION = 'service';
 
 /** Each costs money, so there are few. Every iteration that gets as far as a plan emits all of them. */
 export interface IterationMetrics {

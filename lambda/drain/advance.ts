@@ -1,0 +1,47 @@
+import type { Finding } from '../model/finding.js';
+import { MINUTE_MS, SECOND_MS } from '../model/time.js';
+import { changedCluster, rivalAutoscaler } from '../planning/stand-down.js';
+import type { Drain, Progress, Wait } from './drain.js';
+import { heartbeatHooks } from './hooks.js';
+import { locateInstance } from './instance.js';
+import { inspectNode } from './scene.js';
+import { checkStage } from './stages/check.js';
+import { daemonsStage } from './stages/daemons.js';
+import { detachStage } from './stages/detach.js';
+import { evictStage } from './stages/evict.js';
+import { taintStage } from './stages/taint.js';
+import { terminateStage } from './stages/terminate.js';
+
+const STAGES = { taint: taintStage, check: checkStage, evict: evictStage, detach: detachStage, daemons: daemonsStage };
+
+/** A stage is begun only with this much of the step's time left. */
+const STAGE_TIME_MS = 30 * SECOND_MS;
+
+export async function readStandDown(drain: Drain): Promise<Finding | undefined> {
+  const [{ uid, lease }, pause] = await Promise.all([drain.context.cluster.readIdentity(), drain.readPause()]);
+  return changedCluster(drain.record.clusterUid, uid) ?? rivalAutoscaler(lease, drain.nowMs) ?? pause;
+}
+
+async function runStage(drain: Drain): Promise<Progress> {
+  const { stage, node } = drain.record;
+  if (stage === 'terminate' || !node) return terminateStage(drain);
+  const inspection = await inspectNode(drain, node);
+  return 'scene' in inspection ? STAGES[stage](drain, inspection.scene) : inspection.progress;
+}
+
+/** Takes the drain as far as it can go without waiting. */
+export async function advance(drain: Drain): Promise<'over' | Wait> {
+  const standDown = await readStandDown(drain);
+  if (standDown) {
+    if (drain.record.refusedSinceMs !== undefined) await drain.save({ refusedSinceMs: undefined });
+    return { waitMs: MINUTE_MS, ...standDown };
+  }
+  if ((await locateInstance(drain, await drain.context.account.readGroup(drain.record.group))) === 'over')
+    return 'over';
+  await heartbeatHooks(drain);
+  do {
+    const progress = await runStage(drain);
+    if (progress !== 'next') return progress;
+  } while (drain.context.timeLeftMs() > STAGE_TIME_MS);
+  return { waitMs: 0, reason: 'NextStep', message: 'The step ran short of time, and the next goes on.' };
+}

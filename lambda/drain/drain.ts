@@ -1,0 +1,88 @@
+import type { Context } from '../context.js';
+import type { Finding } from '../model/finding.js';
+import { isInterruption, type Cancellation, type DeletionRecord, type DrainStage } from '../model/record.js';
+import { paused } from '../planning/stand-down.js';
+import type { AuditEntry } from '../reporting/audit.js';
+import { aboutRemoval } from '../reporting/subjects.js';
+import type { StoredRecord } from '../store/records.js';
+import { asCancelling, reportCancellation, restore } from './restore.js';
+
+export interface Wait {
+  readonly waitMs: number;
+  readonly reason: string;
+  readonly message: string;
+}
+
+/** What a stage comes to: the drain is over, goes straight on, or waits for its next step. */
+export type Progress = 'over' | 'next' | Wait;
+
+/** Someone else wrote the record, so what this step knows is out of date. */
+export class RecordChanged extends Error {
+  override readonly name = 'RecordChanged';
+}
+
+/** One step's hold on a deletion record. */
+export class Drain {
+  constructor(
+    readonly context: Context,
+    private stored: StoredRecord,
+  ) {}
+
+  get record(): DeletionRecord {
+    return this.stored.value;
+  }
+
+  get nowMs(): number {
+    return this.context.clock.nowMs();
+  }
+
+  get isForced(): boolean {
+    return isInterruption(this.record.cause);
+  }
+
+  log(entry: AuditEntry): void {
+    this.context.reporter.log({ ...aboutRemoval(this.record), ...entry });
+  }
+
+  notify(entry: AuditEntry): void {
+    this.context.reporter.notify({ ...aboutRemoval(this.record), ...entry });
+  }
+
+  async save(changes: Partial<DeletionRecord>): Promise<void> {
+    const saved = await this.context.store.records.put({ ...this.record, ...changes }, this.stored);
+    if (!saved) throw new RecordChanged();
+    this.stored = saved;
+  }
+
+  async enter(stage: DrainStage, changes: Partial<DeletionRecord> = {}): Promise<'next'> {
+    await this.save({ ...changes, phase: 'draining', stage, stageStartedAtMs: this.nowMs });
+    return 'next';
+  }
+
+  async close(): Promise<'over'> {
+    await this.save({ phase: 'done', closedAtMs: this.nowMs, waitingFor: undefined });
+    return 'over';
+  }
+
+  async cancel(cancellation: Cancellation): Promise<'over'> {
+    await this.save(asCancelling(this.record, cancellation));
+    reportCancellation(this.context, this.record, cancellation);
+    await restore(this.context, this.stored);
+    return 'over';
+  }
+
+  /** The pause that holds this drain, if there is one. AWS does not pause, so only a full one holds an interruption. */
+  async readPause(): Promise<Finding | undefined> {
+    const pause = await this.context.store.control.readPause();
+    return pause && (pause.scope === 'all' || !this.isForced) ? paused(pause) : undefined;
+  }
+
+  /** Asked just before each eviction. */
+  async mayGoOn(): Promise<boolean> {
+    const [pause, current] = await Promise.all([
+      this.readPause(),
+      this.context.store.records.get(this.record.instanceId),
+    ]);
+    return pause === undefined && current?.version === this.stored.version;
+  }
+}

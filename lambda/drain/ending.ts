@@ -1,0 +1,24 @@
+import type { Settings } from '../config/settings.js';
+import { launchedUnits } from '../model/group.js';
+import type { DrainCause } from '../model/record.js';
+import { wouldUnbalance } from '../planning/scale-down/zone-balance.js';
+import { boundsOf } from '../planning/survey/groups.js';
+import type { Placement } from './instance.js';
+
+/** `replace` leaves desired capacity as it is. The last two forbid the termination. */
+export type Ending = 'decrement' | 'replace' | 'at-minimum' | 'unbalancing';
+
+/** The instance has to go, whatever the size of its group. */
+const MUST_GO: readonly DrainCause[] = ['manual', 'maintenance', 'rebalance'];
+/** Nothing takes the instance's place in its own group. */
+const SHRINKING: readonly DrainCause[] = ['unneeded', 'adopted', 'cheaper', 'preferred-group'];
+
+export function chooseEnding(cause: DrainCause, { group, instance }: Placement, settings: Settings): Ending {
+  // In a group that is above its size already, a decrement would have AWS pick a second victim.
+  const isSurplus = launchedUnits(group) - instance.weight >= group.desiredCapacity;
+  if (cause === 'spot-interruption' || cause === 'lifecycle-hook' || isSurplus) return 'replace';
+  if (group.desiredCapacity - instance.weight < boundsOf(group, settings).minSize) {
+    return MUST_GO.includes(cause) ? 'replace' : 'at-minimum';
+  }
+  return SHRINKING.includes(cause) && wouldUnbalance(group, instance, () => false) ? 'unbalancing' : 'decrement';
+}

@@ -1,0 +1,41 @@
+import { isInterruption, removalIdOf, type DeletionRecord, type DrainCause } from '../model/record.js';
+import { SECOND_MS } from '../model/time.js';
+import { newRecord, type RecordSeed } from './new-record.js';
+
+/** Of two causes, the earlier in this list says how the drain ends. */
+const BY_URGENCY: readonly DrainCause[] = ['spot-interruption', 'lifecycle-hook', 'maintenance'];
+
+function escalate(record: DeletionRecord, seed: RecordSeed, nowMs: number): DeletionRecord | undefined {
+  const cause = BY_URGENCY.find((each) => each === record.cause || each === seed.cause) ?? seed.cause;
+  const reclaimAtMs = Math.min(record.reclaimAtMs ?? Infinity, seed.reclaimAtMs ?? Infinity);
+  if (cause === record.cause && reclaimAtMs === record.reclaimAtMs && !seed.hooks) return undefined;
+  return {
+    ...record,
+    cause,
+    reclaimAtMs,
+    hooks: seed.hooks ? [...(record.hooks ?? []), ...seed.hooks] : record.hooks,
+    phase: 'draining',
+    stageStartedAtMs: record.phase === 'waiting' ? nowMs : record.stageStartedAtMs,
+    // The old execution may be in a long wait. A new one acts at once.
+    generation: record.generation + 1,
+    stepDueAtMs: undefined,
+  };
+}
+
+/** The instance's record once AWS has said that it will take the instance. Undefined when that changes nothing. */
+export function withInterruption(
+  earlier: DeletionRecord | undefined,
+  seed: RecordSeed,
+  nowMs: number,
+): DeletionRecord | undefined {
+  const [hook] = seed.hooks ?? [];
+  if (hook && earlier?.hooks?.some(({ token }) => token === hook.token)) return undefined;
+  if (earlier?.phase === 'draining' || earlier?.phase === 'waiting') return escalate(earlier, seed, nowMs);
+  if (!earlier) return newRecord(seed, earlier, nowMs);
+
+  const wasDrained = earlier.stage === 'terminate' && (earlier.phase === 'terminating' || earlier.phase === 'done');
+  if (!hook && (wasDrained || (earlier.phase === 'done' && isInterruption(earlier.cause)))) return undefined;
+  // Ebbtide's own termination sets off the hook too, which then only has to be completed.
+  const removalId = removalIdOf(seed.instanceId, Math.max(nowMs, earlier.createdAtMs + SECOND_MS));
+  return newRecord({ ...seed, removalId, stage: wasDrained ? 'terminate' : 'taint' }, earlier, nowMs);
+}

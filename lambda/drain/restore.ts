@@ -1,0 +1,62 @@
+import type { Context } from '../context.js';
+import { bearsMarksOf, restorePatch } from '../model/node-marks.js';
+import type { Cancellation, DeletionRecord } from '../model/record.js';
+import { aboutRemoval, nodeSubject } from '../reporting/subjects.js';
+import type { StoredRecord } from '../store/records.js';
+import { patchFreshNode } from './patch-node.js';
+
+export function asCancelling(record: DeletionRecord, cancellation: Cancellation): DeletionRecord {
+  const failures = record.failures + (cancellation.isFailure ? 1 : 0);
+  return { ...record, phase: 'cancelling', cancellation, failures, waitingFor: undefined };
+}
+
+export function reportCancellation({ reporter }: Context, record: DeletionRecord, cancellation: Cancellation): void {
+  const { reason, message, pod, isFailure } = cancellation;
+  const entry = { ...aboutRemoval(record), reason, message, pod };
+  if (!isFailure) {
+    reporter.log({ ...entry, event: 'drain-cancelled' });
+    return;
+  }
+  reporter.notify({ ...entry, event: 'drain-failed', level: 'warning' });
+  const eventReason = record.node ? 'ScaleDownFailed' : 'DeleteUnregisteredFailed';
+  reporter.announce({ subject: nodeSubject(record), type: 'Warning', reason: eventReason, message });
+}
+
+/** Undoes what a cancelled drain did to its node, and closes the record. Safe to repeat. */
+export async function restore(context: Context, stored: StoredRecord): Promise<void> {
+  const { cluster, store, reporter, clock } = context;
+  const record = stored.value;
+  const wasRestored =
+    record.node !== undefined &&
+    (await patchFreshNode(cluster, record.node.name, (node) =>
+      bearsMarksOf(node, record) ? restorePatch(node) : undefined,
+    ));
+  if (wasRestored) {
+    const message = 'The node is open to pods again.';
+    reporter.log({ ...aboutRemoval(record), event: 'node-restored', reason: record.cancellation?.reason, message });
+    reporter.announce({ subject: nodeSubject(record), type: 'Normal', reason: 'ClusterAutoscalerCleanup', message });
+  }
+  if (record.phase === 'cancelling') {
+    await store.records.put({ ...record, phase: 'cancelled', closedAtMs: clock.nowMs() }, stored);
+  }
+}
+
+/**
+ * Cancels from outside the drain, and restores the node at once. False when it is too late: the write that cancels
+ * and the write that claims the termination replace the same version of the record, so only one succeeds.
+ */
+export async function cancelDrain(
+  context: Context,
+  instanceId: string,
+  cancellation: Cancellation,
+  mayCancel: (record: DeletionRecord) => boolean,
+): Promise<boolean> {
+  const stored = await context.store.records.update(instanceId, (record) => {
+    const isUnderWay = record?.phase === 'draining' || record?.phase === 'waiting';
+    return isUnderWay && mayCancel(record) ? asCancelling(record, cancellation) : undefined;
+  });
+  if (!stored) return false;
+  reportCancellation(context, stored.value, cancellation);
+  await restore(context, stored);
+  return true;
+}

@@ -1,0 +1,70 @@
+import { isPastDeadline, isTerminating, isWorkload, needsEviction, podKey, type Pod } from '../../model/pod.js';
+import { isoTime } from '../../model/time.js';
+import { blockersOf } from '../../planning/scale-down/blockers.js';
+import { blockedBy, isLasting, readRules } from '../checks.js';
+import type { Drain, Progress } from '../drain.js';
+import { evictPods, INTERRUPTED } from '../evictions.js';
+import { lastCallMs, podsToAwait, wouldComeBack } from '../forced-pods.js';
+import { latestDeadlineMs, LONGEST_POLL_MS, SHORTEST_POLL_MS, waitForPods } from '../pacing.js';
+import { bearRefusal } from '../refusal.js';
+import type { Scene } from '../scene.js';
+
+async function evict(drain: Drain, toEvict: readonly Pod[], ending: readonly Pod[]): Promise<Progress> {
+  const rules = await readRules(drain.context, drain.isForced ? [] : toEvict);
+  const lasting = drain.isForced ? undefined : blockersOf(toEvict, rules).find(isLasting);
+  if (lasting) return drain.cancel(blockedBy(lasting, true));
+
+  const evictions = await evictPods(drain, toEvict);
+  if (evictions.some(({ outcome }) => outcome === 'skipped')) return INTERRUPTED;
+  const refused = evictions.filter(({ outcome }) => outcome === 'refused' || outcome === 'retry');
+  const [first] = refused;
+  if (!first) {
+    await drain.save({
+      refusedSinceMs: undefined,
+      podsDeadlineMs: latestDeadlineMs([...toEvict, ...ending], drain.nowMs),
+    });
+    return { waitMs: SHORTEST_POLL_MS, reason: 'PodsEnding', message: 'Its pods are evicted, and have yet to end.' };
+  }
+  // A StatefulSet's budget cannot recover until the pod that was evicted before has ended.
+  const recovering = new Set(ending.flatMap(rules.budgetsOf));
+  const isMoving =
+    refused.length < evictions.length ||
+    refused.every(({ pod }) => rules.budgetsOf(pod).some((budget) => recovering.has(budget)));
+  const reason = first.outcome === 'refused' ? 'EvictionRefused' : 'EvictionFailed';
+  return bearRefusal(drain, { reason, pod: podKey(first.pod), message: first.message }, isMoving);
+}
+
+function moveOn(drain: Drain, { pods }: Scene): Promise<Progress> {
+  const stuck = pods.filter((pod) => isWorkload(pod) && isPastDeadline(pod, drain.nowMs));
+  for (const pod of stuck) {
+    drain.notify({
+      event: 'drain-overdue',
+      level: 'warning',
+      reason: 'PodPastDeadline',
+      message: `${podKey(pod)} is still there after its deletion deadline, and no longer holds the node.`,
+      remedy: 'Look at its finalizers, and at the kubelet.',
+      pod: podKey(pod),
+    });
+  }
+  const overdueAtMs = stuck.length > 0 ? drain.nowMs : undefined;
+  return drain.enter('detach', { overdueAtMs, podsDeadlineMs: undefined, refusedSinceMs: undefined });
+}
+
+export async function evictStage(drain: Drain, scene: Scene): Promise<Progress> {
+  const { record, nowMs } = drain;
+  const awaited = podsToAwait(scene.holding, record);
+  const ending = awaited.filter(isTerminating);
+  const running = awaited.filter(needsEviction);
+  const isDue = (pod: Pod): boolean =>
+    !drain.isForced || (!wouldComeBack(pod, record) && nowMs >= lastCallMs(pod, record));
+  const toEvict = running.filter(isDue);
+  if (toEvict.length > 0) return evict(drain, toEvict, ending);
+  if (ending.length > 0) return waitForPods(drain, ending);
+
+  const [staying] = running;
+  if (!staying) return moveOn(drain, scene);
+  const message = wouldComeBack(staying, record)
+    ? `${podKey(staying)} tolerates the taint, and would come back if it were evicted.`
+    : `${podKey(staying)} asks not to be evicted, and is left until ${isoTime(lastCallMs(staying, record))}.`;
+  return { waitMs: LONGEST_POLL_MS / 2, reason: 'PodStaying', message };
+}

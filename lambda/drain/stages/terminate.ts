@@ -1,0 +1,106 @@
+import { withGroup } from '../../context.js';
+import { isActive } from '../../model/group.js';
+import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
+import { ZONE_BALANCE } from '../../planning/scale-down/admission.js';
+import { nodeSubject } from '../../reporting/subjects.js';
+import type { Drain, Progress, Wait } from '../drain.js';
+import { chooseEnding } from '../ending.js';
+import { completeHooks } from '../hooks.js';
+import { locateInstance, type Placement } from '../instance.js';
+import { takeLastLook } from '../last-look.js';
+import { SHORTEST_POLL_MS } from '../pacing.js';
+
+/** Long enough for a call whose reply was lost to show in the group. */
+const SETTLING_TIME_MS = MINUTE_MS;
+const MAX_ATTEMPTS = 5;
+/** How long the removals in other zones get to catch up. */
+const ZONE_BALANCE_PATIENCE_MS = 5 * MINUTE_MS;
+const TERMINATE_TIME_MS = 15 * SECOND_MS;
+
+function settling(waitMs: number): Wait {
+  return { waitMs, reason: 'TerminationUnconfirmed', message: 'It is not yet known whether AWS took the termination.' };
+}
+
+/** The call has no idempotency token, so it is repeated only once the last one is known to have done nothing. */
+async function awaitEarlierAttempt({ context, record, nowMs }: Drain): Promise<Wait | undefined> {
+  if (record.lastTerminateAtMs === undefined) return undefined;
+  const waitMs = record.lastTerminateAtMs + SETTLING_TIME_MS - nowMs;
+  if (waitMs > 0) return settling(waitMs);
+  const isUnderWay = (await context.account.readActivities(record.group)).some(
+    ({ kind, instanceId, outcome }) => kind === 'terminate' && instanceId === record.instanceId && outcome !== 'failed',
+  );
+  return isUnderWay ? settling(SETTLING_TIME_MS) : undefined;
+}
+
+function finish(drain: Drain, message: string, isDecremented: boolean): Promise<Progress> {
+  const { reporter } = drain.context;
+  const { cause, node, podUids, instanceId } = drain.record;
+  drain.notify({ event: 'instance-terminated', reason: cause, message, details: { isDecremented } });
+  if (node) reporter.announce({ subject: nodeSubject(drain.record), type: 'Normal', reason: 'ScaleDown', message });
+  const reason = !node ? 'DeleteUnregistered' : podUids?.length ? 'ScaleDown' : 'ScaleDownEmpty';
+  reporter.announce({ type: 'Normal', reason, message: `${node?.name ?? instanceId} is removed.` });
+  return drain.close();
+}
+
+async function terminate(drain: Drain, shouldDecrement: boolean): Promise<Progress> {
+  const { instanceId, group } = drain.record;
+  const terminateAttempts = drain.record.terminateAttempts + 1;
+  // The claim: from here on nobody else can cancel.
+  await drain.save({ phase: 'terminating', terminateAttempts, lastTerminateAtMs: drain.nowMs });
+  const { outcome, message } = await drain.context.account.terminate(instanceId, shouldDecrement);
+  if (outcome === 'accepted') {
+    const effect = shouldDecrement ? 'shrinks with it' : 'keeps its desired capacity';
+    return finish(drain, `${instanceId} is terminated, and ${group} ${effect}.`, shouldDecrement);
+  }
+  if (outcome === 'refused' && !drain.isForced) {
+    const refusal = `AWS refused to terminate the instance. ${message}`;
+    return drain.cancel({ reason: 'TerminationRefused', message: refusal, isFailure: true });
+  }
+  // An instance that AWS calls gone may only have been detached. The next step finds out.
+  drain.log({ event: 'action-failed', level: 'warning', reason: 'Terminate', message });
+  return settling(2 * SHORTEST_POLL_MS);
+}
+
+async function endInstance(drain: Drain, placement: Placement): Promise<Progress> {
+  const { context, record } = drain;
+  if (record.hooks) {
+    await completeHooks(drain);
+    return finish(drain, `The lifecycle hook of ${record.instanceId} is completed, and AWS terminates it.`, false);
+  }
+  if (!isActive(placement.instance)) return finish(drain, `${record.instanceId} is drained, and left to AWS.`, false);
+
+  const ending = chooseEnding(record.cause, placement, context.settings);
+  if (ending === 'at-minimum') {
+    return drain.cancel({ reason: 'MinSize', message: `${record.group} is now at its minimum.`, isFailure: true });
+  }
+  if (ending === 'unbalancing') {
+    const { reason, message } = ZONE_BALANCE;
+    const isPatient = drain.nowMs < record.stageStartedAtMs + ZONE_BALANCE_PATIENCE_MS;
+    return isPatient
+      ? { waitMs: 3 * SHORTEST_POLL_MS, reason, message }
+      : drain.cancel({ reason, message, isFailure: true });
+  }
+  if (record.terminateAttempts >= MAX_ATTEMPTS && !drain.isForced) {
+    const message = `${MAX_ATTEMPTS} calls to terminate the instance had no effect.`;
+    return drain.cancel({ reason: 'TerminationFailed', message, isFailure: true });
+  }
+  return terminate(drain, ending === 'decrement');
+}
+
+export async function terminateStage(drain: Drain): Promise<Progress> {
+  const { context } = drain;
+  const retrySoon = (message: string): Wait => ({ waitMs: SHORTEST_POLL_MS, reason: 'NextStep', message });
+  const unsettled = await awaitEarlierAttempt(drain);
+  if (unsettled) return unsettled;
+  const progress = await withGroup(context, drain.record.group, async (group) => {
+    const placement = await locateInstance(drain, group);
+    if (placement === 'over') return placement;
+    const objection = await takeLastLook(drain);
+    if (objection) return objection;
+    const pause = await drain.readPause();
+    if (pause) return { waitMs: MINUTE_MS, ...pause };
+    if (context.timeLeftMs() < TERMINATE_TIME_MS) return retrySoon('The step ran short of time, and the next goes on.');
+    return endInstance(drain, placement);
+  });
+  return progress === 'busy' ? retrySoon('Another change to the group goes first.') : progress;
+}

@@ -1,0 +1,72 @@
+import { describeError } from '../aws/errors.js';
+import type { Settings } from '../config/settings.js';
+import { openContext, type Context } from '../context.js';
+import { SECOND_MS } from '../model/time.js';
+import type { DrainPorts, Invocation } from '../ports/ports.js';
+import type { DrainInput } from '../ports/services.js';
+import { advance, readStandDown } from './advance.js';
+import { Drain, RecordChanged, type Wait } from './drain.js';
+import { restore } from './restore.js';
+import { MAX_STEPS_PER_EXECUTION, type DrainOutput } from './state-machine.js';
+
+/** Two heartbeats may fail before a hook times out. */
+const HEARTBEATS_PER_TIMEOUT = 3;
+
+/** Answers with the seconds until the next step, or undefined when this execution is to end. */
+async function rest(drain: Drain, { waitMs, reason, message }: Wait, isLastStep: boolean): Promise<number | undefined> {
+  const { hooks = [], waitingFor } = drain.record;
+  const heartbeatsMs = hooks.map(({ heartbeatTimeoutMs }) => heartbeatTimeoutMs / HEARTBEATS_PER_TIMEOUT);
+  const waitSeconds = Math.max(1, Math.ceil(Math.min(waitMs, ...heartbeatsMs) / SECOND_MS));
+  // After the last step the record is overdue, and the next iteration gives it a new execution.
+  await drain.save({ waitingFor: message, stepDueAtMs: drain.nowMs + (isLastStep ? 0 : waitSeconds * SECOND_MS) });
+  if (message !== waitingFor) drain.log({ event: 'drain-waiting', reason, message });
+  return isLastStep ? undefined : waitSeconds;
+}
+
+async function takeStep(context: Context, input: DrainInput): Promise<number | undefined> {
+  const stored = await context.store.records.get(input.instanceId);
+  if (stored?.value.removalId !== input.removalId || stored.value.generation !== input.generation) return undefined;
+  const { phase } = stored.value;
+  const drain = new Drain(context, stored);
+  if (context.settings.dryRun || phase === 'done' || phase === 'waiting') return undefined;
+  if (phase === 'cancelling' || phase === 'cancelled') {
+    // This execution may have tainted the node just after the canceller restored it.
+    if (!(await readStandDown(drain))) await restore(context, stored);
+    return undefined;
+  }
+  try {
+    const outcome = await advance(drain);
+    return outcome === 'over' ? undefined : await rest(drain, outcome, input.stepCount + 1 >= MAX_STEPS_PER_EXECUTION);
+  } catch (error) {
+    if (error instanceof RecordChanged) return 1;
+    throw error;
+  }
+}
+
+export async function handleDrainStep(
+  input: DrainInput,
+  invocation: Invocation,
+  settings: Settings,
+  ports: DrainPorts,
+): Promise<DrainOutput> {
+  const context = openContext(ports, settings, invocation);
+  const { instanceId, removalId, generation, stepCount } = input;
+  try {
+    const waitSeconds = await takeStep(context, input);
+    const isFinished = waitSeconds === undefined;
+    return { instanceId, removalId, generation, stepCount: stepCount + 1, isFinished, waitSeconds: waitSeconds ?? 0 };
+  } catch (error) {
+    const message = `A step of the drain failed, and will be tried again. ${describeError(error)}`;
+    context.reporter.log({
+      event: 'action-failed',
+      level: 'error',
+      reason: 'DrainStep',
+      message,
+      instanceId,
+      removalId,
+    });
+    throw error;
+  } finally {
+    await context.reporter.flush();
+  }
+}

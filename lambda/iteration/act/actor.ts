@@ -1,0 +1,74 @@
+import pMap from 'p-map';
+import { describeError } from '../../aws/errors.js';
+import type { IterationContext } from '../../context.js';
+import type { Memory } from '../../model/memory.js';
+import type { Node } from '../../model/node.js';
+import { SECOND_MS } from '../../model/time.js';
+import type { AuditEntry } from '../../reporting/audit.js';
+import type { Lease } from '../../store/leases.js';
+import type { StoredRecord } from '../../store/records.js';
+import type { Observation } from '../observe.js';
+
+const CONCURRENT_ACTIONS = 5;
+
+/** What must be left of the invocation for an action to be started. Pending pods may use more of it. */
+const RESERVED_MS = { ScaleUp: 8 * SECOND_MS, other: 15 * SECOND_MS };
+
+export type About = Pick<AuditEntry, 'node' | 'group' | 'instanceId'>;
+
+/** Runs a plan's actions, each on its own: one that fails stops no other, and fails the iteration at its end. */
+export class Actor {
+  readonly failures: string[] = [];
+  /** By instance id, as this iteration last read or wrote them. */
+  readonly records: Map<string, StoredRecord>;
+  readonly nodes: ReadonlyMap<string, Node>;
+  actionCount = 0;
+
+  constructor(
+    readonly context: IterationContext,
+    readonly observation: Observation,
+    public memory: Memory,
+    private readonly lock: Lease,
+  ) {
+    this.records = new Map(observation.records.map((stored) => [stored.value.instanceId, stored]));
+    this.nodes = new Map(observation.snapshot.cluster.nodes.map((node) => [node.name, node]));
+  }
+
+  get nowMs(): number {
+    return this.context.clock.nowMs();
+  }
+
+  /** Answers whether every one of them was done. `action` answers false when it had to be put off. */
+  async each<Item extends About>(
+    kind: string,
+    items: readonly Item[],
+    action: (item: Item) => Promise<boolean | void>,
+  ): Promise<boolean> {
+    if (items.length === 0) return true;
+    if (!(await this.lock.isHeld())) throw new Error('Another iteration has taken over the lock.');
+    const attempt = async (item: Item): Promise<boolean> => {
+      const reservedMs = kind === 'ScaleUp' ? RESERVED_MS.ScaleUp : RESERVED_MS.other;
+      if (this.context.timeLeftMs() < reservedMs) return this.defer(kind, item, 'The iteration is short of time.');
+      this.actionCount++;
+      try {
+        return (await action(item)) !== false;
+      } catch (error) {
+        return this.fail(kind, item, error);
+      }
+    };
+    return (await pMap(items, attempt, { concurrency: CONCURRENT_ACTIONS })).every(Boolean);
+  }
+
+  defer(reason: string, { node, group, instanceId }: About, why: string): false {
+    const message = `${why} The next iteration plans again.`;
+    this.context.reporter.log({ event: 'action-deferred', reason, message, node, group, instanceId });
+    return false;
+  }
+
+  fail(reason: string, { node, group, instanceId }: About, error: unknown): false {
+    const message = describeError(error);
+    this.failures.push(`${reason} failed: ${message}`);
+    this.context.reporter.log({ event: 'action-failed', level: 'error', reason, message, node, group, instanceId });
+    return false;
+  }
+}

@@ -1,0 +1,84 @@
+import { ensureExecution } from '../../drain/execution.js';
+import { patchFreshNode } from '../../drain/patch-node.js';
+import { cancelDrain, restore } from '../../drain/restore.js';
+import { isActive, type Instance } from '../../model/group.js';
+import { bearsMarksOf, drainMarkOf, hasTaint, restorePatch } from '../../model/node-marks.js';
+import type { Node } from '../../model/node.js';
+import { isOpen, type DeletionRecord } from '../../model/record.js';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../model/time.js';
+import { DELETION_TAINT } from '../../model/well-known.js';
+import { clusterUidOf } from '../../planning/stand-down.js';
+import type { StoredRecord } from '../../store/records.js';
+import type { About, Actor } from './actor.js';
+
+/** A step is given this long to run before its execution is doubted. */
+const STEP_LATENESS_MS = 15 * SECOND_MS;
+const CLOSED_RECORD_LIFETIME_MS = 15 * MINUTE_MS;
+
+interface Repair extends About {
+  readonly run: () => Promise<unknown>;
+}
+
+/** A closed record carries the cooldowns, and a cancelled one the count of its instance's failed drains. */
+function isSpent({ context, nowMs }: Actor, record: DeletionRecord, instance: Instance | undefined): boolean {
+  const { scaleDownDelayAfterDeleteMs, scaleDownDelayAfterFailureMs } = context.settings;
+  const keptMs = Math.max(
+    CLOSED_RECORD_LIFETIME_MS,
+    scaleDownDelayAfterDeleteMs,
+    scaleDownDelayAfterFailureMs,
+    record.phase === 'cancelled' && instance ? DAY_MS : 0,
+  );
+  return nowMs > (record.closedAtMs ?? nowMs) + keptMs;
+}
+
+function repairOf(actor: Actor, stored: StoredRecord, instance: Instance | undefined): Repair['run'] | undefined {
+  const { context, nowMs } = actor;
+  const record = stored.value;
+  const node = actor.nodes.get(record.node?.name ?? '');
+  const { phase, instanceId, removalId } = record;
+  if (phase === 'cancelling' || (phase === 'cancelled' && node && bearsMarksOf(node, record))) {
+    return () => restore(context, stored);
+  }
+  if (!isOpen(record)) return isSpent(actor, record, instance) ? () => context.store.records.delete(stored) : undefined;
+
+  // After `resume --new-cluster`: its steps would wait for the old cluster for ever.
+  if (record.clusterUid !== clusterUidOf(actor.observation.snapshot)) return () => context.store.records.delete(stored);
+  if (phase === 'waiting') {
+    if (instance && isActive(instance) && node?.uid === record.node?.uid) return undefined;
+    const cancellation = {
+      reason: 'NodeGone',
+      message: 'The node went before its replacement came.',
+      isFailure: false,
+    };
+    return () =>
+      cancelDrain(context, instanceId, cancellation, (now) => now.phase === phase && now.removalId === removalId);
+  }
+  return nowMs > (record.stepDueAtMs ?? 0) + STEP_LATENESS_MS ? () => ensureExecution(context, stored) : undefined;
+}
+
+/** Its taint was removed by hand after its record was lost, so nothing else would undo the rest. */
+function hasStrayMarks(node: Node): boolean {
+  return drainMarkOf(node) !== undefined && !hasTaint(node, DELETION_TAINT);
+}
+
+/** Brings executions and nodes into line with the records, which are the truth. */
+export async function reconcile(actor: Actor): Promise<void> {
+  const { snapshot } = actor.observation;
+  const instances = new Map(snapshot.groups.flatMap((group) => group.instances.map((each) => [each.id, each])));
+  const repairs: Repair[] = [];
+  for (const stored of actor.records.values()) {
+    const { instanceId, group, node } = stored.value;
+    const run = repairOf(actor, stored, instances.get(instanceId));
+    if (run) repairs.push({ instanceId, group, node: node?.name, run });
+  }
+  const recorded = new Set([...actor.records.keys(), ...snapshot.records.map(({ instanceId }) => instanceId)]);
+  for (const node of snapshot.cluster.nodes.filter(hasStrayMarks)) {
+    if (node.instanceId === undefined || !instances.has(node.instanceId) || recorded.has(node.instanceId)) continue;
+    const run = (): Promise<boolean> =>
+      patchFreshNode(actor.context.cluster, node.name, (fresh) =>
+        hasStrayMarks(fresh) ? restorePatch(fresh) : undefined,
+      );
+    repairs.push({ node: node.name, run });
+  }
+  await actor.each('Reconcile', repairs, async ({ run }) => void (await run()));
+}

@@ -1,0 +1,86 @@
+import { newRecord, nodeReference, REPLACEMENT_MARGIN_MS, type RecordSeed } from '../../drain/new-record.js';
+import { cancelDrain } from '../../drain/restore.js';
+import { groupBy } from '../../model/collections.js';
+import { deletionTaintValue } from '../../model/node-marks.js';
+import type { CancelledDrain, NodeRemoval, Removal } from '../../model/plan.js';
+import { isWorkload, type Pod } from '../../model/pod.js';
+import { isOpen, isVoluntary, type DeletionRecord } from '../../model/record.js';
+import { clusterUidOf } from '../../planning/stand-down.js';
+import { removalEntry } from '../../reporting/decisions.js';
+import type { Actor } from './actor.js';
+
+/** Opens and cancels deletion records. Reconciling then gives each open one its execution. */
+export class Removals {
+  private readonly rollouts = new Map<string, Promise<string | undefined>>();
+  private podsByNode: Map<string | undefined, Pod[]> | undefined;
+
+  constructor(private readonly actor: Actor) {}
+
+  async start(removal: Removal | NodeRemoval): Promise<boolean> {
+    if (removal.cause !== 'unregistered' && (await this.isRolling(removal))) return false;
+    return this.open(removal, {}, 'drain-started');
+  }
+
+  async awaitReplacement(removal: NodeRemoval): Promise<boolean> {
+    const { context, nowMs } = this.actor;
+    const giveUpAtMs = nowMs + context.settings.maxNodeProvisionTimeMs + REPLACEMENT_MARGIN_MS;
+    return (
+      !(await this.isRolling(removal)) && this.open(removal, { phase: 'waiting', giveUpAtMs }, 'replacement-started')
+    );
+  }
+
+  async adopt(removal: NodeRemoval): Promise<boolean> {
+    const node = await this.actor.context.cluster.readNode(removal.node);
+    const taintValue = node && deletionTaintValue(node);
+    if (taintValue === undefined || node?.uid !== this.actor.nodes.get(removal.node)?.uid) return false;
+    return this.open(removal, { taintValue }, 'drain-started');
+  }
+
+  async cancel({ instanceId, node, ...cancellation }: CancelledDrain): Promise<boolean> {
+    const { actor } = this;
+    const removalId = actor.records.get(instanceId)?.value.removalId;
+    // What was read of this record is out of date from here on.
+    actor.records.delete(instanceId);
+    const isSameDrain = (record: DeletionRecord): boolean =>
+      record.removalId === removalId && isVoluntary(record.cause);
+    const isCancelled = await cancelDrain(actor.context, instanceId, cancellation, isSameDrain);
+    return isCancelled || actor.defer('Cancel', { instanceId, node }, 'The drain had moved on.');
+  }
+
+  /** The plan may have known of a rollout only from a cache. */
+  private async isRolling(removal: Removal): Promise<boolean> {
+    const { actor, rollouts } = this;
+    const group = actor.observation.snapshot.groups.find(({ name }) => name === removal.group);
+    if (group && !rollouts.has(group.name)) rollouts.set(group.name, actor.context.account.readRollout(group));
+    const rollout = await rollouts.get(removal.group);
+    if (rollout !== undefined) actor.defer('Drain', removal, `The group is under ${rollout}.`);
+    return rollout !== undefined;
+  }
+
+  private seedOf(removal: Removal | NodeRemoval): RecordSeed {
+    const { snapshot } = this.actor.observation;
+    const { instanceId, group, removalId, cause, dollarsPerHour } = removal;
+    const seed = { instanceId, group, removalId, cause, dollarsPerHour, clusterUid: clusterUidOf(snapshot) ?? '' };
+    const node = 'node' in removal ? this.actor.nodes.get(removal.node) : undefined;
+    if (!node) return seed;
+    this.podsByNode ??= groupBy(snapshot.cluster.pods, ({ nodeName }) => nodeName);
+    const podUids = (this.podsByNode.get(node.name) ?? []).filter(isWorkload).map(({ uid }) => uid);
+    return { ...seed, node: nodeReference(node), podUids };
+  }
+
+  private async open(
+    removal: Removal | NodeRemoval,
+    particulars: Partial<DeletionRecord>,
+    event: 'drain-started' | 'replacement-started',
+  ): Promise<boolean> {
+    const { actor } = this;
+    const earlier = actor.records.get(removal.instanceId);
+    const isTaken = earlier !== undefined && isOpen(earlier.value) && earlier.value.phase !== 'waiting';
+    const record = newRecord({ ...this.seedOf(removal), ...particulars }, earlier?.value, actor.nowMs);
+    const stored = isTaken ? undefined : await actor.context.store.records.put(record, earlier);
+    if (!stored) return actor.defer('Drain', removal, 'The instance has another record.');
+    actor.records.set(removal.instanceId, stored);
+    actor.context.reporter.log(removalEntry(removal, event));
+    return true;
+  }
+}

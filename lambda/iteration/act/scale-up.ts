@@ -1,0 +1,70 @@
+import { describeError, hasErrorName } from '../../aws/errors.js';
+import { withGroup } from '../../context.js';
+import type { GroupMemory, Purchase } from '../../model/memory.js';
+import type { ScaleUp } from '../../model/plan.js';
+import { podKey, type Pod } from '../../model/pod.js';
+import { boundsOf } from '../../planning/survey/groups.js';
+import { nextBackoff } from '../../planning/survey/launches.js';
+import { scaleUpEntry } from '../../reporting/decisions.js';
+import { podSubject } from '../../reporting/subjects.js';
+import type { Actor } from './actor.js';
+
+function rememberGroup(actor: Actor, name: string, change: (memory: GroupMemory) => Partial<GroupMemory>): void {
+  const { groups } = actor.memory;
+  const memory = groups[name];
+  if (memory) actor.memory = { ...actor.memory, groups: { ...groups, [name]: { ...memory, ...change(memory) } } };
+}
+
+function rememberPurchases(actor: Actor, group: string, pods: readonly Pod[]): void {
+  const purchases: Record<string, Purchase> = { ...actor.memory.purchases };
+  for (const { uid } of pods) {
+    purchases[uid] = { group, atMs: actor.nowMs, futileCounts: purchases[uid]?.futileCounts ?? {} };
+  }
+  actor.memory = { ...actor.memory, purchases };
+}
+
+function recordScaleUp(actor: Actor, planned: ScaleUp, maxSize: number): void {
+  const { reporter } = actor.context;
+  const { group, from, to } = planned;
+  const keys = new Set(planned.pods);
+  const pods = actor.observation.snapshot.cluster.pods.filter(
+    (pod) => pod.nodeName === undefined && keys.has(podKey(pod)),
+  );
+  rememberGroup(actor, group, () => ({ desiredCapacity: to, scaledUpAtMs: actor.nowMs }));
+  rememberPurchases(actor, group, pods);
+
+  reporter.notify(scaleUpEntry(planned));
+  const message = `${group} grows from ${from} to ${to} (max: ${maxSize}).`;
+  reporter.announce({ type: 'Normal', reason: 'ScaledUpGroup', message });
+  for (const pod of pods)
+    reporter.announce({ subject: podSubject(pod), type: 'Normal', reason: 'TriggeredScaleUp', message });
+}
+
+/** A group that AWS will not let grow is backed off, so that its pods try another. */
+function recordRefusal(actor: Actor, group: string, error: unknown): void {
+  const { settings, reporter } = actor.context;
+  const message = describeError(error);
+  reporter.announce({ type: 'Warning', reason: 'FailedToScaleUpGroup', message: `${group}: ${message}` });
+  if (!hasErrorName(error, /^(ValidationError|AccessDenied)/)) return;
+  const failure = { reason: 'LaunchFailed', message, failedAtMs: actor.nowMs } as const;
+  rememberGroup(actor, group, ({ backoff }) => ({ backoff: nextBackoff(backoff, failure, settings, actor.nowMs) }));
+}
+
+export async function scaleUp(actor: Actor, planned: ScaleUp): Promise<boolean> {
+  const { context } = actor;
+  const outcome = await withGroup(context, planned.group, async (group) => {
+    const maxSize = group ? boundsOf(group, context.settings).maxSize : 0;
+    if (group?.desiredCapacity !== planned.from || planned.to > maxSize) {
+      return actor.defer('ScaleUp', planned, 'The group changed after it was read.');
+    }
+    try {
+      await context.account.setDesiredCapacity(group.name, planned.to);
+    } catch (error) {
+      recordRefusal(actor, group.name, error);
+      throw error;
+    }
+    recordScaleUp(actor, planned, maxSize);
+    return true;
+  });
+  return outcome === 'busy' ? actor.defer('ScaleUp', planned, 'A drain is changing the group.') : outcome;
+}

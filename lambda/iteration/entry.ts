@@ -1,0 +1,63 @@
+import { describeError } from '../aws/errors.js';
+import type { Settings } from '../config/settings.js';
+import { openContext, type IterationContext } from '../context.js';
+import type { Invocation, IterationPorts } from '../ports/ports.js';
+import { triggerOf, type Interruption } from './events.js';
+import { handleInterruption } from './interruptions.js';
+import { iterate, skip } from './iterate.js';
+import { queueTicks, SCHEDULE_LATENESS_MS } from './ticks.js';
+
+async function onSchedule(context: IterationContext, scheduledAtMs: number): Promise<void> {
+  const atMs = context.clock.nowMs();
+  if (atMs - scheduledAtMs > SCHEDULE_LATENESS_MS) return skip(context, 'LateTick');
+  if (!(await context.store.control.claimScheduledEvent(scheduledAtMs))) return skip(context, 'DuplicateTick');
+  // The iteration runs even when the queue fails.
+  await queueTicks(context, atMs).finally(() => iterate(context, { kind: 'tick', atMs }));
+}
+
+async function onInterruptions(context: IterationContext, interruptions: readonly Interruption[]): Promise<void> {
+  const results = await Promise.allSettled(interruptions.map((each) => handleInterruption(context, each)));
+  // Room for the pods is asked for now, rather than at the next tick.
+  if (results.some((result) => result.status === 'fulfilled' && result.value)) {
+    await iterate(context, { kind: 'news', atMs: context.clock.nowMs() });
+  }
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
+}
+
+async function dispatch(context: IterationContext, event: unknown): Promise<void> {
+  const trigger = triggerOf(event);
+  const nowMs = context.clock.nowMs();
+  switch (trigger.kind) {
+    case 'schedule':
+      return onSchedule(context, trigger.dueAtMs);
+    case 'tick':
+      if (nowMs - trigger.dueAtMs > context.settings.scanIntervalMs) return skip(context, 'LateTick');
+      return iterate(context, { kind: 'tick', atMs: trigger.dueAtMs });
+    case 'interruptions':
+      return onInterruptions(context, trigger.interruptions);
+    case 'failed-launch':
+      if (!(await context.account.readGroup(trigger.group))) return;
+      return iterate(context, { kind: 'news', atMs: nowMs });
+    case 'now':
+      return iterate(context, { kind: 'news', atMs: nowMs });
+    case 'nothing':
+      return;
+  }
+}
+
+export async function handleIterationEvent(
+  event: unknown,
+  invocation: Invocation,
+  settings: Settings,
+  ports: IterationPorts,
+): Promise<void> {
+  const context = openContext(ports, settings, invocation);
+  try {
+    await dispatch(context, event);
+  } catch (error) {
+    context.reporter.log({ event: 'iteration-failed', level: 'error', message: describeError(error) });
+    throw error;
+  } finally {
+    await context.reporter.flush();
+  }
+}

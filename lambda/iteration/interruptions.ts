@@ -1,0 +1,71 @@
+import type { Settings } from '../config/settings.js';
+import type { IterationContext } from '../context.js';
+import { withInterruption } from '../drain/escalation.js';
+import { ensureExecution } from '../drain/execution.js';
+import { newRecord, nodeReference, REPLACEMENT_MARGIN_MS, type RecordSeed } from '../drain/new-record.js';
+import { isActive, isLeaving, type Instance } from '../model/group.js';
+import { isOpen, leftAloneUntilMs, type DeletionRecord } from '../model/record.js';
+import { isoTime } from '../model/time.js';
+import { aboutRemoval } from '../reporting/subjects.js';
+import type { Interruption } from './events.js';
+
+function isWanted({ cause, hook }: Interruption, settings: Settings): boolean {
+  if (hook) return settings.lifecycleHookNames.includes(hook.name);
+  return cause === 'rebalance' ? settings.handleRebalanceRecommendations : settings.handleInterruptions;
+}
+
+function isTimely({ cause, hook }: Interruption, instance: Instance): boolean {
+  if (!hook) return isActive(instance) || (cause === 'spot-interruption' && isLeaving(instance));
+  // The event can run ahead of Auto Scaling's own reads. Failing has Lambda deliver it again.
+  if (isActive(instance))
+    throw new Error(`${instance.id} has a lifecycle action, but does not show as terminating yet.`);
+  return instance.lifecycleState === 'Terminating' || instance.lifecycleState.endsWith(':Wait');
+}
+
+async function seedOf(context: IterationContext, interruption: Interruption): Promise<RecordSeed | undefined> {
+  const { account, cluster, store } = context;
+  const { cause, instanceId, reclaimAtMs, announcedAtMs, hook } = interruption;
+  const group = await account.readGroupOfInstance(instanceId);
+  const instance = group?.instances.find(({ id }) => id === instanceId);
+  if (!group || !instance || !isTimely(interruption, instance)) return undefined;
+
+  const node = (await cluster.listNodes()).find((candidate) => candidate.instanceId === instanceId);
+  const clusterUid = (await store.memory.readClusterUid()) ?? (node && (await cluster.readIdentity()).uid);
+  if (clusterUid === undefined || (!node && !hook)) return undefined;
+  const seed = { instanceId, group: group.name, clusterUid, cause, reclaimAtMs, node: node && nodeReference(node) };
+  if (!hook) return seed;
+  const timeouts = await account.readHook(group.name, hook.name);
+  if (!timeouts) return undefined;
+  const hooks = [{ ...hook, heartbeatTimeoutMs: timeouts.heartbeatTimeoutMs }];
+  return { ...seed, hooks, reclaimAtMs: announcedAtMs + timeouts.globalTimeoutMs };
+}
+
+function messageOf({ cause, reclaimAtMs, instanceId }: RecordSeed): string {
+  if (reclaimAtMs === undefined) return `AWS advises leaving ${instanceId}. It is drained once its pods have room.`;
+  return `AWS takes ${instanceId} by ${isoTime(reclaimAtMs)} (${cause}). It is drained now.`;
+}
+
+/** Needs no lock: the record's conditional write settles any race. Answers whether there is anything new to plan for. */
+export async function handleInterruption(context: IterationContext, interruption: Interruption): Promise<boolean> {
+  const { store, settings, reporter, clock } = context;
+  const seed = isWanted(interruption, settings) ? await seedOf(context, interruption) : undefined;
+  if (!seed) return false;
+  const entry = { event: 'interruption', reason: seed.cause, message: messageOf(seed) } as const;
+  if (settings.dryRun) {
+    reporter.log({ ...entry, instanceId: seed.instanceId, group: seed.group, node: seed.node?.name });
+    return false;
+  }
+  const nowMs = clock.nowMs();
+  const advised = (earlier: DeletionRecord | undefined): DeletionRecord | undefined => {
+    if (earlier && (isOpen(earlier) || earlier.phase === 'done' || nowMs < leftAloneUntilMs(earlier))) return undefined;
+    const giveUpAtMs = nowMs + settings.maxNodeProvisionTimeMs + REPLACEMENT_MARGIN_MS;
+    return newRecord({ ...seed, phase: 'waiting', giveUpAtMs }, earlier, nowMs);
+  };
+  const stored = await store.records.update(seed.instanceId, (earlier) =>
+    seed.cause === 'rebalance' ? advised(earlier) : withInterruption(earlier, seed, nowMs),
+  );
+  if (!stored) return false;
+  reporter.notify({ ...aboutRemoval(stored.value), ...entry });
+  if (stored.value.phase === 'draining') await ensureExecution(context, stored);
+  return true;
+}

@@ -1,0 +1,65 @@
+import { describeError } from '../aws/errors.js';
+import type { IterationContext } from '../context.js';
+import { SECOND_MS } from '../model/time.js';
+import type { ControlState, IterationStatus } from '../store/control.js';
+import type { Lease } from '../store/leases.js';
+import { runIteration } from './run.js';
+import { isServed, type Occasion } from './ticks.js';
+
+/** A tick leaves at once when the lock is held. News waits a little, as the holder may have read too early to see it. */
+const NEWS_PATIENCE_MS = 10 * SECOND_MS;
+
+const SKIPS = {
+  LockHeld: 'Another iteration is running.',
+  LateTick: 'The tick came too late, and a newer one is due.',
+  DuplicateTick: 'An earlier iteration has done this work.',
+} as const;
+
+export function skip({ reporter }: IterationContext, reason: keyof typeof SKIPS): void {
+  reporter.log({ event: 'iteration-skipped', reason, message: SKIPS[reason] });
+}
+
+/** Leaves word of how the iteration went, however it ends. */
+async function runOnRecord(
+  context: IterationContext,
+  occasion: Occasion,
+  control: ControlState,
+  lock: Lease,
+): Promise<void> {
+  const { store, clock, reporter } = context;
+  const { error: lastError, standDown: _standDown, ...lasting } = control.status?.value ?? {};
+  let status: Omit<IterationStatus, 'finishedAtMs'> = {
+    ...lasting,
+    ...(occasion.kind === 'tick' && { lastTickAtMs: occasion.atMs }),
+    iterationId: context.invocationId,
+    startedAtMs: clock.nowMs(),
+    reached: {},
+  };
+  try {
+    await store.control.saveSettings(context.settings, control);
+    await runIteration(context, control, lock, (news) => (status = { ...status, ...news }));
+  } catch (error) {
+    status = { ...status, error: describeError(error) };
+    if (lastError === undefined) {
+      const message = `Iterations have begun to fail. ${describeError(error)}`;
+      reporter.notify({ event: 'notice', level: 'error', reason: 'IterationsFailing', message });
+    }
+    throw error;
+  } finally {
+    await store.control.saveStatus({ ...status, finishedAtMs: clock.nowMs() }, control);
+  }
+}
+
+export async function iterate(context: IterationContext, occasion: Occasion): Promise<void> {
+  const { store, timeLeftMs } = context;
+  const patienceMs = occasion.kind === 'news' ? NEWS_PATIENCE_MS : 0;
+  const lock = await store.leases.lockIteration({ timeLeftMs: timeLeftMs(), patienceMs });
+  if (!lock) return skip(context, 'LockHeld');
+  try {
+    const control = await store.control.read();
+    if (isServed(occasion, control.status?.value)) return skip(context, 'DuplicateTick');
+    await runOnRecord(context, occasion, control, lock);
+  } finally {
+    await lock.release();
+  }
+}

@@ -1,0 +1,55 @@
+import type { IterationContext } from '../context.js';
+import { counted } from '../model/finding.js';
+import type { Plan } from '../model/plan.js';
+import type { Snapshot } from '../model/snapshot.js';
+import { makePlan } from '../planning/planner.js';
+import { WRONG_CLUSTER } from '../planning/stand-down.js';
+import { ChangeLog } from '../reporting/change-log.js';
+import { reportIntentions } from '../reporting/decisions.js';
+import { metricsOf } from '../reporting/metrics.js';
+import { reportVerdicts } from '../reporting/verdicts.js';
+import type { ControlState, IterationStatus } from '../store/control.js';
+import type { Lease } from '../store/leases.js';
+import { act } from './act/act.js';
+import { Actor } from './act/actor.js';
+import { observe } from './observe.js';
+
+function shrinkingGroupsOf(plan: Plan, { groups }: Snapshot): string[] {
+  const losing = plan.nodes.filter(({ state }) => ['idle', 'under-utilized-drainable', 'unready'].includes(state));
+  const rolling = groups.filter(({ rollout }) => rollout !== undefined).map(({ name }) => name);
+  return [...new Set([...[...losing, ...plan.replacements].flatMap(({ group }) => group ?? []), ...rolling])];
+}
+
+/** Observe, plan, act, report. */
+export async function runIteration(
+  context: IterationContext,
+  control: ControlState,
+  lock: Lease,
+  noteStatus: (news: Partial<IterationStatus>) => void,
+): Promise<void> {
+  const { settings, clock, reporter, sink } = context;
+  const observation = await observe(context, control, (reached) => noteStatus({ reached }));
+  const { snapshot, unreadable } = observation;
+  const nowMs = clock.nowMs();
+  const { plan, memory } = makePlan(snapshot, observation.memory.value, settings, nowMs);
+  const changes = new ChangeLog(memory.reported, nowMs);
+  const actor = new Actor(context, observation, memory, lock);
+
+  if (settings.dryRun || plan.standDown) reportIntentions(reporter, plan, changes);
+  else await act(actor, plan, changes);
+  reportVerdicts(reporter, { plan, snapshot, namespace: settings.namespace, nowMs }, changes);
+
+  // Saved before the time of the plan is, so that no timer can skip a plan that would have reset it.
+  await observation.memory.save({ ...actor.memory, reported: changes.toMemory() });
+  noteStatus({ lastPlannedAtMs: nowMs, standDown: plan.standDown, shrinkingGroups: shrinkingGroupsOf(plan, snapshot) });
+
+  const problems = [...unreadable.map(({ message }) => message), ...actor.failures];
+  const isSuccessful = problems.length === 0 && plan.standDown?.reason !== WRONG_CLUSTER;
+  sink.publishMetrics(metricsOf(plan, snapshot, isSuccessful, nowMs));
+  if (problems[0] !== undefined) throw new Error(`${counted(problems.length, 'problem')}. ${problems[0]}`);
+  if (isSuccessful) noteStatus({ lastSucceededAtMs: nowMs });
+  if (actor.actionCount > 0) {
+    const details = { nodes: plan.nodes.length, pendingPods: plan.pods.length, actions: actor.actionCount };
+    reporter.log({ event: 'iteration-finished', message: `${counted(actor.actionCount, 'action')} tried.`, details });
+  }
+}

@@ -1,0 +1,112 @@
+import type { GroupVerdict, NodeVerdict, Notice, Plan, PodVerdict } from '../model/plan.js';
+import type { DeletionRecord } from '../model/record.js';
+import type { Snapshot } from '../model/snapshot.js';
+import { PRIORITY_CONFIG_MAP } from '../model/well-known.js';
+import { WRONG_CLUSTER } from '../planning/stand-down.js';
+import type { ChangeLog } from './change-log.js';
+import { MAX_LISTED } from './decisions.js';
+import type { Reporter } from './reporter.js';
+import { aboutRemoval } from './subjects.js';
+import { overdueReason } from './troubles.js';
+
+interface Voice {
+  readonly reporter: Reporter;
+  readonly changes: ChangeLog;
+  /** Says nothing while standing down: the cluster is then someone else's to write to. */
+  readonly announce: Reporter['announce'];
+}
+
+function reasonsOf(findings: readonly { readonly reason: string }[] = []): string[] {
+  return findings.map(({ reason }) => reason);
+}
+
+function reportNode({ reporter, changes }: Voice, verdict: NodeVerdict): void {
+  const { name, state, message, remedy, group, instanceId, removalId, dollarsPerHour, blockers, holds } = verdict;
+  const keepers = blockers.map(({ pod, reason }) => [pod, reason]);
+  if (!changes.isNews(`node/${name}`, [state, keepers, reasonsOf(holds), removalId])) return;
+  const details = { utilization: verdict.utilization, blockers: blockers.slice(0, MAX_LISTED), holds };
+  const about = { node: name, pod: blockers[0]?.pod, group, instanceId, removalId, dollarsPerHour };
+  reporter.log({ event: 'node-verdict', reason: state, message, remedy, ...about, details });
+}
+
+function reportPod({ reporter, changes, announce }: Voice, verdict: PodVerdict): void {
+  const { pod, uid, outcome, message, remedy, node, group, groups } = verdict;
+  if (!changes.isNews(`pod/${uid}`, [outcome, reasonsOf(groups)])) return;
+  const details = groups && { groups: groups.slice(0, MAX_LISTED) };
+  reporter.log({ event: 'pod-verdict', reason: outcome, message, remedy, pod, node, group, details });
+  if (outcome !== 'no-group-fits' && outcome !== 'not-modelled') return;
+  const [namespace, name = ''] = pod.split('/');
+  const subject = { kind: 'Pod', namespace, name, uid } as const;
+  announce({ subject, type: 'Normal', reason: 'NotTriggerScaleUp', message: `${message} ${remedy}` });
+}
+
+function reportBackoff({ reporter, changes, announce }: Voice, { name: group, backoff }: GroupVerdict): void {
+  if (!backoff || !changes.isNews(`backoff/${group}`, backoff.until)) return;
+  const message = `${group} is not grown until ${backoff.until}. ${backoff.message}`;
+  reporter.notify({ event: 'launch-failed', level: 'warning', reason: backoff.reason, message, group });
+  announce({
+    type: 'Warning',
+    reason: backoff.reason === 'LaunchFailed' ? 'ScaleUpFailed' : 'ScaleUpTimedOut',
+    message,
+  });
+}
+
+function reportNotice(
+  { reporter, changes, announce }: Voice,
+  { severity, ...notice }: Notice,
+  namespace: string,
+): void {
+  const { reason, message, group = '' } = notice;
+  // An error's text may differ every time, while each malformed tag is a matter of its own.
+  const subject = reason === 'MalformedTag' || reason === 'UnknownGroup' ? message : group;
+  if (!changes.isNews(`notice/${reason}/${group}/${subject}`, reason)) return;
+  reporter.log({ event: 'notice', level: severity, ...notice });
+  if (reason === 'ClusterUnhealthy') announce({ type: 'Warning', reason, message });
+  if (reason.startsWith('PriorityConfigMap')) {
+    announce({
+      subject: { kind: 'ConfigMap', name: PRIORITY_CONFIG_MAP, namespace },
+      type: 'Warning',
+      reason,
+      message,
+    });
+  }
+}
+
+function reportOverdue({ reporter, changes }: Voice, record: DeletionRecord, nowMs: number): void {
+  const why = overdueReason(record, nowMs);
+  if (why === undefined || !changes.isNews(`overdue/${record.removalId}`, why)) return;
+  const message = `The drain is stuck. ${why} ${record.waitingFor ?? ''}`.trim();
+  reporter.notify({ ...aboutRemoval(record), event: 'drain-overdue', level: 'warning', reason: 'Stuck', message });
+}
+
+/** Says what the plan found, where that differs from what was last said. */
+export function reportVerdicts(
+  reporter: Reporter,
+  { plan, snapshot, namespace, nowMs }: { plan: Plan; snapshot: Snapshot; namespace: string; nowMs: number },
+  changes: ChangeLog,
+): void {
+  const { standDown } = plan;
+  const voice: Voice = { reporter, changes, announce: (event) => (standDown ? undefined : reporter.announce(event)) };
+  if (standDown && changes.isNews('stand-down', standDown.reason)) {
+    reporter.notify({
+      event: 'stand-down',
+      level: standDown.reason === WRONG_CLUSTER ? 'error' : 'warning',
+      ...standDown,
+    });
+  }
+  for (const notice of plan.notices) reportNotice(voice, notice, namespace);
+  for (const group of plan.groups) reportBackoff(voice, group);
+  for (const record of snapshot.records) reportOverdue(voice, record, nowMs);
+  for (const pod of plan.pods) reportPod(voice, pod);
+  for (const node of plan.nodes) reportNode(voice, node);
+  const isAtLimit = plan.pods.some(({ groups }) =>
+    groups?.some(({ message }) => message.includes('--max-nodes-total')),
+  );
+  if (isAtLimit && changes.isNews('max-nodes-total', true)) {
+    voice.announce({
+      type: 'Warning',
+      reason: 'MaxNodesTotalReached',
+      message: 'The cluster is at --max-nodes-total.',
+    });
+  }
+}

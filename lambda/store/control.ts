@@ -1,0 +1,78 @@
+import type { Settings } from '../config/settings.js';
+import type { Finding } from '../model/finding.js';
+import type { Pause } from '../model/snapshot.js';
+import type { Items, Key, Stored } from './items.js';
+
+const PARTITION = 'control';
+
+/** How one of the Lambda's reads went: what it found, or its error. */
+export interface Contact {
+  readonly isReached: boolean;
+  readonly message: string;
+}
+
+export interface IterationStatus {
+  readonly iterationId: string;
+  readonly startedAtMs: number;
+  readonly finishedAtMs: number;
+  readonly error?: string;
+  readonly standDown?: Finding;
+  readonly reached: { readonly cluster?: Contact; readonly account?: Contact };
+  /** These outlast the iterations that do not set them. */
+  readonly lastTickAtMs?: number;
+  readonly lastPlannedAtMs?: number;
+  readonly lastSucceededAtMs?: number;
+  /** Groups that may soon lose a node, and so are watched for rollouts. */
+  readonly shrinkingGroups?: readonly string[];
+}
+
+interface ControlItems {
+  readonly pause: Pause;
+  /** As deployed, for the command line. */
+  readonly settings: Settings;
+  readonly status: IterationStatus;
+  /** The time of the latest scheduled event that was taken up. */
+  readonly schedule: number;
+}
+
+export type ControlState = { readonly [Name in keyof ControlItems]?: Stored<ControlItems[Name]> };
+
+function keyOf(sk: keyof ControlItems): Key {
+  return { pk: PARTITION, sk };
+}
+
+/** What operators and iterations tell each other. */
+export class Control {
+  constructor(private readonly items: Items) {}
+
+  async read(): Promise<ControlState> {
+    return Object.fromEntries((await this.items.list(PARTITION)).map((stored) => [stored.sk, stored]));
+  }
+
+  async readPause(): Promise<Pause | undefined> {
+    return (await this.items.get<Pause>(keyOf('pause')))?.value;
+  }
+
+  async pause(pause: Pause): Promise<void> {
+    await this.items.update(keyOf('pause'), () => pause);
+  }
+
+  resume(): Promise<void> {
+    return this.items.clear(keyOf('pause'));
+  }
+
+  async saveSettings(settings: Settings, earlier: ControlState): Promise<void> {
+    if (JSON.stringify(settings) === JSON.stringify(earlier.settings?.value)) return;
+    await this.items.put(keyOf('settings'), settings, earlier.settings);
+  }
+
+  async saveStatus(status: IterationStatus, earlier: ControlState): Promise<void> {
+    await this.items.put(keyOf('status'), status, earlier.status);
+  }
+
+  /** False for a scheduled event that was taken up already, or overtaken. */
+  async claimScheduledEvent(atMs: number): Promise<boolean> {
+    const claim = (latestMs = 0): number | undefined => (atMs > latestMs ? atMs : undefined);
+    return (await this.items.update(keyOf('schedule'), claim)) !== undefined;
+  }
+}
