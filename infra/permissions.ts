@@ -1,4 +1,4 @@
-import { ArnFormat, Stack, Validations } from 'aws-cdk-lib';
+import { Stack, Validations } from 'aws-cdk-lib';
 import { Effect, PolicyStatement, type Role } from 'aws-cdk-lib/aws-iam';
 import type { Settings } from '../lambda/config/settings.js';
 import type { Ebbtide } from './ebbtide.js';
@@ -70,19 +70,12 @@ function grantNetworkInterfaces(role: Role): void {
 }
 
 function grantIteration(ebbtide: Ebbtide, settings: Settings, { kubeconfigSecret }: DeploymentProps): void {
-  const { role, stateMachine, tickQueue } = ebbtide;
+  const { role, tickQueue } = ebbtide;
   allow(role, ITERATION_READS, '*');
   if (settings.lifecycleHookNames.length > 0) allow(role, ['autoscaling:DescribeLifecycleHooks'], '*');
   if (!kubeconfigSecret || settings.clusterKind === 'eks') {
     allow(role, ['eks:DescribeNodegroup'], eksArn(ebbtide, 'nodegroup', `${settings.clusterName}/*`));
   }
-  const executions = Stack.of(ebbtide).formatArn({
-    service: 'states',
-    resource: 'execution',
-    resourceName: `${stateMachine.stateMachineName}:*`,
-    arnFormat: ArnFormat.COLON_RESOURCE_NAME,
-  });
-  allow(role, ['states:DescribeExecution'], executions);
   tickQueue?.grant(role, 'sqs:DeleteMessage', 'sqs:GetQueueAttributes', 'sqs:ReceiveMessage', 'sqs:SendMessage');
 }
 
