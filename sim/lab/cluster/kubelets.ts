@@ -93,12 +93,16 @@ export class Kubelets extends Agent {
   }
 }
 
-function nextStatus({ spec: { readinessGates = [] }, status: { phase, conditions = [] } }: Pod): object | undefined {
+function nextStatus({ spec, status: { phase, conditions = [] } }: Pod): object | undefined {
+  if (phase === 'Pending') {
+    const startTime = isoTime(Date.now());
+    const state = { running: { startedAt: startTime } };
+    const containerStatuses = spec.containers.map(({ name }) => ({ name, ready: true, started: true, state }));
+    return { phase: 'Running', startTime, containerStatuses, conditions: [condition('ContainersReady')] };
+  }
   const holds = (type: string): boolean => conditions.some((other) => other.type === type && other.status === 'True');
-  if (phase === 'Pending') return { phase: 'Running', startTime: isoTime(Date.now()) };
-  const becomesReady =
-    phase === 'Running' && !holds('Ready') && readinessGates.every((gate) => holds(gate.conditionType));
-  return becomesReady ? { conditions: [condition('ContainersReady'), condition('Ready')] } : undefined;
+  const areGatesOpen = (spec.readinessGates ?? []).every(({ conditionType }) => holds(conditionType));
+  return phase === 'Running' && areGatesOpen && !holds('Ready') ? { conditions: [condition('Ready')] } : undefined;
 }
 
 function condition(type: string): object {

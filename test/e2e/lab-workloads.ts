@@ -1,0 +1,56 @@
+import { ZONE_LABEL } from '../../lambda/model/well-known.js';
+
+export interface Workload {
+  name: string;
+  /** Its pods go only on nodes of this pool, which keeps scenarios on one cluster apart. */
+  pool?: string;
+  replicas?: number;
+  millicores?: number;
+  graceSeconds?: number;
+  podSpec?: object;
+}
+
+function controller(kind: string, workload: Workload, fields: object) {
+  const { name, pool, millicores = 500, graceSeconds = 1, podSpec } = workload;
+  const spec = {
+    nodeSelector: pool === undefined ? undefined : { pool },
+    terminationGracePeriodSeconds: graceSeconds,
+    containers: [{ name: 'main', image: 'none', resources: { requests: { cpu: `${millicores}m` } } }],
+    ...podSpec,
+  };
+  const labels = { app: name };
+  return {
+    apiVersion: 'apps/v1',
+    kind,
+    metadata: { name },
+    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec }, ...fields },
+  };
+}
+
+export function deployment(workload: Workload) {
+  return controller('Deployment', workload, { replicas: workload.replicas ?? 1 });
+}
+
+export function daemonSet(workload: Workload) {
+  return controller('DaemonSet', workload, {});
+}
+
+/** Each of its pods has a volume. */
+export function statefulSet(workload: Workload, storageClassName?: string) {
+  const claim = { storageClassName, accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  return controller('StatefulSet', workload, {
+    replicas: workload.replicas ?? 1,
+    podManagementPolicy: 'Parallel',
+    volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claim }],
+  });
+}
+
+export function budget(app: string, minAvailable: number) {
+  const spec = { minAvailable, selector: { matchLabels: { app } } };
+  return { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata: { name: app }, spec };
+}
+
+export function spreadOverZones(app: string, minDomains: number) {
+  const constraint = { maxSkew: 1, minDomains, topologyKey: ZONE_LABEL, whenUnsatisfiable: 'DoNotSchedule' };
+  return { topologySpreadConstraints: [{ ...constraint, labelSelector: { matchLabels: { app } } }] };
+}
