@@ -25,12 +25,6 @@ describe('executions', () => {
     expect(await portAnswered(new AwsError('ExecutionAlreadyExists', '')).start('a', input)).toBe('closed');
     await expect(portAnswered(new AwsError('Throttling', 'Slow')).start('a', input)).rejects.toThrow('Slow');
   });
-
-  it('are dead when they ended or do not exist, and never on another error', async () => {
-    const replies = [{ status: 'RUNNING' }, { status: 'ABORTED' }, new AwsError('ExecutionDoesNotExist', '')];
-    expect(await Promise.all(replies.map((reply) => portAnswered(reply).isRunning('a')))).toEqual([true, false, false]);
-    await expect(portAnswered(new AwsError('Throttling', 'Slow')).isRunning('a')).rejects.toThrow('Slow');
-  });
 });
 
 describe('ticks', () => {

@@ -194,24 +194,20 @@ it('reads a lifecycle hook', async () => {
   expect(await portFor('hooked').readHook('hooked', 'drain')).toMatchObject({ heartbeatTimeoutMs: 300_000 });
 });
 
-it('starts an execution, finds it by name, and sees it end', async () => {
+it('may start an execution again while it runs, and learns that it has ended', async () => {
   const definition = JSON.stringify({ StartAt: 'End', States: { End: { Type: 'Succeed' } } });
   const machine = await clients.sfn.send(
     new Sfn.CreateStateMachineCommand({ name: 'drain', definition, roleArn: ROLE }),
   );
   const port = createExecutionsPort(clients.sfn, machine.stateMachineArn!);
   const input = { instanceId: 'i-1', removalId: 'r', generation: 1, stepCount: 0 };
-  expect(await port.isRunning('first')).toBe(false);
-  expect([await port.start('first', input), await port.isRunning('first')]).toEqual(['running', true]);
+  expect([await port.start('first', input), await port.start('first', input)]).toEqual(['running', 'running']);
 
   const { executions } = await clients.sfn.send(
     new Sfn.ListExecutionsCommand({ stateMachineArn: machine.stateMachineArn }),
   );
   await clients.sfn.send(new Sfn.StopExecutionCommand({ executionArn: executions?.[0]?.executionArn }));
-  expect([await port.start('first', { ...input, stepCount: 1 }), await port.isRunning('first')]).toEqual([
-    'closed',
-    false,
-  ]);
+  expect(await port.start('first', input)).toBe('closed');
 });
 
 describe('messages', () => {
