@@ -10,7 +10,7 @@ const CANDIDATE_TAINT = `taint ${SOFT_TAINT}`;
 /** Everything on a node that somebody may have put there, with its value. */
 function marksOn({ metadata, spec }: NodeObject): Map<string, string | undefined> {
   return new Map<string, string | undefined>([
-    ...(spec.taints ?? []).map(({ key, value }) => [`taint ${key}`, value] as const),
+    ...(spec.taints ?? []).map(({ key, value = '' }) => [`taint ${key}`, value] as const),
     ...Object.entries(metadata.labels ?? {}).map(([key, value]) => [`label ${key}`, value] as const),
     ...Object.entries(metadata.annotations ?? {}).map(([key, value]) => [`annotation ${key}`, value] as const),
     ...(spec.unschedulable ? [[CORDON, undefined] as const] : []),
