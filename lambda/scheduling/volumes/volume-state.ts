@@ -5,7 +5,7 @@ import type { Host, Placement } from '../host.js';
 import { bindClaims, type Binding, type EarlierBindings } from './binding.js';
 import { VolumeCatalog } from './catalog.js';
 
-export function isSameVolume(left: CsiVolume, right: CsiVolume): boolean {
+function isSameVolume(left: CsiVolume, right: CsiVolume): boolean {
   return left.handle === right.handle && left.driver === right.driver;
 }
 
@@ -16,7 +16,7 @@ export class VolumeState implements EarlierBindings {
   private readonly lingering = new Map<string, CsiVolume[]>();
   private readonly planned = new Map<Placement, readonly Binding[]>();
   private readonly bindings = new Map<Claim, { readonly binding: Binding; readonly users: number }>();
-  private readonly taken = new Set<Volume>();
+  private readonly volumeUsers = new Map<Volume, number>();
 
   constructor(private readonly cluster: Cluster) {
     this.catalog = new VolumeCatalog(cluster);
@@ -49,7 +49,7 @@ export class VolumeState implements EarlierBindings {
   }
 
   isTaken(volume: Volume): boolean {
-    return this.taken.has(volume);
+    return (this.volumeUsers.get(volume) ?? 0) > 0;
   }
 
   /** Chooses volumes for the pod's waiting claims. They are held while the placement is counted. */
@@ -70,8 +70,7 @@ export class VolumeState implements EarlierBindings {
     const users = (this.bindings.get(binding.claim)?.users ?? 0) + step;
     if (users > 0) this.bindings.set(binding.claim, { binding, users });
     else this.bindings.delete(binding.claim);
-    if (binding.volume === undefined) return;
-    if (users > 0) this.taken.add(binding.volume);
-    else this.taken.delete(binding.volume);
+    const { volume } = binding;
+    if (volume !== undefined) this.volumeUsers.set(volume, (this.volumeUsers.get(volume) ?? 0) + step);
   }
 }
