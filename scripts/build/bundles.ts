@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
 import manifest from '../../package.json' with { type: 'json' };
+import { fastLoading } from './fast-loading.js';
 import { licenceNotices } from './licences.js';
 import { publish } from './publish.js';
 import { ROOT } from './root.js';
@@ -19,6 +20,7 @@ export const SHARED = {
   minifySyntax: true,
   lineLimit: 200,
   legalComments: 'none',
+  plugins: [fastLoading],
   // Bundled CommonJS still requires Node's own modules.
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
