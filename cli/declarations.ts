@@ -122,7 +122,10 @@ function declareQuestions(declare: Declare, bind: Bind): void {
     'doctor',
     'check access, RBAC, tags and the deployment',
     'Look for what keeps Ebbtide from working, and give the fix for each finding. Exits with 1 if a check fails.',
-  );
+  )
+    .usage('[options] [--setting=value...]')
+    .argument('[flags...]', 'before Ebbtide is deployed: the settings that it will have')
+    .allowUnknownOption();
   bind(live(doctor), () => import('./commands/doctor.js'));
 
   const snapshot = declare(

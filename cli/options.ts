@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { UsageError } from './errors.js';
 import type { OutputFormat } from './terminal/terminal.js';
 
 export const CLUSTER_NAME_VARIABLE = 'EBBTIDE_CLUSTER_NAME';
@@ -56,4 +57,11 @@ function parseTimeMs(text: string): number {
     throw new InvalidArgumentError('Write a date, a time and a zone, as in 2026-06-01T12:00:00Z.');
   }
   return timeMs;
+}
+
+/** `NAME`, or `node/NAME` as kubectl prints it. */
+export function nodeNameOf(operand: string): string {
+  const name = /^(?:(?:nodes?|no)\/)?([^/]+)$/.exec(operand)?.[1];
+  if (name === undefined) throw new UsageError(`Name a node as NAME or node/NAME, not ${JSON.stringify(operand)}.`);
+  return name;
 }

@@ -25,6 +25,10 @@ export async function loadSituation(
   const args = options.clusterName === undefined ? inputs : [`--cluster-name=${options.clusterName}`, ...inputs];
   const { settings, notices, operands } = parseFlagsAndOperands(args);
   for (const notice of notices) terminal.note(notice);
+  if (operands.length === 0) {
+    const { readLiveSituation } = await import('./live/live-situation.js');
+    return readLiveSituation(terminal, options, inputs);
+  }
   const dump = await readFiles(terminal, operands);
   const [saved] = dump.snapshots;
   if (saved !== undefined) return { ...saved, settings: parseFlagsAndOperands(args, saved.settings).settings };

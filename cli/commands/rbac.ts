@@ -1,6 +1,6 @@
 import { dump } from 'js-yaml';
-import { parseFlags } from '../../lambda/config/flags.js';
 import { rbacManifests } from '../../lambda/kubernetes/rbac.js';
+import { checkFlags } from '../flags.js';
 import type { Terminal } from '../terminal/terminal.js';
 
 interface RbacOptions {
@@ -9,8 +9,7 @@ interface RbacOptions {
 }
 
 export function runCommand(terminal: Terminal, options: RbacOptions, flags: readonly string[]): void {
-  const { settings, notices } = parseFlags(flags);
-  for (const notice of notices) terminal.note(notice);
+  const settings = checkFlags(terminal, flags);
   const items = rbacManifests({ ...settings, subject: options.serviceAccount === true ? 'service-account' : 'group' });
   if (options.output === 'json') terminal.printJson({ apiVersion: 'v1', kind: 'List', items });
   else terminal.printRaw(items.map((item) => dump(item)).join('---\n'));

@@ -1,3 +1,4 @@
+import { counted } from '../../lambda/model/finding.js';
 import pMap from 'p-map';
 import { defaultSettings } from '../../lambda/config/defaults.js';
 import { FIELDS } from '../../lambda/config/schema/schema.js';
@@ -5,7 +6,7 @@ import type { Settings } from '../../lambda/config/settings.js';
 import type { ApiClient } from '../../lambda/kubernetes/api-client.js';
 import { clusterRules, namespaceRules, type PolicyRule, RBAC_GROUP, RBAC_NAME } from '../../lambda/kubernetes/rbac.js';
 import { messageOf } from '../errors.js';
-import { plural, shellWord } from '../views/format.js';
+import { shellWord } from '../views/format.js';
 import { type Check, failed, passed, warned } from './check.js';
 
 const NAME = 'RBAC';
@@ -34,7 +35,7 @@ export async function checkRbac(api: ApiClient, settings: Settings): Promise<Che
     });
     const denied = needed.filter((_, index) => !answers[index]).map(inWords);
     if (denied.length === 0)
-      return passed(NAME, `Ebbtide has the ${plural(needed.length, 'permission')} that it needs.`);
+      return passed(NAME, `Ebbtide has the ${counted(needed.length, 'permission')} that it needs.`);
     const more = denied.length > DENIALS_SHOWN ? ` and ${String(denied.length - DENIALS_SHOWN)} more` : '';
     return failed(NAME, `Ebbtide may not ${denied.slice(0, DENIALS_SHOWN).join(', ')}${more}.`, applyCommand(settings));
   } catch (error) {

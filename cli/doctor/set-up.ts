@@ -1,10 +1,11 @@
 import type { Settings } from '../../lambda/config/settings.js';
+import { counted } from '../../lambda/model/finding.js';
 import type { Group } from '../../lambda/model/group.js';
 import type { Plan } from '../../lambda/model/plan.js';
 import { makePlan } from '../../lambda/planning/planner.js';
 import { rivalAutoscaler, WRONG_CLUSTER } from '../../lambda/planning/stand-down.js';
 import type { Situation } from '../situation.js';
-import { plural, shellWord } from '../views/format.js';
+import { shellWord } from '../views/format.js';
 import { type Check, checkOf, failed, passed, warned } from './check.js';
 
 /** What can be told from one reading of the cluster and the account. */
@@ -26,7 +27,7 @@ function checkDiscovery({ groups, nodes, standDown }: Plan, { discovery, explici
     const managed = nodes.filter((node) => node.group !== undefined);
     return passed(
       name,
-      `Found ${plural(groups.length, 'group')}, with ${String(managed.length)} of the cluster's ${plural(nodes.length, 'node')}.`,
+      `Found ${counted(groups.length, 'group')}, with ${String(managed.length)} of the cluster's ${counted(nodes.length, 'node')}.`,
     );
   }
   const ways = [

@@ -17,7 +17,10 @@ export interface SnapshotFile {
 
 export function snapshotFileOf({ snapshot, memory, settings, nowMs }: Situation): SnapshotFile {
   // Whoever holds a hook's token can complete the hook.
-  const records = snapshot.records.map((record) => ({ ...record, hook: record.hook && { ...record.hook, token: '' } }));
+  const records = snapshot.records.map((record) => ({
+    ...record,
+    hooks: record.hooks?.map((hook) => ({ ...hook, token: '' })),
+  }));
   const situation = { nowMs, settings, memory: { ...memory, reported: {} }, snapshot: { ...snapshot, records } };
   return { kind: SNAPSHOT_KIND, version: manifest.version, situation };
 }

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createAccountPort } from '../../lambda/aws/account-adapter.js';
 import { type AwsClients, createAwsClients } from '../../lambda/aws/clients.js';
+import type { DiscoverySettings } from '../../lambda/aws/convert/discovery.js';
 import type { Settings } from '../../lambda/config/settings.js';
 import { createClusterPort } from '../../lambda/kubernetes/cluster-adapter.js';
 import { connectFromKubeconfig, type KubeconfigConnection } from '../../lambda/kubernetes/connect.js';
+import { counted } from '../../lambda/model/finding.js';
 import { SECOND_MS } from '../../lambda/model/time.js';
 import type { AccountPort } from '../../lambda/ports/account.js';
 import type { ClusterPort } from '../../lambda/ports/cluster.js';
@@ -11,7 +13,6 @@ import type { Clock } from '../../lambda/ports/services.js';
 import { messageOf } from '../errors.js';
 import { CLUSTER_NAME_VARIABLE, type ConnectionOptions } from '../options.js';
 import type { Terminal } from '../terminal/terminal.js';
-import { plural } from '../views/format.js';
 import { type Target, targetOfEntry } from './target.js';
 
 /** A laptop is further from AWS than a Lambda is. */
@@ -45,11 +46,11 @@ export class Connection {
 
   cluster(settings: Settings): ClusterPort {
     return createClusterPort(this.kubernetes(), settings, this.clock, {
-      onProgress: (count) => this.terminal.progress(`read ${plural(count, 'object')} of the cluster`),
+      onProgress: (count) => this.terminal.progress(`read ${counted(count, 'object')} of the cluster`),
     });
   }
 
-  account(settings: Settings): AccountPort {
+  account(settings: DiscoverySettings): AccountPort {
     return createAccountPort(this.clients, settings, this.clock);
   }
 

@@ -1,5 +1,7 @@
+import { groupBy } from '../../lambda/model/collections.js';
+import { counted } from '../../lambda/model/finding.js';
 import type { GroupVerdict, NodeVerdict, Plan } from '../../lambda/model/plan.js';
-import { dollarsPerHour, groupedBy, percent, plural, totalDollars } from '../views/format.js';
+import { dollarsPerHour, percent, totalDollars } from '../views/format.js';
 import { byAttention } from '../views/states.js';
 import { type Content, type Html, html } from './html.js';
 import { badge, card, finding, remedy, row, tableCard } from './parts.js';
@@ -12,10 +14,10 @@ export function nodePicture(title: string, plan: Plan): Html {
   const nodes = byAttention(plan.nodes);
   const added = plan.scaleUps.reduce((count, scaleUp) => count + scaleUp.nodes, 0);
   const isDense = nodes.length + added > MAX_LABELLED_TILES;
-  const legend = [...groupedBy(nodes, (node) => node.state)].map(([state, all]) =>
+  const legend = [...groupBy(nodes, (node) => node.state)].map(([state, all]) =>
     badge(state, `${all.length} ${state}`),
   );
-  const byGroup = groupedBy(nodes, (node) => node.group ?? '');
+  const byGroup = groupBy(nodes, (node) => node.group ?? '');
   const unmanaged = byGroup.get('');
   const tilesOf = (members: readonly NodeVerdict[]): Html[] => members.map((node) => tile(node, isDense));
   const blocks = [
@@ -23,7 +25,7 @@ export function nodePicture(title: string, plan: Plan): Html {
       const members = byGroup.get(group.name) ?? [];
       return groupBlock(group.name, summary(group, members), [tilesOf(members), futureTiles(group, plan, isDense)]);
     }),
-    unmanaged && groupBlock('In no managed group', plural(unmanaged.length, 'node'), tilesOf(unmanaged)),
+    unmanaged && groupBlock('In no managed group', counted(unmanaged.length, 'node'), tilesOf(unmanaged)),
   ];
   return card(
     title,

@@ -1,6 +1,6 @@
 import type { Plan } from '../../lambda/model/plan.js';
 import { dollarsPerHour, totalDollars } from '../views/format.js';
-import { actionsOf, alikePods, headline, podsLabel } from '../views/plan-summary.js';
+import { actionsOf, alikePods, headline } from '../views/plan-summary.js';
 import { POD_TONES, SEVERITY_TONES } from '../views/states.js';
 import { type Content, type Html, html } from './html.js';
 import { nodePicture, nodeVerdicts } from './nodes.js';
@@ -38,10 +38,9 @@ function actions(plan: Plan): Content {
 }
 
 function pendingPods(plan: Plan): Content {
-  const rows = alikePods(plan.pods).map((alike) => {
-    const [pod] = alike;
+  const rows = alikePods(plan.pods).map(({ pod, label }) => {
     const why = [pod.message, pod.groups?.map((refusal) => finding(refusal.group, refusal)), remedy(pod.remedy)];
-    return row([html`<code>${podsLabel(alike)}</code>`, badge(POD_TONES[pod.outcome], pod.outcome), why]);
+    return row([html`<code>${label}</code>`, badge(POD_TONES[pod.outcome], pod.outcome), why]);
   });
   return tableCard('Pending pods', ['Pod', 'Outcome', 'Why'], rows);
 }

@@ -37,8 +37,8 @@ export class Terminal {
     else this.write(this.streams.stdout, view(result));
   }
 
-  printJson(value: unknown): void {
-    this.printRaw(`${JSON.stringify(value, undefined, 2).replace(UNESCAPED_IN_JSON, escapeCharacter)}\n`);
+  printJson(value: unknown, { indent } = { indent: 2 }): void {
+    this.printRaw(`${JSON.stringify(value, undefined, indent).replace(UNESCAPED_IN_JSON, escapeCharacter)}\n`);
   }
 
   /** For text that is already escaped. */

@@ -1,7 +1,8 @@
+import { counted } from '../../lambda/model/finding.js';
 import type { DemoResult, DemoSummary, TimelineKind } from '../../sim/demo/result.js';
 import { numeric, table } from '../terminal/table.js';
 import { type Line, section, type Tone, toned } from '../terminal/text.js';
-import { clockTime, plural, roughDuration } from './format.js';
+import { clockTime, roughDuration } from './format.js';
 
 const KIND_TONES: Record<TimelineKind, Tone> = {
   story: 'heading',
@@ -25,7 +26,7 @@ export function demoView({ startedAtMs, endedAtMs, scanIntervalMs, timeline, sum
   return [
     [toned('heading', 'Ebbtide on an embedded cluster and AWS account'), '  ', toned('faint', run)],
     ...section('Timeline', entries),
-    ...section('Summary', table([numeric(''), ''], rows), plural(summary.iterations, 'iteration')),
+    ...section('Summary', table([numeric(''), ''], rows), counted(summary.iterations, 'iteration')),
     [],
     [toned(summary.violations.length === 0 ? 'good' : 'bad', promisesLine(summary))],
     ...summary.violations.map((violation) => ['  ', violation]),
@@ -45,5 +46,7 @@ export function summaryFigures(summary: DemoSummary): [value: string, label: str
 }
 
 export function promisesLine({ violations }: DemoSummary): string {
-  return violations.length === 0 ? 'Every promise held.' : `${plural(violations.length, 'violation')} of the promises.`;
+  return violations.length === 0
+    ? 'Every promise held.'
+    : `${counted(violations.length, 'violation')} of the promises.`;
 }

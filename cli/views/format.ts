@@ -1,8 +1,5 @@
+import { groupBy } from '../../lambda/model/collections.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
-
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}
 
 export function percent(share: number): string {
   return `${String(Math.round(share * 100))}%`;
@@ -44,23 +41,21 @@ export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
-export function groupedBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group === undefined) groups.set(key, [item]);
-    else group.push(item);
-  }
-  return groups;
+/** The commonest first. */
+export function countsOf(words: readonly string[]): Record<string, number> {
+  const counts = [...groupBy(words, (word) => word)].map(([word, all]) => [word, all.length] as const);
+  return Object.fromEntries(counts.sort(([, left], [, right]) => right - left));
 }
 
-/** "3 busy, 1 idle", the commonest first. */
-export function tally(words: readonly string[]): string {
-  return [...groupedBy(words, (word) => word)]
-    .sort(([, left], [, right]) => right.length - left.length)
-    .map(([word, all]) => `${all.length.toLocaleString('en-US')} ${word}`)
+/** "3 busy, 1 idle". */
+export function inWords(counts: Readonly<Record<string, number>>): string {
+  return Object.entries(counts)
+    .map(([word, count]) => `${count} ${word}`)
     .join(', ');
+}
+
+export function tally(words: readonly string[]): string {
+  return inWords(countsOf(words));
 }
 
 /** `14:05`, in UTC. */

@@ -1,6 +1,8 @@
+import { groupBy } from '../../lambda/model/collections.js';
+import { counted } from '../../lambda/model/finding.js';
 import type { Plan, PodVerdict, Removal } from '../../lambda/model/plan.js';
 import type { Tone } from '../terminal/text.js';
-import { dollarsPerHour, groupedBy, plural, totalDollars } from './format.js';
+import { dollarsPerHour, totalDollars } from './format.js';
 import { inOrderOf, POD_TONES } from './states.js';
 
 export interface Action {
@@ -27,7 +29,7 @@ export function headline(plan: Plan): string {
 }
 
 function phrase(verb: string, count: number, noun: string, cost = ''): string[] {
-  return count === 0 ? [] : [`${verb} ${plural(count, noun)}${cost === '' ? '' : ` (${cost})`}`];
+  return count === 0 ? [] : [`${verb} ${counted(count, noun)}${cost === '' ? '' : ` (${cost})`}`];
 }
 
 export function actionsOf(plan: Plan): Action[] {
@@ -52,14 +54,20 @@ function action(verb: string, tone: Tone, target: string, message: string, cost 
   return { verb, tone, target, message, cost };
 }
 
-/** Pods with one and the same verdict, such as the replicas of a Deployment. The worst outcomes come first. */
-export function alikePods(pods: readonly PodVerdict[]): [PodVerdict, ...PodVerdict[]][] {
-  const ordered = inOrderOf(POD_TONES, pods, (pod) => pod.outcome);
-  return [
-    ...groupedBy(ordered, (pod) => JSON.stringify([pod.outcome, pod.message, pod.groups, pod.fitsNodes])).values(),
-  ];
+/** One pod that stands for all with its verdict, such as the replicas of a Deployment. */
+export interface AlikePods {
+  readonly label: string;
+  readonly pod: PodVerdict;
 }
 
-export function podsLabel([first, ...others]: readonly [PodVerdict, ...PodVerdict[]]): string {
-  return others.length === 0 ? first.pod : `${first.pod} +${String(others.length)}`;
+/** The worst outcomes come first. */
+export function alikePods(pods: readonly PodVerdict[], keyOf = verdictKey): AlikePods[] {
+  const ordered = inOrderOf(POD_TONES, pods, (pod) => pod.outcome);
+  return [...groupBy(ordered, keyOf).values()].flatMap(([pod, ...others]) =>
+    pod === undefined ? [] : [{ pod, label: others.length === 0 ? pod.pod : `${pod.pod} +${others.length}` }],
+  );
+}
+
+function verdictKey({ outcome, message, groups, fitsNodes }: PodVerdict): string {
+  return JSON.stringify([outcome, message, groups, fitsNodes]);
 }

@@ -1,10 +1,10 @@
-import type { Finding, NodeVerdict, Plan, PodVerdict } from '../../lambda/model/plan.js';
+import type { Finding, NodeVerdict, Plan } from '../../lambda/model/plan.js';
 import { type Column, numeric, type Row, table } from '../terminal/table.js';
 import { type Line, section, toned } from '../terminal/text.js';
 import { findingLines, fittingNodeLines, remedyLines, standDownLines } from './findings.js';
 import { dollarsPerHour, percent, tally, totalDollars } from './format.js';
 import { groupTable } from './groups.js';
-import { actionsOf, alikePods, headline, podsLabel } from './plan-summary.js';
+import { actionsOf, type AlikePods, alikePods, headline } from './plan-summary.js';
 import { byAttention, inOrderOf, NODE_TONES, POD_TONES, SEVERITY_TONES } from './states.js';
 
 /** What keeps a large cluster's plan within a few screens. */
@@ -14,11 +14,7 @@ type Limits = typeof BRIEF;
 
 export function planView(plan: Plan, showsAll: boolean): Line[] {
   const limits = showsAll ? UNLIMITED : BRIEF;
-  const pods = showsAll
-    ? alikePods(plan.pods)
-        .flat()
-        .map((pod): [PodVerdict] => [pod])
-    : alikePods(plan.pods);
+  const pods = alikePods(plan.pods, showsAll ? ({ pod }): string => pod : undefined);
   const nodeTotals = [tally(plan.nodes.map((node) => node.state)), dollarsPerHour(totalDollars(plan.nodes))];
   return [
     [toned('heading', headline(plan)), '  ', toned('faint', `planned for ${plan.plannedAt}; nothing was changed`)],
@@ -59,7 +55,7 @@ function limitedTable<T>(
 
 function omitted(items: readonly unknown[], limit: number): Line[] {
   if (items.length <= limit) return [];
-  return [['  ', toned('faint', `… and ${(items.length - limit).toLocaleString('en-US')} more; --all lists them`)]];
+  return [['  ', toned('faint', `… and ${items.length - limit} more; --all lists them`)]];
 }
 
 function actionTable(plan: Plan, limits: Limits): Line[] {
@@ -90,11 +86,10 @@ function nodeRow(node: NodeVerdict, limits: Limits): Row {
   };
 }
 
-function podRow(alike: readonly [PodVerdict, ...PodVerdict[]], limits: Limits): Row {
-  const [pod] = alike;
+function podRow({ pod, label }: AlikePods, limits: Limits): Row {
   const refusals = (pod.groups ?? []).map((refusal): [string, Finding] => [refusal.group, refusal]);
   return {
-    cells: [podsLabel(alike), toned(POD_TONES[pod.outcome], pod.outcome), pod.message],
+    cells: [label, toned(POD_TONES[pod.outcome], pod.outcome), pod.message],
     details: [...limitedFindings(refusals, limits), ...fittingNodeLines(pod.fitsNodes, limits.fittingNodes)],
   };
 }

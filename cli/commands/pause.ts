@@ -1,0 +1,34 @@
+import type { Pause } from '../../lambda/model/snapshot.js';
+import { Deployment } from '../live/deployment.js';
+import { pauseStatusOf } from '../live/status.js';
+import type { LiveOptions } from '../options.js';
+import type { Terminal } from '../terminal/terminal.js';
+import { toned } from '../terminal/text.js';
+
+interface PauseOptions extends LiveOptions {
+  readonly scaleDown?: boolean;
+  readonly reason?: string;
+}
+
+export async function runCommand(terminal: Terminal, options: PauseOptions): Promise<void> {
+  const { store, control, connection } = await Deployment.require(terminal, options);
+  const scope = options.scaleDown === true ? 'scale-down' : 'all';
+  const earlier = control.pause?.value;
+  if (earlier?.scope === 'all' && scope === 'scale-down') terminal.note('Everything was paused. Scale-up now goes on.');
+  const same = earlier?.scope === scope ? earlier : undefined;
+  const pause: Pause = {
+    scope,
+    sinceMs: same?.sinceMs ?? connection.clock.nowMs(),
+    reason: options.reason ?? same?.reason ?? '',
+  };
+  await store.control.pause(pause);
+  terminal.show(options.output, { cluster: connection.clusterName, pause: pauseStatusOf(pause) }, ({ cluster }) => [
+    [
+      toned(
+        'heading',
+        `${scope === 'all' ? 'Ebbtide' : 'Scale-down'} is paused on ${cluster} until \`ebbtide resume\`.`,
+      ),
+    ],
+    ['Running drains hold before their next eviction or termination, and their nodes stay tainted.'],
+  ]);
+}

@@ -1,0 +1,58 @@
+import type { Settings } from '../../lambda/config/settings.js';
+import { SECOND_MS } from '../../lambda/model/time.js';
+import { paused } from '../../lambda/planning/stand-down.js';
+import type { Contact, ControlState } from '../../lambda/store/control.js';
+import { type LastIteration, lastIterationOf } from '../live/status.js';
+import { roughDuration } from '../views/format.js';
+import { type Check, checkOf, failed, passed, warned } from './check.js';
+
+const NAME = 'last iteration';
+const SILENCE_FIX =
+  "Check that the EventBridge rule is enabled, and read the iteration function's log. In a VPC it needs a route to DynamoDB.";
+
+/** What the Lambda itself recorded. Its role and its network are not the operator's. */
+export function checkIterations({ status, pause }: ControlState, settings: Settings, nowMs: number): Check[] {
+  const modes = [
+    ...(pause ? [checkOf('pause', 'warning', paused(pause.value))] : []),
+    ...(settings.dryRun
+      ? [warned('dry run', 'Ebbtide plans and logs, but does not act.', 'Deploy it without dryRun.')]
+      : []),
+  ];
+  if (status === undefined)
+    return [failed(NAME, 'No iteration has run yet.', `Wait a minute after deploying. ${SILENCE_FIX}`), ...modes];
+  const last = lastIterationOf(status.value, settings, nowMs);
+  return [
+    checkLast(last),
+    ...checkContact('Lambda to Kubernetes', last.reached.cluster, clusterFix(last.reached.cluster?.message ?? '')),
+    ...checkContact(
+      'Lambda to AWS',
+      last.reached.account,
+      "Check the role's policy. In a VPC it needs NAT, or endpoints for Auto Scaling and EC2.",
+    ),
+    ...modes,
+  ];
+}
+
+function checkLast({ ageSeconds, isStale, error, standDown, lastSucceededAt, iterationId }: LastIteration): Check {
+  const age = `${roughDuration(ageSeconds * SECOND_MS)} ago`;
+  if (isStale) return failed(NAME, `It was ${age}, which is too long.`, SILENCE_FIX);
+  if (error !== undefined) {
+    const history =
+      lastSucceededAt === undefined ? 'None has succeeded yet.' : `The last success was at ${lastSucceededAt}.`;
+    return failed(NAME, `It failed ${age}. ${history} ${error}`, `Search the log for the iterationId ${iterationId}.`);
+  }
+  if (standDown) return warned(NAME, `It ran ${age}, and did not act. ${standDown.message}`, standDown.remedy);
+  return passed(NAME, `It succeeded ${age}.`);
+}
+
+function checkContact(name: string, contact: Contact | undefined, fix: string): Check[] {
+  if (contact === undefined) return [];
+  return [contact.isReached ? passed(name, `It read ${contact.message}.`) : failed(name, contact.message, fix)];
+}
+
+function clusterFix(error: string): string {
+  if (error.includes('was answered 403')) return 'Apply the roles that `ebbtide rbac` prints.';
+  if (error.includes('was answered 401'))
+    return "Map both functions' roles to the group ebbtide, by access entry or aws-auth. Off EKS, renew the kubeconfig secret.";
+  return "For a private endpoint, give the construct a vpc, and let its security group reach the cluster's on port 443.";
+}

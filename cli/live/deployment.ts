@@ -1,0 +1,105 @@
+import { randomUUID } from 'node:crypto';
+import { hasErrorName } from '../../lambda/aws/errors.js';
+import { defaultSettings } from '../../lambda/config/defaults.js';
+import { tableNameOf } from '../../lambda/config/deployment.js';
+import { parseFlagsAndOperands } from '../../lambda/config/flags.js';
+import type { Settings } from '../../lambda/config/settings.js';
+import { type Context, openContext } from '../../lambda/context.js';
+import { MINUTE_MS } from '../../lambda/model/time.js';
+import type { TablePort } from '../../lambda/ports/table.js';
+import type { AuditSink } from '../../lambda/reporting/audit.js';
+import type { ControlState } from '../../lambda/store/control.js';
+import { createDynamoTable } from '../../lambda/store/dynamo-table.js';
+import { Store } from '../../lambda/store/store.js';
+import { explaining } from '../errors.js';
+import type { ConnectionOptions } from '../options.js';
+import type { Terminal } from '../terminal/terminal.js';
+import { Connection } from './connection.js';
+
+/** How long a lease outlives a command that was interrupted while it held one. */
+const LEASE_TIME_MS = MINUTE_MS;
+
+/** Before the stack is deployed, and after it is gone, there are no records and no memory. */
+const NO_TABLE: TablePort = {
+  get: () => Promise.resolve(undefined),
+  query: () => Promise.resolve([]),
+  put: () => Promise.reject(new Error('Ebbtide is not deployed.')),
+  delete: () => Promise.resolve(false),
+};
+
+/** Ebbtide as it is deployed for one cluster, as far as its table tells. */
+export class Deployment {
+  private readonly writerId = `cli-${randomUUID()}`;
+  readonly store: Store;
+
+  private constructor(
+    private readonly terminal: Terminal,
+    readonly connection: Connection,
+    private readonly table: TablePort,
+    readonly control: ControlState,
+  ) {
+    this.store = new Store(table, connection.clock, this.writerId);
+  }
+
+  static absent(terminal: Terminal, connection: Connection): Deployment {
+    return new Deployment(terminal, connection, NO_TABLE, {});
+  }
+
+  static async find(terminal: Terminal, connection: Connection): Promise<Deployment> {
+    const tableName = tableNameOf(connection.clusterName);
+    const table = createDynamoTable(connection.clients.dynamoDb, tableName);
+    return explaining(`cannot read the DynamoDB table ${tableName}`, async () => {
+      try {
+        const control = await new Deployment(terminal, connection, table, {}).store.control.read();
+        return new Deployment(terminal, connection, table, control);
+      } catch (error) {
+        if (hasErrorName(error, /^ResourceNotFoundException$/)) return Deployment.absent(terminal, connection);
+        throw error;
+      }
+    });
+  }
+
+  /** For the commands that mean nothing without one. */
+  static async require(terminal: Terminal, options: ConnectionOptions): Promise<Deployment> {
+    const deployment = await Deployment.find(terminal, new Connection(terminal, options));
+    if (deployment.exists) return deployment;
+    throw new Error(
+      `${await deployment.describeAbsence()}\nDeploy it, or check --cluster-name, --region and --profile.`,
+    );
+  }
+
+  get exists(): boolean {
+    return this.table !== NO_TABLE;
+  }
+
+  async describeAbsence(): Promise<string> {
+    const { clusterName, clients } = this.connection;
+    const region = await clients.dynamoDb.config.region();
+    return `Ebbtide is not deployed for ${clusterName}: ${region} has no table ${tableNameOf(clusterName)}.`;
+  }
+
+  /** Those of the last iteration, with `flags` laid over them. A release that has fewer leaves the rest at their defaults. */
+  settings(flags: readonly string[] = []): Settings {
+    const { clusterName } = this.connection;
+    const deployed = this.control.settings?.value;
+    const base = deployed && { ...defaultSettings(clusterName), ...deployed };
+    return parseFlagsAndOperands([`--cluster-name=${clusterName}`, ...flags], base).settings;
+  }
+
+  /** What the functions' own code needs, with the operator's credentials. */
+  context(settings = this.settings()): Context {
+    const { connection, table, terminal } = this;
+    const sink: AuditSink = {
+      write: ({ level = 'info', message }) => void (level !== 'info' && terminal.note(message)),
+      publishMetrics: () => undefined,
+    };
+    const ports = {
+      clock: connection.clock,
+      cluster: connection.cluster(settings),
+      account: connection.account(settings),
+      table,
+      sink,
+    };
+    return openContext(ports, settings, { awsRequestId: this.writerId, getRemainingTimeInMillis: () => LEASE_TIME_MS });
+  }
+}

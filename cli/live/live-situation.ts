@@ -1,0 +1,35 @@
+import type { Context } from '../../lambda/context.js';
+import { observe } from '../../lambda/iteration/observe.js';
+import type { ControlState } from '../../lambda/store/control.js';
+import type { ConnectionOptions } from '../options.js';
+import type { Situation } from '../situation.js';
+import type { Terminal } from '../terminal/terminal.js';
+import { Connection } from './connection.js';
+import { Deployment } from './deployment.js';
+
+/** Reads as an iteration does. */
+export async function observeSituation(
+  terminal: Terminal,
+  context: Context,
+  control: ControlState,
+): Promise<Situation> {
+  const { snapshot, memory, unreadable } = await observe(context, control, ({ cluster, account }) => {
+    // The Kubernetes client's errors say where they come from, and the SDK's do not.
+    if (cluster?.isReached && account?.isReached === false)
+      throw new Error(`cannot read the Auto Scaling groups: ${account.message}`);
+  });
+  for (const { message } of unreadable) terminal.note(message);
+  return { snapshot, memory: memory.value, settings: context.settings, nowMs: context.clock.nowMs() };
+}
+
+/** Works before Ebbtide is deployed, too. */
+export async function readLiveSituation(
+  terminal: Terminal,
+  options: ConnectionOptions,
+  flags: readonly string[],
+): Promise<Situation> {
+  const deployment = await Deployment.find(terminal, new Connection(terminal, options));
+  if (!deployment.exists)
+    terminal.note(`${await deployment.describeAbsence()} Timers start now, and settings come from the flags.`);
+  return observeSituation(terminal, deployment.context(deployment.settings(flags)), deployment.control);
+}

@@ -1,0 +1,130 @@
+import pMap from 'p-map';
+import { type Context, withGroup } from '../../lambda/context.js';
+import { patchFreshNode } from '../../lambda/drain/patch-node.js';
+import { cancelDrain, restore } from '../../lambda/drain/restore.js';
+import {
+  liftProtection,
+  readProtectionsCopy,
+  unprotect,
+  writeProtectionsCopy,
+} from '../../lambda/iteration/protection.js';
+import { drainMarkOf, hasTaint, restorePatch } from '../../lambda/model/node-marks.js';
+import type { Node, NodePatch } from '../../lambda/model/node.js';
+import { CANCELLED_BY_OPERATOR, type DeletionRecord, isInterruption, isOpen } from '../../lambda/model/record.js';
+import { CANDIDATE_TAINT, PROTECTIONS_CONFIG_MAP } from '../../lambda/model/well-known.js';
+import { rivalAutoscaler } from '../../lambda/planning/stand-down.js';
+import type { AccountPort } from '../../lambda/ports/account.js';
+import { messageOf } from '../errors.js';
+
+const CONCURRENT_PATCHES = 10;
+const CANCELLATION = { reason: CANCELLED_BY_OPERATOR, message: 'An operator released the cluster.', isFailure: false };
+
+export interface ReleaseResult {
+  readonly cancelledDrains: string[];
+  readonly restoredNodes: string[];
+  readonly unprotectedInstances: string[];
+  /** What is still in force, each with its cause. */
+  readonly left: string[];
+}
+
+/** Undoes what it can. One failure stops nothing else, and is listed as left. */
+export class Release {
+  readonly result: ReleaseResult = { cancelledDrains: [], restoredNodes: [], unprotectedInstances: [], left: [] };
+  private readonly instancesLeft = new Set<string | undefined>();
+
+  constructor(
+    private readonly context: Context,
+    /** Reaches these groups whether or not discovery still finds them. */
+    private readonly accountOf: (groups: readonly string[]) => AccountPort,
+  ) {}
+
+  async run(): Promise<ReleaseResult> {
+    await this.cancelDrains();
+    await this.attempt('The nodes', () => this.restoreNodes());
+    await this.attempt('Scale-in protection', () => this.liftProtections());
+    return this.result;
+  }
+
+  private async attempt(subject: string, work: () => Promise<void>): Promise<void> {
+    await work().catch((error: unknown) => this.result.left.push(`${subject}: ${messageOf(error)}`));
+  }
+
+  private async cancelDrains(): Promise<void> {
+    const { records, unreadable } = await this.context.store.records.list();
+    // Its node cannot be told from one that has no record, and would be restored under a running drain.
+    if (unreadable[0]) throw unreadable[0];
+    for (const stored of records.filter(({ value }) => isOpen(value))) {
+      const { instanceId, node, phase } = stored.value;
+      const name = node?.name ?? instanceId;
+      this.instancesLeft.add(instanceId);
+      await this.attempt(name, async () => {
+        await (phase === 'cancelling' ? restore(this.context, stored) : this.cancel(stored.value));
+        this.instancesLeft.delete(instanceId);
+        this.result.cancelledDrains.push(name);
+      });
+    }
+  }
+
+  private async cancel({ instanceId, cause }: DeletionRecord): Promise<void> {
+    if (await cancelDrain(this.context, instanceId, CANCELLATION, (record) => !isInterruption(record.cause))) return;
+    throw new Error(isInterruption(cause) ? `AWS is taking it (${cause}).` : 'its termination has begun.');
+  }
+
+  private async restoreNodes(): Promise<void> {
+    const { cluster } = this.context;
+    const nodes = (await cluster.listNodes()).filter(({ instanceId }) => !this.instancesLeft.has(instanceId));
+    const patch = (node: Node, patchFor: (fresh: Node) => NodePatch | undefined): Promise<void> =>
+      this.attempt(node.name, async () => {
+        if (await patchFreshNode(cluster, node.name, patchFor)) this.result.restoredNodes.push(node.name);
+      });
+    const options = { concurrency: CONCURRENT_PATCHES };
+    await pMap(
+      nodes.filter(drainMarkOf),
+      (node) => patch(node, (fresh) => drainMarkOf(fresh) && restorePatch(fresh)),
+      options,
+    );
+    const candidates = await this.ownCandidates(
+      nodes.filter((node) => !drainMarkOf(node) && hasTaint(node, CANDIDATE_TAINT)),
+    );
+    await pMap(candidates, (node) => patch(node, withoutCandidateTaint), options);
+    this.result.restoredNodes.sort();
+  }
+
+  /** The soft taint bears no mark. It is Ebbtide's on a node of its groups, unless Cluster Autoscaler has taken over. */
+  private async ownCandidates(tainted: readonly Node[]): Promise<Node[]> {
+    const { cluster, account, clock } = this.context;
+    if (tainted.length === 0 || rivalAutoscaler((await cluster.readIdentity()).lease, clock.nowMs())) return [];
+    const groups = await account.readGroups(new Set());
+    const managed = new Set(groups.flatMap(({ instances }) => instances.map(({ id }) => id)));
+    return tainted.filter(({ instanceId }) => instanceId !== undefined && managed.has(instanceId));
+  }
+
+  private async liftProtections(): Promise<void> {
+    const { cluster, store } = this.context;
+    const [recorded, copied] = await Promise.all([store.protections.list(), readProtectionsCopy(cluster)]);
+    const account = this.accountOf([...recorded, ...copied].map(({ group }) => group));
+    const context = { ...this.context, account };
+    for (const protection of recorded) {
+      const outcome = await withGroup(context, protection.group, (group) => liftProtection(context, group, protection));
+      if (outcome === 'busy') throw new Error(`${protection.group} is being changed.`);
+      this.result.unprotectedInstances.push(...protection.instanceIds);
+    }
+    const orphans = copied.filter((copy) => !recorded.some(({ group }) => group === copy.group));
+    const groups = await Promise.all(orphans.map(({ group }) => account.readGroup(group)));
+    const missing = orphans.filter((_, index) => groups[index] === undefined);
+    for (const [index, protection] of orphans.entries()) {
+      this.result.unprotectedInstances.push(...(await unprotect(account, groups[index], protection)));
+    }
+    if (orphans.length > 0) await writeProtectionsCopy(cluster, missing);
+    // The copy is all that is known of these, and must outlast a wrong --region.
+    if (missing.length === 0) return;
+    const names = missing.map(({ group }) => group).join(', ');
+    throw new Error(
+      `${names} was not found. Check --region and --profile, or delete the ConfigMap ${PROTECTIONS_CONFIG_MAP}.`,
+    );
+  }
+}
+
+function withoutCandidateTaint({ taints }: Node): NodePatch {
+  return { taints: taints.filter(({ key }) => key !== CANDIDATE_TAINT) };
+}

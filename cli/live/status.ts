@@ -1,0 +1,103 @@
+import type { Settings } from '../../lambda/config/settings.js';
+import type { Finding } from '../../lambda/model/finding.js';
+import type { Plan } from '../../lambda/model/plan.js';
+import { type DeletionRecord, type DrainCause, type DrainPhase, isOpen } from '../../lambda/model/record.js';
+import type { Pause } from '../../lambda/model/snapshot.js';
+import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import type { ControlState, IterationStatus } from '../../lambda/store/control.js';
+
+/** Beyond the scan interval: an iteration that runs to its timeout, and the lease that it leaves. */
+const STALENESS_MARGIN_MS = 4 * MINUTE_MS;
+
+export interface PauseStatus {
+  readonly scope: Pause['scope'];
+  readonly since: string;
+  readonly reason: string;
+}
+
+export interface LastIteration extends Pick<IterationStatus, 'iterationId' | 'error' | 'reached'> {
+  readonly finishedAt: string;
+  readonly ageSeconds: number;
+  readonly durationMs: number;
+  readonly isStale: boolean;
+  readonly lastSucceededAt?: string;
+  readonly standDown?: Finding;
+}
+
+export interface DrainStatus {
+  readonly node?: string;
+  readonly instanceId: string;
+  readonly group: string;
+  readonly removalId: string;
+  readonly cause: DrainCause;
+  readonly phase: DrainPhase;
+  readonly ageSeconds: number;
+  /** Until the last pod's grace period ends, or AWS takes the instance. Negative when that time has passed. */
+  readonly secondsLeft?: number;
+  readonly waitingFor?: string;
+  readonly dollarsPerHour?: number;
+}
+
+/** The JSON output of `ebbtide status`. */
+export interface Status {
+  readonly cluster: string;
+  readonly dryRun: boolean;
+  readonly pause?: PauseStatus;
+  readonly lastIteration?: LastIteration;
+  readonly drains: readonly DrainStatus[];
+  /** These three are absent when the cluster or the account could not be read. */
+  readonly groups?: Plan['groups'];
+  readonly nodesByState?: Readonly<Record<string, number>>;
+  readonly pendingPodsByOutcome?: Readonly<Record<string, number>>;
+}
+
+function secondsOf(durationMs: number): number {
+  return Math.round(durationMs / SECOND_MS);
+}
+
+export function pauseStatusOf({ scope, sinceMs, reason }: Pause): PauseStatus {
+  return { scope, since: isoTime(sinceMs), reason };
+}
+
+export function lastIterationOf(status: IterationStatus, { scanIntervalMs }: Settings, nowMs: number): LastIteration {
+  const { iterationId, error, reached, standDown, startedAtMs, finishedAtMs, lastSucceededAtMs } = status;
+  return {
+    iterationId,
+    finishedAt: isoTime(finishedAtMs),
+    ageSeconds: secondsOf(nowMs - finishedAtMs),
+    durationMs: finishedAtMs - startedAtMs,
+    isStale: nowMs - finishedAtMs > scanIntervalMs + STALENESS_MARGIN_MS,
+    lastSucceededAt: lastSucceededAtMs === undefined ? undefined : isoTime(lastSucceededAtMs),
+    error,
+    // The table's own pause is newer than what the last iteration saw of it.
+    standDown: standDown?.reason === 'Paused' ? undefined : standDown,
+    reached,
+  };
+}
+
+function drainStatusOf(record: DeletionRecord, nowMs: number): DrainStatus {
+  const { instanceId, group, removalId, cause, phase, waitingFor, dollarsPerHour } = record;
+  const podsDeadlineMs = record.stage === 'evict' ? record.podsDeadlineMs : undefined;
+  const endsAtMs = Math.min(podsDeadlineMs ?? Infinity, record.reclaimAtMs ?? Infinity);
+  return {
+    ...{ node: record.node?.name, instanceId, group, removalId, cause, phase, waitingFor, dollarsPerHour },
+    ageSeconds: secondsOf(nowMs - record.createdAtMs),
+    secondsLeft: endsAtMs === Infinity ? undefined : secondsOf(endsAtMs - nowMs),
+  };
+}
+
+/** The part that the table alone tells. */
+export function recordedStatus(
+  { pause, status }: ControlState,
+  records: readonly DeletionRecord[],
+  settings: Settings,
+  nowMs: number,
+): Status {
+  return {
+    cluster: settings.clusterName,
+    dryRun: settings.dryRun,
+    pause: pause && pauseStatusOf(pause.value),
+    lastIteration: status && lastIterationOf(status.value, settings, nowMs),
+    drains: records.filter(isOpen).map((record) => drainStatusOf(record, nowMs)),
+  };
+}
