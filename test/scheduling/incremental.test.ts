@@ -51,7 +51,9 @@ class Game {
   }
 
   verdicts(simulation: Simulation) {
-    return this.pending.flatMap((pod) => this.names.map((name) => simulation.check(pod, name)?.message));
+    const rejections = this.pending.flatMap((pod) => this.names.map((name) => simulation.check(pod, name)));
+    // Messages hold the counts. But of several pods that repel, any may be the one named.
+    return rejections.map((rejection) => (rejection?.reason === 'PodAntiAffinity' ? 'repelled' : rejection?.message));
   }
 
   play([kind, first, second]: Move) {
@@ -102,6 +104,7 @@ class Game {
       case 'ask':
         // Counts and indexes are built on first use, so they come into being at any point of a game.
         for (const asking of this.pending.slice(first % this.pending.length)) simulation.findNode(asking, pool);
+        return;
     }
   }
 }

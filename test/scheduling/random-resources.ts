@@ -44,7 +44,10 @@ export function randomResources(random: Random) {
 
   // What a pod states for itself may not be less than its containers' sum, so these ask for little.
   for (const container of [...containers, ...initContainers]) {
-    container.resources = { requests: random.pick([{}, { cpu: '100m' }, { memory: '128Mi' }]), limits: {} };
+    container.resources = {
+      requests: random.pick<Record<string, string>>([{}, { cpu: '100m' }, { memory: '128Mi' }]),
+      limits: {},
+    };
   }
   const whole = random.pick([
     { cpu: '1500m' },

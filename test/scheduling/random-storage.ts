@@ -68,7 +68,7 @@ export class RandomStorage {
 
   private inlineDisk(): object {
     const readOnly = this.random.chance(0.5);
-    return this.random.pick([
+    return this.random.pick<object>([
       { awsElasticBlockStore: { volumeID: this.random.pick(['vol-1', 'vol-2']), readOnly } },
       { iscsi: { targetPortal: 'iscsi.invalid', iqn: 'iqn.2026-01.com.example:disk', lun: 0, readOnly } },
       { rbd: { monitors: this.random.pick([['a'], ['b'], ['a', 'b']]), image: 'disk', readOnly } },
@@ -141,7 +141,10 @@ export class RandomStorage {
       volume(`spare${this.count++}`, {
         storageClass: className,
         size,
-        on: random.pick([{ [HOSTNAME]: random.pick(this.nodeNames)! }, { [ZONE]: random.pick(ZONES) }]),
+        on: random.pick<Record<string, string>>([
+          { [HOSTNAME]: random.pick(this.nodeNames)! },
+          { [ZONE]: random.pick(ZONES) },
+        ]),
         labels: { speed: random.pick(['fast', 'slow']) },
         spec: {
           claimRef,
