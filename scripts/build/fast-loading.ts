@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Plugin, PluginBuild } from 'esbuild';
 
 const SHIMS: Readonly<Record<string, string>> = {
@@ -17,12 +18,21 @@ function shimModules(build: PluginBuild): void {
   build.onLoad({ filter: /./, namespace: 'shim' }, ({ path }) => ({ contents: SHIMS[path] }));
 }
 
-/** EC2's schemas are plain data, but their computed keys keep esbuild from dropping the 800 KB that go unused. */
-function markSchemasPure(build: PluginBuild): void {
-  build.onLoad({ filter: /client-ec2.dist-es.schemas.schemas_0\.js$/ }, async ({ path }) => {
+/** esbuild keeps any value with a computed key, and so all of EC2's schemas. The keys are constants. */
+function inlineSchemaKeys(build: PluginBuild): void {
+  build.onLoad({ filter: /@aws-sdk.client-.*schemas_0\.js$/ }, async ({ path }) => {
     const source = await readFile(path, 'utf8');
-    return { contents: source.replace(/^((?:export )?var \S+ = )(\[.*?\]);$/gms, '$1/* @__PURE__ */ (() => $2)();') };
+    const constants = [...source.matchAll(/^const (_\w+) = ("[^"]*");$/gm)];
+    const literals = new Map(constants.map(([, name, literal]) => [name, literal]));
+    return { contents: source.replace(/\[(_\w+)\](?=:)/g, (key, name: string) => literals.get(name) ?? key) };
   });
+}
+
+/** The generated Kubernetes client only declares classes, but its package does not say so. */
+function markGeneratedClientPure(build: PluginBuild): void {
+  build.onResolve({ filter: /^\.\/(gen\/index|models\/all|types\/ObjectParamAPI)\.js$/ }, ({ path, resolveDir }) =>
+    resolveDir.includes('client-node') ? { path: join(resolveDir, path), sideEffects: false } : undefined,
+  );
 }
 
 /** A cold start is mostly spent compiling, so this leaves out large pieces that never run. */
@@ -30,6 +40,7 @@ export const fastLoading: Plugin = {
   name: 'fast-loading',
   setup(build) {
     shimModules(build);
-    markSchemasPure(build);
+    inlineSchemaKeys(build);
+    markGeneratedClientPure(build);
   },
 };
