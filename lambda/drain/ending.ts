@@ -17,7 +17,9 @@ export function chooseEnding(cause: DrainCause, { group, instance }: Placement, 
   // In a group that is above its size already, a decrement would have AWS pick a second victim.
   const isSurplus = launchedUnits(group) - instance.weight >= group.desiredCapacity;
   if (cause === 'spot-interruption' || cause === 'lifecycle-hook' || isSurplus) return 'replace';
-  if (group.desiredCapacity - instance.weight < boundsOf(group, settings).minSize) {
+  const { minSize } = boundsOf(group, settings);
+  // With weights, the last instance may be worth more than what is desired.
+  if (group.desiredCapacity <= minSize || Math.max(0, group.desiredCapacity - instance.weight) < minSize) {
     return MUST_GO.includes(cause) ? 'replace' : 'at-minimum';
   }
   return SHRINKING.includes(cause) && wouldUnbalance(group, instance, () => false) ? 'unbalancing' : 'decrement';

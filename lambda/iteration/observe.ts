@@ -1,8 +1,13 @@
 import { describeError } from '../aws/errors.js';
 import type { Context } from '../context.js';
+import { newRecord, nodeReference } from '../drain/new-record.js';
+import type { Cluster } from '../model/cluster.js';
 import { counted } from '../model/finding.js';
-import { isActive } from '../model/group.js';
+import { isActive, type Group } from '../model/group.js';
+import { hasTaint } from '../model/node-marks.js';
+import type { DeletionRecord } from '../model/record.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { DELETION_TAINT } from '../model/well-known.js';
 import type { Contact, ControlState, IterationStatus } from '../store/control.js';
 import type { LoadedMemory } from '../store/memory-store.js';
 import type { Protection } from '../store/protections.js';
@@ -18,6 +23,17 @@ function contactOf<Found>(read: PromiseSettledResult<Found>, describe: (found: F
   return read.status === 'fulfilled'
     ? { isReached: true, message: describe(read.value) }
     : { isReached: false, message: describeError(read.reason) };
+}
+
+/** A drain whose record cannot be read cannot be cancelled either, so the plan must take it as one that stays. */
+function standIns({ unreadable }: RecordListing, { nodes }: Cluster, groups: readonly Group[]): DeletionRecord[] {
+  return unreadable.flatMap(({ key: { sk: instanceId } }) => {
+    const node = nodes.find((each) => each.instanceId === instanceId && hasTaint(each, DELETION_TAINT));
+    const group = groups.find(({ instances }) => instances.some(({ id }) => id === instanceId));
+    if (!node || !group) return [];
+    const seed = { instanceId, group: group.name, node: nodeReference(node), clusterUid: '' };
+    return [newRecord({ ...seed, cause: 'manual', stepDueAtMs: Infinity }, undefined, 0)];
+  });
 }
 
 /** Reads everything that a plan needs, and writes nothing. The result is whole, or this throws. */
@@ -52,7 +68,7 @@ export async function observe(
     cluster: clusterRead.value,
     groups: groupsRead.value,
     machines: await account.readMachines(nodeless.map(({ id }) => id)),
-    records: listing.records.map(({ value }) => value),
+    records: [...listing.records.map(({ value }) => value), ...standIns(listing, clusterRead.value, groupsRead.value)],
     pause: control.pause?.value,
     lastPlannedAtMs: status?.lastPlannedAtMs,
   };

@@ -8,12 +8,14 @@ const MAX_UPDATE_TRIES = 5;
 
 export class NewerSchemaError extends Error {
   override readonly name = 'NewerSchemaError';
+  readonly key: Key;
 
   constructor({ pk, sk, schemaVersion }: Item) {
     super(
       `The item ${pk}/${sk} has schema version ${schemaVersion}, and this release reads ${SCHEMA_VERSION}. ` +
         'It is left alone. Use the release that wrote it.',
     );
+    this.key = { pk, sk };
   }
 }
 

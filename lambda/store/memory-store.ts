@@ -35,7 +35,7 @@ export class MemoryStore {
       value: { ...EMPTY_MEMORY, ...Object.fromEntries(SECTIONS.map((section) => [section, merged(section)])) },
       save: async (next) => {
         const writes = SECTIONS.flatMap((section) => this.writesFor(section, shardsOf(section, all), next[section]));
-        await pMap(writes, (write) => write(), { concurrency: CONCURRENT_WRITES, stopOnError: false });
+        await pMap(writes, (write) => write(), { concurrency: CONCURRENT_WRITES });
       },
     };
   }
