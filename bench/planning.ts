@@ -12,6 +12,7 @@ import type { Plan } from '../lambda/model/plan.js';
 import { MIB } from '../lambda/model/resources.js';
 import { isoTime } from '../lambda/model/time.js';
 import { makePlan } from '../lambda/planning/planner.js';
+import { median } from './median.js';
 import { benchmarkWorkload, type Workload } from './workload.js';
 
 /** Times are medians of wall-clock time. */
@@ -30,10 +31,6 @@ export interface PlanningFigures {
 const RUNS = 7;
 const PROGRAM = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const PARSE_ONLY = 'for (const file of process.argv.slice(1)) JSON.parse(fs.readFileSync(file, "utf8"))';
-
-function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
-}
 
 function timed<Result>(work: () => Result): { result: Result; ms: number } {
   const startMs = performance.now();

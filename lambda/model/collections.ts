@@ -29,5 +29,7 @@ export function minBy<Item>(items: Iterable<Item>, scoreOf: (item: Item) => numb
 export function hashOf(text: string): number {
   let hash = 0x811c9dc5;
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-  return hash >>> 0;
+  // Without this last mixing, texts that differ only at their end keep their order.
+  hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
+  return (hash ^ (hash >>> 13)) >>> 0;
 }

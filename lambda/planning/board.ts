@@ -24,6 +24,7 @@ export class Board {
 
   /** What the expendable pods request, on each ready node that has any. */
   private readonly reclaimable = new Map<string, Resources>();
+  private readonly upcomingByGroup = new Map<string, NodePool>();
   private imaginedCount = 0;
 
   constructor(readonly survey: Survey) {
@@ -58,6 +59,14 @@ export class Board {
     return name;
   }
 
+  markUpcoming(name: string, groupName: string): void {
+    const ofGroup = this.upcomingByGroup.get(groupName) ?? this.simulation.createPool();
+    this.upcomingByGroup.set(groupName, ofGroup);
+    ofGroup.add(name);
+    this.upcoming.add(name);
+    this.groupOfFuture.set(name, groupName);
+  }
+
   /** Keeps what `change` did only if it answers with something. */
   attempt<Result>(change: () => Result | undefined): Result | undefined {
     const checkpoint = this.simulation.checkpoint();
@@ -85,7 +94,7 @@ export class Board {
   }
 
   placeAnywhere(pod: Pod): string | undefined {
-    return this.placeOnReady(pod) ?? this.placeIn(pod, this.upcoming) ?? this.placeIn(pod, this.bought);
+    return this.placeOnReady(pod) ?? this.placeOnUpcoming(pod) ?? this.placeIn(pod, this.bought);
   }
 
   hasRoomFor(pod: Pod): boolean {
@@ -101,6 +110,13 @@ export class Board {
   /** The pods that would need another node if this one went. */
   podsToRehome(name: string): Pod[] {
     return this.simulation.podsOn(name).filter((pod) => needsEviction(pod) && !isExpendable(pod, this.survey.settings));
+  }
+
+  /** The group that grew for the pod comes first. Packed another way, the same pods could seem to need one more node. */
+  private placeOnUpcoming(pod: Pod): string | undefined {
+    const purchase = this.survey.memory.purchases[pod.uid];
+    const own = purchase && this.upcomingByGroup.get(purchase.group);
+    return (own && this.placeIn(pod, own)) ?? this.placeIn(pod, this.upcoming);
   }
 
   private placeByPreempting(pod: Pod): string | undefined {

@@ -32,11 +32,6 @@ function foresee(board: Board, { node, instance, pods }: Member, group: GroupVie
   }
 }
 
-export function markUpcoming(board: Board, name: string, group: GroupView): void {
-  board.upcoming.add(name);
-  board.groupOfFuture.set(name, group.name);
-}
-
 export function instancesByZone({ group }: GroupView): Map<string, number> {
   const byZone = groupBy(group.instances.filter(isActive), ({ zone }) => zone);
   return new Map([...byZone].map(([zone, instances]) => [zone, instances.length]));
@@ -52,7 +47,7 @@ export function addUpcomingNodes(board: Board): Map<Growable, number> {
     for (const member of group.members) {
       if (member.condition !== 'starting') continue;
       foresee(board, member, group);
-      markUpcoming(board, member.node.name, group);
+      board.markUpcoming(member.node.name, group.name);
     }
     if (!isGrowable(group)) continue;
     // The group replaces a reclaimed spot instance by itself.
@@ -68,7 +63,7 @@ export function addUpcomingNodes(board: Board): Map<Growable, number> {
     else zones.push(...Array<string>(group.unlaunchedNodes).fill(''));
     for (const zone of zones) {
       const template = templateIn(group, zone);
-      if (template) markUpcoming(board, board.imagine(template), group);
+      if (template) board.markUpcoming(board.imagine(template), group.name);
     }
   }
   return zoneless;

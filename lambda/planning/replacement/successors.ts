@@ -26,7 +26,9 @@ function emptiesNeededBy(board: Board, leaving: readonly Member[], empties: read
 
 /** Empty nodes that can take over from dearer ones. Removing them first would only have a replacement buy them back. */
 export function findSuccessors(board: Board, empties: readonly Member[], drainable: readonly Member[]): Member[] {
+  // Of equals the last in line for removal stays, or two would swap roles in every iteration.
   const priced = empties
+    .toReversed()
     .filter(({ isReady, dollarsPerHour }) => isReady && dollarsPerHour !== undefined)
     .sort((a, b) => costOf([a]) - costOf([b]));
   if (priced.length === 0) return [];

@@ -50,6 +50,7 @@ function choicesFor(board: Board, ledger: Ledger, batches: readonly Batch[], gro
   return [];
 }
 
+/** The cost of a node of `first` and then of the best value each time, or of one last node for all that is left. */
 function playOut(
   board: Board,
   ledger: Ledger,
@@ -57,15 +58,16 @@ function playOut(
   first: Growable,
   groups: readonly Growable[],
 ): number {
-  let dollarsPerHour = 0;
-  let rest = batches;
-  for (let group: Growable | undefined = first; group; group = choicesFor(board, ledger, rest, groups)[0]?.group) {
-    const packing = pack(board, ledger, rest, [group], 1);
-    dollarsPerHour += dollarsPerHourOf(packing.nodes);
-    rest = packing.rest;
-  }
+  const { nodes, rest } = pack(board, ledger, batches, [first], 1);
+  const choices = choicesFor(board, ledger, rest, groups);
+  const [best] = choices;
+  const left = sizeLeft(rest);
   // A choice that strands pods at some limit must not win by buying less.
-  return dollarsPerHour + 1e6 * sizeLeft(rest);
+  if (!best) return dollarsPerHourOf(nodes) + 1e6 * left;
+  const lastNodes = choices
+    .filter(({ size }) => size > left - POD_SLOT_SIZE / 2)
+    .map((last) => last.size * last.dollarsPerSize);
+  return dollarsPerHourOf(nodes) + Math.min(playOut(board, ledger, rest, best.group, groups), ...lastNodes);
 }
 
 /** Buys the next node, or run of like nodes, of the cheapest mix of the priced groups. */

@@ -3,7 +3,7 @@ import type { Board } from '../board.js';
 import { flightEvidence } from '../in-flight.js';
 import type { RunningDrains } from '../running-drains.js';
 import type { Growable } from '../survey/views.js';
-import { markUpcoming } from '../upcoming.js';
+
 import { batchPods, placeBatches, type Batch } from './batches.js';
 import type { Ledger } from './ledger.js';
 import { openNodeFor } from './packing.js';
@@ -56,7 +56,7 @@ export class ExistingRoom {
         const [template] = this.ledger.likeliestZones(group);
         if (!template) break;
         this.ledger.expect(group, template.zone);
-        markUpcoming(this.board, this.board.imagine(template), group);
+        this.board.markUpcoming(this.board.imagine(template), group.name);
       }
     }
     this.zoneless.clear();
@@ -101,7 +101,7 @@ export class ExistingRoom {
       if (!node) continue;
       this.zoneless.set(group, count - 1);
       this.ledger.expect(group, node.zone);
-      markUpcoming(this.board, node.name, group);
+      this.board.markUpcoming(node.name, group.name);
       this.board.simulation.place(pod, node.name);
       return node.name;
     }

@@ -1,0 +1,151 @@
+import { describe, expect, it } from 'vitest';
+import { configMap, node, pod } from '../support/objects.js';
+import {
+  aged,
+  AT_ONCE,
+  group,
+  minutesFromNow,
+  planFor,
+  record,
+  usedNode,
+  type GroupOptions,
+  type Situation,
+} from '../support/planning.js';
+
+const REPLACE = [...AT_ONCE, '--consolidation=replace'];
+const hugeNode = usedNode('h1', '1', { cpu: '32', memory: '128Gi' });
+
+function planWith(rest: Partial<Situation> = {}, small: GroupOptions = {}, huge: GroupOptions = {}) {
+  const groups = [
+    group('huge', { cores: 32, price: 1.6, instances: ['h1'], ...huge }),
+    group('small', { price: 0.2, ...small }),
+  ];
+  return planFor({ objects: [hugeNode], groups, flags: REPLACE, ...rest });
+}
+
+describe('replacing for price', () => {
+  it('launches first, and names the saving', () => {
+    const { added, drained, plan } = planWith();
+    expect([added, drained]).toEqual([{ small: 1 }, []]);
+    expect(plan.replacements).toMatchObject([
+      { node: 'h1', cause: 'cheaper', message: expect.stringMatching(/\$0\.200.*\$1\.600/) },
+    ]);
+  });
+
+  it.each<[string, Partial<Situation>, GroupOptions?, GroupOptions?]>([
+    ['by default', { flags: AT_ONCE }],
+    ['for too small a saving', {}, { price: 1.5 }],
+    ['below a raised bar', { flags: [...REPLACE, '--min-saving-percentage=90'] }],
+    ['with no price', {}, { price: undefined }],
+    ['into a full group', {}, { maxSize: 0 }],
+    ['below the minimum', {}, {}, { minSize: 1 }],
+    ['under a pod that blocks', { objects: [hugeNode, pod('bare', { node: 'h1', owner: null })] }],
+    ['before the node has been under-used for long', { flags: ['--consolidation=replace'] }],
+    ['with no disruption budget left', { flags: [...REPLACE, '--disruption-budget=0'] }],
+    ['when a node that can take the pods is already on its way', {}, { desiredCapacity: 1 }],
+  ])('does nothing %s', (_, rest, small, huge) => {
+    const { added, replaced, drained } = planWith(rest, small, huge);
+    expect([added, replaced, drained]).toEqual([{}, [], []]);
+  });
+
+  it('merges several nodes into one', () => {
+    const nodes = ['n1', 'n2', 'n3'];
+    const objects = nodes.map((name) => usedNode(name, '2100m'));
+    const groups = [group('small', { price: 0.2, instances: nodes }), group('medium', { cores: 8, price: 0.4 })];
+    const { added, replaced } = planFor({
+      objects,
+      groups,
+      flags: [...REPLACE, '--scale-down-utilization-threshold=0.6'],
+    });
+    expect([added, replaced]).toEqual([{ medium: 1 }, nodes]);
+  });
+
+  it('keeps an empty cheap node and drains the dear one onto it, rather than buy it back', () => {
+    const objects = [hugeNode, node('s1'), node('s2')];
+    expect(planWith({ objects }, { instances: ['s1', 's2'] })).toMatchObject({ drained: ['h1', 's1'], replaced: [] });
+    expect(planWith({ objects, flags: AT_ONCE }, { instances: ['s1', 's2'] }).drained).toEqual(['s1', 's2']);
+  });
+
+  it('keeps the same one of two like empty nodes in every iteration, so that the timers can run out', () => {
+    const situation = { objects: [hugeNode, node('s1'), node('s2')], flags: ['--consolidation=replace'] };
+    const { memory } = planWith(situation, { instances: ['s1', 's2'] });
+    expect(planWith({ ...situation, memory, nowMs: minutesFromNow(10) }, { instances: ['s1', 's2'] }).drained).toEqual([
+      'h1',
+      's1',
+    ]);
+  });
+
+  it('moves a busy node to spot, and not back', () => {
+    const prices = { spot: { price: 0.07, isSpot: true }, 'on-demand': { price: 0.2 } };
+    const from = (home: string) => {
+      const groups = Object.entries(prices).map(([name, options]) =>
+        group(name, { ...options, instances: name === home ? ['n1'] : [] }),
+      );
+      return planFor({ objects: [usedNode('n1', '3')], groups, flags: REPLACE }).plan.replacements;
+    };
+    expect(from('on-demand')).toMatchObject([{ cause: 'preferred-group' }]);
+    expect(from('spot')).toEqual([]);
+  });
+
+  it('follows priorities whatever the price', () => {
+    const prefer = (name: string) => ({
+      objects: [
+        hugeNode,
+        configMap('kube-system/cluster-autoscaler-priority-expander', { priorities: `50: [${name}]` }),
+      ],
+      flags: [...REPLACE, '--expander=priority'],
+    });
+    expect(planWith(prefer('small'), { price: 5 }).added).toEqual({ small: 1 });
+    expect(planWith(prefer('huge')).added).toEqual({});
+  });
+});
+
+describe('a waiting replacement', () => {
+  const waiting = (minutesLeft = 10) => [
+    record('h1', { group: 'huge', cause: 'cheaper', phase: 'waiting', giveUpAtMs: minutesFromNow(minutesLeft) }),
+  ];
+  const starting = [hugeNode, node('s1', { ready: false, ...aged(1) })];
+
+  it('waits while the new node starts, and buys nothing more', () => {
+    const { added, drained, cancelled } = planWith({ objects: starting, records: waiting() }, { instances: ['s1'] });
+    expect([added, drained, cancelled]).toEqual([{}, [], []]);
+  });
+
+  it('drains once the new node is Ready, and keeps that node', () => {
+    const { plan } = planWith({ objects: [hugeNode, node('s1')], records: waiting() }, { instances: ['s1'] });
+    expect(plan.drains).toMatchObject([{ node: 'h1', cause: 'cheaper', removalId: 'removal-h1' }]);
+  });
+
+  it('gives up when time runs out, or when nothing is coming', () => {
+    expect(planWith({ objects: starting, records: waiting(-1) }, { instances: ['s1'] }).cancelled).toEqual(['h1']);
+    expect(planWith({ records: waiting() }).plan.cancelledDrains).toMatchObject([
+      { reason: 'ReplacementAbandoned', isFailure: true },
+    ]);
+  });
+
+  it('buys the room that a rebalance recommendation needs', () => {
+    const records = waiting().map((entry) => ({ ...entry, cause: 'rebalance' as const }));
+    const { added, drained } = planWith({ records, flags: [] });
+    expect([added, drained]).toEqual([{ small: 1 }, []]);
+  });
+});
+
+describe('renewing nodes', () => {
+  const objects = [
+    usedNode('n1', '3', aged(25 * 60)),
+    usedNode('n2', '3', aged(26 * 60)),
+    usedNode('n3', '3', aged(60)),
+  ];
+  const instances = ['n1', 'n2', { node: 'n3', isOutdated: true }];
+
+  it.each([
+    [['--max-node-age=24h'], [{ node: 'n2', cause: 'max-age' }]],
+    [['--replace-drifted-nodes'], [{ node: 'n3', cause: 'drift' }]],
+    [['--max-node-age=48h'], []],
+    [[], []],
+  ])('%j replaces %j within its group, even at the minimum', (flags, replacements) => {
+    const { plan, added } = planFor({ objects, groups: [group('general', { instances, minSize: 3 })], flags });
+    expect(plan.replacements).toMatchObject(replacements);
+    expect(added.general ?? 0).toBe(replacements.length);
+  });
+});

@@ -1,0 +1,98 @@
+import { describe, expect, it } from 'vitest';
+import { node, pod } from '../support/objects.js';
+import {
+  AT_ONCE,
+  group,
+  planFor,
+  TEMPLATE_TAG,
+  usedNode,
+  type GroupOptions,
+  type Situation,
+} from '../support/planning.js';
+
+const OPEN = 'cron=0 7 * * *,duration=2h,time-zone=America/New_York';
+const SHUT = 'cron=0 7 * * *,duration=2h';
+
+function planWith(flag: string, objects: Situation['objects'], options: GroupOptions = {}) {
+  const instances = objects.flat().flatMap(({ kind, metadata }) => (kind === 'Node' ? [metadata.name] : []));
+  return planFor({ objects, groups: [group('general', { instances, ...options })], flags: [...AT_ONCE, flag] });
+}
+
+describe('spare nodes', () => {
+  const flag = '--headroom=group=general,nodes=2';
+
+  it('are bought, counting empty and upcoming ones', () => {
+    expect(planWith(flag, [usedNode('n1', '3')]).plan.scaleUps).toMatchObject([{ nodes: 2, reason: 'Headroom' }]);
+    expect(planWith(flag, [node('n1')], { desiredCapacity: 2 }).added).toEqual({});
+  });
+
+  it('are kept, and no more than asked for', () => {
+    const result = planWith(flag, [node('n1'), node('n2'), node('n3')]);
+    expect([result.drained, result.node('n1').state]).toEqual([['n3'], 'spare']);
+  });
+
+  it('are bought again as soon as a pod is about to take one', () => {
+    expect(planWith(flag, [node('n1'), node('n2'), pod('web')]).added).toEqual({ general: 1 });
+  });
+
+  it('are not where drained pods go', () => {
+    expect(planWith(flag, [node('n1'), node('n2'), usedNode('n3', '1')]).drained).toEqual([]);
+  });
+
+  it("stop at the group's maximum", () => {
+    expect(planWith(flag, [], { maxSize: 1 }).added).toEqual({ general: 1 });
+  });
+
+  it('follow their window', () => {
+    expect([planWith(`${flag},${OPEN}`, []).added, planWith(`${flag},${SHUT}`, []).added]).toEqual([
+      { general: 2 },
+      {},
+    ]);
+  });
+
+  it('in a group that does not exist are reported', () => {
+    expect(planWith('--headroom=group=typo,nodes=1', []).notices).toEqual(['UnknownGroup']);
+  });
+});
+
+describe('room for pods', () => {
+  const flag = '--headroom=group=general,pods=3,cpu=1500m';
+
+  it('is bought only for what existing nodes lack', () => {
+    expect(planWith(flag, [usedNode('n1', '4')]).added).toEqual({ general: 2 });
+    expect(planWith(flag, [usedNode('n1', '2500m')]).added).toEqual({ general: 1 });
+  });
+
+  it('is kept in a tainted group too', () => {
+    expect(planWith(flag, [], { tags: { [`${TEMPLATE_TAG}/taint/team`]: 'a:NoSchedule' } }).added).toEqual({
+      general: 2,
+    });
+  });
+
+  it('keeps the nodes that hold it, and lets the rest go', () => {
+    const result = planWith(flag, [usedNode('n1', '2500m'), node('n2'), node('n3')]);
+    expect(result.drained).toHaveLength(1);
+    expect(result.plan.nodes.filter(({ state }) => state === 'spare')).toMatchObject([
+      { holds: [{ reason: 'Headroom' }] },
+    ]);
+  });
+});
+
+describe('minimums', () => {
+  const scheduled = '--scheduled-minimum=group=general,min-size=3';
+
+  it('by schedule grow the group and keep it while the window is open', () => {
+    const three = [node('n1'), node('n2'), node('n3')];
+    expect(planWith(`${scheduled},${OPEN}`, [node('n1')]).plan.scaleUps).toMatchObject([{ to: 3, reason: 'Minimum' }]);
+    expect(planWith(`${scheduled},${OPEN}`, three).keeping('n1')).toEqual(['ScheduledMinimum']);
+    expect(planWith(`${scheduled},${SHUT}`, three).drained).toHaveLength(3);
+  });
+
+  it('of --nodes are grown to only on request', () => {
+    const situation = { objects: [], groups: [group('general')] };
+    expect(planFor({ ...situation, flags: ['--nodes=2:5:general'] }).added).toEqual({});
+    expect(planFor({ ...situation, flags: ['--nodes=2:5:general', '--enforce-node-group-min-size'] }).added).toEqual({
+      general: 2,
+    });
+  });
+});
