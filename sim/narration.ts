@@ -44,6 +44,7 @@ export function narrate({ trace, cluster, account, gate, records, autoscaler }: 
     if (was !== is) trace.note(`record ${after.node?.name ?? after.instanceId} ${is} by ${call.run.id}`);
   });
   gate.observe({
+    delayed: (call, fault) => trace.note(`FAULT ${inspect(fault)}: ${describeCall(call)}`),
     finished(call, _outcome, fault) {
       const isRoutine =
         call.service === 'dynamodb' || call.service === 'sqs' || /events|configmaps/.test(call.operation);

@@ -1,9 +1,11 @@
 import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import type { Random } from '../random.js';
 import { debounced } from '../virtual-clock.js';
+import { deletePod } from './eviction.js';
 import { appOf, isFinished } from './facts.js';
 import type { NodeObject, PodObject } from './objects.js';
 import { filterFor, Host, score } from './placement.js';
+import { findPreemption } from './preemption.js';
 import type { ObjectStore } from './store.js';
 import { claimOf, selectedNodeOf, type Volumes } from './volumes.js';
 import type { Workload } from './workload.js';
@@ -13,6 +15,10 @@ const BINDING_MS = 400;
 const VOLUME_POLL_MS = SECOND_MS;
 const VOLUME_TIMEOUT_MS = 10 * MINUTE_MS;
 const ERROR_BACKOFF_MS = 10 * SECOND_MS;
+
+function isNominated(pod: PodObject): boolean {
+  return pod.status.nominatedNodeName !== undefined;
+}
 
 /** Places pods as kube-scheduler does: filter, score, assume, and bind a moment later without looking again. */
 export class Scheduler {
@@ -50,24 +56,35 @@ export class Scheduler {
     const queue = this.store
       .unboundPods()
       .filter(({ metadata }) => !this.assumed.has(metadata.uid) && !this.backingOff.has(metadata.uid))
-      .sort((a, b) => b.spec.priority - a.spec.priority);
+      .sort((a, b) => b.spec.priority - a.spec.priority || Number(isNominated(b)) - Number(isNominated(a)));
     if (queue.length === 0) return;
     const hosts = this.hosts();
     const hopelessApps = new Set<string>();
     for (const pod of queue) {
-      const host = hopelessApps.has(appOf(pod)) ? undefined : this.choose(pod, hosts);
-      if (host === undefined) {
-        if (pod.spec.volumes === undefined) hopelessApps.add(appOf(pod));
-        this.report(pod, 'Unschedulable');
-      } else {
+      const fits = hopelessApps.has(appOf(pod)) ? () => false : filterFor(this.store, pod, hosts);
+      const host = this.choose(pod, hosts.filter(fits));
+      if (host) {
         host.add(pod);
         this.assume(pod, host.node);
+        continue;
       }
+      const nominee = this.preempt(pod, hosts, fits);
+      if (!nominee && pod.spec.volumes === undefined) hopelessApps.add(appOf(pod));
+      nominee?.add(pod);
+      this.report(pod, 'Unschedulable', nominee?.node.metadata.name);
     }
   }
 
-  private choose(pod: PodObject, hosts: readonly Host[]): Host | undefined {
-    const scored = hosts.filter(filterFor(this.store, pod, hosts)).map((host) => ({ host, points: score(pod, host) }));
+  /** A pod keeps its nomination for as long as it would do. */
+  private preempt(pod: PodObject, hosts: readonly Host[], fits: (host: Host) => boolean): Host | undefined {
+    const nominated = hosts.filter(({ node }) => node.metadata.name === pod.status.nominatedNodeName);
+    const { host, victims = [] } = findPreemption(pod, nominated, fits) ?? findPreemption(pod, hosts, fits) ?? {};
+    for (const victim of victims) deletePod(this.store, this.store.pods.refresh(victim) ?? victim);
+    return host;
+  }
+
+  private choose(pod: PodObject, feasible: readonly Host[]): Host | undefined {
+    const scored = feasible.map((host) => ({ host, points: score(pod, host) }));
     const best = Math.max(...scored.map(({ points }) => points));
     return this.random.pick(scored.filter(({ points }) => points === best))?.host;
   }
@@ -114,10 +131,10 @@ export class Scheduler {
     });
   }
 
-  private report(pod: PodObject, reason: 'Unschedulable' | 'SchedulerError'): void {
-    if (pod.status.conditions?.[0]?.reason === reason && pod.status.nominatedNodeName === undefined) return;
+  private report(pod: PodObject, reason: 'Unschedulable' | 'SchedulerError', nominatedNodeName?: string): void {
+    if (pod.status.conditions?.[0]?.reason === reason && pod.status.nominatedNodeName === nominatedNodeName) return;
     const lastTransitionTime = isoTime(this.store.clock.nowMs());
     const conditions = [{ type: 'PodScheduled', status: 'False', reason, lastTransitionTime } as const];
-    this.store.pods.put({ ...pod, status: { phase: 'Pending', conditions } });
+    this.store.pods.put({ ...pod, status: { phase: 'Pending', conditions, nominatedNodeName } });
   }
 }

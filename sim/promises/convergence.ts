@@ -4,7 +4,7 @@ import type { PodObject } from '../cluster/objects.js';
 import { filterFor } from '../cluster/placement.js';
 import type { World } from '../world.js';
 import { passedLimit } from './limits.js';
-import { newHost } from './new-nodes.js';
+import { hasOptedOut, newHost } from './new-nodes.js';
 import type { Ownership } from './ownership.js';
 
 function canHost(world: World, group: SimGroup, pod: PodObject): boolean {
@@ -13,9 +13,8 @@ function canHost(world: World, group: SimGroup, pod: PodObject): boolean {
     group.launchFailure === undefined &&
     !group.suspendedProcesses.has('Launch') &&
     !machines.groupsWithBrokenUserData.has(group.name);
-  const isManaged = group.tags['k8s.io/cluster-autoscaler/enabled'] !== 'false';
   const maxSize = autoscaler.settings.explicitGroups.find(({ name }) => name === group.name)?.max ?? group.maxSize;
-  if (!isWorking || !isManaged || group.desiredCapacity >= maxSize || passedLimit(world, group)) return false;
+  if (!isWorking || hasOptedOut(group) || group.desiredCapacity >= maxSize || passedLimit(world, group)) return false;
   return group.zones.some((zone) => {
     const host = newHost(world, group, zone);
     return filterFor(cluster.store, pod, [...cluster.scheduler.hosts(), host])(host);
@@ -24,12 +23,14 @@ function canHost(world: World, group: SimGroup, pod: PodObject): boolean {
 
 /** P10: what is still amiss. Empty once the system has converged. */
 export function looseEnds(world: World, ownership: Ownership): string[] {
-  const { cluster, account, records, autoscaler } = world;
-  const instances = account.groups().flatMap((group) => group.instances);
-  const nodeEnds = cluster.store.nodes.all().flatMap((node) => {
-    const marks = hasTaint(node, HARD_TAINT) ? ['deletion taint'] : ownership.drainMarksOn(node);
-    return marks.map((mark) => `${node.metadata.name} still has its ${mark}`);
-  });
+  const { machines, account, records, autoscaler } = world;
+  const instances = account.groups().flatMap((group) => (hasOptedOut(group) ? [] : group.instances));
+  const nodeEnds = instances
+    .flatMap((instance) => machines.nodeOf(instance) ?? [])
+    .flatMap((node) => {
+      const marks = hasTaint(node, HARD_TAINT) ? ['deletion taint'] : ownership.drainMarksOn(node);
+      return marks.map((mark) => `${node.metadata.name} still has its ${mark}`);
+    });
   const podEnds = world.pendingPods().flatMap((pod) => {
     if (pod.spec.priority < autoscaler.settings.expendablePodsPriorityCutoff) return [];
     const group = account.groups().find((each) => canHost(world, each, pod));

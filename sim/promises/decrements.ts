@@ -5,15 +5,17 @@ import { podsAtRisk } from './terminations.js';
 import { onTermination, type Watch } from './watch.js';
 
 /** P4: one removal lowers desired capacity exactly once. */
-export function watchDecrements({ world, report }: Watch): void {
+export function watchDecrements({ world, witness, report }: Watch): void {
   const decremented = new Set<string | undefined>();
   world.account.on('desired-changed', ({ cause, instanceId }) => {
     if (cause !== 'terminate-call') return;
     if (decremented.has(instanceId)) report('P4', `The removal of ${instanceId} lowered desired capacity twice`);
     decremented.add(instanceId);
   });
-  onTermination(world, ({ id }, { run }) => {
+  onTermination(world, ({ id, group }, { run }) => {
     if (world.records.ofInstance(id)?.cause !== 'unneeded' || decremented.has(id)) return;
+    const isReplaced = countedUnits(world.account.group(group)) < world.desired(group);
+    if (!isReplaced || witness.cameTooLate(witness.resizedAt(group), run, `group ${group}`)) return;
     report('P4', `${run.id} terminated the unneeded ${id} and left desired capacity as it was`);
   });
 }

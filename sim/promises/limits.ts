@@ -58,7 +58,7 @@ export function watchLimits({ world, witness, report }: Watch): void {
       records.open().filter((record) => record.group === group.name),
       departingUnits,
     );
-    if (group.desiredCapacity - departing >= minimum) return;
+    if (Math.max(0, group.desiredCapacity - departing) >= minimum) return;
     report('P5', `${run.id} started a drain that would take ${group.name} below its minimum of ${minimum}`);
   });
 }

@@ -18,6 +18,10 @@ export function smallestTypeOf(group: SimGroup): CatalogType {
   return names.map(typeNamed).reduce((smallest, type) => (type.memoryMib < smallest.memoryMib ? type : smallest));
 }
 
+export function hasOptedOut(group: SimGroup): boolean {
+  return group.tags['k8s.io/cluster-autoscaler/enabled'] === 'false';
+}
+
 export function isLaunching(group: SimGroup): boolean {
   const lastLaunch = group.activities.find(({ Description }) => Description?.startsWith('Launching'));
   return (

@@ -1,6 +1,7 @@
 import type { Item } from '../../lambda/ports/table.js';
 import { describeCall, type Call, type Run } from '../runtime/call.js';
 import type { World } from '../world.js';
+import { hasOptedOut } from './new-nodes.js';
 import { beforeCall, type Watch } from './watch.js';
 
 const ACTIONS = new Set([
@@ -44,8 +45,7 @@ export function watchStandDown({ world, report }: Watch): void {
       if (reason !== undefined && reason === reasonNow()) report('P9', `${describeCall(call)} acted ${reason}`);
       const { AutoScalingGroupName, InstanceId = '' } = call.input as Partial<Record<string, string>>;
       const group = account.groupsByName.get(AutoScalingGroupName ?? account.instance(InstanceId)?.group ?? '');
-      if (group?.tags['k8s.io/cluster-autoscaler/enabled'] === 'false')
-        report('P9', `${describeCall(call)} acted on a group that opted out`);
+      if (group && hasOptedOut(group)) report('P9', `${describeCall(call)} acted on a group that opted out`);
     },
   });
 }

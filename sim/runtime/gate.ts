@@ -8,6 +8,8 @@ export type Interceptor = (call: Call) => Fault | undefined;
 export interface Observer {
   /** Just before a request takes effect. */
   arriving?(call: Call): void;
+  /** A request is stalled or held on its way. */
+  delayed?(call: Call, fault: Fault): void;
   finished?(call: Call, outcome: Outcome, fault: Fault | undefined): void;
 }
 
@@ -78,6 +80,7 @@ export class Gate {
 
   private meet<T>(passage: Passage<T>, fault: Fault | undefined): void {
     if (typeof fault === 'object') {
+      for (const observer of this.observers) observer.delayed?.(passage.call, fault);
       if ('hold' in fault)
         fault.hold(() => {
           this.deliverLater(passage, 0);

@@ -32,6 +32,17 @@ it('avoids a softly tainted node until the others are full', async () => {
   expect(homesOf(world, 'web')).toEqual(['general-1', 'general-2', 'general-2', 'general-2']);
 });
 
+it('preempts as few pods of lower priority as it can, and nominates their node meanwhile', async () => {
+  const world = await clusterWith({ name: 'filler', cpu: 1.5, replicas: 4, priority: -100 });
+  world.apply({ name: 'web', cpu: 2 });
+  await world.run(SECOND_MS);
+  const nominee = world.pods('web')[0]!.status.nominatedNodeName;
+  expect(nominee).toMatch(/^general/);
+  await world.run(10 * SECOND_MS);
+  expect(homesOf(world, 'web')).toEqual([nominee]);
+  expect(world.pendingPods()).toMatchObject([{ metadata: { name: 'filler-6' } }]);
+});
+
 it('refuses an eviction until the budget has recovered', async () => {
   const world = await clusterWith({ name: 'web', replicas: 2 });
   world.setBudget('web', 1);
