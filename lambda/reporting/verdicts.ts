@@ -9,6 +9,9 @@ import type { Reporter } from './reporter.js';
 import { aboutRemoval } from './subjects.js';
 import { overdueReason } from './troubles.js';
 
+/** Every pod is unbound for a moment. One that has room is news only when it stays so. */
+const SCHEDULING_SECONDS = 30;
+
 interface Voice {
   readonly reporter: Reporter;
   readonly changes: ChangeLog;
@@ -31,6 +34,7 @@ function reportNode({ reporter, changes }: Voice, verdict: NodeVerdict): void {
 
 function reportPod({ reporter, changes, announce }: Voice, verdict: PodVerdict): void {
   const { pod, uid, outcome, message, remedy, node, group, groups } = verdict;
+  if (outcome === 'fits-existing-node' && verdict.pendingSeconds < SCHEDULING_SECONDS) return;
   if (!changes.isNews(`pod/${uid}`, [outcome, reasonsOf(groups)])) return;
   const details = groups && { groups: groups.slice(0, MAX_LISTED) };
   reporter.log({ event: 'pod-verdict', reason: outcome, message, remedy, pod, node, group, details });
