@@ -11,7 +11,7 @@ export type Ending = 'decrement' | 'replace' | 'at-minimum' | 'unbalancing';
 /** The instance has to go, whatever the size of its group. */
 const MUST_GO: readonly DrainCause[] = ['manual', 'maintenance', 'rebalance'];
 /** Nothing takes the instance's place in its own group. */
-const SHRINKING: readonly DrainCause[] = ['unneeded', 'adopted', 'cheaper', 'preferred-group'];
+const SHRINKING: readonly DrainCause[] = ['unneeded', 'adopted', 'unregistered', 'cheaper', 'preferred-group'];
 
 export function chooseEnding(cause: DrainCause, { group, instance }: Placement, settings: Settings): Ending {
   // In a group that is above its size already, a decrement would have AWS pick a second victim.
@@ -22,5 +22,7 @@ export function chooseEnding(cause: DrainCause, { group, instance }: Placement, 
   if (group.desiredCapacity <= minSize || Math.max(0, group.desiredCapacity - instance.weight) < minSize) {
     return MUST_GO.includes(cause) ? 'replace' : 'at-minimum';
   }
-  return SHRINKING.includes(cause) && wouldUnbalance(group, instance, () => false) ? 'unbalancing' : 'decrement';
+  if (!wouldUnbalance(group, instance, () => false)) return 'decrement';
+  // The group then refills the emptied zone itself, and its surplus goes by ordinary scale-down.
+  return SHRINKING.includes(cause) ? 'unbalancing' : 'replace';
 }
