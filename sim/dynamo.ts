@@ -24,7 +24,7 @@ export async function startDynamo(tableName = 'ebbtide'): Promise<LocalDynamo> {
   await once(server, 'listening');
   const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const credentials = { accessKeyId: 'embedded', secretAccessKey: 'embedded' };
-  const client = new DynamoDBClient({ endpoint, region: REGION, credentials, defaultsMode: 'standard' });
+  const client = new DynamoDBClient({ endpoint, region: REGION, credentials, cacheMiddleware: true });
   await client.send(
     new CreateTableCommand({
       TableName: tableName,

@@ -190,7 +190,7 @@ export class World {
     this.log.push(line);
     if (line.event === 'iteration-finished') return;
     this.trace.note(
-      `${line.iterationId} logs ${line.event} ${line.pod ?? line.node ?? line.group ?? ''}: ${line.message}`,
+      `${line.iterationId} logs ${line.event} ${[line.node, line.pod].filter(Boolean).join(' ')}: ${line.message}`,
     );
   }
 }

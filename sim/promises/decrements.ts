@@ -47,8 +47,7 @@ export function watchVictims({ world, witness, report }: Watch): void {
       cause === 'scale-in' ? !shrunkByPerson.has(group) : cause === 'az-rebalance' && skewedByRemoval.has(group);
     const [pod] = isOurDoing ? podsAtRisk(world, instance) : [];
     if (pod) report('P4', `Ebbtide made AWS pick ${id} (${cause}), which holds ${pod.metadata.name}`);
-    const wasDrained =
-      cause === 'terminate-call' && world.machines.hasJoined(instance) && !witness.isReclaimed(instance);
+    const wasDrained = cause === 'terminate-call' && world.machines.hasJoined(instance);
     if (wasDrained && zoneSkew(account.group(group)) > 1) skewedByRemoval.add(group);
     else skewedByRemoval.delete(group);
   });

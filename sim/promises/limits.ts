@@ -1,16 +1,23 @@
 import { sumBy } from '../../lambda/model/collections.js';
 import type { DeletionRecord } from '../../lambda/model/record.js';
+import { MINUTE_MS } from '../../lambda/model/time.js';
 import { isCounted } from '../account/state.js';
 import type { SimGroup } from '../account/types.js';
 import type { Run } from '../runtime/call.js';
 import type { World } from '../world.js';
-import { isLaunching, smallestTypeOf } from './new-nodes.js';
+import { hasOptedOut, isLaunching, smallestTypeOf } from './new-nodes.js';
 import type { Watch } from './watch.js';
 
+const SURELY_SEEN_MS = 2 * MINUTE_MS;
+
 /** The cluster limit that is passed once all desired capacity has arrived, with one more node of `extra`. */
-export function passedLimit({ account, autoscaler: { settings } }: World, extra?: SimGroup): string | undefined {
+export function passedLimit({ account, clock, autoscaler: { settings } }: World, extra?: SimGroup): string | undefined {
   const types = account.groups().flatMap((group) => {
     const counted = group.instances.filter(isCounted);
+    // Of a group that it does not manage, Ebbtide sees only the nodes.
+    if (hasOptedOut(group)) {
+      return counted.flatMap(({ launchedAtMs, type }) => (clock.nowMs() - launchedAtMs > SURELY_SEEN_MS ? type : []));
+    }
     const unmetUnits = isLaunching(group) ? group.desiredCapacity - sumBy(counted, ({ weight }) => weight) : 0;
     const largestWeight = Math.max(1, ...(group.spec.overrides ?? []).map(({ weight = 1 }) => weight));
     const coming = Math.max(0, Math.ceil(unmetUnits / largestWeight)) + Number(group === extra);

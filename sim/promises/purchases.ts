@@ -6,7 +6,7 @@ import type { DesiredChange, SimGroup, SimInstance } from '../account/types.js';
 import { appOf, HARD_TAINT, hasTaint, isReady, isWorkload } from '../cluster/facts.js';
 import type { PodObject } from '../cluster/objects.js';
 import type { Run } from '../runtime/call.js';
-import { dependsOnZone, isLaunching, podsPerNode } from './new-nodes.js';
+import { dependsOnZone, hasOptedOut, isLaunching, podsPerNode } from './new-nodes.js';
 import type { Watch } from './watch.js';
 import type { Moment } from './witness.js';
 
@@ -111,7 +111,7 @@ export class Purchases {
     // A node in the wrong zone is no help, and a reserve or a replacement is tied to its group.
     const isTied = reserve > 0 || grounds.leavingInstances.size > 0;
     const asGood = world.account.groups().filter((other) => {
-      if (pods.some(dependsOnZone)) return false;
+      if (pods.some(dependsOnZone) || hasOptedOut(other)) return false;
       return (
         other === group ||
         (!isTied && workloads.every(({ sample, perNode }) => podsPerNode(world, other, sample) >= perNode))

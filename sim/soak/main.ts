@@ -12,7 +12,7 @@ function wholeNumber(text: string): number {
 function countHappenings(counts: Map<string, number>, world: World): void {
   const names = [
     ...world.log
-      .filter(({ event }) => /scale-up|withdrawn|evicted|resumed|stand-down/.test(event))
+      .filter(({ event }) => /^scale-up|withdrawn|evicted|resumed|stand-down/.test(event))
       .map(({ event }) => event),
     ...world.records.all().map(({ cause, phase }) => `drain ${phase}: ${cause}`),
   ];

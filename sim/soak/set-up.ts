@@ -101,6 +101,7 @@ export function randomSettings(random: Random): Partial<Settings> {
     maxNodeGroupBackoffDurationMs: 5 * MINUTE_MS,
     loadBalancerDrainTimeMs: random.pick([0, 20, 60]) * SECOND_MS,
     lifecycleHookNames: [HOOK_NAME],
+    writeStatusConfigMap: random.chance(0.2),
   };
   return randomFeatures(random).reduce((settings, feature) => ({ ...settings, ...feature }), timers);
 }
