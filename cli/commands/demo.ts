@@ -6,7 +6,7 @@ import type { Terminal } from '../terminal/terminal.js';
 import { demoView, promisesLine } from '../views/demo.js';
 
 export async function runCommand(terminal: Terminal, options: OutputOptions & { report?: string }): Promise<void> {
-  const result = await runDemo();
+  const result = await terminal.during('playing a day', runDemo);
   terminal.show(options.output, result, demoView);
   if (options.report !== undefined) {
     await writePage(options.report, demoPage(result));

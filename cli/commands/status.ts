@@ -18,7 +18,18 @@ export async function runCommand(terminal: Terminal, options: LiveOptions): Prom
     const { groups, nodes, pods, standDown } = makePlan(snapshot, memory, settings, nowMs).plan;
     if (standDown?.reason === WRONG_CLUSTER) throw new Error(`${standDown.message}\n${standDown.remedy}`);
     const nodesByState = countsOf(nodes.map((node) => node.state));
-    status = { ...status, groups, nodesByState, pendingPodsByOutcome: countsOf(pods.map((pod) => pod.outcome)) };
+    const prices = new Map(nodes.map((node) => [node.instanceId, node.dollarsPerHour]));
+    const drains = status.drains.map((drain) => ({
+      ...drain,
+      dollarsPerHour: drain.dollarsPerHour ?? prices.get(drain.instanceId),
+    }));
+    status = {
+      ...status,
+      drains,
+      groups,
+      nodesByState,
+      pendingPodsByOutcome: countsOf(pods.map((pod) => pod.outcome)),
+    };
   } finally {
     // What the table tells matters most when the cluster cannot be read.
     terminal.show(options.output, status, statusView);

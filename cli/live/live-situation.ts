@@ -1,11 +1,17 @@
 import type { Context } from '../../lambda/context.js';
 import { observe } from '../../lambda/iteration/observe.js';
-import type { ControlState } from '../../lambda/store/control.js';
+import type { ControlState, IterationStatus } from '../../lambda/store/control.js';
 import type { ConnectionOptions } from '../options.js';
 import type { Situation } from '../situation.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { Connection } from './connection.js';
 import { Deployment } from './deployment.js';
+
+/** The Kubernetes client's errors say where they come from, and the SDK's do not. */
+function nameAccountFailure({ cluster, account }: IterationStatus['reached']): void {
+  if (cluster?.isReached && account?.isReached === false)
+    throw new Error(`cannot read the Auto Scaling groups: ${account.message}`);
+}
 
 /** Reads as an iteration does. */
 export async function observeSituation(
@@ -13,11 +19,9 @@ export async function observeSituation(
   context: Context,
   control: ControlState,
 ): Promise<Situation> {
-  const { snapshot, memory, unreadable } = await observe(context, control, ({ cluster, account }) => {
-    // The Kubernetes client's errors say where they come from, and the SDK's do not.
-    if (cluster?.isReached && account?.isReached === false)
-      throw new Error(`cannot read the Auto Scaling groups: ${account.message}`);
-  });
+  const { snapshot, memory, unreadable } = await terminal.during('reading the cluster and the account', () =>
+    observe(context, control, nameAccountFailure),
+  );
   for (const { message } of unreadable) terminal.note(message);
   return { snapshot, memory: memory.value, settings: context.settings, nowMs: context.clock.nowMs() };
 }

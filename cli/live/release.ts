@@ -23,13 +23,21 @@ export interface ReleaseResult {
   readonly cancelledDrains: string[];
   readonly restoredNodes: string[];
   readonly unprotectedInstances: string[];
+  /** Nodes whose soft taint is taken for another autoscaler's. */
+  readonly foreignSoftTaints: string[];
   /** What is still in force, each with its cause. */
   readonly left: string[];
 }
 
 /** Undoes what it can. One failure stops nothing else, and is listed as left. */
 export class Release {
-  readonly result: ReleaseResult = { cancelledDrains: [], restoredNodes: [], unprotectedInstances: [], left: [] };
+  readonly result: ReleaseResult = {
+    cancelledDrains: [],
+    restoredNodes: [],
+    unprotectedInstances: [],
+    foreignSoftTaints: [],
+    left: [],
+  };
   private readonly instancesLeft = new Set<string | undefined>();
 
   constructor(
@@ -83,9 +91,9 @@ export class Release {
       (node) => patch(node, (fresh) => drainMarkOf(fresh) && restorePatch(fresh)),
       options,
     );
-    const candidates = await this.ownCandidates(
-      nodes.filter((node) => !drainMarkOf(node) && hasTaint(node, CANDIDATE_TAINT)),
-    );
+    const tainted = nodes.filter((node) => !drainMarkOf(node) && hasTaint(node, CANDIDATE_TAINT));
+    const candidates = await this.ownCandidates(tainted);
+    this.result.foreignSoftTaints.push(...tainted.filter((node) => !candidates.includes(node)).map(({ name }) => name));
     await pMap(candidates, (node) => patch(node, withoutCandidateTaint), options);
     this.result.restoredNodes.sort();
   }

@@ -7,9 +7,11 @@ import { badge } from './parts.js';
 const PLOT = { left: 52, right: 1100, top: 8, bottom: 188 };
 const WIDTH = 1116;
 const LANES_TOP = PLOT.bottom + 28;
-const LANE_HEIGHT = 9;
-const MIN_BAR_WIDTH = 4;
+const LANE_HEIGHT = 14;
+const MIN_LABELLED_BAR_WIDTH = 90;
+const MIN_BAR_WIDTH = 6;
 const GRID_LINES = 4;
+const MAX_TIME_LABELS = 12;
 
 interface Scale {
   readonly maxCores: number;
@@ -32,8 +34,11 @@ export function demandChart(result: DemoResult): Html {
     <svg viewBox="0 0 ${WIDTH} ${height}" role="img" aria-label="Demand against capacity over time">
       ${coreAxis(scale)} ${timeAxis(result, scale)}
       <path class="capacity" d="${origin}${steps((sample) => sample.capacityCores)}H${PLOT.right}V${PLOT.bottom}" />
-      <path class="demand" d="${origin}${steps((sample) => sample.demandCores)}H${PLOT.right}" />
-      <text x="${PLOT.left - 8}" y="${LANES_TOP + 8}" text-anchor="end">drains</text>
+      <path
+        class="demand"
+        d="M${PLOT.left} ${scale.y(result.samples[0]?.demandCores ?? 0)}${steps((sample) => sample.demandCores)}H${PLOT.right}"
+      />
+      <text x="${PLOT.left - 8}" y="${LANES_TOP + 10}" text-anchor="end">drains</text>
       ${lanes.map((lane, index) => lane.map((drain) => drainBar(drain, index, scale)))}
     </svg>`;
 }
@@ -59,7 +64,7 @@ function coreAxis(scale: Scale): Html[] {
 }
 
 function timeAxis({ startedAtMs, endedAtMs }: DemoResult, scale: Scale): Html[] {
-  const stepMs = 2 * HOUR_MS;
+  const stepMs = HOUR_MS * Math.ceil((endedAtMs - startedAtMs) / HOUR_MS / MAX_TIME_LABELS);
   return Array.from({ length: Math.ceil((endedAtMs - startedAtMs) / stepMs) }, (_, index) => {
     const atMs = startedAtMs + index * stepMs;
     return html`<text x="${scale.x(atMs)}" y="${PLOT.bottom + 17}" text-anchor="middle">${clockTime(atMs)}</text>`;
@@ -84,14 +89,10 @@ function drainBar(drain: DrainSpan, lane: number, scale: Scale): Html {
   const x = scale.x(drain.startedAtMs);
   const y = LANES_TOP + lane * LANE_HEIGHT;
   const took = roughDuration(drain.endedAtMs - drain.startedAtMs);
-  return html`<rect
-    class="${drain.outcome}"
-    x="${x}"
-    y="${y}"
-    width="${barEnd(drain, scale) - x}"
-    height="${LANE_HEIGHT - 2}"
-    rx="2"
-  >
-    <title>${drain.node}: ${drain.outcome} after ${took}</title>
-  </rect>`;
+  const width = barEnd(drain, scale) - x;
+  const label = html`<text class="bar" x="${x + 5}" y="${y + LANE_HEIGHT - 4}">${drain.node}, ${took}</text>`;
+  return html`<rect class="${drain.outcome}" x="${x}" y="${y}" width="${width}" height="${LANE_HEIGHT - 2}" rx="2">
+      <title>${drain.node}: ${drain.outcome} after ${took}</title>
+    </rect>
+    ${width < MIN_LABELLED_BAR_WIDTH ? undefined : label}`;
 }

@@ -1,8 +1,8 @@
-import type { DemoResult } from '../../sim/demo/result.js';
+import type { DemoResult, TimelineEntry } from '../../sim/demo/result.js';
 import { promisesLine, summaryFigures } from '../views/demo.js';
 import { clockTime } from '../views/format.js';
 import { demandChart } from './chart.js';
-import type { Html } from './html.js';
+import { type Content, type Html, html } from './html.js';
 import { nodePicture, nodeVerdicts } from './nodes.js';
 import { page } from './page.js';
 import { badge, card, figures, row, tableCard } from './parts.js';
@@ -10,7 +10,7 @@ import { badge, card, figures, row, tableCard } from './parts.js';
 export function demoPage(result: DemoResult): Html {
   const { plan, summary, timeline } = result;
   const violations = summary.violations.map((violation) => row([violation]));
-  const entries = timeline.map((entry) => row([clockTime(entry.atMs), badge(entry.kind, entry.kind), entry.message]));
+  const entries = timeline.map((entry) => row([clockTime(entry.atMs), ...cellsOf(entry)]));
   return page('A simulated day', `demo. ${promisesLine(summary)}`, [
     figures(summaryFigures(summary)),
     tableCard('Broken promises', ['Violation'], violations),
@@ -19,4 +19,8 @@ export function demoPage(result: DemoResult): Html {
     nodeVerdicts(plan),
     tableCard('Timeline', ['Time', 'Kind', 'What happened'], entries),
   ]);
+}
+
+function cellsOf({ kind, message }: TimelineEntry): Content[] {
+  return kind === 'story' ? ['', html`<b>${message}</b>`] : [badge(kind, kind), message];
 }

@@ -56,7 +56,8 @@ function futureTiles(group: GroupVerdict, { scaleUps }: Plan, isDense: boolean):
 function tile(node: NodeVerdict, isDense: boolean): Html {
   const used = percent(node.utilization);
   const [blocker, ...others] = node.state === 'under-utilized-undrainable' ? node.blockers : [];
-  const note = blocker === undefined ? '' : `${blocker.pod}${others.length > 0 ? ` +${others.length}` : ''}`;
+  const note =
+    blocker === undefined ? '' : `${blocker.pod.replace(/.*\//, '')}${others.length > 0 ? ` +${others.length}` : ''}`;
   const label = [node.name, html`<i>${note}</i>`, html`<b>${used}</b>${dollarsPerHour(node.dollarsPerHour)}`].map(
     (line) => html`<span>${line}</span>`,
   );

@@ -75,6 +75,7 @@ tr:target { background: color-mix(in srgb, var(--amber) 16%, transparent); }
 
 svg { display: block; width: 100%; min-width: 640px; }
 svg text { fill: var(--faint); font-size: 12px; }
+svg .bar { fill: #fff; font-size: 10px; pointer-events: none; }
 svg .grid { stroke: var(--rule); }
 svg .capacity { fill: var(--colour); fill-opacity: .2; stroke: var(--colour); stroke-width: 1.5; }
 svg .demand { fill: none; stroke: var(--colour); stroke-width: 1.5; stroke-linejoin: round; }

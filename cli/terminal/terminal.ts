@@ -27,8 +27,10 @@ const UNESCAPED_IN_JSON = /[\u007f-\u009f\u061c\u200e\u200f\u2028-\u202e\u2066-\
 
 /** Results go to stdout; everything else goes to stderr. */
 export class Terminal {
-  private nextProgressAtMs = performance.now() + PROGRESS_DELAY_MS;
+  private readonly startedAtMs = performance.now();
+  private nextProgressAtMs = this.startedAtMs + PROGRESS_DELAY_MS;
   private isShowingProgress = false;
+  private activity = '';
 
   constructor(readonly streams: Streams) {}
 
@@ -58,13 +60,25 @@ export class Terminal {
 
   /** Shown only once the command has run for a while. */
   progress(message: string): void {
+    this.activity = message;
     const nowMs = performance.now();
     if (nowMs < this.nextProgressAtMs) return;
     const { stderr } = this.streams;
-    const text = `${printable(message)}…`;
+    const text = `${printable(message)}… ${Math.round((nowMs - this.startedAtMs) / 1000)}s`;
     this.isShowingProgress = this.isInteractive(stderr);
     this.nextProgressAtMs = nowMs + PROGRESS_INTERVAL_MS[this.isShowingProgress ? 'terminal' : 'log'];
     stderr.write(this.isShowingProgress ? ERASE_LINE + text : `${text}\n`);
+  }
+
+  /** Keeps progress showing through work that has none of its own to tell. */
+  async during<T>(message: string, work: () => Promise<T>): Promise<T> {
+    this.activity = message;
+    const ticker = setInterval(() => this.progress(this.activity), PROGRESS_DELAY_MS);
+    try {
+      return await work();
+    } finally {
+      clearInterval(ticker);
+    }
   }
 
   clearProgress(): void {

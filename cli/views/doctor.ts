@@ -7,9 +7,10 @@ import { tally } from './format.js';
 const STATUS_TONES: Record<CheckStatus, Tone> = { ok: 'good', warning: 'warning', failed: 'bad', skipped: 'faint' };
 
 export function doctorView({ cluster, checks }: { cluster: string; checks: readonly Check[] }): Line[] {
+  const indent = ' '.repeat(Math.max(...checks.map(({ status }) => status.length)) - 2);
   const rows = checks.map(({ name, status, message, fix = '' }) => ({
     cells: [toned(STATUS_TONES[status], status), name, message],
-    details: remedyLines(fix, '   '),
+    details: remedyLines(fix, indent),
   }));
   return [
     [toned('heading', `Ebbtide on ${cluster}`), '  ', toned('faint', tally(checks.map((check) => check.status)))],

@@ -7,6 +7,7 @@ export function releaseView(result: ReleaseResult & { readonly isPaused: boolean
     ...result.cancelledDrains.map((node) => [toned('good', 'cancelled the drain of'), node]),
     ...result.restoredNodes.map((node) => [toned('good', 'restored'), node]),
     ...result.unprotectedInstances.map((instanceId) => [toned('good', 'lifted the protection of'), instanceId]),
+    ...result.foreignSoftTaints.map((node) => [toned('warning', "left another autoscaler's soft taint on"), node]),
     ...result.left.map((cause) => [toned('bad', 'left'), cause]),
   ];
   return [

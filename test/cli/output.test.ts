@@ -1,6 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { demoPage } from '../../cli/report/demo.js';
+import { Terminal } from '../../cli/terminal/terminal.js';
+import { demoView } from '../../cli/views/demo.js';
+import { textOf } from '../../cli/terminal/text.js';
+import type { DemoResult } from '../../sim/demo/result.js';
 import { roughDuration, shellWord } from '../../cli/views/format.js';
 import { node, pod } from '../support/objects.js';
 import { ACCOUNT, CLUSTER, ebbtide, exampleAccount, file, folder, json, NOW } from './support.js';
@@ -19,6 +24,19 @@ describe('the terminal', () => {
     const folded = (await ebbtide(PLAN, { terminal: { columns: 80 }, env: { NO_COLOR: '1' } })).stdout;
     expect(folded.split('\n').filter((line) => line.length > 80)).toEqual([]);
     expect(folded.split(/\s+/)).toEqual((await ebbtide(PLAN)).stdout.split(/\s+/));
+  });
+
+  it('shows progress only on a long read, and wipes it before the result', async () => {
+    vi.useFakeTimers();
+    onTestFinished(() => void vi.useRealTimers());
+    let screen = '';
+    const stream = { isTTY: true, write: (text: string) => (screen += text) };
+    const terminal = new Terminal({ stdin: process.stdin, stdout: stream, stderr: stream, env: {} });
+    await terminal.during('reading', async () => void vi.advanceTimersByTime(500));
+    expect(screen).toBe('');
+    await terminal.during('reading', async () => void vi.advanceTimersByTime(1500));
+    terminal.printJson(1);
+    expect(screen).toBe(`\r${ESCAPE}[Kreading… 2s\r${ESCAPE}[K1\n`);
   });
 
   it('gives help for each command that it lists', async () => {
@@ -83,6 +101,49 @@ describe('the report', () => {
     expect(page).toMatch(/class="tile under-utilized-undrainable"\s+style="--used: 6%"/);
     expect(page).toMatch(/shop\/debug-shell<\/code> <b>NotReplicated/);
     expect(page).not.toMatch(/<script|<link|src=|url\(|href="[^#]/);
+  });
+
+  it('draws a demo: demand against capacity, each drain, and any broken promise', async () => {
+    const hours = (count: number) => count * 3_600_000;
+    const drain = {
+      node: 'a',
+      group: 'g',
+      cause: 'unneeded',
+      startedAtMs: hours(1),
+      endedAtMs: hours(4),
+      outcome: 'terminated',
+    } as const;
+    const counts = {
+      iterations: 9,
+      nodesLaunched: 2,
+      nodesRemoved: 1,
+      peakNodes: 3,
+      drainsCancelled: 1,
+      podsEvicted: 4,
+      crashes: 0,
+    };
+    const result: DemoResult = {
+      ...{ startedAtMs: 0, endedAtMs: hours(8), scanIntervalMs: 60_000, plan: await json(PLAN) },
+      timeline: [{ atMs: hours(1), kind: 'drain', message: 'a is empty.' }],
+      summary: { ...counts, longestDrainMs: hours(3), longestPendingMs: 0, violations: ['P1 was broken'] },
+      samples: [0, 4].map((hour) => ({
+        atMs: hours(hour),
+        demandCores: hour,
+        capacityCores: 8,
+        nodes: 2,
+        pendingPods: 0,
+      })),
+      drains: [drain, { ...drain, node: 'b', endedAtMs: hours(2), outcome: 'cancelled' }],
+    };
+    const { markup } = demoPage(result);
+    // Half way along, demand rises to half the height.
+    expect(markup).toMatch(/class="demand"\s+d="M52 188H52V188H576V98H1100"/);
+    expect(markup).toMatch(/a: terminated after 3h[^]*b: cancelled after 1h[^]*a is empty/);
+    expect(markup).toContain('P1 was broken');
+    const text = demoView(result)
+      .map((line) => line.map(textOf).join(''))
+      .join('\n');
+    expect(text).toMatch(/01:00 +drain +a is empty[^]*1 violation of the promises.\n +P1 was broken/);
   });
 
   it('names a path that it cannot write', async () => {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { loadAll } from 'js-yaml';
-import { afterAll, expect } from 'vitest';
+import { afterAll, expect, vi } from 'vitest';
 import { run } from '../../cli/program.js';
 
 export const CLUSTER = fileURLToPath(new URL('../../examples/cluster.yaml', import.meta.url));
@@ -16,6 +16,7 @@ export const exampleObjects = (): any[] =>
 export const exampleAccount = (): any => JSON.parse(readFileSync(ACCOUNT, 'utf8'));
 
 export const folder = mkdtempSync(join(tmpdir(), 'ebbtide-cli-'));
+vi.stubEnv('KUBECONFIG', join(folder, 'no-kubeconfig'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 /** Anything but text and bytes is written as JSON. */

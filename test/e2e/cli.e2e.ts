@@ -223,7 +223,7 @@ describe('once it is deployed', () => {
     await startDrain(name);
     await until(async () => expect((await json(['status'])).drains[0].secondsLeft).toBeGreaterThan(2.9 * 3600));
     const { stdout } = await ebbtide(['status']);
-    expect(stdout).toMatch(new RegExp(`${name} +general +manual +draining +\\S+ +2h5\\dm`));
+    expect(stdout).toMatch(new RegExp(`${name} +general +manual +draining +\\S+ +2h5\\dm +\\$0\\.192/h`));
     expect(stdout).toMatch(/general +0 +5 +\d+ +4 +1 +\$0\.\d+\/h/);
 
     expect(await json(['cancel', name])).toMatchObject({ node: name });
