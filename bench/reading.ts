@@ -19,6 +19,7 @@ export interface ReadingSize {
   readonly nodeCount: number;
   /** The function's memory, by which Lambda sizes the heap. */
   readonly memoryMb: number;
+  readonly coldRuns: number;
 }
 
 /** Of whole iterations of the built bundle, on Node 24, against a real API server. Times are medians. */
@@ -42,11 +43,10 @@ export interface LoadFigures {
 
 const BUNDLE = fileURLToPath(new URL('../dist/lambda/iteration/index.mjs', import.meta.url));
 const SIZES: readonly ReadingSize[] = [
-  { nodeCount: 100, memoryMb: 512 },
-  { nodeCount: 1000, memoryMb: 512 },
-  { nodeCount: 5000, memoryMb: 1024 },
+  { nodeCount: 100, memoryMb: 512, coldRuns: 3 },
+  { nodeCount: 1000, memoryMb: 512, coldRuns: 3 },
+  { nodeCount: 5000, memoryMb: 1024, coldRuns: 1 },
 ];
-const COLD_RUNS = 3;
 /** In the last container, which by their end has compiled what it runs most. */
 const WARM_RUNS = 15;
 const LOAD_RUNS = 11;
@@ -104,7 +104,7 @@ async function measureAt(size: ReadingSize, teardown: Teardown): Promise<Reading
 
   // The first iterations buy the nodes and report on every pod. Cold and warm are compared on the same work, after that.
   const first = await inNewContainer(spec, (container) => inTurn(2, () => container.iterate()));
-  const cold = await inTurn(COLD_RUNS - 1, () => inNewContainer(spec, (container) => container.iterate()));
+  const cold = await inTurn(size.coldRuns - 1, () => inNewContainer(spec, (container) => container.iterate()));
   const warm = await inNewContainer(spec, async (container) => {
     cold.push(await container.iterate());
     return inTurn(WARM_RUNS, (round) => changePods(plane, objects, round).then(() => container.iterate()));

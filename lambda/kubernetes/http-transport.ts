@@ -81,6 +81,7 @@ export class HttpTransport implements KubernetesTransport {
       headers: { ...session.headers, ...headers, 'content-type': contentType, 'user-agent': 'ebbtide' },
     });
     let response: IncomingMessage | undefined;
+    outgoing.once('response', (incoming) => (response = incoming));
     const timer = setTimeout(() => {
       (response ?? outgoing).destroy(new Error(`no whole reply in ${String(this.timeoutMs)} ms`));
     }, this.timeoutMs);
@@ -90,8 +91,7 @@ export class HttpTransport implements KubernetesTransport {
     // A connection that breaks after the headers fails the request as well as the reply's body.
     outgoing.on('error', (error) => response?.destroy(error));
     outgoing.end(body === undefined ? undefined : JSON.stringify(body));
-    [response] = (await once(outgoing, 'response')) as [IncomingMessage];
-    return response;
+    return (await once(outgoing, 'response'))[0] as IncomingMessage;
   }
 }
 

@@ -1,9 +1,12 @@
 import { describe, expect, it } from 'vitest';
+import { createAccountPort } from '../../lambda/aws/account-adapter.js';
+import { createAwsClients } from '../../lambda/aws/clients.js';
 import { collectAwsDocuments } from '../../lambda/aws/collect.js';
 import { groupsFrom } from '../../lambda/aws/convert/groups.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { AwsError } from '../../sim/account/errors.js';
 import { discoveryTags, type GroupSpec } from '../../sim/account/types.js';
+import { json, serve } from '../kubernetes/support.js';
 import { asg, EVERY_GROUP, mixed, typeNames } from './documents.js';
 import { accountWith, type Call } from './embedded.js';
 
@@ -261,7 +264,7 @@ describe('200 groups', () => {
     calls.length = 0;
     const counts = new Map<string, number[]>();
     const readCount = 120;
-    for (const _ of range(readCount)) {
+    for (let count = 0; count < readCount; count++) {
       clock.atMs += 10 * SECOND_MS;
       expect(errorsOf(await read(...shrinking))).toEqual([]);
       const services = calls.splice(0).map(({ service }) => service);
@@ -315,7 +318,7 @@ describe('200 groups', () => {
     const { clock, hooks, read } = accountWith(specs);
     hooks.intercept = () => void (clock.atMs += 100);
     const unreadCounts = [];
-    for (const _ of range(3)) {
+    for (let count = 0; count < 3; count++) {
       const startMs = clock.atMs;
       unreadCounts.push(errorsOf(await read()).length);
       expect(clock.atMs - startMs).toBeLessThan(20 * SECOND_MS);
@@ -326,6 +329,17 @@ describe('200 groups', () => {
       0,
     ]);
   });
+});
+
+// Off the wire the SDK makes each product an object, where the embedded account gives text.
+it('reads list prices over HTTP', async () => {
+  const { account, clients, clock } = accountWith([{ name: 'g' }]);
+  const { url } = await serve(({ body }, response) =>
+    json(response, 200, account.call('pricing', 'GetProducts', JSON.parse(body))),
+  );
+  const { pricing } = createAwsClients({ endpoint: url, timeoutMs: 60_000 });
+  const groups = await createAccountPort({ ...clients, pricing }, EVERY_GROUP, clock).readGroups(new Set());
+  expect(groups).toMatchObject([{ dollarsPerHourByType: { 'm5.xlarge': 0.192 } }]);
 });
 
 it('reads many machines in batches that EC2 accepts, and leaves out those it does not know', async () => {

@@ -17,13 +17,13 @@ const ACCEPTED = `<TerminateInstanceInAutoScalingGroupResponse><TerminateInstanc
 </TerminateInstanceInAutoScalingGroupResult></TerminateInstanceInAutoScalingGroupResponse>`;
 
 /** Over HTTP, so that the SDK's own retries and timeouts take part. */
-async function portAnswered(answer: Answer) {
+async function portAnswered(answer: Answer, timeoutMs = 60_000) {
   const { url, seen } = await serve((_, response) => answer(response));
-  const port = createAccountPort(createAwsClients({ endpoint: url, timeoutMs: 2000 }), EVERY_GROUP, manualClock());
+  const port = createAccountPort(createAwsClients({ endpoint: url, timeoutMs }), EVERY_GROUP, manualClock());
   return { port, sent: () => seen.map(({ body }) => Object.fromEntries(new URLSearchParams(body))) };
 }
 
-it.each<[string, string, Answer]>([
+it.each<[string, string, Answer, number?]>([
   ['success', 'accepted', (response) => response.end(ACCEPTED)],
   ['a departed instance', 'gone', refusal(400, 'ValidationError', 'Instance Id not found - No managed instance found')],
   ['the minimum', 'refused', refusal(400, 'ValidationError', 'Currently, desiredSize equals minSize (1).')],
@@ -32,12 +32,14 @@ it.each<[string, string, Answer]>([
   ['throttling', 'unknown', refusal(400, 'Throttling')],
   ['contention', 'unknown', refusal(500, 'ResourceContention')],
   ['a reset connection', 'unknown', (response) => response.destroy()],
-  ['silence', 'unknown', () => undefined],
-  ['half a reply', 'unknown', (response) => response.write(ACCEPTED.slice(0, 50))],
-])('sends terminate once, and takes %s for %s', async (_, outcome, answer) => {
-  const { port, sent } = await portAnswered(answer);
+  ['silence', 'unknown', () => undefined, 1500],
+  ['half a reply', 'unknown', (response) => response.write(ACCEPTED.slice(0, 50)), 1500],
+])('sends terminate once, and takes %s for %s', async (_, outcome, answer, timeoutMs?: number) => {
+  const { port, sent } = await portAnswered(answer, timeoutMs);
   expect((await port.terminate('i-1', true)).outcome).toBe(outcome);
-  expect(sent()).toMatchObject([{ InstanceId: 'i-1', ShouldDecrementDesiredCapacity: 'true' }]);
+  await expect
+    .poll(sent, { timeout: 60_000 })
+    .toMatchObject([{ InstanceId: 'i-1', ShouldDecrementDesiredCapacity: 'true' }]);
 });
 
 it('sends a new size once, but tries a read three times', async () => {

@@ -19,7 +19,7 @@ import { kubeconfigText } from '../../sim/lab/control-plane-credentials.js';
 import { freeLoopbackUrl, startProgram, type RunningProgram } from '../../sim/lab/control-plane-process.js';
 import { findTools } from '../../sim/lab/tools.js';
 import { disk, tags, typeNames } from '../aws/documents.js';
-import { REAL_CLOCK } from '../kubernetes/real-server.js';
+import { manualClock } from '../kubernetes/support.js';
 
 // A second opinion on the shapes of requests and replies. moto has no prices, delays, limits or failed launches.
 
@@ -69,10 +69,7 @@ async function createGroup(name: string, cluster: string, fields: Partial<AutoSc
 
 function portFor(cluster: string) {
   const discovery = [[{ key: 'enabled' }, { key: 'cluster', value: cluster }]];
-  // moto is slow to wake, and the reader's time budget is not what is tested here.
-  const stoppedClock = { ...REAL_CLOCK, nowMs: () => startedAtMs };
-  const startedAtMs = Date.now();
-  return createAccountPort(clients, { discovery, explicitGroups: [] }, stoppedClock);
+  return createAccountPort(clients, { discovery, explicitGroups: [] }, manualClock());
 }
 
 describe('reading', () => {

@@ -56,7 +56,7 @@ export function listPriceSource({ pricing: client, ec2 }: AwsClients): ByTypeSou
       const pages = paginateGetProducts({ client, pageSize: 100 }, { ServiceCode: 'AmazonEC2', Filters });
       // Most of a product is its reserved terms, which parsing drops.
       return allPages(pages, (page) =>
-        page.PriceList?.map((json: unknown) => JSON.stringify(parseProduct(String(json)))),
+        (page.PriceList as unknown[] | undefined)?.map((json) => JSON.stringify(parseProduct(String(json)))),
       );
     },
   };
