@@ -9,6 +9,10 @@ export function finding(reason: string, message: string, remedy: string): Findin
   return { reason, message, remedy };
 }
 
+export function asSentence(clause: string): string {
+  return `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
+}
+
 export function counted(count: number, noun: string): string {
   return `${String(count)} ${noun}${count === 1 ? '' : 's'}`;
 }

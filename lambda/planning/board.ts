@@ -15,12 +15,16 @@ export class Board {
   readonly upcoming: NodePool;
   /** Bought by this plan. */
   readonly bought: NodePool;
+  /** Kept empty as headroom. */
+  readonly spare: NodePool;
   /** The group of each node that does not exist yet, or is still starting. */
   readonly groupOfFuture = new Map<string, string>();
   /** A pod that is expected on the node, and so keeps it. */
   readonly awaited = new Map<string, Pod>();
   /** Headroom may only move within its own group. */
   readonly headroomPools = new Map<Pod, NodePool>();
+  /** The ready nodes of the groups that keep room for pods. */
+  readonly headroomHosts = new Set<string>();
 
   /** What the expendable pods request, on each ready node that has any. */
   private readonly reclaimable = new Map<string, Resources>();
@@ -45,6 +49,7 @@ export class Board {
     this.ready = this.simulation.createPool(ready.map(({ node }) => node.name));
     this.upcoming = this.simulation.createPool();
     this.bought = this.simulation.createPool();
+    this.spare = this.simulation.createPool();
     for (const { node, pods } of ready) {
       const expendables = pods.filter((pod) => isExpendable(pod, survey.settings));
       if (expendables.length > 0)
@@ -95,6 +100,11 @@ export class Board {
 
   placeAnywhere(pod: Pod): string | undefined {
     return this.placeOnReady(pod) ?? this.placeOnUpcoming(pod) ?? this.placeIn(pod, this.bought);
+  }
+
+  placeHeadroom(pod: Pod): string | undefined {
+    const pool = this.headroomPools.get(pod);
+    return pool && this.placeIn(pod, pool);
   }
 
   hasRoomFor(pod: Pod): boolean {

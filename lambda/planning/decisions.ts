@@ -24,7 +24,7 @@ export interface Decisions {
   readonly buyer: Buyer;
   readonly fates: ReadonlyMap<Pod, Fate>;
   readonly purchases: Record<string, Purchase>;
-  readonly spare: ReadonlySet<string>;
+
   readonly assessments: readonly Assessment[];
   readonly drains: readonly NodeRemoval[];
   readonly replacements: readonly NodeRemoval[];
@@ -46,7 +46,7 @@ export function decide(board: Board): Decisions {
   const admission = new Admission(survey, rules, running.continuing);
   const waiting = reviewWaiting(board, rules, admission);
   const purchases = meetDemand(buyer, room, [...pending, ...displaced, ...waiting.homeless]);
-  const spare = keepReserves(buyer);
+  keepReserves(buyer);
 
   const growing = new Set([...buyer.nodes.values()].map(({ group }) => group.name));
   const holdsByGroup = new Map(survey.groups.map((group) => [group.name, groupHolds(group, survey, growing)]));
@@ -59,7 +59,6 @@ export function decide(board: Board): Decisions {
     buyer,
     fates: room.fates,
     purchases,
-    spare,
     assessments,
     drains: [...waiting.drains, ...removals],
     replacements,

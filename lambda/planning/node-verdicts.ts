@@ -14,7 +14,6 @@ export interface NodeDecisions {
   readonly assessments: ReadonlyMap<string, Assessment>;
   readonly removals: ReadonlyMap<string, NodeRemoval>;
   readonly cancellations: ReadonlyMap<string, CancelledDrain>;
-  readonly spare: ReadonlySet<string>;
 }
 
 type Ruling = Pick<NodeVerdict, 'state' | 'message' | 'remedy'> & Partial<NodeVerdict>;
@@ -82,7 +81,7 @@ function rule(board: Board, view: NodeView, decisions: NodeDecisions): Ruling {
   if (isOptedOut(view))
     return ruling('ignored', `It is annotated ${SCALE_DOWN_DISABLED_ANNOTATION}.`, 'Remove the annotation.');
   if (condition === 'unready') return ruling('unready', 'It is not ready, and still holds pods.', 'Repair the node.');
-  if (decisions.spare.has(name)) return { ...ruling('spare', HEADROOM.message, HEADROOM.remedy), holds: [HEADROOM] };
+  if (board.spare.has(name)) return { ...ruling('spare', HEADROOM.message, HEADROOM.remedy), holds: [HEADROOM] };
   if (awaited && view.isUnderUsed) return ruling('awaiting-pod', `${podKey(awaited)} is expected on it.`);
   if (removal) return { ...ruling('busy', `It is being replaced. ${removal.message}`), removalId: removal.removalId };
   return ruling('busy', 'Its utilization is above the threshold.');

@@ -68,13 +68,13 @@ export function makePlan(
   const standDown = standDownOf(survey, identity);
   const board = new Board(survey);
   const decisions = decide(board);
-  const { assessments, drains, replacements, cancelledDrains, spare } = decisions;
+  const { assessments, drains, replacements, cancelledDrains } = decisions;
 
   const removals = byNode([...drains, ...replacements]);
-  const unneeded = assessments
-    .filter(({ unneededSinceMs }) => unneededSinceMs !== undefined)
-    .map(({ member }) => member.node.name);
-  const softTaints = planSoftTaints(survey, new Set([...unneeded, ...spare]));
+  const unneeded = new Set(
+    assessments.filter(({ unneededSinceMs }) => unneededSinceMs !== undefined).map(({ member }) => member.node.name),
+  );
+  const softTaints = planSoftTaints(survey, (name) => unneeded.has(name) || board.spare.has(name));
   const mayRemoveUnregistered = identity.uid !== undefined && snapshot.pause === undefined;
   const plan: Plan = {
     plannedAt: isoTime(nowMs),
@@ -93,7 +93,6 @@ export function makePlan(
       assessments: new Map(assessments.map((assessment) => [assessment.member.node.name, assessment])),
       removals,
       cancellations: byNode(cancelledDrains),
-      spare,
     }),
     pods: podVerdicts(survey, decisions, options.explain ?? false),
     notices: noticesOf(survey, decisions.buyer.priorities),

@@ -17,10 +17,8 @@ export function relocate(
   board.close(nodeName);
   simulation.updateNode(asDraining(simulation.node(nodeName)));
   for (const pod of pods) simulation.unplace(pod, nodeName);
-  const rehome = (pod: Pod): string | undefined => {
-    const pool = board.headroomPools.get(pod);
-    return pool ? board.placeIn(pod, pool) : place(pod);
-  };
+  const rehome = (pod: Pod): string | undefined =>
+    board.headroomPools.has(pod) ? board.placeHeadroom(pod) : place(pod);
   const homeless = largestFirst(pods).filter((pod) => rehome(pod) === undefined);
   // A pod with affinity may have been waiting for one that moved after it.
   return homeless.filter((pod) => pod.needs.affinity.length === 0 || rehome(pod) === undefined);

@@ -1,7 +1,8 @@
 import { asRestored } from '../model/node-marks.js';
 import type { CancelledDrain, NodeRemoval } from '../model/plan.js';
-import { isWorkload, needsEviction, podKey, type Pod } from '../model/pod.js';
+import { isTerminating, isWorkload, needsEviction, podKey, type Pod } from '../model/pod.js';
 import { isVoluntary, removalIdOf, type Cancellation, type DrainCause } from '../model/record.js';
+import { SECOND_MS } from '../model/time.js';
 import type { Board } from './board.js';
 import { relocate } from './relocation.js';
 import { isMember, type Member, type NodeView } from './survey/views.js';
@@ -31,6 +32,13 @@ export function removalOf(member: Member, cause: DrainCause, removalId: string, 
 
 export function cancellationOf({ node, instance }: Member, cancellation: Cancellation): CancelledDrain {
   return { node: node.name, instanceId: instance.id, ...cancellation };
+}
+
+/** The pod stands in for one that this drain evicted, so the scheduler did not pack them as the plan had. */
+function wasEvictedBy({ pods, record }: Member, { controller, createdAtMs }: Pod): boolean {
+  // Creation times are cut to the second.
+  const isNew = createdAtMs > (record?.taintedAtMs ?? Infinity) - SECOND_MS;
+  return isNew && pods.some((pod) => isTerminating(pod) && pod.controller?.uid === controller?.uid);
 }
 
 /** The drains under way: which of them go on, and where their remaining pods will live. */
@@ -80,8 +88,8 @@ export class RunningDrains {
         return simulation.fits(pod, name);
       });
       if (!fits) continue;
-      // A replacement that was undone would be chosen again at once, so it counts as failed.
-      const isFailure = cause !== 'unneeded' && cause !== 'adopted';
+      // Unless it counts as failed, the same drain would be chosen again, and evict the same pods again.
+      const isFailure = (cause !== 'unneeded' && cause !== 'adopted') || wasEvictedBy(member, pod);
       this.cancel(name, {
         reason: 'PendingPod',
         message: `${podKey(pod)} fits nowhere else.`,

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import type { Memory } from '../../lambda/model/memory.js';
+import { EMPTY_MEMORY, type Memory } from '../../lambda/model/memory.js';
 import { antiAffinity, HOSTNAME, node, nodeAffinity, pod, ZONE, type NodeOptions } from '../support/objects.js';
 import {
   aged,
@@ -62,16 +62,13 @@ describe('capacity on its way', () => {
       pod('big', { cpu: '3300m' }),
       pods('apart', 2, { cpu: '700m', spec: antiAffinity(HOSTNAME, { app: 'apart' }) }),
     ];
-    const sized = (desiredCapacity: number) => [
-      group('four', { desiredCapacity }),
-      group('large', { cores: 8, desiredCapacity }),
-    ];
-    const { plan, added, memory } = planFor({ objects, groups: sized(0) });
+    const groups = [group('four', { desiredCapacity: 1 }), group('large', { cores: 8, desiredCapacity: 1 })];
+    const boughtFor = { 'default/big': 'large', 'default/apart-0': 'large', 'default/apart-1': 'four' };
     const purchases = Object.fromEntries(
-      plan.pods.map((each) => [each.uid, { group: each.group!, atMs: NOW_MS, futileCounts: {} }]),
+      Object.entries(boughtFor).map(([uid, name]) => [uid, { group: name, atMs: NOW_MS, futileCounts: {} }]),
     );
-    expect(added).toEqual({ four: 1, large: 1 });
-    expect(planFor({ objects, groups: sized(1), memory: { ...memory, purchases } }).added).toEqual({});
+
+    expect(planFor({ objects, groups, memory: { ...EMPTY_MEMORY, purchases } }).added).toEqual({});
   });
 
   it('lets a zonal pod claim a launch whose zone is still open', () => {

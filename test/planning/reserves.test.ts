@@ -39,6 +39,16 @@ describe('spare nodes', () => {
     expect(planWith(flag, [node('n1'), node('n2'), usedNode('n3', '1')]).drained).toEqual([]);
   });
 
+  it.each([
+    [{}, [], ['n4']],
+    [{ tolerations: [{ operator: 'Exists' }] }, [], []],
+    [{}, ['--max-bulk-soft-taint-count=0'], []],
+  ])('with a pod of %j and %j let %j go, since a pod that takes one would start a loop', (spec, more, drained) => {
+    const objects = [node('n1'), node('n2'), usedNode('n3', '3'), node('n4'), pod('web', { node: 'n4', spec })];
+    const groups = [group('general', { instances: ['n1', 'n2', 'n3', 'n4'] })];
+    expect(planFor({ objects, groups, flags: [...AT_ONCE, flag, ...more] }).drained).toEqual(drained);
+  });
+
   it("stop at the group's maximum", () => {
     expect(planWith(flag, [], { maxSize: 1 }).added).toEqual({ general: 1 });
   });
@@ -67,6 +77,15 @@ describe('room for pods', () => {
     expect(planWith(flag, [], { tags: { [`${TEMPLATE_TAG}/taint/team`]: 'a:NoSchedule' } }).added).toEqual({
       general: 2,
     });
+  });
+
+  it.each([
+    ['1', ['other']],
+    ['2', []],
+  ])('is where the scheduler would send a drained pod of %s CPU, so %j can go', (cpu, drained) => {
+    const objects = [node('n1', { cpu: '6' }), usedNode('busy', '5', { cpu: '8' }), usedNode('other', cpu)];
+    const groups = [group('general', { instances: ['n1'] }), group('second', { instances: ['busy', 'other'] })];
+    expect(planFor({ objects, groups, flags: [...AT_ONCE, flag] }).drained).toEqual(drained);
   });
 
   it('keeps the nodes that hold it, and lets the rest go', () => {

@@ -1,7 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { budget, claim, node, pod, storageClass, volume } from '../support/objects.js';
 import {
+  aged,
   AT_ONCE,
+  minutesFromNow,
   DRAIN_TAINT,
   group,
   planFor,
@@ -41,6 +43,19 @@ describe('a pending pod and a long drain', () => {
     const objects = [usedNode('n1', '4'), draining, slow('3'), web];
     expect(planWith(objects)).toMatchObject({ added: { general: 1 }, cancelled: [] });
     expect(planWith(objects, { maxSize: 2 }).pod('web').message).toContain('n2 frees a place by 2026-06-01T13:44:00Z');
+  });
+
+  it.each([
+    ['ReplicaSet/slow', true],
+    ['ReplicaSet/other', false],
+  ])('a new pod of %s makes the cancelled drain a failure: %s', (owner, isFailure) => {
+    const records = [record('n2', { taintedAtMs: minutesFromNow(-1) })];
+    const { plan } = planWith(
+      [usedNode('n1', '4'), draining, slow('2'), pod('new', { owner, ...aged(0.5) })],
+      {},
+      { records },
+    );
+    expect(plan.cancelledDrains).toMatchObject([{ isFailure }]);
   });
 
   it('cancels no more drains than it needs', () => {

@@ -52,7 +52,8 @@ export interface GroupOptions extends Partial<Omit<Group, 'instances'>> {
 }
 
 export function group(name: string, options: GroupOptions = {}): Group {
-  const { cores = 4, types = [instanceType(cores)], price, isSpot = false, zones = [ZONE_A], ...fields } = options;
+  const { cores = 4, price, isSpot = false, zones = [ZONE_A], ...fields } = options;
+  const types: NonNullable<GroupOptions['types']> = options.types ?? [instanceType(cores)];
   const instances = (options.instances ?? []).map((entry): Instance => {
     const { node: nodeName, ...rest } = typeof entry === 'string' ? { node: entry } : entry;
     const flags = { lifecycleState: 'InService', weight: 1, isProtected: false, isOutdated: false };
@@ -70,7 +71,7 @@ export function group(name: string, options: GroupOptions = {}): Group {
     launch: {
       key: 'first',
       isSpot,
-      options: types.map((type) => ({ type, weight: 'weight' in type ? type.weight! : 1 })),
+      options: types.map((type) => ({ type, weight: type.weight ?? 1 })),
     },
     activities: [],
     dollarsPerHourByType: price === undefined ? {} : Object.fromEntries(types.map((type) => [type.name, price])),

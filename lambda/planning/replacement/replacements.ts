@@ -1,6 +1,7 @@
 import { formatDuration } from '../../model/duration.js';
 import type { Finding } from '../../model/finding.js';
 import type { NodeRemoval } from '../../model/plan.js';
+import { needsEviction, type Pod } from '../../model/pod.js';
 import { removalIdOf, type DrainCause } from '../../model/record.js';
 import { removalOf } from '../running-drains.js';
 import type { Admission } from '../scale-down/admission.js';
@@ -11,6 +12,7 @@ import { standingHolds } from '../scale-down/holds.js';
 import type { RuleContext } from '../scale-down/rules/rule.js';
 import { availableGroups } from '../scale-up/availability.js';
 import type { Buyer } from '../scale-up/buyer.js';
+import { fitsSpareNode, heedsSoftTaint } from '../headroom.js';
 import { groupOf, type Survey } from '../survey/survey.js';
 import { isMember, type Growable, type Member } from '../survey/views.js';
 import { bestOf, packEvenly, swapForPrice, swapForPriority, type Swap } from './savings.js';
@@ -79,11 +81,16 @@ function findSwap(
   const ranked = members
     .filter((member) => isSettled(survey, member))
     .sort((a, b) => wastedDollarsPerHour(b) - wastedDollarsPerHour(a));
+  const takesSpareNode = (pod: Pod): boolean =>
+    needsEviction(pod) && !heedsSoftTaint(buyer.board, pod) && fitsSpareNode(buyer.board, pod);
   // The most wasteful few, and a few more in turn.
   const turn = (Math.floor(survey.nowMs / survey.settings.scanIntervalMs) * NODES_TRIED) % Math.max(1, ranked.length);
   const tried = [...new Set([...ranked.slice(0, NODES_TRIED), ...ranked.slice(turn, turn + NODES_TRIED)])].filter(
     (member) =>
-      isReplaceable(context, member) && !floors.holdOn([member]) && admission.objectionsTo(member).holds.length === 0,
+      isReplaceable(context, member) &&
+      !member.pods.some(takesSpareNode) &&
+      !floors.holdOn([member]) &&
+      admission.objectionsTo(member).holds.length === 0,
   );
   const sets = setsToSwap(tried).filter((set) => !floors.holdOn(set) && !floors.wouldUnbalance(set));
   return (

@@ -1,12 +1,14 @@
+import { groupBy } from '../../model/collections.js';
 import { finding, type Finding } from '../../model/finding.js';
 import type { Blocker } from '../../model/plan.js';
 import { isWorkload, podKey, type Pod } from '../../model/pod.js';
 import { MINUTE_MS } from '../../model/time.js';
 import { SCALE_DOWN_DISABLED_ANNOTATION } from '../../model/well-known.js';
 import type { Board } from '../board.js';
-import { relocate } from '../relocation.js';
+
 import { findSuccessors } from '../replacement/successors.js';
 import { NODES_TRIED, wastedDollarsPerHour } from '../replacement/worth.js';
+import { fitsSpareNode, relocateBesideHeadroom } from '../headroom.js';
 import { groupOf, type Survey } from '../survey/survey.js';
 import { isMember, type Member, type NodeView } from '../survey/views.js';
 import { ZONE_BALANCE } from './admission.js';
@@ -28,7 +30,7 @@ export interface Assessment {
 }
 
 export const NO_PLACE_TO_MOVE = 'NoPlaceToMovePods';
-export const HEADROOM = finding('Headroom', "It holds part of the group's headroom.", 'Lower the headroom.');
+export const HEADROOM = finding('Headroom', 'Without it the group would be short of headroom.', 'Lower the headroom.');
 
 /** Longer than a crashed iteration holds the lock. */
 const LONGEST_TRUSTED_GAP_MS = 5 * MINUTE_MS;
@@ -54,9 +56,11 @@ export function isUnclaimed(board: Board, member: Member): boolean {
   return isOpen && record?.phase !== 'waiting' && !isOptedOut(member) && !board.awaited.has(node.name);
 }
 
-function homelessBlocker(board: Board, pod: Pod, emptiest: string | undefined): Blocker {
-  const rejection = emptiest === undefined ? undefined : board.simulation.check(pod, emptiest);
-  const detail = rejection && emptiest !== undefined ? ` On ${emptiest}, the emptiest: ${rejection.message}` : '';
+/** Shows why on the emptiest node of some group: one that the pod is meant for, if there is one. */
+function homelessBlocker({ simulation }: Board, pod: Pod, emptiest: readonly string[]): Blocker {
+  const example = emptiest.find((name) => simulation.suits(pod, simulation.node(name))) ?? emptiest[0];
+  const rejection = example === undefined ? undefined : simulation.check(pod, example);
+  const detail = rejection && example !== undefined ? ` On ${example}, for one, ${rejection.message}.` : '';
   const remedy = 'Make room elsewhere, or relax what the pod asks for.';
   return { pod: podKey(pod), ...finding(NO_PLACE_TO_MOVE, `It fits on no other node.${detail}`, remedy) };
 }
@@ -66,7 +70,7 @@ function assess(
   member: Member,
   rules: RuleContext,
   floors: Floors,
-  emptiestLast: readonly string[],
+  namesByGroup: readonly (readonly string[])[],
 ): Assessment {
   const { survey, simulation } = board;
   const blockers = blockersOf(member.pods, rules);
@@ -74,9 +78,10 @@ function assess(
   const toMove = board.podsToRehome(member.node.name).filter((pod) => blocked.size === 0 || !blocked.has(podKey(pod)));
 
   const checkpoint = simulation.checkpoint();
-  const homeless = relocate(board, member.node.name, toMove, (pod) => board.placeOnReady(pod));
-  const stranded = homeless.filter((pod) => !board.headroomPools.has(pod));
-  const emptiest = stranded.length > 0 ? emptiestLast.findLast((name) => board.ready.has(name)) : undefined;
+  const homeless = relocateBesideHeadroom(board, member.node.name, toMove);
+  const stranded = homeless.filter((pod) => !board.headroomPools.has(pod) && !fitsSpareNode(board, pod));
+  const emptiest =
+    stranded.length > 0 ? namesByGroup.flatMap((names) => names.find((name) => board.ready.has(name)) ?? []) : [];
   const own = stranded.filter((pod) => pod.nodeName === member.node.name);
   blockers.push(...own.map((pod) => homelessBlocker(board, pod, emptiest)));
 
@@ -122,9 +127,10 @@ function candidateTiers(board: Board, rules: RuleContext, floors: Floors): Membe
 
 /** Plays the removal of each under-used node on top of the earlier ones, so that all the unneeded can go together. */
 export function assessCandidates(board: Board, rules: RuleContext, floors: Floors): Assessment[] {
-  const emptiestLast = board.survey.nodes
-    .toSorted((a, b) => b.utilization - a.utilization)
-    .map(({ node }) => node.name);
+  const emptiestFirst = board.survey.nodes.toSorted((a, b) => a.utilization - b.utilization);
+  const namesByGroup = [...groupBy(emptiestFirst, ({ groupName }) => groupName).values()].map((views) =>
+    views.map(({ node }) => node.name),
+  );
   const assessments: Assessment[] = [];
   let deferred: Member[] = [];
   for (const tier of candidateTiers(board, rules, floors)) {
@@ -134,10 +140,10 @@ export function assessCandidates(board: Board, rules: RuleContext, floors: Floor
       countBefore = deferred.length;
       deferred = deferred.filter((member) => {
         if (floors.wouldUnbalance([member])) return true;
-        assessments.push(assess(board, member, rules, floors, emptiestLast));
+        assessments.push(assess(board, member, rules, floors, namesByGroup));
         return false;
       });
     }
   }
-  return [...assessments, ...deferred.map((member) => assess(board, member, rules, floors, emptiestLast))];
+  return [...assessments, ...deferred.map((member) => assess(board, member, rules, floors, namesByGroup))];
 }

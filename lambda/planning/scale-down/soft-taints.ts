@@ -4,15 +4,15 @@ import { CANDIDATE_TAINT } from '../../model/well-known.js';
 import type { Survey } from '../survey/survey.js';
 import { isMember } from '../survey/views.js';
 
-/** Steers new pods away from the nodes in `toKeepClear`, a few changes an iteration. */
-export function planSoftTaints(survey: Survey, toKeepClear: ReadonlySet<string>): Plan['softTaints'] {
+/** Steers new pods away from the nodes to keep clear, a few changes an iteration. */
+export function planSoftTaints(survey: Survey, isKeptClear: (nodeName: string) => boolean): Plan['softTaints'] {
   const budget = survey.settings.maxBulkSoftTaintCount;
   const nodes = survey.nodes
     .filter((view) => isMember(view) && view.condition !== 'draining' && view.condition !== 'leaving')
     .map(({ node }) => ({
       name: node.name,
       has: hasTaint(node, CANDIDATE_TAINT),
-      wants: budget > 0 && toKeepClear.has(node.name),
+      wants: budget > 0 && isKeptClear(node.name),
     }));
   // With the budget at 0 the feature is off, and what it left behind still has to go.
   const remove = nodes.filter(({ has, wants }) => has && !wants).slice(0, Math.max(budget, 1));

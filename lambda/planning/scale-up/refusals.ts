@@ -1,4 +1,4 @@
-import { finding, type Finding } from '../../model/finding.js';
+import { asSentence, finding, type Finding } from '../../model/finding.js';
 import type { GroupRefusal } from '../../model/plan.js';
 import type { Pod } from '../../model/pod.js';
 import { isGrowable, type GroupView } from '../survey/views.js';
@@ -23,8 +23,9 @@ function refusalOf({ board, ledger }: Buyer, pod: Pod, group: GroupView, exhaust
   const rejections = group.template.zones.map((zone) =>
     board.tryOut(() => board.simulation.check(pod, board.imagine(zone))),
   );
+  const rejection = rejections.includes(undefined) ? undefined : rejections[0];
   return (
-    (rejections.includes(undefined) ? undefined : rejections[0]) ??
+    (rejection && { ...rejection, message: asSentence(rejection.message) }) ??
     unavailability(group, board.survey) ??
     ledger.limitOn(group) ??
     (exhausted.includes(group.name) ? FUTILE : ZONE_UNCERTAIN)

@@ -20,7 +20,7 @@ function usableNodes(board: Board, group: Growable): { ready: string[]; future: 
   return { ready, future };
 }
 
-function keepSpareNodes(buyer: Buyer, group: Growable, count: number, canGrow: boolean): string[] {
+function keepSpareNodes(buyer: Buyer, group: Growable, count: number, canGrow: boolean): void {
   const { board } = buyer;
   const { ready, future } = usableNodes(board, group);
   const spare = [...ready, ...future].filter((name) => !board.simulation.podsOn(name).some(isWorkload)).slice(0, count);
@@ -33,8 +33,8 @@ function keepSpareNodes(buyer: Buyer, group: Growable, count: number, canGrow: b
     board.close(name);
     board.upcoming.remove(name);
     board.bought.remove(name);
+    board.spare.add(name);
   }
-  return spare;
 }
 
 function keepRoomForPods(buyer: Buyer, group: Growable, { pods: count, requests }: Headroom, canGrow: boolean): void {
@@ -43,6 +43,7 @@ function keepRoomForPods(buyer: Buyer, group: Growable, { pods: count, requests 
   const needs = { ...NO_NEEDS, requests, tolerations };
   const { ready, future } = usableNodes(board, group);
   const readyPool = board.simulation.createPool(ready);
+  for (const name of ready) board.headroomHosts.add(name);
   const futurePool = board.simulation.createPool(future);
   const homeless: Pod[] = [];
   for (let index = 0; index < count; index++) {
@@ -70,19 +71,17 @@ function growToMinimum(buyer: Buyer, group: Growable): void {
   }
 }
 
-/** Buys what minimums and headroom ask for, after the pods have had their turn. Answers with the spare nodes. */
-export function keepReserves(buyer: Buyer): Set<string> {
+/** Buys what minimums and headroom ask for, after the pods have had their turn. */
+export function keepReserves(buyer: Buyer): void {
   const { survey } = buyer.board;
   const available = availableGroups(survey);
   for (const group of available) growToMinimum(buyer, group);
 
-  const spare = new Set<string>();
   for (const headroom of survey.settings.headroom) {
     const group = survey.groupByName.get(headroom.group);
     if (!group || !isGrowable(group) || (headroom.window && !isWindowOpen(headroom.window, survey.nowMs))) continue;
     const canGrow = available.includes(group);
     if (headroom.pods > 0) keepRoomForPods(buyer, group, headroom, canGrow);
-    for (const name of keepSpareNodes(buyer, group, headroom.nodes, canGrow)) spare.add(name);
+    keepSpareNodes(buyer, group, headroom.nodes, canGrow);
   }
-  return spare;
 }
