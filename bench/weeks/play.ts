@@ -72,7 +72,8 @@ export function worldFor(week: Week, settings: Partial<Settings>): World {
   const world = new World({
     groups: week.groups.map(specOf),
     workloads: [NODE_AGENTS],
-    settings,
+    // It bears on no decision, and writing it takes a tenth of the run.
+    settings: { ...settings, writeStatusConfigMap: false },
     seed: SEED,
     startAtMs: MONDAY_MS - WARM_UP_MS,
     collectsViolations: true,

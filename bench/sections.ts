@@ -1,0 +1,142 @@
+import { numeric, table } from '../cli/terminal/table.js';
+import type { Line } from '../cli/terminal/text.js';
+import { sumBy } from '../lambda/model/collections.js';
+import { SECOND_MS } from '../lambda/model/time.js';
+import { computingCharges, countedCharges, type Charge } from './bill/charges.js';
+import { deployedByDefault } from './bill/deployed.js';
+import { countMonth, NODE_COUNT } from './bill/month.js';
+import { measureLatency } from './latency.js';
+import { measurePlanning, type PlanningFigures } from './planning.js';
+import { measureBundleLoad, measureReading, type ReadingFigures, type ReadingSize } from './reading.js';
+import {
+  atLeast,
+  atMost,
+  count,
+  dollars,
+  figureTable,
+  mebibytes,
+  milliseconds,
+  percent,
+  seconds,
+  times,
+  under,
+  type Figure,
+} from './report.js';
+import { compareWeeks, type Comparison } from './weeks/compare.js';
+import type { WeekFigures } from './weeks/play.js';
+
+/** Hands over its lines as soon as it has them, so that a later failure loses none. */
+type Section = () => AsyncIterable<readonly Line[]> | Iterable<readonly Line[]>;
+
+function processFigures({ nodeCount, planProcessMs, parseProcessMs, processRatio }: PlanningFigures): Figure[] {
+  const size = `${count(nodeCount)} nodes`;
+  return [
+    { measure: `ebbtide plan, ${size}`, value: planProcessMs, format: milliseconds },
+    { measure: `JSON.parse of the same files`, value: parseProcessMs, format: milliseconds },
+    { measure: `The one against the other`, value: processRatio, format: times, target: atMost(3) },
+  ];
+}
+
+function* planning(): Iterable<Line[]> {
+  const [small, large] = measurePlanning([1000, 5000]) as [PlanningFigures, PlanningFigures];
+  yield figureTable([
+    { measure: 'Planner alone, 1,000 nodes', value: small.plannerMs, format: milliseconds, target: under(300) },
+    { measure: 'Planner alone, 5,000 nodes', value: large.plannerMs, format: milliseconds },
+    { measure: '5,000 against 1,000', value: large.plannerMs / small.plannerMs, format: times, target: atMost(6) },
+    ...[small, large].flatMap(processFigures),
+  ]);
+}
+
+const READINGS = [
+  { nodeCount: 1000, memoryMb: 512, coldRuns: 3, warmShare: atMost(0.1), peakMib: atMost(300) },
+  { nodeCount: 5000, memoryMb: 1024, coldRuns: 1, warmShare: undefined, peakMib: atMost(1024) },
+];
+
+async function measureReadingAt(size: ReadingSize): Promise<ReadingFigures> {
+  const [figures] = (await measureReading([size])) as [ReadingFigures];
+  return figures;
+}
+
+async function* reading(): AsyncIterable<Line[]> {
+  for (const { nodeCount, memoryMb, coldRuns, ...targets } of READINGS) {
+    const { coldCpuMs, warmCpuMs, warmShare, warmWallMs, peakMib } = await measureReadingAt({
+      nodeCount,
+      memoryMb,
+      coldRuns,
+    });
+    const size = `${count(nodeCount)} nodes`;
+    yield figureTable([
+      { measure: `CPU of a cold iteration, ${size}`, value: coldCpuMs, format: milliseconds },
+      { measure: 'CPU of a warm one, 1% of pods changed', value: warmCpuMs, format: milliseconds },
+      { measure: 'Warm against cold', value: warmShare, format: percent, target: targets.warmShare },
+      { measure: 'Duration of a warm one', value: warmWallMs, format: milliseconds },
+      { measure: 'Peak memory', value: peakMib, format: mebibytes, target: targets.peakMib },
+    ]);
+  }
+}
+
+async function* load(): AsyncIterable<Line[]> {
+  const { wallMs } = await measureBundleLoad();
+  yield figureTable([
+    { measure: 'Loading the iteration bundle', value: wallMs, format: milliseconds, target: under(400) },
+  ]);
+}
+
+async function* latency(): AsyncIterable<Line[]> {
+  const { podCount, meanMs, longestMs } = await measureLatency();
+  const measure = `Pending pod to SetDesiredCapacity, mean of ${podCount}`;
+  yield figureTable([
+    { measure, value: meanMs / SECOND_MS, format: seconds, target: under(7) },
+    { measure: 'The longest', value: longestMs / SECOND_MS, format: seconds },
+  ]);
+}
+
+function chargeTable(charges: readonly Charge[]): Line[] {
+  const rows = charges.map((charge) => ({
+    cells: [charge.item, count(charge.quantity), charge.unit, dollars(charge.dollars)],
+  }));
+  return table(['Item', numeric('Quantity'), '', numeric('A month')], rows);
+}
+
+async function* bill(): AsyncIterable<Line[]> {
+  const deployed = deployedByDefault();
+  const month = await countMonth();
+  const counted = countedCharges(month, deployed);
+  yield chargeTable(counted);
+  const size = { nodeCount: NODE_COUNT, memoryMb: deployed.iterationMemoryMb, coldRuns: 3 };
+  const computing = computingCharges(month, deployed, await measureReadingAt(size));
+  yield chargeTable(computing);
+  const total = sumBy([...counted, ...computing], (charge) => charge.dollars);
+  const dashboard = sumBy(counted, (charge) => (charge.unit === 'dashboards' ? charge.dollars : 0));
+  const bare = { measure: 'Without the dashboard, or with it among the three free ones', value: total - dashboard };
+  yield figureTable([
+    { measure: '100 nodes, 10 s cadence, 1,000 drains a month', value: total, format: dollars, target: under(6) },
+    ...(dashboard > 0 ? [{ ...bare, format: dollars }] : []),
+  ]);
+}
+
+function weekCells({ dollars: spent, pendingPodSeconds, evictions }: WeekFigures): string[] {
+  return [dollars(spent), count(pendingPodSeconds), count(evictions)];
+}
+
+function weekFigures({ week, boundDollars, defaults, tuned }: Comparison): Figure[] {
+  const pendingChange = tuned.pendingPodSeconds / defaults.pendingPodSeconds - 1;
+  return [
+    { measure: `${week}: saved on the defaults`, value: 1 - tuned.dollars / defaults.dollars, target: atLeast(0.2) },
+    { measure: `${week}: above the lower bound`, value: tuned.dollars / boundDollars - 1, target: atMost(0.25) },
+    { measure: `${week}: more time pending`, value: pendingChange, target: atMost(0.1) },
+  ].map((figure) => ({ ...figure, format: percent }));
+}
+
+async function* cost(): AsyncIterable<Line[]> {
+  const comparisons = await compareWeeks();
+  const rows = comparisons.flatMap(({ week, boundDollars, defaults, tuned }) => [
+    { cells: [week, 'defaults', ...weekCells(defaults)] },
+    { cells: ['', 'price + replace', ...weekCells(tuned)] },
+    { cells: ['', 'lower bound', dollars(boundDollars)] },
+  ]);
+  yield table(['Week', 'Settings', ...['Dollars', 'Pod-seconds pending', 'Evictions'].map(numeric)], rows);
+  yield figureTable(comparisons.flatMap(weekFigures));
+}
+
+export const SECTIONS = { planning, load, reading, latency, bill, cost } satisfies Record<string, Section>;
