@@ -8,6 +8,7 @@ import {
   nodeAffinity,
   pod,
   type PodOptions,
+  spread,
 } from '../support/objects.js';
 
 const converted = (options: PodOptions) => convertPod(pod('p', options));
@@ -62,14 +63,13 @@ test('host ports come from containers and sidecars, and from every port on the h
   expect(portsOf(true)).toEqual([2, 3, 4]);
 });
 
-test('a label key that the API server merged keeps its value when the pod is relabelled', () => {
+test("a stored pod's new label counts for its spread, and not for its affinity", () => {
   const merged = { key: 'revision', operator: 'In', values: ['1'] };
-  const spec = antiAffinity(
-    HOSTNAME,
-    {},
-    { labelSelector: { matchExpressions: [merged] }, matchLabelKeys: ['revision'] },
-  );
-  expect(converted({ labels: { revision: '2' }, spec }).needs.antiAffinity[0]?.selector).toEqual([merged]);
+  const term = { labelSelector: { matchExpressions: [merged] }, matchLabelKeys: ['revision'] };
+  const spec = { ...antiAffinity(HOSTNAME, {}, term), ...spread(HOSTNAME, {}, term) };
+  const { needs } = converted({ labels: { revision: '2' }, metadata: { resourceVersion: '7' }, spec });
+  expect(needs.antiAffinity[0]?.selector).toEqual([merged]);
+  expect(needs.spread[0]?.selector).toEqual([merged, { ...merged, values: ['2'] }]);
 });
 
 test('DRA claims are named as not modelled', () => {

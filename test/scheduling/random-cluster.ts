@@ -1,14 +1,21 @@
 // Seeded clusters that a real API server accepts, dense enough that every filter has something to refuse.
 import { Random } from '../../sim/random.js';
 import { csiNode, EBS, HOSTNAME, namespace, node, pod, type RawObject, ZONE } from '../support/objects.js';
-import { NAMESPACES, RACK, randomConstraints, randomPodLabels, ZONES } from './random-constraints.js';
+import {
+  NAMESPACES,
+  RACK,
+  randomConstraints,
+  randomPodLabels,
+  randomSpreadConstraints,
+  ZONES,
+} from './random-constraints.js';
 import { DEVICE, randomResize, randomResources } from './random-resources.js';
 import { EBS_ZONE, OTHER_DRIVER, RandomStorage } from './random-storage.js';
 
 const TAINTS = ['team=a:NoSchedule', 'team=b:NoExecute', 'spot:NoSchedule', 'soft:PreferNoSchedule'] as const;
 const FAR_FUTURE = '2100-01-01T00:00:00Z';
 
-function randomNode(random: Random, name: string): RawObject[] {
+function randomNode(random: Random, name: string, taintChance: number): RawObject[] {
   const zone = random.pick(ZONES);
   const hasDriver = random.chance(0.9);
   const labels = {
@@ -28,7 +35,7 @@ function randomNode(random: Random, name: string): RawObject[] {
       ...(random.chance(0.6) && { [DEVICE]: random.pick(['1', '4']) }),
       ...(random.chance(0.6) && { 'hugepages-2Mi': random.pick(['64Mi', '256Mi']) }),
     },
-    taints: TAINTS.filter(() => random.chance(0.04)),
+    taints: TAINTS.filter(() => random.chance(taintChance)),
     cordoned: random.chance(0.08),
     metadata: { labels },
   });
@@ -46,6 +53,7 @@ function randomNode(random: Random, name: string): RawObject[] {
 export function randomCluster(seed: number, pendingCount: number): RawObject[] {
   const random = new Random(seed, 'cluster');
   const nodeNames = Array.from({ length: random.integer(4, 10) }, (_, index) => `n${index}`);
+  const isAboutSpread = seed % 4 === 0;
   const storage = new RandomStorage(random, nodeNames);
 
   const randomPod = (name: string, role: 'bound' | 'nominee' | 'pending'): RawObject => {
@@ -53,20 +61,25 @@ export function randomCluster(seed: number, pendingCount: number): RawObject[] {
     const nodeName = random.pick(nodeNames);
     const isBound = role === 'bound';
     const resources = randomResources(random);
+    const isResizable = !isAboutSpread && !resources.resources;
     return pod(`${inNamespace}/${name}`, {
       labels: randomPodLabels(random),
       node: isBound ? nodeName : undefined,
       deletedAt: isBound && random.chance(0.1) ? FAR_FUTURE : undefined,
       spec: {
-        ...resources,
-        ...randomConstraints(random, nodeNames, isBound),
-        volumes: storage.volumesFor(inNamespace, name, isBound),
+        ...(isAboutSpread
+          ? randomSpreadConstraints(random)
+          : {
+              ...resources,
+              ...randomConstraints(random, nodeNames, isBound),
+              volumes: storage.volumesFor(inNamespace, name, isBound),
+            }),
         priority: random.pick([0, 0, 10, 100]),
         terminationGracePeriodSeconds: 3600,
         schedulingGates: role === 'nominee' ? [{ name: 'example.com/hold' }] : undefined,
       },
       status: {
-        ...(isBound && !resources.resources && random.chance(0.3) && randomResize(random, resources)),
+        ...(isBound && isResizable && random.chance(0.3) && randomResize(random, resources)),
         ...(isBound && random.chance(0.05) && { phase: random.pick(['Succeeded', 'Failed']) }),
         ...(role === 'nominee' && { nominatedNodeName: nodeName }),
       },
@@ -75,9 +88,9 @@ export function randomCluster(seed: number, pendingCount: number): RawObject[] {
   const many = (role: Parameters<typeof randomPod>[1], count: number) =>
     Array.from({ length: count }, (_, index) => randomPod(`${role}-${index}`, role));
 
-  const nodes = nodeNames.flatMap((name) => randomNode(random, name));
+  const nodes = nodeNames.flatMap((name) => randomNode(random, name, isAboutSpread ? 0.15 : 0.04));
   const pods = [
-    ...many('bound', nodeNames.length * random.integer(1, 4)),
+    ...many('bound', nodeNames.length * (isAboutSpread ? 6 : random.integer(1, 4))),
     ...many('nominee', random.pick([0, 3, 8])),
     ...many('pending', pendingCount),
   ];

@@ -60,6 +60,10 @@ function randomSpread(random: Random, topologyKey: string) {
   };
 }
 
+function randomSpreads(random: Random) {
+  return [...new Set(oneOrTwo(random, () => random.pick(TOPOLOGY_KEYS)))].map((key) => randomSpread(random, key));
+}
+
 function randomNodeTerm(random: Random, nodeNames: string[]) {
   if (random.chance(0.05)) return {};
   const expression = () =>
@@ -87,16 +91,24 @@ function randomToleration(random: Random) {
   ]);
 }
 
+/** Spread alone, over some of the nodes, which is where its policies matter. */
+export function randomSpreadConstraints(random: Random) {
+  return {
+    nodeSelector: random.pick([undefined, { disk: 'ssd' }, { [ZONE]: random.pick(ZONES) }]),
+    tolerations: random.chance(0.3) ? [randomToleration(random)] : undefined,
+    topologySpreadConstraints: randomSpreads(random),
+  };
+}
+
 export function randomConstraints(random: Random, nodeNames: string[], isBound: boolean) {
   const sometimes = <Value>(probability: number, create: () => Value) =>
     random.chance(probability) ? create() : undefined;
   const terms = (keys: readonly [string, ...string[]]) =>
     required(oneOrTwo(random, () => randomAffinityTerm(random, random.pick(keys))));
-  const spreadKeys = () => [...new Set(oneOrTwo(random, () => random.pick(TOPOLOGY_KEYS)))];
   return {
     nodeSelector: sometimes(0.1, () => random.pick([{ disk: 'ssd' }, { disk: '' }, { [ZONE]: random.pick(ZONES) }])),
     tolerations: sometimes(0.4, () => oneOrTwo(random, () => randomToleration(random))),
-    topologySpreadConstraints: sometimes(0.35, () => spreadKeys().map((key) => randomSpread(random, key))),
+    topologySpreadConstraints: sometimes(0.35, () => randomSpreads(random)),
     affinity: {
       nodeAffinity: sometimes(0.2, () =>
         required({ nodeSelectorTerms: oneOrTwo(random, () => randomNodeTerm(random, nodeNames)) }),

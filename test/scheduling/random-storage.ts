@@ -49,7 +49,7 @@ export class RandomStorage {
 
   private sourceFor(namespace: string, podName: string, name: string, isBound: boolean): object {
     const { random } = this;
-    if (random.chance(0.15)) return this.inlineDisk();
+    if (random.chance(0.25)) return this.inlineDisk();
     if (random.chance(0.1)) {
       const owner = { apiVersion: 'v1', kind: 'Pod', name: podName, uid: `${namespace}/${podName}`, controller: true };
       // Only a pending pod gets a claim that is not its own: the scheduler fails outright on a node that holds one.

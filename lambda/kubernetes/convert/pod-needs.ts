@@ -1,7 +1,7 @@
 import type { HostPort, PodNeeds, Toleration } from '../../model/pod.js';
 import type { Labels } from '../../model/selector.js';
-import type { ApiContainer, ApiPodSpec, ApiPodStatus, ApiToleration } from './api-objects.js';
-import { integerOf, labelsOf, listOf, mapList, NONE, optionalTextOf } from './fields.js';
+import type { ApiContainer, ApiPod, ApiPodSpec, ApiToleration } from './api-objects.js';
+import { integerOf, labelsOf, listOf, mapList, NO_LABELS, NONE, optionalTextOf } from './fields.js';
 import { isSidecar, podRequests } from './pod-requests.js';
 import { convertAffinityTerms, convertSpread } from './pod-topology.js';
 import { inlineDisksOf } from './pod-volumes.js';
@@ -41,18 +41,20 @@ function unmodelledOf(spec: ApiPodSpec): readonly string[] {
   return listOf(spec.resourceClaims, 'spec.resourceClaims').length > 0 ? ['DRA resource claims'] : NONE;
 }
 
-export function convertNeeds(spec: ApiPodSpec, status: ApiPodStatus | undefined, labels: Labels): PodNeeds {
+export function convertNeeds({ metadata, status }: ApiPod, spec: ApiPodSpec, labels: Labels): PodNeeds {
   const { affinity } = spec;
+  // For affinity, a stored pod's label keys were merged for good. For spread, the scheduler merges them once more.
+  const unmerged = metadata?.resourceVersion ? NO_LABELS : labels;
   return {
     requests: podRequests(spec, status),
     nodeSelector: labelsOf(spec.nodeSelector, 'spec.nodeSelector'),
     nodeAffinity: convertNodeSelector(affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution),
     tolerations: mapList(spec.tolerations, 'spec.tolerations', convertToleration),
     hostPorts: hostPortsOf(spec),
-    affinity: convertAffinityTerms(affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution, labels),
+    affinity: convertAffinityTerms(affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution, unmerged),
     antiAffinity: convertAffinityTerms(
       affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution,
-      labels,
+      unmerged,
     ),
     spread: convertSpread(spec.topologySpreadConstraints, labels),
     inlineDisks: inlineDisksOf(spec.volumes),

@@ -5,7 +5,7 @@ import type { ApiAffinityTerm, ApiSpreadConstraint } from './api-objects.js';
 import { integerOf, listOf, mapList, NONE, textOf } from './fields.js';
 import { convertSelector } from './selectors.js';
 
-/** The API server merges label keys when it creates a pod, so this adds only what a template or a file lacks. */
+/** The API server merges label keys when it creates a pod, so this adds only what the selector lacks. */
 function withLabelKeys(
   selector: Selector | undefined,
   keys: readonly string[] | undefined,
@@ -16,8 +16,9 @@ function withLabelKeys(
   const merged: Requirement[] = [...selector];
   for (const key of listOf(keys, 'label keys')) {
     const value = labelOf(labels, key);
-    // By key alone: the pod may have been relabelled since.
-    const isMerged = selector.some((other) => other.key === key && other.operator === operator);
+    const isMerged = selector.some(
+      (other) => other.key === key && other.operator === operator && other.values.join() === value,
+    );
     if (value !== undefined && !isMerged) merged.push({ key, operator, values: [value] });
   }
   return merged;

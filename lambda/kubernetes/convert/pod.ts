@@ -49,7 +49,7 @@ function familyOf(raw: ApiPod): Family {
 }
 
 function needsOf(raw: ApiPod, spec: ApiPodSpec, labels: Labels, family: Family): PodNeeds {
-  const needs = convertNeeds(spec, raw.status, labels);
+  const needs = convertNeeds(raw, spec, labels);
   // Each pod of a DaemonSet is pinned to its node by name. That has done its work once it is bound, and prevents sharing.
   const isPinned = family.controller?.kind === 'DaemonSet' && Boolean(spec.nodeName);
   return sharedNeeds.intern(isPinned ? { ...needs, nodeAffinity: undefined } : needs, family.needs);
