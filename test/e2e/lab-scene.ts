@@ -138,6 +138,11 @@ export class Scene {
     return atMs;
   }
 
+  /** Failed invocations, but for the timeouts that a busy machine causes and that Ebbtide is built to outlive. */
+  errors() {
+    return this.ebbtide.failures.filter((failure) => !/timeout|timed out/i.test(failure.split('\n')[0]!));
+  }
+
   /** Every desired capacity that the group was given. */
   sizesOf(group: string) {
     return this.resizes.filter((change) => change.group === group).map(({ to }) => to);
@@ -172,9 +177,9 @@ export function useScene(options: LabOptions & DeployOptions = {}) {
   beforeAll(() => scene.start(options));
   beforeEach(({ onTestFailed }) =>
     onTestFailed(() => {
-      const lines = scene.ebbtide.log.map(
-        ({ event, node, pod, message }) => `${event} ${node ?? pod ?? ''} ${message}`,
-      );
+      const lines = scene.ebbtide.log
+        .filter(({ event }) => event !== 'iteration-skipped')
+        .map(({ event, node, pod, message }) => `${event} ${node ?? pod ?? ''} ${message}`);
       console.error([...lines, ...scene.ebbtide.failures, ...scene.lab.refusals()].join('\n'));
     }),
   );

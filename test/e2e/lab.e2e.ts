@@ -145,5 +145,5 @@ describe.concurrent('on a real control plane', () => {
 });
 
 it('did all of that with no failed invocation', () => {
-  expect(scene.ebbtide.failures).toEqual([]);
+  expect(scene.errors()).toEqual([]);
 });

@@ -23,10 +23,14 @@ export interface FunctionHost {
   readonly onFailure: (error: string) => void;
 }
 
-/** A function of the template: as many processes as there are invocations at once, each with a key of its own. */
+/** Lambda adds machines, and the lab has one. Unbounded, slow starts on a busy machine would bring ever more starts. */
+const MAX_CONTAINERS = 3;
+
+/** A function of the template: a process for each invocation under way, each with a key of its own. */
 export class LabFunction {
   private readonly containersByKey = new Map<string, Container>();
   private readonly idle: Container[] = [];
+  private readonly running = new Set<Promise<unknown>>();
   private isStopped = false;
 
   constructor(
@@ -36,13 +40,11 @@ export class LabFunction {
   ) {}
 
   async invoke(event: unknown): Promise<unknown> {
-    if (this.isStopped) throw new Error(`The function ${this.resource.ref} is gone`);
-    const container = this.takeContainer();
-    const { output, error } = await container.invoke(event, this.resource.properties.Timeout * SECOND_MS);
-    this.idle.push(container);
-    if (error === undefined) return output;
-    if (!this.isStopped) this.host.onFailure(`${this.resource.ref}: ${error}`);
-    throw Object.assign(new Error(error), { name: 'Lambda.Unknown' });
+    while (this.running.size >= MAX_CONTAINERS) await Promise.race(this.running);
+    const result = this.run(event);
+    const ended: Promise<unknown> = Promise.allSettled([result]).then(() => this.running.delete(ended));
+    this.running.add(ended);
+    return result;
   }
 
   /** The process that signs with this key, if it is one of this function's. */
@@ -53,6 +55,16 @@ export class LabFunction {
   async stop(): Promise<void> {
     this.isStopped = true;
     await Promise.all([...this.containersByKey.values()].map((container) => container.kill()));
+  }
+
+  private async run(event: unknown): Promise<unknown> {
+    if (this.isStopped) throw new Error(`The function ${this.resource.ref} is gone`);
+    const container = this.takeContainer();
+    const { output, error } = await container.invoke(event, this.resource.properties.Timeout * SECOND_MS);
+    this.idle.push(container);
+    if (error === undefined) return output;
+    if (!this.isStopped) this.host.onFailure(`${this.resource.ref}: ${error}`);
+    throw Object.assign(new Error(error), { name: 'Lambda.Unknown' });
   }
 
   private takeContainer(): Container {

@@ -7,7 +7,8 @@ import type { Template } from './template.js';
 
 /** Also copies each function's built bundle into `outdir`. */
 export function synthesize(outdir: string, props: EbbtideProps): Template {
-  const app = new App({ outdir });
+  // Validation would take most of the lab's starting time, and the construct's own tests do it.
+  const app = new App({ outdir, builtinCloudFormationValidation: false });
   const { artifactId } = new EbbtideStack(app, 'Lab', {
     env: { account: ACCOUNT_ID, region: REGION },
     ebbtideProps: (stack) => ({ topic: new Topic(stack, 'Notifications'), ...props }),
