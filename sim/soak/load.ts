@@ -4,6 +4,8 @@ import type { Random } from '../random.js';
 import type { World } from '../world.js';
 import { BATCH_POOL } from './set-up.js';
 
+const MAX_WEB_REPLICAS = 10;
+
 const DAEMON_SETS: readonly Workload[] = [
   { name: 'logs', kind: 'DaemonSet', cpu: 0.1, memoryGib: 0.2 },
   { name: CSI_NODE_PLUGIN, kind: 'DaemonSet', cpu: 0.05, memoryGib: 0.1 },
@@ -32,14 +34,15 @@ function unusualWorkloads(random: Random): Workload[] {
 
 /** A random set of workloads, each of which grows and shrinks at random. */
 export class Load {
+  private readonly web: Workload;
   private readonly workloads: readonly Workload[];
 
   constructor(
     private readonly world: World,
     private readonly random: Random,
   ) {
-    const web: Workload = { name: 'web', cpu: random.pick([0.5, 1, 1.7, 3]) };
-    this.workloads = [web, web, ...unusualWorkloads(random).filter(() => random.chance(0.22))];
+    this.web = { name: 'web', cpu: random.pick([0.5, 1, 1.7, 3]) };
+    this.workloads = [this.web, this.web, ...unusualWorkloads(random).filter(() => random.chance(0.22))];
     world.apply(...DAEMON_SETS.filter(() => random.chance(0.6)));
     for (const workload of new Set(this.workloads)) this.resize(workload);
   }
@@ -49,9 +52,17 @@ export class Load {
     if (workload) this.resize(workload);
   }
 
-  private resize(workload: Workload): void {
+  surge(): void {
+    this.resize(this.web, this.random.integer(MAX_WEB_REPLICAS, MAX_WEB_REPLICAS + 4));
+  }
+
+  private randomSize(workload: Workload): number {
+    const { random } = this;
+    return random.chance(0.3) ? random.integer(0, 1) : random.integer(1, workload === this.web ? MAX_WEB_REPLICAS : 4);
+  }
+
+  private resize(workload: Workload, replicas = this.randomSize(workload)): void {
     const { world, random } = this;
-    const replicas = random.chance(0.3) ? random.integer(0, 1) : random.integer(1, workload.name === 'web' ? 10 : 4);
     world.trace.note(`LOAD ${workload.name} x${replicas}`);
     world.apply({ ...workload, replicas });
     if (workload.name === 'guarded') world.setBudget(workload.name, Math.max(0, replicas - random.integer(0, 2)));

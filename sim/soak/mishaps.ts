@@ -5,12 +5,14 @@ import { EXCLUSION_LABEL, HARD_TAINT, hasTaint } from '../cluster/facts.js';
 import type { NodeObject } from '../cluster/objects.js';
 import type { Random } from '../random.js';
 import type { World } from '../world.js';
+import type { Load } from './load.js';
 
 /** With more dead nodes the cluster counts as unhealthy, and scaling stops by design. */
 const MAX_DEAD_KUBELETS = 2;
 
 export interface Scene {
   readonly world: World;
+  readonly load: Load;
   readonly random: Random;
   /** Runs `end` within a few minutes, and at the latest when the faults stop. */
   readonly forAWhile: (end: () => void) => void;
@@ -81,14 +83,16 @@ export const MISHAPS: Readonly<Record<string, Mishap>> = {
   },
   'Cluster Autoscaler runs': ({ world, random }) => world.people.holdLeaderLease(random.integer(20, 150) * SECOND_MS),
 
-  'failing launches': toGroup(({ name }, { world, forAWhile }) => {
+  'failing launches': toGroup(({ name }, { world, load, forAWhile }) => {
+    load.surge();
     world.account.failLaunches(
       name,
       'We currently do not have sufficient capacity in the Availability Zone you requested.',
     );
     forAWhile(() => world.account.failLaunches(name, undefined));
   }),
-  'broken user data': toGroup(({ name }, { world, forAWhile }) => {
+  'broken user data': toGroup(({ name }, { world, load, forAWhile }) => {
+    load.surge();
     world.machines.groupsWithBrokenUserData.add(name);
     forAWhile(() => world.machines.groupsWithBrokenUserData.delete(name));
   }),
@@ -112,7 +116,7 @@ export const MISHAPS: Readonly<Record<string, Mishap>> = {
     if (dead.length < MAX_DEAD_KUBELETS) machines.killKubelet(instance);
   }),
   'spot interruption': toInstance(({ id }, { world }) => world.account.interruptSpot(id), isSpot),
-  'rebalance recommendation': toInstance(({ id }, { world }) => world.account.recommendRebalance(id), isSpot),
+  'spot rebalance recommendation': toInstance(({ id }, { world }) => world.account.recommendRebalance(id), isSpot),
   maintenance: toInstance(({ id }, { world, random }) =>
     world.account.scheduleMaintenance(id, random.integer(3, 15) * MINUTE_MS),
   ),

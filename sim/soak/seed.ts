@@ -13,6 +13,15 @@ const RECOVERY_MS = 5 * MINUTE_MS;
 /** A hook that a budget holds up lasts 200 minutes. */
 const SETTLING_LIMIT_MS = 6 * HOUR_MS;
 
+const RACED_CALLS = new Set([
+  'SetDesiredCapacity',
+  'SetInstanceProtection',
+  'TerminateInstanceInAutoScalingGroup',
+  'StartExecution',
+  'patch nodes',
+  'evict pods',
+]);
+
 export interface SeedResult {
   readonly world: World;
   /** Undefined when every promise held. */
@@ -38,16 +47,28 @@ function repeat(world: World, random: Random, meanIntervalMs: number, action: ()
   for (let atMs = nextMs(); atMs < FAULTY_MS; atMs += nextMs()) world.clock.schedule(atMs, action);
 }
 
-function scheduleMishaps(world: World, random: Random): void {
+/** Mishaps come at random, and also at the worst moments: between a look and the write that rests on it. */
+function scheduleMishaps(world: World, load: Load, random: Random): void {
   const endsAtMs = world.clock.nowMs() + FAULTY_MS;
   const forAWhile = (end: () => void): void => {
     world.clock.schedule(Math.min(random.integer(20, 400) * SECOND_MS, endsAtMs - world.clock.nowMs()), end);
   };
-  const mishaps = Object.entries(MISHAPS).filter(() => random.chance(0.35));
-  repeat(world, random, random.pick([1, 2, 5]) * MINUTE_MS, () => {
+  const hasSpot = world.account.groups().some(({ spec }) => spec.isSpot);
+  const mishaps = Object.entries(MISHAPS).filter(
+    ([name]) => (hasSpot && name.startsWith('spot')) || random.chance(0.3),
+  );
+  const strike = (): void => {
     const [name, mishap] = random.pick(mishaps) ?? [];
     world.trace.note(`MISHAP ${name}`);
-    mishap?.({ world, random, forAWhile });
+    mishap?.({ world, load, random, forAWhile });
+  };
+  repeat(world, random, random.pick([1, 3, 6]) * MINUTE_MS, strike);
+  const raceChance = random.pick([0, 0.05, 0.2]);
+  world.gate.intercept(({ operation }) => {
+    if (world.clock.nowMs() >= endsAtMs || !RACED_CALLS.has(operation) || !random.chance(raceChance)) return undefined;
+    if (random.chance(0.25)) load.shift();
+    else strike();
+    return { stallMs: random.pick([0, 700]) };
   });
 }
 
@@ -70,7 +91,7 @@ export async function runSeed(seed: number): Promise<SeedResult> {
   const loadRandom = new Random(seed, 'load');
   const load = new Load(world, loadRandom);
   repeat(world, loadRandom, loadRandom.pick([1, 2, 3]) * MINUTE_MS, () => load.shift());
-  scheduleMishaps(world, new Random(seed, 'mishaps'));
+  scheduleMishaps(world, load, new Random(seed, 'mishaps'));
   const stopCallFaults = world.gate.intercept(randomCallFaults(new Random(seed, 'calls')));
   const calmFromMs = world.clock.nowMs() + FAULTY_MS + RECOVERY_MS;
   const errors = watchForErrors(world, calmFromMs);

@@ -15,8 +15,13 @@ const OPTIONAL_GROUPS: readonly GroupSpec[] = [
   { name: 'twin', zones: [ZONE_B] },
   { name: 'small', instanceType: 'm5.large' },
   { name: 'large', instanceType: 'c5.2xlarge', zones: [ZONE_B] },
-  { name: 'spot', isSpot: true },
-  { name: 'mixed', isSpot: true, overrides: [{ instanceType: 'm5.xlarge' }, { instanceType: 'r5.xlarge' }] },
+  { name: 'spot', isSpot: true, desiredCapacity: 2 },
+  {
+    name: 'mixed',
+    isSpot: true,
+    minSize: 1,
+    overrides: [{ instanceType: 'm5.xlarge' }, { instanceType: 'r5.xlarge' }],
+  },
   {
     name: 'weighted',
     maxSize: 12,
@@ -41,7 +46,7 @@ export function randomGroups(random: Random): GroupSpec[] {
     zones: random.chance(0.3) ? [ZONE_A, ZONE_B] : [ZONE_A],
     suspendedProcesses: random.chance(0.5) ? ['AZRebalance'] : [],
   };
-  return [general, ...OPTIONAL_GROUPS.filter(() => random.chance(0.27))].map((group) => ({
+  return [general, ...OPTIONAL_GROUPS.filter(() => random.chance(0.25))].map((group) => ({
     maxSize: random.integer(5, 10),
     // The first nodes come of age during the run.
     initialAgeMs: MAX_NODE_AGE_MS - random.integer(0, 30) * MINUTE_MS,
