@@ -5,6 +5,8 @@ export interface Finding {
   readonly remedy: string;
 }
 
+export const NOTHING_TO_DO = 'Nothing to do.';
+
 export function finding(reason: string, message: string, remedy: string): Finding {
   return { reason, message, remedy };
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../model/collections.js';
 import { isTerminating, needsEviction, type Pod } from '../model/pod.js';
 import { amountOf, sumOf, type Resources } from '../model/resources.js';
 import type { NodePool } from '../scheduling/node-pool.js';
@@ -26,7 +27,7 @@ export class Board {
   /** The ready nodes of the groups that keep room for pods. */
   readonly headroomHosts = new Set<string>();
 
-  /** What the expendable pods request, on each ready node that has any. */
+  /** What the expendable pods request, on each node that has any. */
   private readonly reclaimable = new Map<string, Resources>();
   private readonly upcomingByGroup = new Map<string, NodePool>();
   private imaginedCount = 0;
@@ -50,10 +51,10 @@ export class Board {
     this.upcoming = this.simulation.createPool();
     this.bought = this.simulation.createPool();
     this.spare = this.simulation.createPool();
-    for (const { node, pods } of ready) {
-      const expendables = pods.filter((pod) => isExpendable(pod, survey.settings));
-      if (expendables.length > 0)
-        this.reclaimable.set(node.name, sumOf(expendables.map(({ needs }) => needs.requests)));
+    const expendables = cluster.pods.filter((pod) => isExpendable(pod, survey.settings));
+    for (const [name, pods] of groupBy(expendables, ({ nodeName }) => nodeName)) {
+      if (name !== undefined && names.has(name))
+        this.reclaimable.set(name, sumOf(pods.map(({ needs }) => needs.requests)));
     }
   }
 

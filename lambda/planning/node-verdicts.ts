@@ -1,4 +1,4 @@
-import { counted, type Finding } from '../model/finding.js';
+import { counted, NOTHING_TO_DO, type Finding } from '../model/finding.js';
 import type { CancelledDrain, NodeRemoval, NodeState, NodeVerdict } from '../model/plan.js';
 import { isWorkload, podKey } from '../model/pod.js';
 import { removalIdOf } from '../model/record.js';
@@ -18,7 +18,7 @@ export interface NodeDecisions {
 
 type Ruling = Pick<NodeVerdict, 'state' | 'message' | 'remedy'> & Partial<NodeVerdict>;
 
-function ruling(state: NodeState, message: string, remedy = 'Nothing to do.'): Ruling {
+function ruling(state: NodeState, message: string, remedy = NOTHING_TO_DO): Ruling {
   return { state, message, remedy };
 }
 
@@ -54,7 +54,9 @@ function assessedRuling(assessment: Assessment, removal: NodeRemoval | undefined
     : holds[0];
   const summary = removal ? { message: `It is being removed. ${removal.message}`, remedy: undefined } : first;
   return {
-    ...ruling(stateOf(assessment), summary?.message ?? '', summary?.remedy),
+    state: stateOf(assessment),
+    message: summary?.message ?? '',
+    remedy: summary?.remedy ?? NOTHING_TO_DO,
     blockers,
     holds,
     removalId: unneededSinceMs === undefined ? removal?.removalId : removalIdOf(member.instance.id, unneededSinceMs),

@@ -26,7 +26,7 @@ function podVerdicts(survey: Survey, { fates }: Decisions, shouldExplain: boolea
     .map((pod) => {
       const fate = fates.get(pod);
       if (!fate) throw new Error(`The plan says nothing of the pod ${podKey(pod)}.`);
-      return { ...verdictOf(pod, fate, survey.nowMs), fitsNodes: fitting?.get(pod.uid)?.toSorted() };
+      return verdictOf(pod, fate, survey.nowMs, fitting?.get(pod.uid)?.toSorted());
     })
     .sort((a, b) => (a.pod < b.pod ? -1 : 1));
 }

@@ -1,13 +1,10 @@
 import type { Pod } from '../model/pod.js';
-import { amountOf, GIB, type Resources } from '../model/resources.js';
+import { GIB } from '../model/resources.js';
 
 /** In cores, with memory at the 4 GiB a core of general-purpose instances. */
-export function sizeOfResources(resources: Resources): number {
-  return amountOf(resources, 'cpu') / 1000 + amountOf(resources, 'memory') / (4 * GIB);
-}
-
-export function sizeOf(pod: Pod): number {
-  return sizeOfResources(pod.needs.requests);
+export function sizeOf({ needs }: Pod): number {
+  const { cpu = 0, memory = 0 } = needs.requests;
+  return cpu / 1000 + memory / (4 * GIB);
 }
 
 export function largestFirst(pods: readonly Pod[]): Pod[] {

@@ -1,5 +1,5 @@
 import { groupBy } from '../../model/collections.js';
-import { finding, type Finding } from '../../model/finding.js';
+import { finding, NOTHING_TO_DO, type Finding } from '../../model/finding.js';
 import type { Blocker } from '../../model/plan.js';
 import { isWorkload, podKey, type Pod } from '../../model/pod.js';
 import { MINUTE_MS } from '../../model/time.js';
@@ -89,9 +89,7 @@ function assess(
   const holds = [...(keeper ? [keeper] : []), ...standingHolds(member, groupOf(survey, member), survey)];
   if (!keeper && floors.wouldUnbalance([member])) holds.push(ZONE_BALANCE);
   if (own.length < stranded.length) {
-    holds.push(
-      finding('TakesOtherPods', 'Pods from other nodes that are being removed need its room.', 'Nothing to do.'),
-    );
+    holds.push(finding('TakesOtherPods', 'Pods from other nodes that are being removed need its room.', NOTHING_TO_DO));
   }
   const isUnneeded = holds.length === 0 && blockers.every(({ reason }) => reason === WAITS_FOR_COMPLETION);
   if (isUnneeded) floors.remove(member);

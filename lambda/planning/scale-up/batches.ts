@@ -1,7 +1,8 @@
 import { groupBy, sumBy } from '../../model/collections.js';
 import type { Pod } from '../../model/pod.js';
+import { amountOf } from '../../model/resources.js';
 import type { Board } from '../board.js';
-import { sizeOf, sizeOfResources } from '../pod-size.js';
+import { sizeOf } from '../pod-size.js';
 import type { Growable } from '../survey/views.js';
 
 /** Pods that the filters judge alike, so that one refusal stands for all. */
@@ -39,9 +40,10 @@ const NODES_IN_SAMPLE = 40;
 
 /** Of demand for very many nodes, every so-manyth pod; of any other, all. */
 export function sampleOf(batches: readonly Batch[], groups: readonly Growable[]): readonly Batch[] {
-  const largestNode = Math.max(...groups.map(({ template }) => sizeOfResources(template.blueprint.allocatable)));
-  const size = sumBy(batches, ({ sample, pods }) => pods.length * sizeOf(sample));
-  const stride = Math.floor(size / largestNode / NODES_IN_SAMPLE);
+  const nodesFor = (name: string): number =>
+    sumBy(batches, ({ sample, pods }) => pods.length * amountOf(sample.needs.requests, name)) /
+    Math.max(...groups.map(({ template }) => amountOf(template.blueprint.allocatable, name)));
+  const stride = Math.floor(Math.max(nodesFor('cpu'), nodesFor('memory')) / NODES_IN_SAMPLE);
   if (!(stride > 1)) return batches;
   let position = 0;
   return batches

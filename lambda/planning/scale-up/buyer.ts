@@ -65,10 +65,10 @@ export class Buyer {
   }
 
   keep(nodes: readonly NewNode[], reason: ScaleUp['reason']): void {
-    for (const node of nodes) {
-      this.nodes.set(node.name, { ...node, reason });
-      this.board.bought.add(node.name);
-      this.board.groupOfFuture.set(node.name, node.group.name);
+    for (const { name, group, zone, pods } of nodes) {
+      this.nodes.set(name, { name, group, zone, pods, reason });
+      this.board.bought.add(name);
+      this.board.groupOfFuture.set(name, group.name);
     }
   }
 

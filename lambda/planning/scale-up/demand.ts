@@ -30,7 +30,8 @@ export function meetDemand(buyer: Buyer, room: ExistingRoom, homeless: readonly 
   buyer.trim();
 
   for (const { group, pods } of buyer.nodes.values()) {
-    for (const pod of pods) room.fates.set(pod, triggersScaleUp(group.name));
+    const fate = triggersScaleUp(group.name);
+    for (const pod of pods) room.fates.set(pod, fate);
   }
   for (const { sample, pods } of rest) {
     const fate = refused(refusalsOf(buyer, sample, exhaustedBy(sample)));

@@ -1,4 +1,5 @@
 import { formatDuration } from '../../model/duration.js';
+import { NOTHING_TO_DO } from '../../model/finding.js';
 import type { GroupRefusal, PodOutcome, PodVerdict } from '../../model/plan.js';
 import { isTerminating, podKey, type Pod } from '../../model/pod.js';
 import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
@@ -7,8 +8,6 @@ import type { Survey } from '../survey/survey.js';
 import { isExpendable } from '../survey/utilization.js';
 
 export type Fate = Omit<PodVerdict, 'pod' | 'uid' | 'pendingSeconds'>;
-
-const NOTHING_TO_DO = 'Nothing to do.';
 
 function fate(outcome: PodOutcome, message: string, remedy = NOTHING_TO_DO): Fate {
   return { outcome, message, remedy };
@@ -66,7 +65,7 @@ export function cancelsDrain(node: string): Fate {
 }
 
 export function triggersScaleUp(group: string): Fate {
-  return { ...fate('triggers-scale-up', `The group ${group} grows for it.`), group };
+  return { outcome: 'triggers-scale-up', message: `The group ${group} grows for it.`, remedy: NOTHING_TO_DO, group };
 }
 
 const CIRCUMSTANCES = new Set(['MaxSize', 'ClusterLimit', 'Backoff', 'PurchasesDidNotHelp']);
@@ -84,7 +83,12 @@ export function refused(groups: readonly GroupRefusal[]): Fate {
   return { ...fate('no-group-fits', message, closest.remedy), groups };
 }
 
-export function verdictOf(pod: Pod, podFate: Fate, nowMs: number): PodVerdict {
+export function verdictOf(
+  pod: Pod,
+  podFate: Fate,
+  nowMs: number,
+  fitsNodes: readonly string[] | undefined,
+): PodVerdict {
   const pendingSeconds = Math.max(0, Math.floor((nowMs - pod.createdAtMs) / SECOND_MS));
-  return { pod: podKey(pod), uid: pod.uid, ...podFate, pendingSeconds };
+  return { pod: podKey(pod), uid: pod.uid, ...podFate, pendingSeconds, fitsNodes };
 }

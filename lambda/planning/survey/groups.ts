@@ -12,7 +12,7 @@ import type { SurveyInput } from './input.js';
 import { trackRegistration } from './instances.js';
 import { failedAttemptOf, launchFailureOf, nextBackoff, trackSize, type Failure } from './launches.js';
 import { viewNode } from './nodes.js';
-import type { GroupView, Member } from './views.js';
+import { isMember, type GroupView, type Member } from './views.js';
 
 /** AWS enforces the ASG's own bounds, so `--nodes` can only narrow them. */
 export function boundsOf(group: GroupState, settings: Settings): { minSize: number; maxSize: number } {
@@ -31,14 +31,12 @@ function scheduledMinSize(group: Group, { settings, nowMs }: SurveyInput): numbe
 }
 
 function membersOf(group: Group, tags: GroupTags, options: GroupOptions, input: SurveyInput): Member[] {
-  return group.instances.flatMap((instance) => {
+  const views = group.instances.flatMap((instance) => {
     const node = input.nodeByInstance.get(instance.id);
-    if (!node) return [];
     const dollarsPerHour = tags.dollarsPerHour ?? group.dollarsPerHourByType[instance.typeName];
-    return [
-      { ...viewNode(node, { group, instance, options }, input), instance, groupName: group.name, dollarsPerHour },
-    ];
+    return node ? viewNode(node, { group, instance, options, dollarsPerHour }, input) : [];
   });
+  return views.filter(isMember);
 }
 
 function registrationFailure(timedOut: readonly Instance[], options: GroupOptions, nowMs: number): Failure | undefined {

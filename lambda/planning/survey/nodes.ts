@@ -11,6 +11,7 @@ export interface Membership {
   readonly group: Group;
   readonly instance: Instance;
   readonly options: GroupOptions;
+  readonly dollarsPerHour: number | undefined;
 }
 
 /** A warm-pool instance wakes up under a Node that registered long ago. */
@@ -40,5 +41,17 @@ export function viewNode(observed: Node, membership: Membership | undefined, inp
   const pods = input.podsByNode.get(node.name) ?? [];
   const isReady = isNodeReady(facts, settings);
   const { utilization, isUnderUsed } = measureUse(node, pods, settings, options, nowMs);
-  return { node, pods, condition: conditionOf(facts, isReady), isReady, utilization, isUnderUsed, record };
+  return {
+    node,
+    pods,
+    condition: conditionOf(facts, isReady),
+    isReady,
+    utilization,
+    isUnderUsed,
+    record,
+    // Set here, since V8 gives each spread copy with added fields a hidden class of its own, which slows every reader.
+    instance: membership?.instance,
+    groupName: membership?.group.name,
+    dollarsPerHour: membership?.dollarsPerHour,
+  };
 }

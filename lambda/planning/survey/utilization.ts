@@ -1,7 +1,7 @@
 import type { Settings } from '../../config/settings.js';
 import type { Node } from '../../model/node.js';
 import { isPastDeadline, type Pod } from '../../model/pod.js';
-import { amountOf } from '../../model/resources.js';
+import { amountOf, type Resources } from '../../model/resources.js';
 import type { GroupOptions } from '../templates/group-tags.js';
 
 export const ACCELERATOR_LABEL = 'k8s.amazonaws.com/accelerator';
@@ -23,24 +23,26 @@ export function measureUse(
   options: GroupOptions,
   nowMs: number,
 ): { utilization: number; isUnderUsed: boolean } {
-  const ratioOf = (name: string): number => {
+  const isIgnored = (pod: Pod): boolean =>
+    pod.isDaemon ? options.ignoreDaemonSetsUtilization : pod.isMirror && settings.ignoreMirrorPodsUtilization;
+  const ratioOf = (read: (resources: Resources) => number | undefined): number => {
     let requested = 0;
-    let available = amountOf(node.allocatable, name);
+    let available = read(node.allocatable) ?? 0;
     for (const pod of pods) {
-      const amount = amountOf(pod.needs.requests, name);
-      const isIgnored = pod.isDaemon
-        ? options.ignoreDaemonSetsUtilization
-        : pod.isMirror && settings.ignoreMirrorPodsUtilization;
-      if (isIgnored) available -= amount;
+      const amount = read(pod.needs.requests) ?? 0;
+      if (isIgnored(pod)) available -= amount;
       else if (!isExpendable(pod, settings) && !isPastDeadline(pod, nowMs)) requested += amount;
     }
     return available > 0 ? requested / available : 0;
   };
   const gpu = advertisedGpu(node);
   if (gpu === undefined && !(ACCELERATOR_LABEL in node.labels)) {
-    const utilization = Math.max(ratioOf('cpu'), ratioOf('memory'));
+    const utilization = Math.max(
+      ratioOf(({ cpu }) => cpu),
+      ratioOf(({ memory }) => memory),
+    );
     return { utilization, isUnderUsed: utilization <= options.scaleDownUtilizationThreshold };
   }
-  const utilization = gpu === undefined ? 0 : ratioOf(gpu);
+  const utilization = gpu === undefined ? 0 : ratioOf((resources) => resources[gpu]);
   return { utilization, isUnderUsed: utilization <= options.scaleDownGpuUtilizationThreshold };
 }
