@@ -14,6 +14,7 @@ export async function run(args: readonly string[], streams: Streams): Promise<nu
     .description('A serverless Kubernetes node autoscaler for AWS Auto Scaling groups.')
     .version(manifest.version)
     .exitOverride()
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({
       writeOut: (text) => streams.stdout.write(text),
       writeErr: (text) => streams.stderr.write(text),

@@ -9,7 +9,7 @@ const YAML_SEPARATOR = /^---/m;
 export async function parseDocuments(text: string): Promise<unknown[]> {
   if (JSON_OPENING.test(text)) {
     try {
-      return [JSON.parse(text)];
+      return [JSON.parse(text) as unknown];
     } catch {
       if (!YAML_SEPARATOR.test(text)) return parseJsonSequence(text);
     }

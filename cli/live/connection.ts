@@ -60,6 +60,7 @@ export class Connection {
       const target = targetOfEntry(this.kubernetes().clusterName);
       if (givenName === undefined || givenName === target.clusterName) return target;
     } catch (error) {
+      if (this.options.kubeconfig !== undefined || this.options.context !== undefined) throw error;
       if (givenName === undefined) {
         throw new Error(`${messageOf(error)}\nGive a --kubeconfig, or name the cluster with --cluster-name.`, {
           cause: error,

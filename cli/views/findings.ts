@@ -1,8 +1,8 @@
-import type { Finding } from '../../lambda/model/plan.js';
+import { type Finding, NOTHING_TO_DO } from '../../lambda/model/finding.js';
 import { type Line, toned } from '../terminal/text.js';
 
 export function asksForAction(remedy: string): boolean {
-  return remedy !== '' && remedy !== 'Nothing to do.';
+  return remedy !== '' && remedy !== NOTHING_TO_DO;
 }
 
 export function remedyLines(remedy: string, indent = ''): Line[] {

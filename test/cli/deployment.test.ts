@@ -46,6 +46,12 @@ describe('finding the deployment', () => {
     expect(await json(['resume', staging, PROD], naming('other'))).toMatchObject({ cluster: 'prod' });
   });
 
+  it('refuses a context that was asked for and is not there', async () => {
+    const { stderr } = await ebbtide(['pause', PROD, kubeconfig('prod'), '--context=other']);
+    expect(stderr).toMatch(/no context named "other"/);
+    expect(await store.control.readPause()).toBeUndefined();
+  });
+
   it('says what to give when there is neither a name nor a kubeconfig', async () => {
     expect((await ebbtide(['plan'])).stderr).toMatch(/no kubeconfig at .*\n.*--cluster-name/);
   });

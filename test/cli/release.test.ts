@@ -49,10 +49,11 @@ it('goes on past a node that it cannot patch, and finishes when run again', asyn
   const world = await worldWithIdleNodes();
   world.faults.once('patch nodes', 'server-error');
   expect(await release(world)).toMatchObject({
-    restoredNodes: ['general-2'],
-    left: [expect.stringMatching(/^general-1: /)],
+    restoredNodes: [expect.any(String)],
+    left: [expect.stringMatching(/^general-\d: .* 503/)],
   });
-  expect(await release(world)).toMatchObject({ restoredNodes: ['general-1'], left: [] });
+  expect(await release(world)).toMatchObject({ restoredNodes: [expect.any(String)], left: [] });
+  expect(world.nodeNames().flatMap((name) => taintsOf(world, name))).toEqual([]);
 });
 
 it('keeps the copy of a protection whose group it cannot find', async () => {
