@@ -1,5 +1,5 @@
 import { asDraining } from '../model/node-marks.js';
-import type { Pod } from '../model/pod.js';
+import { dependsOnOthers, type Pod } from '../model/pod.js';
 import type { Board } from './board.js';
 import { largestFirst } from './pod-size.js';
 
@@ -19,7 +19,18 @@ export function relocate(
   for (const pod of pods) simulation.unplace(pod, nodeName);
   const rehome = (pod: Pod): string | undefined =>
     board.headroomPools.has(pod) ? board.placeHeadroom(pod) : place(pod);
-  const homeless = largestFirst(pods).filter((pod) => rehome(pod) === undefined);
-  // A pod with affinity may have been waiting for one that moved after it.
-  return homeless.filter((pod) => pod.needs.affinity.length === 0 || rehome(pod) === undefined);
+  // A refusal can cost a look at every node, so it stands for the like pods that follow.
+  let refused: Pod | undefined;
+  const homeless = largestFirst(pods).filter((pod) => {
+    const isAlike =
+      refused?.priority === pod.priority &&
+      refused.mayPreempt === pod.mayPreempt &&
+      simulation.shapeOf(refused) === simulation.shapeOf(pod);
+    if (isAlike && !board.headroomPools.has(pod)) return true;
+    refused = rehome(pod) === undefined ? pod : undefined;
+    return refused !== undefined;
+  });
+  // Spread or affinity may have been waiting for a pod that moved later.
+  const hasMovedAny = homeless.length < pods.length;
+  return homeless.filter((pod) => !hasMovedAny || !dependsOnOthers(pod) || rehome(pod) === undefined);
 }
