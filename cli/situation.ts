@@ -4,6 +4,7 @@ import { parseFlagsAndOperands } from '../lambda/config/flags.js';
 import type { Settings } from '../lambda/config/settings.js';
 import { EMPTY_MEMORY, type Memory } from '../lambda/model/memory.js';
 import type { Snapshot } from '../lambda/model/snapshot.js';
+import { inNameOrder } from './input/name-order.js';
 import { readFiles } from './input/read-files.js';
 import type { ConnectionOptions } from './options.js';
 import type { Terminal } from './terminal/terminal.js';
@@ -33,6 +34,6 @@ export async function loadSituation(
   const [saved] = dump.snapshots;
   if (saved !== undefined) return { ...saved, settings: parseFlagsAndOperands(args, saved.settings).settings };
   const groups = groupsFrom(mergeAwsDocuments(dump.awsDocuments), settings);
-  const snapshot = { cluster: dump.cluster.build(), groups, machines: {}, records: [] };
+  const snapshot = { cluster: inNameOrder(dump.cluster.build()), groups, machines: {}, records: [] };
   return { snapshot, memory: EMPTY_MEMORY, settings, nowMs: Date.now() };
 }

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { inNameOrder } from '../../cli/input/name-order.js';
 import { snapshotFileOf } from '../../cli/input/snapshot-file.js';
 import { groupsFrom } from '../../lambda/aws/convert/groups.js';
 import { parseFlags } from '../../lambda/config/flags.js';
@@ -10,7 +11,7 @@ import { ACCOUNT, CLUSTER, ebbtide, exampleAccount, exampleObjects, file, json, 
 const FLAG = '--scale-down-unneeded-time=0s';
 const { settings } = parseFlags([FLAG]);
 const snapshot = {
-  cluster: clusterOf(exampleObjects()),
+  cluster: inNameOrder(clusterOf(exampleObjects())),
   groups: groupsFrom(exampleAccount(), settings),
   machines: {},
   records: [],
