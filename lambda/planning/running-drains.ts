@@ -79,15 +79,9 @@ export class RunningDrains {
 
   /** Cancels the first drain whose node has room for the pod beside what is still there, and seats the pod. */
   cancelToFit(pod: Pod): string | undefined {
-    const { simulation } = this.board;
     for (const [name, member] of this.running) {
       const cause = causeOf(member);
-      if (!member.isReady || !isVoluntary(cause)) continue;
-      const fits = this.board.tryOut(() => {
-        simulation.updateNode(asRestored(member.node));
-        return simulation.fits(pod, name);
-      });
-      if (!fits) continue;
+      if (!isVoluntary(cause) || !this.wouldFitOn(member, pod)) continue;
       // Unless it counts as failed, the same drain would be chosen again, and evict the same pods again.
       const isFailure = (cause !== 'unneeded' && cause !== 'adopted') || wasEvictedBy(member, pod);
       this.cancel(name, {
@@ -96,34 +90,67 @@ export class RunningDrains {
         pod: podKey(pod),
         isFailure,
       });
-      simulation.place(pod, name);
+      this.board.simulation.place(pod, name);
       return name;
     }
     return undefined;
   }
 
   /**
-   * Reserves room for the pods that are still to be evicted. A voluntary drain that would strand one is cancelled;
-   * the pods that other drains would strand are the answer, and need new nodes.
+   * Reserves room for the pods that are still to be evicted, and answers with those that need new nodes. A voluntary
+   * drain that would strand a pod is cancelled instead, unless it lost the room to pending pods.
    */
   reserveRoom(room: { place(pod: Pod): string | undefined; settleZoneless(): void }): Pod[] {
-    const { board } = this;
-    const modelledPods = ({ node }: Member): Pod[] =>
-      board.podsToRehome(node.name).filter(({ needs }) => needs.unmodelled.length === 0);
+    const { simulation } = this.board;
     const forced = this.continuing.filter((member) => !isVoluntary(causeOf(member)));
-    const homeless = forced.flatMap((member) =>
-      relocate(board, member.node.name, modelledPods(member), (pod) => room.place(pod)),
-    );
+    const homeless = forced.flatMap((member) => this.rehome(member, (pod) => room.place(pod)));
     room.settleZoneless();
 
     for (const member of this.continuing.filter((candidate) => isVoluntary(causeOf(candidate)))) {
-      const checkpoint = board.simulation.checkpoint();
-      const [stranded] = relocate(board, member.node.name, modelledPods(member), (pod) => board.placeAnywhere(pod));
+      const checkpoint = simulation.checkpoint();
+      const [stranded] = this.rehome(member);
       if (!stranded) continue;
-      board.simulation.rollback(checkpoint);
-      const message = `${podKey(stranded)} no longer has anywhere to go.`;
-      this.cancel(member.node.name, { reason: 'NoPlaceToMovePods', message, pod: podKey(stranded), isFailure: true });
+      simulation.rollback(checkpoint);
+      if (this.lostRoomToPendingPods(member)) homeless.push(...this.rehome(member));
+      else {
+        const message = `${podKey(stranded)} no longer has anywhere to go.`;
+        this.cancel(member.node.name, { reason: 'NoPlaceToMovePods', message, pod: podKey(stranded), isFailure: true });
+      }
     }
     return homeless;
+  }
+
+  private rehome({ node }: Member, place = (pod: Pod): string | undefined => this.board.placeAnywhere(pod)): Pod[] {
+    const modelled = this.board.podsToRehome(node.name).filter(({ needs }) => needs.unmodelled.length === 0);
+    return relocate(this.board, node.name, modelled, place);
+  }
+
+  private wouldFitOn({ node, isReady }: Member, pod: Pod): boolean {
+    const { simulation } = this.board;
+    return (
+      isReady &&
+      this.board.tryOut(() => {
+        simulation.updateNode(asRestored(node));
+        return simulation.fits(pod, node.name);
+      })
+    );
+  }
+
+  /** The drain had that room first, so pods that its own node could not hold either are demand for a new one. */
+  private lostRoomToPendingPods(member: Member): boolean {
+    const { simulation, awaited, ready } = this.board;
+    const isRefused = (pod: Pod): boolean => pod.nodeName === undefined && pod.unscheduledReason === 'Unschedulable';
+    const seats = [...awaited.keys()]
+      .filter((name) => ready.has(name))
+      .flatMap((name) =>
+        simulation
+          .podsOn(name)
+          .filter(isRefused)
+          .map((pod) => ({ pod, name })),
+      );
+    return this.board.tryOut(() => {
+      for (const { pod, name } of seats) simulation.unplace(pod, name);
+      return !seats.some(({ pod }) => this.wouldFitOn(member, pod)) && this.rehome(member).length === 0;
+    });
   }
 }

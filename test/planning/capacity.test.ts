@@ -54,7 +54,8 @@ describe('capacity on its way', () => {
       instances: ['n1'],
     });
     const objects = [node('n1', aged(1)), pod('train', { requests: { 'nvidia.com/gpu': '1' } })];
-    expect(planFor({ objects, groups: [gpus], flags: AT_ONCE })).toMatchObject({ added: {}, drained: [] });
+    const { added, drained } = planFor({ objects, groups: [gpus], flags: AT_ONCE });
+    expect([added, drained]).toEqual([{}, []]);
   });
 
   it('seats each pod in the group that grew for it, so that another packing buys nothing twice', () => {

@@ -86,6 +86,14 @@ describe('pods that are still to be evicted', () => {
     expect(added).toEqual({});
   });
 
+  it.each([
+    ['3', { added: { general: 1 }, cancelled: [] }],
+    ['2', { added: {}, cancelled: ['n2'] }],
+  ])('and a pending pod of %s CPU cannot both count on the same room', (cpu, outcome) => {
+    const { added, cancelled } = planWith([usedNode('n1', '1'), draining, movable, pod('web', { cpu })]);
+    expect({ added, cancelled }).toEqual(outcome);
+  });
+
   it('spend their budget before any new drain can', () => {
     const twin = pod('twin', { node: 'n1', labels: { app: 'web' } });
     const result = planWith([
