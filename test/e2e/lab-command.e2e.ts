@@ -1,6 +1,7 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { SetDesiredCapacityCommand } from '@aws-sdk/client-auto-scaling';
 import { expect, it, onTestFinished } from 'vitest';
@@ -24,7 +25,7 @@ async function startCommand(...args: string[]) {
 
   const env = Object.fromEntries([...output.matchAll(/^export (\w+)='(.*)'$/gm)].map((match) => match.slice(1)));
   const kubectl = async (line: string) =>
-    (await run(tools.kubectl, ['--cache-dir=', ...line.split(' ')], { env })).stdout.trim();
+    (await run(tools.kubectl, line.split(' '), { env: { ...env, HOME: dirname(env.KUBECONFIG) } })).stdout.trim();
   for (const [, line] of output.matchAll(/^kubectl (?!get)(.*)$/gm)) await kubectl(line!);
   const isServing = async () =>
     expect(await kubectl('get deployment web -o jsonpath={.status.readyReplicas}')).toBe('10');

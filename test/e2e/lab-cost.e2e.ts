@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { until, useScene } from './lab-scene.js';
+import { useScene } from './lab-scene.js';
 import { deployment } from './lab-workloads.js';
 
 const SPOT_NOTICE_MS = 120_000;

@@ -152,18 +152,15 @@ export class Scene {
     return until(() => expect(this.ebbtide.log).toContainEqual(expect.objectContaining(fields)));
   }
 
-  /** Waits until Ebbtide has read the groups this many more times, which takes at least a scan interval each. */
+  /** Waits for this many more iterations. Each ends by saving its status. */
   async iterations(count: number) {
-    const keys: string[] = [];
-    const { cloud } = this.lab;
-    const listener = ({ operation, accessKeyId }: any) => {
-      if (operation === 'DescribeAutoScalingGroups' && this.ebbtide.iterationFunction.containerWith(accessKeyId)) {
-        keys.push(accessKeyId);
-      }
+    let finished = 0;
+    const listener = ({ operation, input }: any) => {
+      if (operation === 'PutItem' && input.Item.pk.S === 'control' && input.Item.sk.S === 'status') finished++;
     };
-    cloud.on('answered', listener);
-    await until(() => expect(keys.length).toBeGreaterThan(count));
-    cloud.off('answered', listener);
+    this.lab.cloud.on('answered', listener);
+    await until(() => expect(finished).toBeGreaterThan(count));
+    this.lab.cloud.off('answered', listener);
   }
 
   private async listPods(query: string): Promise<any[]> {
