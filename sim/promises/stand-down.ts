@@ -36,13 +36,15 @@ export function watchStandDown({ world, report }: Watch): void {
     return autoscaler.settings.dryRun ? 'in a dry run' : undefined;
   };
 
-  const reasonsAtStart = new WeakMap<Run, string | undefined>();
-  autoscaler.listen({ started: (run) => reasonsAtStart.set(run, reasonNow()) });
+  // A reason counts against a run only if it has held at every one of the run's calls.
+  const lastingReasons = new WeakMap<Run, string | undefined>();
+  autoscaler.listen({ started: (run) => lastingReasons.set(run, reasonNow()) });
   world.gate.observe({
     arriving(call) {
+      const reason = lastingReasons.get(call.run);
+      if (reason !== undefined && reason !== reasonNow()) lastingReasons.set(call.run, undefined);
       if (!ACTIONS.has(call.operation)) return;
-      const reason = reasonsAtStart.get(call.run);
-      if (reason !== undefined && reason === reasonNow()) report('P9', `${describeCall(call)} acted ${reason}`);
+      if (lastingReasons.get(call.run) !== undefined) report('P9', `${describeCall(call)} acted ${reason}`);
       const { AutoScalingGroupName, InstanceId = '' } = call.input as Partial<Record<string, string>>;
       const group = account.groupsByName.get(AutoScalingGroupName ?? account.instance(InstanceId)?.group ?? '');
       if (group && hasOptedOut(group)) report('P9', `${describeCall(call)} acted on a group that opted out`);
