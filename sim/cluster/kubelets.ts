@@ -13,7 +13,7 @@ const UNREACHABLE_TOLERATION_MS = 5 * MINUTE_MS;
 const POD_START_MS = 3 * SECOND_MS;
 const POD_REPORT_MS = 1500;
 
-const NOT_READY: Taint = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' };
+export const NOT_READY: Taint = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' };
 const UNREACHABLE: Taint = { key: 'node.kubernetes.io/unreachable', effect: 'NoSchedule' };
 const UNREACHABLE_EVICTION: Taint = { ...UNREACHABLE, effect: 'NoExecute' };
 

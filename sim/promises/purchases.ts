@@ -3,8 +3,10 @@ import { MINUTE_MS } from '../../lambda/model/time.js';
 import { countedUnits } from '../account/scaling.js';
 import { isCounted } from '../account/state.js';
 import type { DesiredChange, SimGroup, SimInstance } from '../account/types.js';
-import { appOf, HARD_TAINT, hasTaint, isReady, isWorkload } from '../cluster/facts.js';
-import type { PodObject } from '../cluster/objects.js';
+import { appOf, HARD_TAINT, hasTaint, isReady, isWorkload, SOFT_TAINT } from '../cluster/facts.js';
+import { NOT_READY } from '../cluster/kubelets.js';
+import type { NodeObject, PodObject } from '../cluster/objects.js';
+import { taintsOf } from '../machines.js';
 import type { Run } from '../runtime/call.js';
 import { dependsOnZone, hasOptedOut, isLaunching, podsPerNode } from './new-nodes.js';
 import type { Watch } from './watch.js';
@@ -18,6 +20,14 @@ interface Grounds {
   readonly pods: Map<string | undefined, PodObject>;
   readonly leavingInstances: Set<string>;
   readonly comingByGroup: ReadonlyMap<string, number>;
+}
+
+/** Not ready yet, and closed by nobody. */
+function isStarting(node: NodeObject, group: SimGroup): boolean {
+  const expected = [NOT_READY.key, SOFT_TAINT, ...taintsOf(group).map(({ key }) => key)];
+  return (
+    !isReady(node) && !node.spec.unschedulable && (node.spec.taints ?? []).every(({ key }) => expected.includes(key))
+  );
 }
 
 /** P5: one need buys capacity once. The bound is generous, since it packs each workload on nodes of its own. */
@@ -72,7 +82,7 @@ export class Purchases {
       const node = world.machines.nodeOf(instance);
       const isYoung = world.clock.nowMs() - instance.launchedAtMs < SURELY_COMING_MS;
       const isWell = isCounted(instance) && instance.machineState !== 'stopped' && !witness.isReclaimed(instance);
-      return isYoung && isWell && (node === undefined ? !world.machines.hasJoined(instance) : !isReady(node));
+      return isYoung && isWell && (node === undefined ? !world.machines.hasJoined(instance) : isStarting(node, group));
     };
     const unmet = desiredCapacity - countedUnits(group);
     return Math.max(0, group.instances.filter(isComing).length + (isLaunching(group) ? unmet : Math.min(0, unmet)));
