@@ -23,6 +23,12 @@ export interface Backoff {
   readonly message: string;
 }
 
+/** Drains whose pods took up headroom that then had to be bought again. */
+export interface HeadroomLoss {
+  readonly atMs: number;
+  readonly count: number;
+}
+
 export interface GroupMemory {
   readonly firstSeenAtMs: number;
   readonly desiredCapacity: number;
@@ -32,6 +38,7 @@ export interface GroupMemory {
   /** When it was last met again. Launch failures before that are history. */
   readonly metAtMs?: number;
   readonly backoff?: Backoff;
+  readonly headroomLoss?: HeadroomLoss;
   readonly template?: LearnedTemplate;
 }
 

@@ -145,7 +145,7 @@ export function dependsOnOthers({ needs }: Pod): boolean {
 }
 
 /** Covers the kubelet's SIGKILL at the deadline, and its report to the API server. */
-export const DELETION_MARGIN_MS = 30_000;
+const DELETION_MARGIN_MS = 30_000;
 
 /** Stuck on a finalizer or a dead kubelet: it no longer holds its node. */
 export function isPastDeadline(pod: Pod, nowMs: number): boolean {

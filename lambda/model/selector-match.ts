@@ -13,7 +13,7 @@ function isGreater(left: string | undefined, right: string | undefined): boolean
   return INTEGER.test(left) && INTEGER.test(right) && BigInt(left) > BigInt(right);
 }
 
-export function meetsRequirement({ operator, values }: Requirement, value: string | undefined): boolean {
+function meetsRequirement({ operator, values }: Requirement, value: string | undefined): boolean {
   switch (operator) {
     case 'In':
       return value !== undefined && values.includes(value);

@@ -9,6 +9,7 @@ import { Board } from './board.js';
 import { decide, type Decisions } from './decisions.js';
 import { planUnregisteredRemovals, planWithdrawals } from './failed-capacity.js';
 import { groupVerdict } from './group-verdicts.js';
+import { noteHeadroomLosses } from './headroom-losses.js';
 import { nodeVerdicts } from './node-verdicts.js';
 import { noticesOf } from './notices.js';
 import { timerStartMs } from './scale-down/candidates.js';
@@ -32,11 +33,16 @@ function podVerdicts(survey: Survey, { fates }: Decisions, shouldExplain: boolea
 }
 
 /** Only what was observed. What is then done is added by whoever does it, so a dry run records no action. */
-function nextMemory(survey: Survey, identity: ClusterMemory, { assessments, purchases }: Decisions): Memory {
+function nextMemory(
+  survey: Survey,
+  identity: ClusterMemory,
+  plan: Plan,
+  { assessments, purchases }: Decisions,
+): Memory {
   const timed = survey.settings.consolidation === 'replace' ? assessments : [];
   return {
     cluster: { identity },
-    groups: Object.fromEntries(survey.groups.map(({ name, memory }) => [name, memory])),
+    groups: noteHeadroomLosses(survey, plan.scaleUps),
     instances: survey.instanceMemory,
     unneededSinceMs: Object.fromEntries(
       assessments.flatMap(({ member, unneededSinceMs }) =>
@@ -99,5 +105,8 @@ export function makePlan(
   };
   // What another cluster shows must not be remembered as this one's.
   const isElsewhere = standDown?.reason === WRONG_CLUSTER;
-  return { plan, memory: isElsewhere ? { ...memory, cluster: { identity } } : nextMemory(survey, identity, decisions) };
+  return {
+    plan,
+    memory: isElsewhere ? { ...memory, cluster: { identity } } : nextMemory(survey, identity, plan, decisions),
+  };
 }

@@ -163,6 +163,11 @@ describe('balancing', () => {
     expect(planFor({ objects: [four], groups, flags: [...flags, ...more] }).added).toEqual(added);
   });
 
+  it('leaves out a group at zero whose tags give it a label that the live nodes lack', () => {
+    const groups = [group('a', { instances: ['a1'] }), labelled('b', ZONE_B, 'blue')];
+    expect(planFor({ objects: [usedNode('a1', '4'), four], groups, flags }).plan.scaleUps).toHaveLength(1);
+  });
+
   it.each([
     ['16200Mi', 2],
     ['15Gi', 1],

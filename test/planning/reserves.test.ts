@@ -1,9 +1,12 @@
 import { describe, expect, it } from 'vitest';
+import type { Memory } from '../../lambda/model/memory.js';
 import { node, pod } from '../support/objects.js';
 import {
   AT_ONCE,
   group,
+  minutesFromNow,
   planFor,
+  record,
   TEMPLATE_TAG,
   usedNode,
   type GroupOptions,
@@ -94,6 +97,40 @@ describe('room for pods', () => {
     expect(result.plan.nodes.filter(({ state }) => state === 'spare')).toMatchObject([
       { holds: [{ reason: 'Headroom' }] },
     ]);
+  });
+});
+
+describe('headroom that a drain used up', () => {
+  const objects = [usedNode('busy', '3'), usedNode('n1', '1')];
+  const flags = [...AT_ONCE, '--scale-down-delay-after-add=0s', '--headroom=group=general,nodes=1'];
+
+  function buyBack(minute: number, memory?: Memory, podUids = ['web']) {
+    const records = [record('gone', { phase: 'done', podUids, closedAtMs: minutesFromNow(minute - 1) })];
+    const groups = [group('general', { instances: ['busy', 'n1'] })];
+    return planFor({ objects, groups, flags, records, memory, nowMs: minutesFromNow(minute) }).memory;
+  }
+
+  function keepingAt(minute: number, memory: Memory) {
+    const groups = [group('general', { instances: ['busy', 'n1', 'spare'] })];
+    return planFor({
+      objects: [...objects, node('spare')],
+      groups,
+      flags,
+      memory,
+      nowMs: minutesFromNow(minute),
+    }).keeping('n1');
+  }
+
+  it('stops further drains, for longer each time', () => {
+    const once = buyBack(0);
+    expect([keepingAt(29, once), keepingAt(30, once)]).toEqual([['HeadroomLost'], []]);
+    const twice = buyBack(40, once);
+    expect([keepingAt(129, twice), keepingAt(130, twice)]).toEqual([['HeadroomLost'], []]);
+  });
+
+  it('is forgotten after a quiet time, and never put down to the removal of an empty node', () => {
+    expect(keepingAt(630, buyBack(600, buyBack(0)))).toEqual([]);
+    expect(keepingAt(1, buyBack(0, undefined, []))).toEqual([]);
   });
 });
 

@@ -1,7 +1,9 @@
 import { finding, type Finding } from '../../model/finding.js';
 import { isInService } from '../../model/group.js';
+import { needsEviction } from '../../model/pod.js';
 import { leftAloneUntilMs, type DeletionRecord } from '../../model/record.js';
 import { isoTime } from '../../model/time.js';
+import { restAfterLoss } from '../headroom-losses.js';
 import { clusterUnhealthy, unreadGroup } from '../scale-up/availability.js';
 import { paused } from '../stand-down.js';
 import type { Survey } from '../survey/survey.js';
@@ -30,6 +32,7 @@ export function standingHolds(member: Member, view: GroupView, survey: Survey): 
     group.suspendedProcesses.includes('Terminate') &&
       finding('TerminateSuspended', "The group's Terminate process is suspended.", 'Resume the process.'),
     !isInService(instance) && finding('NotInService', `The instance is ${instance.lifecycleState}.`, WAIT),
+    member.isReady && member.pods.some(needsEviction) && restAfterLoss(view.memory.headroomLoss, nowMs),
     record?.phase === 'cancelling' && finding('Restoring', 'Its last drain is being undone.', WAIT),
     nowMs < retryAtMs &&
       finding(

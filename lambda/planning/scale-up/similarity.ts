@@ -1,6 +1,7 @@
 import type { Settings } from '../../config/settings.js';
 import { amountOf, sumOf, type Resources } from '../../model/resources.js';
 import type { Growable } from '../survey/views.js';
+import { parseGroupTags } from '../templates/group-tags.js';
 
 const IGNORED_LABELS = new Set([
   'kubernetes.io/hostname',
@@ -55,9 +56,8 @@ export function areSimilar(a: Growable, b: Growable, settings: Settings): boolea
   if ((a.template.source === 'model') === (b.template.source === 'model')) {
     return keys.every(isEqual) && haveLikeResources(a, b, settings);
   }
-  // A model is only an estimate of a real node, so a group at zero is compared on its type and the labels both have.
-  return (
-    first.typeName === second.typeName &&
-    keys.filter((key) => key in first.labels && key in second.labels).every(isEqual)
-  );
+  // A model is only an estimate of a real node, so it is compared on its type, its tags and the labels both have.
+  const tagged = parseGroupTags((a.template.source === 'model' ? a : b).group.tags).labels;
+  const isKnown = (key: string): boolean => key in tagged || (key in first.labels && key in second.labels);
+  return first.typeName === second.typeName && keys.filter(isKnown).every(isEqual);
 }
