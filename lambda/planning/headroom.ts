@@ -26,7 +26,7 @@ function placeClearOfSpares(board: Board, pod: Pod): string | undefined {
   return heedsSoftTaint(board, pod) ? board.placeIn(pod, board.ready) : undefined;
 }
 
-function placeOnEmptiest({ simulation }: Board, pod: Pod, names: readonly string[]): string | undefined {
+export function placeOnEmptiest({ simulation }: Board, pod: Pod, names: readonly string[]): string | undefined {
   const shareOf = (name: string, resource: string): number =>
     simulation.requestedOn(name, resource) / (amountOf(simulation.node(name).allocatable, resource) || 1);
   let best: { name: string; load: number } | undefined;

@@ -15,9 +15,11 @@ import type { Buyer } from '../scale-up/buyer.js';
 import { fitsSpareNode, heedsSoftTaint } from '../headroom.js';
 import { groupOf, type Survey } from '../survey/survey.js';
 import { isMember, type Growable, type Member } from '../survey/views.js';
+import { mayLookAhead } from './familiarity.js';
+import { jobsWorthFinishing } from './jobs.js';
 import { bestOf, packEvenly, swapForPrice, swapForPriority, type Swap } from './savings.js';
 import { playSwap } from './trial.js';
-import { NODES_TRIED, setsToSwap, wastedDollarsPerHour } from './worth.js';
+import { dollarsPerWork, NODES_TRIED, setsToSwap } from './worth.js';
 
 export interface ReplacementContext {
   readonly buyer: Buyer;
@@ -80,10 +82,12 @@ function findSwap(
   const { survey } = buyer.board;
   const ranked = members
     .filter((member) => isSettled(survey, member))
-    .sort((a, b) => wastedDollarsPerHour(b) - wastedDollarsPerHour(a));
+    .map((member) => ({ member, rate: dollarsPerWork(member) }))
+    .sort((a, b) => b.rate - a.rate)
+    .map(({ member }) => member);
   const takesSpareNode = (pod: Pod): boolean =>
     needsEviction(pod) && !heedsSoftTaint(buyer.board, pod) && fitsSpareNode(buyer.board, pod);
-  // The most wasteful few, and a few more in turn.
+  // The dearest few for their work, and a few more in turn.
   const turn = (Math.floor(survey.nowMs / survey.settings.scanIntervalMs) * NODES_TRIED) % Math.max(1, ranked.length);
   const tried = [...new Set([...ranked.slice(0, NODES_TRIED), ...ranked.slice(turn, turn + NODES_TRIED)])].filter(
     (member) =>
@@ -92,7 +96,9 @@ function findSwap(
       !floors.holdOn([member]) &&
       admission.objectionsTo(member).holds.length === 0,
   );
-  const sets = setsToSwap(tried).filter((set) => !floors.holdOn(set) && !floors.wouldUnbalance(set));
+  const forPrice = tried.filter((member) => jobsWorthFinishing(survey, member).length === 0);
+  const mergesBusy = mayLookAhead(survey) && buyer.board.headroomPools.size === 0;
+  const sets = setsToSwap(forPrice, { mergesBusy }).filter((set) => !floors.holdOn(set) && !floors.wouldUnbalance(set));
   return (
     bestOf(tried.map((member) => swapForPriority(buyer, member, available))) ??
     bestOf(sets.map((set) => swapForPrice(buyer, set, available)))
@@ -116,7 +122,7 @@ export function planReplacements(context: ReplacementContext): NodeRemoval[] {
 
   const swap = findSwap(context, members, available);
   if (!swap) return [];
-  buyer.keep(playSwap(board, buyer.ledger, swap.members, swap.groups, swap.packer) ?? [], 'Replacement');
+  buyer.keep(swap.play(buyer.ledger) ?? [], 'Replacement');
   return swap.members.map((member) =>
     removalOf(member, swap.cause, removalIdOf(member.instance.id, survey.nowMs), swap.message),
   );

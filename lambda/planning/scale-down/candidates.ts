@@ -5,7 +5,7 @@ import { isWorkload, podKey, type Pod } from '../../model/pod.js';
 import { MINUTE_MS } from '../../model/time.js';
 import { SCALE_DOWN_DISABLED_ANNOTATION } from '../../model/well-known.js';
 import type { Board } from '../board.js';
-
+import { jobsWorthFinishing } from '../replacement/jobs.js';
 import { findSuccessors } from '../replacement/successors.js';
 import { NODES_TRIED, wastedDollarsPerHour } from '../replacement/worth.js';
 import { fitsSpareNode, relocateBesideHeadroom } from '../headroom.js';
@@ -73,7 +73,7 @@ function assess(
   namesByGroup: readonly (readonly string[])[],
 ): Assessment {
   const { survey, simulation } = board;
-  const blockers = blockersOf(member.pods, rules);
+  const blockers = [...blockersOf(member.pods, rules), ...jobsWorthFinishing(survey, member)];
   const blocked = new Set(blockers.map(({ pod }) => pod));
   const toMove = board.podsToRehome(member.node.name).filter((pod) => blocked.size === 0 || !blocked.has(podKey(pod)));
 
@@ -117,7 +117,9 @@ function candidateTiers(board: Board, rules: RuleContext, floors: Floors): Membe
   if (survey.settings.consolidation !== 'replace' || empty.length === 0) return [empty, occupied];
 
   const drainable = occupied.filter(
-    (member) => !floors.holdOn([member]) && blockersOf(member.pods, rules).length === 0,
+    (member) =>
+      !floors.holdOn([member]) &&
+      blockersOf(member.pods, rules).length + jobsWorthFinishing(survey, member).length === 0,
   );
   const successors = findSuccessors(board, empty, drainable.slice(0, NODES_TRIED));
   return [empty.filter((member) => !successors.includes(member)), occupied, successors];

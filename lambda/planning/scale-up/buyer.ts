@@ -3,9 +3,9 @@ import { minBy } from '../../model/collections.js';
 import type { ScaleUp } from '../../model/plan.js';
 import { dependsOnOthers, type Pod } from '../../model/pod.js';
 import type { Board } from '../board.js';
+import { packForPrice } from '../replacement/staple.js';
 import type { Growable } from '../survey/views.js';
 import { placeBatches, sampleOf, type Batch } from './batches.js';
-import { packCheapest } from './cheapest-mix.js';
 import { narrow, type Option } from './expanders.js';
 import type { Ledger } from './ledger.js';
 import { pack, type NewNode, type Packing } from './packing.js';
@@ -133,7 +133,7 @@ export class Buyer {
         ? groups
         : narrow(this.estimate(batches, groups), earlier, this.priorities).map(({ group }) => group);
     const priced = shortlist.filter(({ template }) => template.dollarsPerHour !== undefined);
-    return packCheapest(this.board, this.ledger, batches, priced);
+    return packForPrice(this.board, this.ledger, batches, priced);
   }
 
   private estimate(batches: readonly Batch[], groups: readonly Growable[]): Option[] {
