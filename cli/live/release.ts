@@ -74,7 +74,10 @@ export class Release {
   }
 
   private async cancel({ instanceId, cause }: DeletionRecord): Promise<void> {
-    if (await cancelDrain(this.context, instanceId, CANCELLATION, (record) => !isInterruption(record.cause))) return;
+    // Maintenance may be weeks away, and nothing would be left to finish its drain.
+    const mayCancel = (record: DeletionRecord): boolean =>
+      record.cause === 'maintenance' || !isInterruption(record.cause);
+    if (await cancelDrain(this.context, instanceId, CANCELLATION, mayCancel)) return;
     throw new Error(isInterruption(cause) ? `AWS is taking it (${cause}).` : 'its termination has begun.');
   }
 

@@ -2,8 +2,7 @@ import type { Finding } from '../model/finding.js';
 import { MINUTE_MS, SECOND_MS } from '../model/time.js';
 import { changedCluster, rivalAutoscaler } from '../planning/stand-down.js';
 import type { Drain, Progress, Wait } from './drain.js';
-import { heartbeatHooks } from './hooks.js';
-import { locateInstance } from './instance.js';
+import { closeAsGone, isMachineGone, tendInstance } from './instance.js';
 import { inspectNode } from './scene.js';
 import { checkStage } from './stages/check.js';
 import { daemonsStage } from './stages/daemons.js';
@@ -18,8 +17,9 @@ const STAGES = { taint: taintStage, check: checkStage, evict: evictStage, detach
 const STAGE_TIME_MS = 30 * SECOND_MS;
 
 export async function readStandDown(drain: Drain): Promise<Finding | undefined> {
+  const askedAtMs = drain.nowMs;
   const [{ uid, lease }, pause] = await Promise.all([drain.context.cluster.readIdentity(), drain.readPause()]);
-  return changedCluster(drain.record.clusterUid, uid) ?? rivalAutoscaler(lease, drain.nowMs) ?? pause;
+  return changedCluster(drain.record.clusterUid, uid) ?? rivalAutoscaler(lease, askedAtMs) ?? pause;
 }
 
 async function runStage(drain: Drain): Promise<Progress> {
@@ -33,12 +33,11 @@ async function runStage(drain: Drain): Promise<Progress> {
 export async function advance(drain: Drain): Promise<'over' | Wait> {
   const standDown = await readStandDown(drain);
   if (standDown) {
-    if (drain.record.refusedSinceMs !== undefined) await drain.save({ refusedSinceMs: undefined });
+    if (await isMachineGone(drain)) return closeAsGone(drain);
+    drain.note({ refusedSinceMs: undefined });
     return { waitMs: MINUTE_MS, ...standDown };
   }
-  if ((await locateInstance(drain, await drain.context.account.readGroup(drain.record.group))) === 'over')
-    return 'over';
-  await heartbeatHooks(drain);
+  if ((await tendInstance(drain)) === 'over') return 'over';
   do {
     const progress = await runStage(drain);
     if (progress !== 'next') return progress;

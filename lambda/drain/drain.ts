@@ -48,6 +48,11 @@ export class Drain {
     this.context.reporter.notify({ ...aboutRemoval(this.record), ...entry });
   }
 
+  /** Takes effect with the next write. */
+  note(changes: Partial<DeletionRecord>): void {
+    this.stored = { ...this.stored, value: { ...this.record, ...changes } };
+  }
+
   async save(changes: Partial<DeletionRecord>): Promise<void> {
     const saved = await this.context.store.records.put({ ...this.record, ...changes }, this.stored);
     if (!saved) throw new RecordChanged();

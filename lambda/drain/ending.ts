@@ -1,22 +1,37 @@
 import type { Settings } from '../config/settings.js';
-import { launchedUnits } from '../model/group.js';
-import type { DrainCause } from '../model/record.js';
+import { isActive, launchedUnits, type Instance } from '../model/group.js';
+import type { DeletionRecord, DrainCause } from '../model/record.js';
 import { wouldUnbalance } from '../planning/scale-down/zone-balance.js';
 import { boundsOf } from '../planning/survey/groups.js';
 import type { Placement } from './instance.js';
 
-/** `replace` leaves desired capacity as it is. The last two forbid the termination. */
-export type Ending = 'decrement' | 'replace' | 'at-minimum' | 'unbalancing';
+/** `replace` leaves desired capacity as it is. The last three forbid the termination. */
+export type Ending = 'decrement' | 'replace' | 'at-minimum' | 'unbalancing' | 'unsure';
 
 /** The instance has to go, whatever the size of its group. */
 const MUST_GO: readonly DrainCause[] = ['manual', 'maintenance', 'rebalance'];
 /** Nothing takes the instance's place in its own group. */
 const SHRINKING: readonly DrainCause[] = ['unneeded', 'adopted', 'unregistered', 'cheaper', 'preferred-group'];
 
-export function chooseEnding(cause: DrainCause, { group, instance }: Placement, settings: Settings): Ending {
+export function chooseEnding(
+  { cause }: DeletionRecord,
+  { group: described, instance }: Placement,
+  records: readonly DeletionRecord[],
+  settings: Settings,
+): Ending {
+  if (cause === 'spot-interruption' || cause === 'lifecycle-hook') return 'replace';
+  // Terminating is asynchronous: desired capacity may have fallen for an instance that still shows in service.
+  const called = records.filter((other) => other.terminateAttempts > 0 && other.instanceId !== instance.id);
+  const isIn = (phase: DeletionRecord['phase'], { id }: Instance): boolean =>
+    called.some((other) => other.instanceId === id && other.phase === phase);
+  const group = {
+    ...described,
+    instances: described.instances.filter((each) => isActive(each) && !isIn('done', each)),
+  };
+
   // In a group that is above its size already, a decrement would have AWS pick a second victim.
   const isSurplus = launchedUnits(group) - instance.weight >= group.desiredCapacity;
-  if (cause === 'spot-interruption' || cause === 'lifecycle-hook' || isSurplus) return 'replace';
+  if (isSurplus) return group.instances.some((each) => isIn('terminating', each)) ? 'unsure' : 'replace';
   const { minSize } = boundsOf(group, settings);
   // With weights, the last instance may be worth more than what is desired.
   if (group.desiredCapacity <= minSize || Math.max(0, group.desiredCapacity - instance.weight) < minSize) {

@@ -1,4 +1,4 @@
-import pMap from 'p-map';
+import { concurrently } from '../concurrently.js';
 import { podKey, type Pod } from '../model/pod.js';
 import { SECOND_MS } from '../model/time.js';
 import type { EvictionResult } from '../ports/cluster.js';
@@ -51,5 +51,5 @@ async function evictPod(drain: Drain, pod: Pod): Promise<Eviction> {
 }
 
 export function evictPods(drain: Drain, pods: readonly Pod[]): Promise<Eviction[]> {
-  return pMap(pods, (pod) => evictPod(drain, pod), { concurrency: CONCURRENT_EVICTIONS });
+  return concurrently(pods, CONCURRENT_EVICTIONS, (pod) => evictPod(drain, pod));
 }

@@ -1,8 +1,12 @@
 import type { IterationContext } from '../context.js';
-import type { DeletionRecord } from '../model/record.js';
+import { isInterruption, type DeletionRecord } from '../model/record.js';
 import type { ExecutionsPort } from '../ports/services.js';
 import { aboutRemoval } from '../reporting/subjects.js';
 import type { StoredRecord } from '../store/records.js';
+import { cancelDrain } from './restore.js';
+
+/** Past this the drain gives back its node and its slot. */
+const MAX_FAILED_EXECUTIONS = 3;
 
 function start(executions: ExecutionsPort, record: DeletionRecord): ReturnType<ExecutionsPort['start']> {
   const { instanceId, removalId, generation } = record;
@@ -13,7 +17,13 @@ function start(executions: ExecutionsPort, record: DeletionRecord): ReturnType<E
 export async function ensureExecution(context: IterationContext, stored: StoredRecord): Promise<void> {
   const { executions, store, reporter } = context;
   if ((await start(executions, stored.value)) === 'running') return;
-  const resumed = { ...stored.value, generation: stored.value.generation + 1 };
+  const { instanceId, removalId, cause, phase, generation, failedExecutions = 0 } = stored.value;
+  if (failedExecutions >= MAX_FAILED_EXECUTIONS && phase === 'draining' && !isInterruption(cause)) {
+    const cancellation = { reason: 'StepsFailing', message: 'The steps of the drain keep failing.', isFailure: true };
+    await cancelDrain(context, instanceId, cancellation, (now) => now.removalId === removalId && now.cause === cause);
+    return;
+  }
+  const resumed = { ...stored.value, generation: generation + 1, failedExecutions: failedExecutions + 1 };
   if (!(await store.records.put(resumed, stored))) return;
   await start(executions, resumed);
   const message = `The drain's execution had ended, and generation ${resumed.generation} carries on.`;

@@ -12,10 +12,16 @@ export function wouldComeBack(pod: Pod, { podUids }: DeletionRecord): boolean {
   return toleratesTaint && needsEviction(pod) && podUids !== undefined && !podUids.includes(pod.uid);
 }
 
-/** In an interruption, a pod that asks not to be evicted is left until its grace period only just fits. */
-export function lastCallMs(pod: Pod, { reclaimAtMs = 0 }: DeletionRecord): number {
-  const asksToStay = pod.safeToEvict === 'false' || pod.safeToEvict === 'on-completion';
-  return asksToStay ? reclaimAtMs - pod.gracePeriodSeconds * SECOND_MS - LAST_CALL_MARGIN_MS : 0;
+/** When its grace period only just fits into the time that AWS leaves. */
+export function latestEvictionMs(pod: Pod, { reclaimAtMs = Infinity }: DeletionRecord): number {
+  return reclaimAtMs - pod.gracePeriodSeconds * SECOND_MS - LAST_CALL_MARGIN_MS;
+}
+
+/** In an interruption a pod that asks to stay is left to the last. Before maintenance, so is one that nothing would replace. */
+export function lastCallMs(pod: Pod, record: DeletionRecord): number {
+  const isIrreplaceable = record.cause === 'maintenance' && !pod.controller;
+  const shouldStay = pod.safeToEvict === undefined ? isIrreplaceable : pod.safeToEvict !== 'true';
+  return shouldStay ? latestEvictionMs(pod, record) : 0;
 }
 
 /** Once the group is terminating the instance, keeping it for a pod that keeps coming back helps nobody. */

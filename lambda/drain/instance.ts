@@ -1,5 +1,11 @@
+import { describeError } from '../aws/errors.js';
 import { isActive, isLeaving, type GroupState, type Instance, type Machine } from '../model/group.js';
+import { HOUR_MS } from '../model/time.js';
 import type { Drain } from './drain.js';
+import { heartbeatHooks } from './hooks.js';
+
+/** AWS gives only the start of a maintenance window. */
+const MAINTENANCE_WINDOW_MS = 2 * HOUR_MS;
 
 export interface Placement {
   readonly group: GroupState;
@@ -10,7 +16,11 @@ export async function readMachineState({ context, record }: Drain): Promise<Mach
   return (await context.account.readMachines([record.instanceId]))[record.instanceId]?.state ?? 'terminated';
 }
 
-function closeAsGone(drain: Drain): Promise<'over'> {
+export async function isMachineGone(drain: Drain): Promise<boolean> {
+  return ['terminated', 'shutting-down'].includes(await readMachineState(drain));
+}
+
+export function closeAsGone(drain: Drain): Promise<'over'> {
   if (drain.record.terminateAttempts > 0) {
     drain.notify({ event: 'instance-terminated', reason: drain.record.cause, message: 'The instance is terminating.' });
   } else {
@@ -32,10 +42,32 @@ export async function locateInstance(drain: Drain, group: GroupState | undefined
     // A reclaimed instance runs on for a while after its group has given it up.
     if (isLeaving(instance)) return drain.isForced && phase === 'draining' ? { group, instance } : closeAsGone(drain);
   }
-  const state = await readMachineState(drain);
-  if (state === 'terminated' || state === 'shutting-down') return closeAsGone(drain);
+  if (await isMachineGone(drain)) return closeAsGone(drain);
   const message = instance
     ? `The instance is now ${instance.lifecycleState}.`
     : 'The instance is no longer in a group that Ebbtide manages.';
   return drain.cancel({ reason: 'InstanceLeftGroup', message, isFailure: false });
+}
+
+/** What a step does about the instance before it turns to the node. */
+export async function tendInstance(drain: Drain): Promise<'over' | undefined> {
+  const { cause, phase, reclaimAtMs = Infinity } = drain.record;
+  const isPressed = (cause === 'spot-interruption' || cause === 'lifecycle-hook') && drain.nowMs < reclaimAtMs;
+  let group: GroupState | undefined;
+  try {
+    await heartbeatHooks(drain);
+    if (isPressed && cause === 'spot-interruption') return undefined;
+    group = await drain.context.account.readGroup(drain.record.group);
+  } catch (error) {
+    // A wave of interruptions is just when Auto Scaling throttles, and evicting needs only the cluster.
+    if (!isPressed) throw error;
+    drain.log({ event: 'action-failed', level: 'warning', reason: 'DrainStep', message: describeError(error) });
+    return undefined;
+  }
+  if ((await locateInstance(drain, group)) === 'over') return 'over';
+  const isOutlived =
+    cause === 'maintenance' && phase === 'draining' && drain.nowMs > reclaimAtMs + MAINTENANCE_WINDOW_MS;
+  if (!isOutlived || drain.record.stage !== 'evict' || drain.record.podsDeadlineMs !== undefined) return undefined;
+  const message = 'The instance has outlived its maintenance, with pods that could not be evicted.';
+  return drain.cancel({ reason: 'MaintenanceOver', message, isFailure: true });
 }

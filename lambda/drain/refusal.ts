@@ -21,7 +21,7 @@ export async function bearRefusal(drain: Drain, refusal: Refusal, isMoving: bool
     const message = `${pod} could not be evicted for ${formatDuration(maxPodEvictionTimeMs)}. ${refusal.message}`;
     return drain.cancel({ reason, message, pod, isFailure: true });
   }
-  if (refusedSinceMs !== drain.record.refusedSinceMs) await drain.save({ refusedSinceMs });
+  drain.note({ refusedSinceMs });
   // An interruption may be refused for days.
   const waitMs = Math.min(Math.max(RETRY_INTERVAL_MS, refusedForMs / 20), 12 * RETRY_INTERVAL_MS);
   return { waitMs, reason, message: `${pod} cannot be evicted yet. ${refusal.message}` };

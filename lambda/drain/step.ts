@@ -18,7 +18,11 @@ async function rest(drain: Drain, { waitMs, reason, message }: Wait, isLastStep:
   const heartbeatsMs = hooks.map(({ heartbeatTimeoutMs }) => heartbeatTimeoutMs / HEARTBEATS_PER_TIMEOUT);
   const waitSeconds = Math.max(1, Math.ceil(Math.min(waitMs, ...heartbeatsMs) / SECOND_MS));
   // After the last step the record is overdue, and the next iteration gives it a new execution.
-  await drain.save({ waitingFor: message, stepDueAtMs: drain.nowMs + (isLastStep ? 0 : waitSeconds * SECOND_MS) });
+  await drain.save({
+    waitingFor: message,
+    failedExecutions: undefined,
+    stepDueAtMs: drain.nowMs + (isLastStep ? 0 : waitSeconds * SECOND_MS),
+  });
   if (message !== waitingFor) drain.log({ event: 'drain-waiting', reason, message });
   return isLastStep ? undefined : waitSeconds;
 }

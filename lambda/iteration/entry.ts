@@ -3,7 +3,7 @@ import type { Settings } from '../config/settings.js';
 import { openContext, type IterationContext } from '../context.js';
 import type { Invocation, IterationPorts } from '../ports/ports.js';
 import { triggerOf, type Interruption } from './events.js';
-import { handleInterruption } from './interruptions.js';
+import { handleInterruptions } from './interruptions.js';
 import { iterate, skip } from './iterate.js';
 import { queueTicks, SCHEDULE_LATENESS_MS } from './ticks.js';
 
@@ -16,12 +16,11 @@ async function onSchedule(context: IterationContext, scheduledAtMs: number): Pro
 }
 
 async function onInterruptions(context: IterationContext, interruptions: readonly Interruption[]): Promise<void> {
-  const results = await Promise.allSettled(interruptions.map((each) => handleInterruption(context, each)));
+  let hasNews = false;
   // Room for the pods is asked for now, rather than at the next tick.
-  if (results.some((result) => result.status === 'fulfilled' && result.value)) {
-    await iterate(context, { kind: 'news', atMs: context.clock.nowMs() });
-  }
-  for (const result of results) if (result.status === 'rejected') throw result.reason;
+  await handleInterruptions(context, interruptions, () => (hasNews = true)).finally(async () => {
+    if (hasNews) await iterate(context, { kind: 'news', atMs: context.clock.nowMs() });
+  });
 }
 
 async function dispatch(context: IterationContext, event: unknown): Promise<void> {

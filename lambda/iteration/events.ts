@@ -21,7 +21,7 @@ interface Detail {
   readonly statusCode?: string;
   readonly eventTypeCategory?: string;
   readonly startTime?: string;
-  readonly affectedEntities?: readonly { readonly entityValue?: string }[];
+  readonly affectedEntities?: readonly { readonly entityValue?: string; readonly status?: string }[];
 }
 
 /** From EventBridge, from SQS, or `{}` from a person. */
@@ -63,8 +63,10 @@ function interruptionsOf(type: string, detail: Detail, announcedAtMs: number): I
     case 'AWS Health Event': {
       if (detail.eventTypeCategory !== 'scheduledChange' || detail.statusCode === 'closed') return [];
       const reclaimAtMs = timeMsOf(detail.startTime, 'startTime');
-      return (detail.affectedEntities ?? []).flatMap(({ entityValue: instanceId }) =>
-        instanceId?.startsWith('i-') ? [{ cause: 'maintenance', instanceId, announcedAtMs, reclaimAtMs }] : [],
+      return (detail.affectedEntities ?? []).flatMap(({ entityValue: instanceId, status }) =>
+        instanceId?.startsWith('i-') && status !== 'RESOLVED'
+          ? [{ cause: 'maintenance', instanceId, announcedAtMs, reclaimAtMs }]
+          : [],
       );
     }
     default:

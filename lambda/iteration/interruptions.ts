@@ -1,13 +1,22 @@
+import pRetry from 'p-retry';
+import { concurrently } from '../concurrently.js';
 import type { Settings } from '../config/settings.js';
 import type { IterationContext } from '../context.js';
 import { withInterruption } from '../drain/escalation.js';
 import { ensureExecution } from '../drain/execution.js';
 import { newRecord, nodeReference, REPLACEMENT_MARGIN_MS, type RecordSeed } from '../drain/new-record.js';
 import { isActive, isLeaving, type Instance } from '../model/group.js';
+import type { Node } from '../model/node.js';
 import { isOpen, leftAloneUntilMs, type DeletionRecord } from '../model/record.js';
-import { isoTime } from '../model/time.js';
+import { isoTime, SECOND_MS } from '../model/time.js';
 import { aboutRemoval } from '../reporting/subjects.js';
 import type { Interruption } from './events.js';
+
+type ListNodes = () => Promise<readonly Node[]>;
+
+const CONCURRENT_INTERRUPTIONS = 5;
+/** Lambda delivers a failed event again only after a minute, which is half of a spot warning. */
+const READ_RETRIES = 5;
 
 function isWanted({ cause, hook }: Interruption, settings: Settings): boolean {
   if (hook) return settings.lifecycleHookNames.includes(hook.name);
@@ -16,20 +25,24 @@ function isWanted({ cause, hook }: Interruption, settings: Settings): boolean {
 
 function isTimely({ cause, hook }: Interruption, instance: Instance): boolean {
   if (!hook) return isActive(instance) || (cause === 'spot-interruption' && isLeaving(instance));
-  // The event can run ahead of Auto Scaling's own reads. Failing has Lambda deliver it again.
+  // The event can run ahead of Auto Scaling's own reads. Failing has it looked at again.
   if (isActive(instance))
     throw new Error(`${instance.id} has a lifecycle action, but does not show as terminating yet.`);
   return instance.lifecycleState === 'Terminating' || instance.lifecycleState.endsWith(':Wait');
 }
 
-async function seedOf(context: IterationContext, interruption: Interruption): Promise<RecordSeed | undefined> {
+async function seedOf(
+  context: IterationContext,
+  interruption: Interruption,
+  listNodes: ListNodes,
+): Promise<RecordSeed | undefined> {
   const { account, cluster, store } = context;
   const { cause, instanceId, reclaimAtMs, announcedAtMs, hook } = interruption;
   const group = await account.readGroupOfInstance(instanceId);
   const instance = group?.instances.find(({ id }) => id === instanceId);
   if (!group || !instance || !isTimely(interruption, instance)) return undefined;
 
-  const node = (await cluster.listNodes()).find((candidate) => candidate.instanceId === instanceId);
+  const node = (await listNodes()).find((candidate) => candidate.instanceId === instanceId);
   const clusterUid = (await store.memory.readClusterUid()) ?? (node && (await cluster.readIdentity()).uid);
   if (clusterUid === undefined || (!node && !hook)) return undefined;
   const seed = { instanceId, group: group.name, clusterUid, cause, reclaimAtMs, node: node && nodeReference(node) };
@@ -46,9 +59,17 @@ function messageOf({ cause, reclaimAtMs, instanceId }: RecordSeed): string {
 }
 
 /** Needs no lock: the record's conditional write settles any race. Answers whether there is anything new to plan for. */
-export async function handleInterruption(context: IterationContext, interruption: Interruption): Promise<boolean> {
+async function handleInterruption(
+  context: IterationContext,
+  interruption: Interruption,
+  listNodes: ListNodes,
+): Promise<boolean> {
   const { store, settings, reporter, clock } = context;
-  const seed = isWanted(interruption, settings) ? await seedOf(context, interruption) : undefined;
+  const seed = await pRetry(() => seedOf(context, interruption, listNodes), {
+    retries: READ_RETRIES,
+    minTimeout: 0,
+    onFailedAttempt: ({ attemptNumber, retriesLeft }) => clock.sleep(retriesLeft > 0 ? attemptNumber * SECOND_MS : 0),
+  });
   if (!seed) return false;
   const entry = { event: 'interruption', reason: seed.cause, message: messageOf(seed) } as const;
   if (settings.dryRun) {
@@ -68,4 +89,18 @@ export async function handleInterruption(context: IterationContext, interruption
   reporter.notify({ ...aboutRemoval(stored.value), ...entry });
   if (stored.value.phase === 'draining') await ensureExecution(context, stored);
   return true;
+}
+
+/** Calls `onNews` for each one that leaves something new to plan for. One that fails stops no other. */
+export async function handleInterruptions(
+  context: IterationContext,
+  interruptions: readonly Interruption[],
+  onNews: () => void,
+): Promise<void> {
+  let nodes: readonly Node[] | undefined;
+  const listNodes: ListNodes = async () => (nodes ??= await context.cluster.listNodes());
+  const wanted = interruptions.filter((each) => isWanted(each, context.settings));
+  await concurrently(wanted, CONCURRENT_INTERRUPTIONS, async (each) => {
+    if (await handleInterruption(context, each, listNodes)) onNews();
+  });
 }

@@ -38,11 +38,12 @@ function standIns({ unreadable }: RecordListing, { nodes }: Cluster, groups: rea
 
 /** Reads everything that a plan needs, and writes nothing. The result is whole, or this throws. */
 export async function observe(
-  { store, cluster, account }: Pick<Context, 'store' | 'cluster' | 'account'>,
+  { store, cluster, account, clock }: Pick<Context, 'store' | 'cluster' | 'account' | 'clock'>,
   control: ControlState,
   onContact: (reached: IterationStatus['reached']) => void = () => undefined,
 ): Promise<Observation> {
   const status = control.status?.value;
+  const readAtMs = clock.nowMs();
   // Records come first. A drain writes its record before it marks a node, and unmarks the node before it closes.
   const [listing, memory, protections] = await Promise.all([
     store.records.list(),
@@ -71,6 +72,7 @@ export async function observe(
     records: [...listing.records.map(({ value }) => value), ...standIns(listing, clusterRead.value, groupsRead.value)],
     pause: control.pause?.value,
     lastPlannedAtMs: status?.lastPlannedAtMs,
+    readAtMs,
   };
   return { ...listing, snapshot, memory, protections };
 }

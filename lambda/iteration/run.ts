@@ -43,6 +43,9 @@ export async function runIteration(
   await observation.memory.save({ ...actor.memory, reported: changes.toMemory() });
   noteStatus({ lastPlannedAtMs: nowMs, standDown: plan.standDown, shrinkingGroups: shrinkingGroupsOf(plan, snapshot) });
 
+  const isSupplied = plan.scaleUps.length === 0 && plan.groups.every(({ upcomingNodes }) => upcomingNodes === 0);
+  if (isSupplied) noteStatus({ lastSuppliedAtMs: snapshot.readAtMs });
+
   const problems = [...unreadable.map(({ message }) => message), ...actor.failures];
   const isSuccessful = problems.length === 0 && plan.standDown?.reason !== WRONG_CLUSTER;
   sink.publishMetrics(metricsOf(plan, snapshot, isSuccessful, nowMs));

@@ -14,7 +14,7 @@ export const SCHEDULE_LATENESS_MS = 2 * MINUTE_MS;
 /** The schedule fires once a minute. Delayed messages fill the rest of that minute. */
 export async function queueTicks({ tickQueue, settings, clock }: IterationContext, fromMs: number): Promise<void> {
   const { scanIntervalMs } = settings;
-  const ticks = Array.from({ length: Math.round(MINUTE_MS / scanIntervalMs) - 1 }, (_, index) => {
+  const ticks = Array.from({ length: Math.ceil(MINUTE_MS / scanIntervalMs) - 1 }, (_, index) => {
     const dueAtMs = fromMs + (index + 1) * scanIntervalMs;
     return { tick: { dueAtMs }, delaySeconds: Math.max(0, Math.round((dueAtMs - clock.nowMs()) / SECOND_MS)) };
   });

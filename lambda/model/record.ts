@@ -60,6 +60,8 @@ export interface DeletionRecord {
   readonly generation: number;
   /** When that execution should next take a step. Absent until its first. */
   readonly stepDueAtMs?: number;
+  /** Executions in a row that ended without finishing one step. */
+  readonly failedExecutions?: number;
 
   readonly taintValue: string;
   readonly changes?: NodeChanges;

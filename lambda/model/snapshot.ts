@@ -17,6 +17,8 @@ export interface Snapshot {
   readonly machines: Readonly<Record<string, Machine>>;
   readonly records: readonly DeletionRecord[];
   readonly pause?: Pause;
+  /** When the reads began. Slow reads must not make a lease look lapsed. */
+  readonly readAtMs?: number;
   /** When the last plan was made, so that a gap does not count as unneeded time. */
   readonly lastPlannedAtMs?: number;
 }

@@ -3,7 +3,7 @@ import { finding, type Finding } from '../model/finding.js';
 import { isActive } from '../model/group.js';
 import type { ClusterMemory } from '../model/memory.js';
 import type { Pause, Snapshot } from '../model/snapshot.js';
-import { isoTime } from '../model/time.js';
+import { isoTime, MINUTE_MS } from '../model/time.js';
 import type { Survey } from './survey/survey.js';
 
 export const WRONG_CLUSTER = 'WrongCluster';
@@ -41,8 +41,12 @@ function unmatchedCluster({ snapshot, settings, nowMs }: Survey, identity: Clust
   );
 }
 
+/** A Cluster Autoscaler that is only restarting must not let Ebbtide in. */
+const RESTART_ALLOWANCE_MS = MINUTE_MS;
+
 export function rivalAutoscaler(lease: Lease | undefined, nowMs: number): Finding | undefined {
-  if (!lease || lease.holder === '' || nowMs > lease.renewedAtMs + lease.durationMs) return undefined;
+  if (!lease || lease.holder === '' || nowMs > lease.renewedAtMs + lease.durationMs + RESTART_ALLOWANCE_MS)
+    return undefined;
   return finding(
     'OtherAutoscaler',
     `Cluster Autoscaler is running: ${lease.holder} holds the lease ${lease.namespace}/${lease.name}.`,
@@ -64,7 +68,7 @@ export function standDownOf(survey: Survey, identity: ClusterMemory): Finding | 
     (identity.uid === undefined
       ? unmatchedCluster(survey, identity)
       : changedCluster(identity.uid, clusterUidOf(snapshot))) ??
-    rivalAutoscaler(lease, nowMs) ??
+    rivalAutoscaler(lease, snapshot.readAtMs ?? nowMs) ??
     (snapshot.pause?.scope === 'all' ? paused(snapshot.pause) : undefined)
   );
 }

@@ -36,7 +36,9 @@ export function reportIntentions(reporter: Reporter, plan: Plan, changes: Change
   const entries: AuditEntry[] = [
     ...plan.scaleUps.map(scaleUpEntry),
     ...plan.withdrawals.map(withdrawalEntry),
-    ...[...plan.drains, ...plan.unregisteredRemovals].map((removal) => removalEntry(removal, 'drain-started')),
+    ...[...plan.adoptions, ...plan.drains, ...plan.unregisteredRemovals].map((removal) =>
+      removalEntry(removal, 'drain-started'),
+    ),
     ...plan.replacements.map((removal) => removalEntry(removal, 'replacement-started')),
     ...plan.cancelledDrains.map(({ isFailure: _isFailure, ...rest }) => ({
       event: 'drain-cancelled' as const,

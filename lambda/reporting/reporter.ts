@@ -1,5 +1,5 @@
-import pMap from 'p-map';
 import { describeError } from '../aws/errors.js';
+import { concurrently } from '../concurrently.js';
 import type { Settings } from '../config/settings.js';
 import { counted } from '../model/finding.js';
 import { SECOND_MS } from '../model/time.js';
@@ -66,6 +66,6 @@ export class Reporter {
     const send = async (event: ClusterEvent): Promise<void> => {
       if (this.invocation.getRemainingTimeInMillis() > RESERVED_MS) await this.ports.cluster.recordEvent(event);
     };
-    await pMap(events.slice(0, MAX_EVENTS), send, { concurrency: CONCURRENT_EVENTS });
+    await concurrently(events.slice(0, MAX_EVENTS), CONCURRENT_EVENTS, send);
   }
 }

@@ -22,6 +22,8 @@ export interface IterationStatus {
   readonly lastTickAtMs?: number;
   readonly lastPlannedAtMs?: number;
   readonly lastSucceededAtMs?: number;
+  /** When the reads began for the latest plan that asked for no node, and was waiting for none. */
+  readonly lastSuppliedAtMs?: number;
   /** Groups that may soon lose a node, and so are watched for rollouts. */
   readonly shrinkingGroups?: readonly string[];
 }

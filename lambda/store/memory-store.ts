@@ -1,4 +1,4 @@
-import pMap from 'p-map';
+import { concurrently } from '../concurrently.js';
 import { EMPTY_MEMORY, type Memory } from '../model/memory.js';
 import type { Items, Key, Stored } from './items.js';
 import { reshard, type Shard } from './shards.js';
@@ -6,6 +6,8 @@ import { reshard, type Shard } from './shards.js';
 const PARTITION = 'memory';
 const SECTIONS = Object.keys(EMPTY_MEMORY) as (keyof Memory)[];
 const CONCURRENT_WRITES = 8;
+/** An entry never changes shard, and a group's grows by kilobytes when its template is learned. */
+const GROUPS_PER_SHARD = 25;
 
 export interface LoadedMemory {
   readonly value: Memory;
@@ -35,7 +37,7 @@ export class MemoryStore {
       value: { ...EMPTY_MEMORY, ...Object.fromEntries(SECTIONS.map((section) => [section, merged(section)])) },
       save: async (next) => {
         const writes = SECTIONS.flatMap((section) => this.writesFor(section, shardsOf(section, all), next[section]));
-        await pMap(writes, (write) => write(), { concurrency: CONCURRENT_WRITES });
+        await concurrently(writes, CONCURRENT_WRITES, (write) => write());
       },
     };
   }
@@ -55,7 +57,11 @@ export class MemoryStore {
     earlier: ReadonlyMap<number, Stored<Shard>>,
     entries: Shard,
   ): (() => Promise<unknown>)[] {
-    const next = reshard(new Map([...earlier].map(([number, { value }]) => [number, value])), entries);
+    const next = reshard(
+      new Map([...earlier].map(([number, { value }]) => [number, value])),
+      entries,
+      section === 'groups' ? GROUPS_PER_SHARD : Infinity,
+    );
     const changed = [...next].filter(
       ([number, shard]) => JSON.stringify(shard) !== JSON.stringify(earlier.get(number)?.value),
     );

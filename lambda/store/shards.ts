@@ -7,7 +7,11 @@ const SHARD_TARGET_LENGTH = 16_000;
  * Spreads a map over numbered shards. An entry stays in the shard that it is in, so a crash between two writes
  * loses nothing that was stored, and a change rewrites one shard.
  */
-export function reshard(earlier: ReadonlyMap<number, Shard>, entries: Shard): Map<number, Shard> {
+export function reshard(
+  earlier: ReadonlyMap<number, Shard>,
+  entries: Shard,
+  maxEntries = Infinity,
+): Map<number, Shard> {
   const unplaced = new Map(Object.entries(entries));
   const shards = new Map<number, Shard>();
   const numbers = new Set(earlier.keys());
@@ -26,7 +30,7 @@ export function reshard(earlier: ReadonlyMap<number, Shard>, entries: Shard): Ma
     numbers.delete(number);
     const members = kept.get(number) ?? [];
     let length = newcomers.length > 0 ? JSON.stringify(members).length : 0;
-    while (length < SHARD_TARGET_LENGTH) {
+    while (length < SHARD_TARGET_LENGTH && members.length < maxEntries) {
       const entry = newcomers.pop();
       if (!entry) break;
       members.push(entry);

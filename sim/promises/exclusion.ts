@@ -1,9 +1,14 @@
-import { isInterruption } from '../../lambda/model/record.js';
+import { isInterruption, type DeletionRecord } from '../../lambda/model/record.js';
 import { HARD_TAINT, hasTaint, instanceIdOf } from '../cluster/facts.js';
 import { keyIn } from '../cluster/routes.js';
 import type { KubernetesInput } from '../runtime/gated-kubernetes.js';
 import { beforeCall, onTermination, type Watch } from './watch.js';
 import type { Moment } from './witness.js';
+
+/** An instance can outlive its maintenance, which may be only a reboot. */
+function isBeingTaken({ cause, reclaimAtMs = Infinity }: DeletionRecord, nowMs: number): boolean {
+  return cause === 'maintenance' ? nowMs <= reclaimAtMs : isInterruption(cause);
+}
 
 /** P7: a removal is either cancelled or carried out, and the record says which. */
 export function watchExclusion({ world, witness, report }: Watch): void {
@@ -26,7 +31,7 @@ export function watchExclusion({ world, witness, report }: Watch): void {
     cancelledAt.set(instanceId, witness.now());
     if (terminated.has(instanceId))
       report('P7', `${run.id} cancelled the removal of ${instanceId}, which was terminated`);
-    if (run.kind !== 'operator' && before?.removalId === removalId && isInterruption(before.cause)) {
+    if (run.kind !== 'operator' && before?.removalId === removalId && isBeingTaken(before, world.clock.nowMs())) {
       report('P7', `${run.id} cancelled the drain of ${instanceId}, which AWS is taking`);
     }
   });

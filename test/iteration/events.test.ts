@@ -31,6 +31,7 @@ describe('events', () => {
 
   it.each([
     health({ affectedEntities: [{ entityValue: 'i-1' }], statusCode: 'closed' }),
+    health({ affectedEntities: [{ entityValue: 'i-1', status: 'RESOLVED' }] }),
     { 'detail-type': 'EC2 Instance State-change Notification', time },
   ])('pass over what asks for nothing', (event) => {
     expect(triggerOf(event)).toEqual({ kind: 'nothing' });

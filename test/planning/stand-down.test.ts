@@ -34,9 +34,15 @@ describe('standing down', () => {
 
   it.each([
     [0.1, 'OtherAutoscaler'],
-    [1, undefined],
+    [1, 'OtherAutoscaler'],
+    [1.5, undefined],
   ])("with Cluster Autoscaler's lease renewed %d minutes ago: %s", (minutesAgo, reason) => {
     expect(planFor({ objects: [node('n1'), lease(minutesAgo)], groups }).plan.standDown?.reason).toBe(reason);
+  });
+
+  it('when the lease was fresh as the reads began, however long they took', () => {
+    const { plan } = planFor({ objects: [node('n1'), lease(3)], groups, readAtMs: minutesFromNow(-3) });
+    expect(plan.standDown?.reason).toBe('OtherAutoscaler');
   });
 
   it('while paused, with the reason', () => {

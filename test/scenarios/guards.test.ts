@@ -70,7 +70,7 @@ describe('standing down', () => {
     expect(changesIn(calls)).toEqual([]);
     expect(world.lines('action-planned')).toMatchObject([{ group: 'general', details: { action: 'scale-up', to: 1 } }]);
 
-    await world.runUntil(() => world.desired('general') === 1, 2 * MINUTE_MS);
+    await world.runUntil(() => world.desired('general') === 1, 3 * MINUTE_MS);
   });
 
   it('changes nothing in a dry run, and says each thing once', async () => {

@@ -1,8 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { requestCancel } from '../../lambda/drain/requests.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { announceMaintenance } from '../../sim/account/events.js';
 import type { BridgeEvent, GroupSpec } from '../../sim/account/types.js';
 import type { Workload } from '../../sim/cluster/workload.js';
+import type { Call } from '../../sim/runtime/call.js';
 import { World, type WorldOptions } from '../../sim/world.js';
 import { changesIn, isOpen, isTainted, nodesOf, operate, SAFE_TO_EVICT, timeOf } from './support.js';
 
@@ -106,6 +108,17 @@ describe('a spot warning', () => {
     expect(world.lines('iteration-failed')).toEqual([]);
   });
 
+  it('evicts in time although Auto Scaling throttles', async () => {
+    const world = await busyWorld({ isSpot: true });
+    const isAutoScaling = ({ service }: Call) => service === 'autoscaling';
+    world.faults.repeat((call) => call.run.kind === 'drain' && isAutoScaling(call), 'throttle');
+    const firstReads = world.faults.repeat(isAutoScaling, 'throttle', 3);
+    world.account.interruptSpot(world.instanceId('pool-1'));
+    await world.runUntil(() => world.lines('pod-evicted').length > 0, 15 * SECOND_MS);
+
+    expect(firstReads.hits).toBe(3);
+  });
+
   it('is passed over when interruptions are turned off', async () => {
     const world = await busyWorld({ isSpot: true }, {}, { handleInterruptions: false });
     const calls = world.watchCalls();
@@ -127,8 +140,30 @@ describe('scheduled maintenance', () => {
     expect([world.desired('pool'), nodesOf(world, 'web')]).toEqual([1, ['pool-2']]);
   });
 
-  it('leaves a pod that asks to stay until its grace only just fits', async () => {
-    const world = await busyWorld({}, { annotations: { [SAFE_TO_EVICT]: 'false' } });
+  it('keeps its pods running until their new node is Ready', async () => {
+    const world = await busyWorld({});
+    world.account.scheduleMaintenance(world.instanceId('pool-1'), 48 * HOUR_MS);
+    await world.runUntil(() => world.lines('pod-evicted').length > 0, 10 * MINUTE_MS);
+
+    expect(await world.runUntil(() => nodesOf(world, 'web').includes('pool-2'))).toBeLessThan(5 * SECOND_MS);
+  });
+
+  it('gives the node back when the window passes, and the instance and its pod are still there', async () => {
+    const world = await busyWorld({}, { kind: 'StatefulSet' });
+    world.setBudget('web', 1);
+    announceMaintenance(world.account, world.machines.instanceNamed('pool-1'), world.clock.nowMs() + HOUR_MS);
+    const tookMs = await world.runUntil(() => world.lines('node-restored').length > 0, 4 * HOUR_MS);
+
+    expect(tookMs).toBeGreaterThan(3 * HOUR_MS);
+    expect(world.lines('drain-failed')).toMatchObject([{ reason: 'MaintenanceOver' }]);
+    expect([isOpen(world, 'pool-1'), nodesOf(world, 'web')]).toEqual([true, ['pool-1']]);
+  });
+
+  it.each<[string, Partial<Workload>]>([
+    ['asks to stay', { annotations: { [SAFE_TO_EVICT]: 'false' } }],
+    ['nothing would replace', { kind: 'Pod' }],
+  ])('leaves a pod that %s until its grace only just fits', async (_what, web) => {
+    const world = await busyWorld({}, web);
     world.account.scheduleMaintenance(world.instanceId('pool-1'), HOUR_MS);
     const waitedMs = await world.runUntil(() => world.lines('pod-evicted').length > 0);
 

@@ -25,6 +25,17 @@ describe('after a crash', () => {
     expect(world.node('general-3')?.spec.unschedulable).toBe(true);
   });
 
+  it('gives the node back when every step of its drain dies', async () => {
+    const world = drainWorld([SLOW]);
+    await world.runUntil(() => world.lines('pod-evicted').length > 0);
+    world.faults.repeat(({ run }) => run.kind === 'drain', 'crash-before');
+    await world.runUntil(() => world.lines('drain-failed').length > 0, 3 * HOUR_MS);
+    await world.run(MINUTE_MS);
+
+    expect(world.lines('drain-failed')).toMatchObject([{ reason: 'StepsFailing', node: 'general-2' }]);
+    expect(isOpen(world, 'general-2')).toBe(true);
+  });
+
   it('adopts the drain that Cluster Autoscaler left, and finishes it', async () => {
     const world = drainWorld([{ name: 'web' }], { settings: { scaleDownUnneededTimeMs: HOUR_MS } });
     world.people.abandonDrain('general-2');

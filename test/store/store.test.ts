@@ -87,6 +87,11 @@ describe('memory', () => {
     expect((await memory.load()).value).toEqual({ ...EMPTY_MEMORY, instances: instances(1) });
   });
 
+  it('leaves room in a shard for entries that will grow', () => {
+    const entries = Object.fromEntries(Array.from({ length: 7 }, (_, index) => [`group-${index}`, {}]));
+    expect([...reshard(new Map(), entries, 3).values()].map((shard) => Object.keys(shard).length)).toEqual([3, 3, 1]);
+  });
+
   it('keeps every entry in exactly one shard, and never moves one', () => {
     const map = fc.dictionary(
       fc.integer({ min: 0, max: 30 }).map(String),

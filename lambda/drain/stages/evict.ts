@@ -19,10 +19,7 @@ async function evict(drain: Drain, toEvict: readonly Pod[], ending: readonly Pod
   const refused = evictions.filter(({ outcome }) => outcome === 'refused' || outcome === 'retry');
   const [first] = refused;
   if (!first) {
-    await drain.save({
-      refusedSinceMs: undefined,
-      podsDeadlineMs: latestDeadlineMs([...toEvict, ...ending], drain.nowMs),
-    });
+    drain.note({ refusedSinceMs: undefined, podsDeadlineMs: latestDeadlineMs([...toEvict, ...ending], drain.nowMs) });
     return { waitMs: SHORTEST_POLL_MS, reason: 'PodsEnding', message: 'Its pods are evicted, and have yet to end.' };
   }
   // A StatefulSet's budget cannot recover until the pod that was evicted before has ended.
@@ -30,6 +27,7 @@ async function evict(drain: Drain, toEvict: readonly Pod[], ending: readonly Pod
   const isMoving =
     refused.length < evictions.length ||
     refused.every(({ pod }) => rules.budgetsOf(pod).some((budget) => recovering.has(budget)));
+  if (ending.length === 0) drain.note({ podsDeadlineMs: undefined });
   const reason = first.outcome === 'refused' ? 'EvictionRefused' : 'EvictionFailed';
   return bearRefusal(drain, { reason, pod: podKey(first.pod), message: first.message }, isMoving);
 }
@@ -47,7 +45,7 @@ function moveOn(drain: Drain, { pods }: Scene): Promise<Progress> {
     });
   }
   const overdueAtMs = stuck.length > 0 ? drain.nowMs : undefined;
-  return drain.enter('detach', { overdueAtMs, podsDeadlineMs: undefined, refusedSinceMs: undefined });
+  return drain.enter('detach', { overdueAtMs });
 }
 
 export async function evictStage(drain: Drain, scene: Scene): Promise<Progress> {
@@ -59,12 +57,14 @@ export async function evictStage(drain: Drain, scene: Scene): Promise<Progress> 
     !drain.isForced || (!wouldComeBack(pod, record) && nowMs >= lastCallMs(pod, record));
   const toEvict = running.filter(isDue);
   if (toEvict.length > 0) return evict(drain, toEvict, ending);
+  const podsDeadlineMs = ending.length > 0 ? latestDeadlineMs(ending, nowMs) : undefined;
+  drain.note({ podsDeadlineMs, refusedSinceMs: undefined });
   if (ending.length > 0) return waitForPods(drain, ending);
 
   const [staying] = running;
   if (!staying) return moveOn(drain, scene);
   const message = wouldComeBack(staying, record)
     ? `${podKey(staying)} tolerates the taint, and would come back if it were evicted.`
-    : `${podKey(staying)} asks not to be evicted, and is left until ${isoTime(lastCallMs(staying, record))}.`;
+    : `${podKey(staying)} is best not evicted, and is left until ${isoTime(lastCallMs(staying, record))}.`;
   return { waitMs: LONGEST_POLL_MS / 2, reason: 'PodStaying', message };
 }

@@ -13,8 +13,8 @@ import { SHORTEST_POLL_MS } from '../pacing.js';
 /** Long enough for a call whose reply was lost to show in the group. */
 const SETTLING_TIME_MS = MINUTE_MS;
 const MAX_ATTEMPTS = 5;
-/** How long the removals in other zones get to catch up. */
-const ZONE_BALANCE_PATIENCE_MS = 5 * MINUTE_MS;
+/** How long the other removals in the group get to catch up. */
+const PATIENCE_MS = 5 * MINUTE_MS;
 const TERMINATE_TIME_MS = 15 * SECOND_MS;
 
 function settling(waitMs: number): Wait {
@@ -69,13 +69,21 @@ async function endInstance(drain: Drain, placement: Placement): Promise<Progress
   }
   if (!isActive(placement.instance)) return finish(drain, `${record.instanceId} is drained, and left to AWS.`, false);
 
-  const ending = chooseEnding(record.cause, placement, context.settings);
+  const others = (await context.store.records.list()).records.map(({ value }) => value);
+  const ending = chooseEnding(record, placement, others, context.settings);
+  // Two unconfirmed terminations must not wait for each other.
+  if (ending === 'unsure' && drain.nowMs < record.stageStartedAtMs + PATIENCE_MS)
+    return {
+      waitMs: 3 * SHORTEST_POLL_MS,
+      reason: 'NextStep',
+      message: 'Another termination in the group is unconfirmed.',
+    };
   if (ending === 'at-minimum') {
     return drain.cancel({ reason: 'MinSize', message: `${record.group} is now at its minimum.`, isFailure: true });
   }
   if (ending === 'unbalancing') {
     const { reason, message } = ZONE_BALANCE;
-    const isPatient = drain.nowMs < record.stageStartedAtMs + ZONE_BALANCE_PATIENCE_MS;
+    const isPatient = drain.nowMs < record.stageStartedAtMs + PATIENCE_MS;
     return isPatient
       ? { waitMs: 3 * SHORTEST_POLL_MS, reason, message }
       : drain.cancel({ reason, message, isFailure: true });
