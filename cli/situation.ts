@@ -4,6 +4,7 @@ import { parseFlagsAndOperands } from '../lambda/config/flags.js';
 import type { Settings } from '../lambda/config/settings.js';
 import { EMPTY_MEMORY, type Memory } from '../lambda/model/memory.js';
 import type { Snapshot } from '../lambda/model/snapshot.js';
+import { leftOutGroups, missingPieces } from './input/missing-pieces.js';
 import { inNameOrder } from './input/name-order.js';
 import { readFiles } from './input/read-files.js';
 import type { ConnectionOptions } from './options.js';
@@ -16,6 +17,8 @@ export interface Situation {
   readonly settings: Settings;
   readonly nowMs: number;
 }
+
+const LIVE_ONLY_OPTIONS = ['kubeconfig', 'context', 'profile', 'region'] as const;
 
 /** `inputs` are files mixed with settings. With no files, the live cluster and account are read. */
 export async function loadSituation(
@@ -30,10 +33,15 @@ export async function loadSituation(
     const { readLiveSituation } = await import('./live/live-situation.js');
     return readLiveSituation(terminal, options, inputs);
   }
+  for (const name of LIVE_ONLY_OPTIONS) {
+    if (options[name] !== undefined) terminal.note(`--${name} is ignored: the plan is made from the files`);
+  }
   const dump = await readFiles(terminal, operands);
   const [saved] = dump.snapshots;
   if (saved !== undefined) return { ...saved, settings: parseFlagsAndOperands(args, saved.settings).settings };
-  const groups = groupsFrom(mergeAwsDocuments(dump.awsDocuments), settings);
+  const account = mergeAwsDocuments(dump.awsDocuments);
+  const groups = groupsFrom(account, settings);
   const snapshot = { cluster: inNameOrder(dump.cluster.build()), groups, machines: {}, records: [] };
+  for (const note of [...leftOutGroups(account, groups), ...missingPieces(snapshot, settings)]) terminal.note(note);
   return { snapshot, memory: EMPTY_MEMORY, settings, nowMs: Date.now() };
 }

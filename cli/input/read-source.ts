@@ -22,10 +22,16 @@ export async function checkSource(path: string): Promise<void> {
 export async function readSource(path: string, streams: Pick<Streams, 'stdin'>): Promise<string> {
   const bytes = await (path === STANDARD_INPUT ? readStream(streams.stdin) : readPath(path)).catch(rethrowInWords);
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch (error) {
     throw new Error('is not UTF-8 text. Unpack it if it is compressed, or save it as UTF-8.', { cause: error });
   }
+}
+
+/** Windows PowerShell's `>` writes UTF-16, with a byte order mark. */
+function encodingOf([first, second]: Uint8Array): string {
+  if (first === 0xff && second === 0xfe) return 'utf-16le';
+  return first === 0xfe && second === 0xff ? 'utf-16be' : 'utf-8';
 }
 
 async function readPath(path: string): Promise<Uint8Array> {

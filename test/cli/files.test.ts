@@ -13,6 +13,7 @@ const account = exampleAccount();
 const list = { apiVersion: 'v1', kind: 'List', items: objects };
 const yaml = readFileSync(CLUSTER, 'utf8');
 const pretty = (value: unknown) => JSON.stringify(value, undefined, 4);
+const utf16 = (text: string) => Buffer.from(`\ufeff${text}`, 'utf16le');
 const expected = await json(['plan', CLUSTER, ACCOUNT, NOW]);
 
 describe('the same plan comes from', () => {
@@ -39,6 +40,7 @@ describe('the same plan comes from', () => {
     ["the API server's typed lists", [...typedLists, account]],
     ['CRLF', [yaml, pretty(account)].map((text) => text.replaceAll('\n', '\r\n'))],
     ['a byte order mark', [`\ufeff${yaml}`, `\ufeff${pretty(account)}`]],
+    ['UTF-16, as PowerShell redirects', [utf16(yaml), utf16(pretty(account)).swap16()]],
     ['empty YAML documents', [`---\n# nothing\n---\n${yaml}\n---\n`, account]],
     ['an empty List beside the rest', [list, account, { kind: 'List', items: [] }, { kind: 'PodList', items: null }]],
     ['a YAML list that holds itself', [list, account, 'kind: List\nitems: &all [*all, *all]']],
@@ -59,6 +61,12 @@ it('says which kinds it passed over, so that a misspelt one is noticed', async (
   const { code, stderr } = await ebbtide(['plan', CLUSTER, file('typo.json', { ...node('n'), kind: 'node' })]);
   expect(code).toBe(0);
   expect(stderr).toMatch(/typo\.json: passed over .*: 1 node/);
+});
+
+it('says that a connection option means nothing beside files', async () => {
+  const { code, stderr } = await ebbtide(['plan', CLUSTER, '--kubeconfig=/etc/kubernetes/kubeconfig']);
+  expect(code).toBe(0);
+  expect(stderr).toMatch(/--kubeconfig is ignored/);
 });
 
 it('names a missing piece, with the command that fetches it', async () => {

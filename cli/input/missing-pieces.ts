@@ -1,0 +1,91 @@
+import type { AwsDocuments } from '../../lambda/aws/convert/aws-documents.js';
+import type { Settings } from '../../lambda/config/settings.js';
+import { counted } from '../../lambda/model/finding.js';
+import type { Group } from '../../lambda/model/group.js';
+import type { Snapshot } from '../../lambda/model/snapshot.js';
+import { PRIORITY_CONFIG_MAP } from '../../lambda/model/well-known.js';
+
+interface Piece {
+  readonly kind: string;
+  readonly isMissing: boolean;
+  /** How the plan goes wrong without it. */
+  readonly effect: string;
+  /** What follows `kubectl get`, for less than every object of the kind. */
+  readonly target?: string;
+}
+
+const CONTROLLER_KINDS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'Job'];
+const MOST_NAMED_GROUPS = 5;
+
+/** The kinds of Kubernetes object that the files or the settings refer to, and of which the files hold none. */
+export function missingPieces(snapshot: Snapshot, settings: Settings): string[] {
+  return [...workloadPieces(snapshot), ...storagePieces(snapshot), priorityPiece(snapshot, settings)]
+    .filter(({ isMissing }) => isMissing)
+    .map(({ kind, effect, target = `${kind.toLowerCase()} -A` }) => {
+      return `The files hold no ${kind}, so ${effect}. Add the output of \`kubectl get ${target} -o json\`.`;
+    });
+}
+
+/** A wrong tag or cluster name would otherwise look like a file that was not given. */
+export function leftOutGroups(account: AwsDocuments, discovered: readonly Group[]): string[] {
+  const names = new Set(account.AutoScalingGroups?.map((group) => group.AutoScalingGroupName));
+  for (const { name } of discovered) names.delete(name);
+  if (names.size === 0) return [];
+  const named = [...names].slice(0, MOST_NAMED_GROUPS).join(', ') + (names.size > MOST_NAMED_GROUPS ? ', …' : '');
+  return [`Discovery leaves out ${counted(names.size, 'group')} in the files: ${named}`];
+}
+
+function workloadPieces({ cluster, groups }: Snapshot): Piece[] {
+  const { nodes, pods, daemonSets, controllers } = cluster;
+  const ownerKinds = new Set(pods.map((pod) => pod.controller?.kind));
+  return [
+    {
+      kind: 'Node',
+      isMissing:
+        nodes.length === 0 &&
+        (groups.some((group) => group.instances.length > 0) || pods.some((pod) => pod.nodeName !== undefined)),
+      effect: 'no instance seems to have joined the cluster',
+    },
+    { kind: 'Pod', isMissing: pods.length === 0 && nodes.length > 0, effect: 'every node seems empty' },
+    {
+      kind: 'DaemonSet',
+      isMissing: daemonSets.length === 0 && ownerKinds.has('DaemonSet'),
+      effect: 'a new node may seem to have more room than it will',
+    },
+    // With no controllers at all, the plan takes them to exist, and says so itself.
+    ...CONTROLLER_KINDS.map((kind) => ({
+      kind,
+      isMissing: ownerKinds.has(kind) && controllers?.every((controller) => controller.kind !== kind) === true,
+      effect: 'the pods of one seem orphaned, and keep their nodes',
+    })),
+  ];
+}
+
+function storagePieces({ cluster: { pods, claims, volumes, storageClasses } }: Snapshot): Piece[] {
+  return [
+    {
+      kind: 'PersistentVolumeClaim',
+      isMissing: claims.length === 0 && pods.some((pod) => pod.claims.length > 0),
+      effect: 'a pod with a claim fits nowhere',
+    },
+    {
+      kind: 'PersistentVolume',
+      isMissing: volumes.length === 0 && claims.some((claim) => claim.isBound),
+      effect: 'a pod with a bound claim fits nowhere',
+    },
+    {
+      kind: 'StorageClass',
+      isMissing: storageClasses.length === 0 && claims.some((claim) => !claim.isBound),
+      effect: 'a pod with an unbound claim fits nowhere',
+    },
+  ];
+}
+
+function priorityPiece({ cluster }: Snapshot, { expanders, namespace }: Settings): Piece {
+  return {
+    kind: 'ConfigMap',
+    isMissing: cluster.configMaps.length === 0 && expanders.includes('priority'),
+    effect: 'the priority expander ranks all groups alike',
+    target: `configmap ${PRIORITY_CONFIG_MAP} -n ${namespace}`,
+  };
+}
