@@ -38,7 +38,7 @@ function checked(props: EbbtideProps, problems: readonly string[]): EbbtideProps
 function propsFrom(context: Context, stack: Stack): EbbtideProps {
   return {
     clusterName: context.text('clusterName') ?? '',
-    clusterAutoscalerArgs: context.list('clusterAutoscalerArgs', /\s+/),
+    clusterAutoscalerArgs: context.args('clusterAutoscalerArgs'),
     dryRun: context.boolean('dryRun'),
     authentication: context.text('authentication') as EbbtideProps['authentication'],
     memorySize: context.number('memorySize'),
@@ -71,8 +71,8 @@ function topicFrom(context: Context, stack: Stack): ITopic | undefined {
 
 function networkFrom(context: Context, stack: Stack): Pick<EbbtideProps, 'vpc' | 'vpcSubnets' | 'securityGroups'> {
   const vpcId = context.text('vpcId');
-  const subnetIds = [...new Set(context.list('subnetIds', /[\s,]+/))];
-  const groupIds = [...new Set(context.list('securityGroupIds', /[\s,]+/))];
+  const subnetIds = context.ids('subnetIds');
+  const groupIds = context.ids('securityGroupIds');
   if (vpcId === undefined && subnetIds.length + groupIds.length === 0) return {};
   if (vpcId === undefined || subnetIds.length === 0) {
     context.problems.push('context: a VPC needs both vpcId and subnetIds');

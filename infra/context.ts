@@ -42,9 +42,18 @@ export class Context {
     return text === 'true';
   }
 
-  list(key: Key, separator: RegExp): string[] | undefined {
+  ids(key: Key): string[] {
+    return [...new Set(this.list(key, (text) => text.split(/[\s,]+/).filter(Boolean)))];
+  }
+
+  args(key: Key): string[] | undefined {
+    return this.list(key, splitArgs);
+  }
+
+  private list(key: Key, split: (text: string) => string[]): string[] | undefined {
     const text = this.text(key)?.trim();
-    if (!text?.startsWith('[')) return text?.split(separator).filter(Boolean);
+    if (text === undefined) return undefined;
+    if (!text.startsWith('[')) return split(text);
     try {
       return (JSON.parse(text) as unknown[]).map(String);
     } catch {
@@ -52,6 +61,15 @@ export class Context {
       return undefined;
     }
   }
+}
+
+const QUOTED = /'([^']*)'|"([^"]*)"/g;
+const WORD = new RegExp(`(?:${QUOTED.source}|\\S)+`, 'g');
+
+/** As pasted from a shell or a manifest: quotes keep spaces, and YAML's bullets and continued lines are dropped. */
+function splitArgs(text: string): string[] {
+  const words = text.match(WORD) ?? [];
+  return words.filter((word) => word !== '-' && word !== '\\').map((word) => word.replace(QUOTED, '$1$2'));
 }
 
 /** Context also holds the CDK's keys and the user's, so only those that look meant for Ebbtide are problems. */

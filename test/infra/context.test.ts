@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Annotations, Match, Template } from 'aws-cdk-lib/assertions';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { expect, it, vi } from 'vitest';
+import { Context } from '../../infra/context.js';
 import { stackFromContext } from '../../infra/context-stack.js';
 import { readEnvironment } from '../../lambda/config/environment.js';
 import { problemsOf } from '../config/support.js';
@@ -38,6 +39,16 @@ it('reads every key as `-c` gives it, and looks nothing up', () => {
   });
   template.resourceCountIs('AWS::CloudWatch::Dashboard', 0);
   expect(app.synth().manifest.missing).toBeUndefined();
+});
+
+it.each([
+  ['a shell', `--v=4 \\\n  --no-disruption-window='cron=0 9 * * *,duration=1h'`],
+  ['a manifest', '  - --v=4\r\n  - "--no-disruption-window=cron=0 9 * * *,duration=1h"\r\n'],
+])('takes flags as pasted from %s', (_, clusterAutoscalerArgs) => {
+  expect(new Context({ clusterAutoscalerArgs }).args('clusterAutoscalerArgs')).toEqual([
+    '--v=4',
+    '--no-disruption-window=cron=0 9 * * *,duration=1h',
+  ]);
 });
 
 it('gives each cluster a stack of its own', () => {
