@@ -1,8 +1,11 @@
 import { describe, expect, it } from 'vitest';
+import { readProtectionsCopy } from '../../lambda/iteration/protection.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { PROTECTIONS_CONFIG_MAP } from '../../lambda/model/well-known.js';
 import { ZONE } from '../../sim/cluster/facts.js';
-import { World } from '../../sim/world.js';
-import { lastVerdict, nodesOf, QUICK, TERMINATE, timeOf } from './support.js';
+import { withMetadata } from '../../sim/cluster/objects.js';
+import { CLUSTER_NAME, World } from '../../sim/world.js';
+import { labelled, lastVerdict, nodesOf, operate, QUICK, TERMINATE, timeOf } from './support.js';
 
 const NO_CAPACITY = 'We currently do not have sufficient m5.xlarge capacity in the Availability Zone you requested.';
 const ZONES = ['us-east-1a', 'us-east-1b'];
@@ -88,6 +91,25 @@ describe('failed launches', () => {
     expect(world.account.group('general').instances.map(({ isProtected }) => isProtected)).toEqual([true, false]);
   });
 
+  it("in several groups at once keep the cluster's copy of the protections true", async () => {
+    const names = ['a', 'b', 'c', 'd'];
+    const world = new World({
+      groups: names.map((name) => ({ name, desiredCapacity: 1, tags: labelled('pool', name) })),
+      workloads: names.map((name) => ({ name, replicas: 2, cpu: 3, nodeSelector: { pool: name }, on: [`${name}-1`] })),
+    });
+    const copied = async () =>
+      (await operate(world, ({ cluster }) => readProtectionsCopy(cluster))).map(({ group }) => group);
+    for (const name of names) world.account.failLaunches(name, NO_CAPACITY);
+    await world.runUntil(() => world.lines('capacity-withdrawn').length === names.length);
+    expect(await copied()).toEqual(names);
+
+    const delay = world.faults.once(({ isWrite, subject }) => isWrite && subject.includes(PROTECTIONS_CONFIG_MAP), {
+      stallMs: 2 * SECOND_MS,
+    });
+    await world.runUntil(() => world.lines('protection-lifted').length === names.length);
+    expect([delay.hits, await copied()]).toEqual([1, []]);
+  });
+
   it('terminate by id the instances that never register, and no others', async () => {
     const world = new World({
       groups: [{ name: 'general', desiredCapacity: 3 }],
@@ -101,6 +123,20 @@ describe('failed launches', () => {
     await world.run(2 * MINUTE_MS);
     expect(world.desired('general')).toBe(3);
     expect(world.nodeNames()).toEqual(['general-1', 'general-2', 'general-3']);
+  });
+
+  it('spare an instance that registers just as it was to be terminated', async () => {
+    const world = new World({
+      groups: [{ name: 'general', desiredCapacity: 1 }],
+      workloads: [{ name: 'web', replicas: 2, cpu: 3, on: ['general-1'] }],
+    });
+    world.machines.groupsWithBrokenUserData.add('general');
+    await world.runUntil(() => world.lines('drain-started').length > 0);
+    world.machines.join(world.account.group('general').instances[1]!, false);
+    await world.run(5 * MINUTE_MS);
+
+    expect(world.lines('drain-cancelled')).toMatchObject([{ reason: 'Registered' }]);
+    expect([world.desired('general'), nodesOf(world, 'web')]).toEqual([2, ['general-1', 'general-2']]);
   });
 });
 
@@ -141,15 +177,18 @@ describe('what a group does by itself', () => {
     expect(world.desired('general')).toBe(2);
   });
 
-  it('pauses scale-down, but not scale-up, while someone rolls it', async () => {
+  it.each([
+    ['an instance refresh', undefined],
+    ['a managed node group update', { clusterName: CLUSTER_NAME, name: 'general' }],
+  ])('pauses scale-down, but not scale-up, under %s', async (rollout, managed) => {
     const world = new World({
-      groups: [{ name: 'general', desiredCapacity: 2 }],
+      groups: [{ name: 'general', desiredCapacity: 2, managed }],
       settings: { ...QUICK, scaleDownDelayAfterAddMs: 0 },
       workloads: [{ name: 'web', replicas: 1, cpu: 3, on: ['general-1'] }],
     });
     world.account.setRollout('general', true);
     await world.run(12 * MINUTE_MS);
-    expect(lastVerdict(world, 'general-2')?.message).toContain('instance refresh');
+    expect(lastVerdict(world, 'general-2')?.message).toContain(rollout);
     world.scale('web', 3);
     await world.runUntil(() => world.desired('general') === 3, 70 * SECOND_MS);
     world.scale('web', 1);
@@ -174,6 +213,40 @@ describe('what a group does by itself', () => {
     expect(nodesOf(world, 'zonal')).toEqual([undefined]);
     expect(world.desired('general')).toBe(3);
     expect(world.lines('pod-verdict').at(-1)?.reason).toBe('no-group-fits');
+  });
+
+  it('may launch nodes that lack a label that its tags promise, which is learned from the first', async () => {
+    const world = new World({
+      groups: [{ name: 'general', maxSize: 20, tags: labelled('disk', 'fast') }],
+      settings: { scaleDownEnabled: false },
+      workloads: [{ name: 'picky', nodeSelector: { disk: 'fast' } }],
+    });
+    const { nodes } = world.cluster.store;
+    nodes.onChange(({ before, after }) => {
+      if (before) return;
+      const { disk, ...labels } = after!.metadata.labels!;
+      world.clock.schedule(0, () => nodes.put(withMetadata(after!, { labels })));
+    });
+    await world.run(HOUR_MS);
+
+    expect(nodesOf(world, 'picky')).toEqual([undefined]);
+    expect(world.desired('general')).toBe(1);
+    expect(world.lines('pod-verdict').at(-1)?.reason).toBe('no-group-fits');
+  });
+
+  it('may launch nodes that someone cordons, which is not tried up to the maximum', async () => {
+    const world = new World({
+      groups: [{ name: 'general', maxSize: 20 }],
+      settings: { scaleDownEnabled: false },
+      workloads: [{ name: 'web' }],
+    });
+    world.cluster.store.nodes.onChange(({ before, after }) => {
+      if (!before) world.clock.schedule(0, () => world.people.cordon(after!.metadata.name));
+    });
+    await world.run(HOUR_MS);
+
+    expect([world.desired('general'), nodesOf(world, 'web')]).toEqual([3, [undefined]]);
+    expect(world.lines('pod-verdict').at(-1)?.details?.groups).toMatchObject([{ reason: 'PurchasesDidNotHelp' }]);
   });
 
   it('may keep a warm pool, whose NotReady nodes are neither capacity nor a fault', async () => {

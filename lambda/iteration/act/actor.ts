@@ -9,7 +9,12 @@ import type { Lease } from '../../store/leases.js';
 import type { StoredRecord } from '../../store/records.js';
 import type { Observation } from '../observe.js';
 
+type ActionKind =
+  'ScaleUp' | 'Adopt' | 'Cancel' | 'Withdraw' | 'Drain' | 'Replace' | 'Reconcile' | 'LiftProtection' | 'SoftTaint';
+
 const CONCURRENT_ACTIONS = 5;
+/** Each rewrites the cluster's one copy of all protections, so two at once would undo each other's change. */
+const ONE_AT_A_TIME: readonly ActionKind[] = ['Withdraw', 'LiftProtection'];
 
 /** What must be left of the invocation for an action to be started. Pending pods may use more of it. */
 const RESERVED_MS = { ScaleUp: 8 * SECOND_MS, other: 15 * SECOND_MS };
@@ -40,7 +45,7 @@ export class Actor {
 
   /** Answers whether every one of them was done. `action` answers false when it had to be put off. */
   async each<Item extends About>(
-    kind: string,
+    kind: ActionKind,
     items: readonly Item[],
     action: (item: Item) => Promise<boolean | void>,
   ): Promise<boolean> {
@@ -56,16 +61,17 @@ export class Actor {
         return this.fail(kind, item, error);
       }
     };
-    return (await pMap(items, attempt, { concurrency: CONCURRENT_ACTIONS })).every(Boolean);
+    const concurrency = ONE_AT_A_TIME.includes(kind) ? 1 : CONCURRENT_ACTIONS;
+    return (await pMap(items, attempt, { concurrency })).every(Boolean);
   }
 
-  defer(reason: string, { node, group, instanceId }: About, why: string): false {
+  defer(reason: ActionKind, { node, group, instanceId }: About, why: string): false {
     const message = `${why} The next iteration plans again.`;
     this.context.reporter.log({ event: 'action-deferred', reason, message, node, group, instanceId });
     return false;
   }
 
-  fail(reason: string, { node, group, instanceId }: About, error: unknown): false {
+  private fail(reason: ActionKind, { node, group, instanceId }: About, error: unknown): false {
     const message = describeError(error);
     this.failures.push(`${reason} failed: ${message}`);
     this.context.reporter.log({ event: 'action-failed', level: 'error', reason, message, node, group, instanceId });
