@@ -3,5 +3,7 @@ export function hasErrorName(error: unknown, name: RegExp): error is Error {
 }
 
 export function describeError(error: unknown): string {
+  // A connection that failed on each of a host's addresses has no message of its own.
+  if (error instanceof AggregateError && error.message === '') return describeError(error.errors[0]);
   return error instanceof Error ? `${error.name}: ${error.message}` : String(error);
 }

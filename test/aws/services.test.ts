@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { describeError } from '../../lambda/aws/errors.js';
 import { createExecutionsPort } from '../../lambda/aws/executions.js';
 import { createNotifierPort } from '../../lambda/aws/notifier.js';
 import { createTickQueuePort } from '../../lambda/aws/tick-queue.js';
@@ -14,6 +15,11 @@ function clientsAnswering(reply: object) {
   };
   return { ...clients, inputs: () => calls.map(({ input }) => input) };
 }
+
+it("describes a connection that failed on all of a host's addresses by the first failure", () => {
+  const error = new AggregateError([new Error('connect ETIMEDOUT'), new Error('connect ENETUNREACH')]);
+  expect(describeError(error)).toBe('Error: connect ETIMEDOUT');
+});
 
 describe('executions', () => {
   const input = { instanceId: 'i-1', removalId: 'r', generation: 1, stepCount: 0 };
