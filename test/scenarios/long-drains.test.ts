@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { MAX_STEPS_PER_EXECUTION } from '../../lambda/drain/state-machine.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { EXCLUSION_LABEL } from '../../sim/cluster/facts.js';
+import { CSI_NODE_PLUGIN } from '../../sim/cluster/volumes.js';
 import { TOLERATE_EVERYTHING } from '../../sim/cluster/workload.js';
 import { drainWorld, isOpen, isTainted, labelled, nodesOf, SAFE_TO_EVICT, timeOf } from './support.js';
 
@@ -166,7 +167,7 @@ describe('pods on their way', () => {
 });
 
 describe('what a drain waits for', () => {
-  const csi = { name: 'csi', kind: 'DaemonSet', cpu: 0.1 } as const;
+  const csi = { name: CSI_NODE_PLUGIN, kind: 'DaemonSet', cpu: 0.1 } as const;
   const withVolume = (detachSeconds: number) =>
     drainWorld([{ name: 'db', kind: 'StatefulSet', volume: { detachSeconds } }], {
       workloads: [csi],

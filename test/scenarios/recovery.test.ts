@@ -45,7 +45,7 @@ describe('after a crash', () => {
   });
 
   it('undoes an adopted drain, cordon and all, when a pod needs the node', async () => {
-    const world = drainWorld([], { workloads: [] });
+    const world = drainWorld([]);
     world.people.abandonDrain('general-2');
     world.apply({ name: 'late', cpu: 3 });
     await world.runUntil(() => world.pendingPods().length === 0, 2 * MINUTE_MS);
@@ -67,6 +67,16 @@ describe('after a crash', () => {
       expect(world.records.open()).toEqual([]);
     },
   );
+
+  it('gives the node back when no call to terminate has any effect', async () => {
+    const world = drainWorld([]);
+    const injection = world.faults.repeat(TERMINATE, 'lost-request');
+    await world.runUntil(() => world.lines('node-restored').length > 0);
+
+    expect(injection.hits).toBe(5);
+    expect(world.lines('drain-failed')).toMatchObject([{ reason: 'TerminationFailed' }]);
+    expect([world.desired('general'), isOpen(world, 'general-2')]).toEqual([2, true]);
+  });
 
   it('buys one instance in all when it dies before a scale-up is saved', async () => {
     const world = new World({ groups: [{ name: 'left' }, { name: 'right' }], workloads: [{ name: 'web', cpu: 3 }] });
@@ -145,6 +155,25 @@ describe('when others interfere with a drain', () => {
     expect(world.lines('drain-failed')).toMatchObject([{ reason: 'TerminationRefused' }]);
     expect(isOpen(world, 'general-2')).toBe(true);
     expect(world.records.ofNode('general-2')?.phase).toBe('cancelled');
+  });
+
+  it('restores the node when its group opts out of discovery', async () => {
+    const world = drainWorld([SLOW]);
+    await world.runUntil(() => world.lines('pod-evicted').length > 0);
+    world.account.updateGroup('general', { tags: {} });
+    await world.runUntil(() => isOpen(world, 'general-2'), 3 * MINUTE_MS);
+
+    expect(world.lines('drain-cancelled')).toMatchObject([{ reason: 'InstanceLeftGroup' }]);
+  });
+
+  it('keeps the instance when someone deletes its Node, since its pods may still run', async () => {
+    const world = drainWorld([SLOW]);
+    await world.runUntil(() => world.lines('pod-evicted').length > 0);
+    world.cluster.store.nodes.remove(world.node('general-2')!);
+    await world.run(HOUR_MS);
+
+    expect(world.lines('drain-cancelled')).toMatchObject([{ reason: 'NodeGone' }]);
+    expect(world.machines.instanceNamed('general-2').lifecycleState).toBe('InService');
   });
 
   it('leaves alone a new node that has the name of one with a record', async () => {

@@ -60,6 +60,18 @@ describe("what Cluster Autoscaler's users watch", () => {
     ]);
   });
 
+  it('has its Event for a cluster at --max-nodes-total, once', async () => {
+    const world = new World({
+      groups: [{ name: 'general' }],
+      settings: { maxNodesTotal: 1 },
+      workloads: [{ name: 'web', replicas: 2, cpu: 3 }],
+    });
+    const calls = world.watchCalls();
+    await world.run(10 * MINUTE_MS);
+
+    expect(bodiesOf(calls, /events/).filter(({ reason }) => reason === 'MaxNodesTotalReached')).toHaveLength(1);
+  });
+
   it('has its status ConfigMap', async () => {
     const world = drainWorld([], { settings: { scaleDownUnneededTimeMs: HOUR_MS } });
     await world.run(10 * MINUTE_MS);
@@ -96,6 +108,16 @@ describe('notifications', () => {
       'instance terminated',
     ]);
     expect(messages[1]).toMatchObject({ source: 'custom', content: { description: expect.stringContaining('quota') } });
+  });
+
+  it('tell once that iterations have begun to fail', async () => {
+    const world = new World({ groups: [{ name: 'general' }] });
+    const messages: string[] = [];
+    world.account.on('notification', ({ message }) => messages.push(message));
+    world.faults.repeat('DescribeAutoScalingGroups', 'throttle');
+    await world.run(10 * MINUTE_MS);
+
+    expect(messages).toEqual([expect.stringContaining('Iterations have begun to fail')]);
   });
 
   it('cannot fail an iteration', async () => {

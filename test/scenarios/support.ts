@@ -1,5 +1,4 @@
-import { openContext } from '../../lambda/context.js';
-import type { Context } from '../../lambda/context.js';
+import { openContext, type Context } from '../../lambda/context.js';
 import { MINUTE_MS } from '../../lambda/model/time.js';
 import { EXCLUSION_LABEL, HARD_TAINT, hasTaint } from '../../sim/cluster/facts.js';
 import type { Workload } from '../../sim/cluster/workload.js';
