@@ -36,6 +36,7 @@ export class Drain {
     return this.context.clock.nowMs();
   }
 
+  /** AWS takes the instance whether or not it is drained. */
   get isForced(): boolean {
     return isInterruption(this.record.cause);
   }

@@ -5,7 +5,10 @@ import { wouldUnbalance } from '../planning/scale-down/zone-balance.js';
 import { boundsOf } from '../planning/survey/groups.js';
 import type { Placement } from './instance.js';
 
-/** `replace` leaves desired capacity as it is. The last three forbid the termination. */
+/**
+ * `replace` leaves desired capacity as it is. `at-minimum` and `unbalancing` forbid the termination. `unsure` is a
+ * `replace` that may turn into a `decrement` once another termination in the group is confirmed.
+ */
 export type Ending = 'decrement' | 'replace' | 'at-minimum' | 'unbalancing' | 'unsure';
 
 /** The instance has to go, whatever the size of its group. */

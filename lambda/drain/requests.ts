@@ -10,7 +10,7 @@ import { newRecord, nodeReference } from './new-record.js';
 import { cancelDrain } from './restore.js';
 
 /** An operator's request that cannot be met. The message says why. */
-export class RequestRefused extends Error {
+class RequestRefused extends Error {
   override readonly name = 'RequestRefused';
 }
 

@@ -2,7 +2,7 @@ import { isOpen, type DeletionRecord } from '../model/record.js';
 import { MINUTE_MS } from '../model/time.js';
 
 /** Long enough for an alarm to see what happened at one moment, and for retries to have had their chance. */
-export const TROUBLE_WINDOW_MS = 5 * MINUTE_MS;
+const TROUBLE_WINDOW_MS = 5 * MINUTE_MS;
 
 /** Why an open drain is overdue, if it is. */
 export function overdueReason(record: DeletionRecord, nowMs: number): string | undefined {

@@ -62,8 +62,8 @@ function reportNotice(
 ): void {
   const { reason, message, group = '' } = notice;
   // An error's text may differ every time, while each malformed tag is a matter of its own.
-  const subject = reason === 'MalformedTag' || reason === 'UnknownGroup' ? message : group;
-  if (!changes.isNews(`notice/${reason}/${group}/${subject}`, reason)) return;
+  const matter = reason === 'MalformedTag' || reason === 'UnknownGroup' ? message : '';
+  if (!changes.isNews(`notice/${reason}/${group}/${matter}`, reason)) return;
   reporter.log({ event: 'notice', level: severity, ...notice });
   if (reason === 'ClusterUnhealthy') announce({ type: 'Warning', reason, message });
   if (reason.startsWith('PriorityConfigMap')) {

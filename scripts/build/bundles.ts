@@ -6,7 +6,7 @@ import { licenceNotices } from './licences.js';
 import { publish } from './publish.js';
 import { ROOT } from './root.js';
 
-export const SHARED = {
+const SHARED = {
   absWorkingDir: ROOT,
   bundle: true,
   write: false,
@@ -27,7 +27,7 @@ export const SHARED = {
   },
 } satisfies BuildOptions;
 
-export const BUNDLES: readonly BuildOptions[] = [
+const BUNDLES: readonly BuildOptions[] = [
   {
     entryPoints: {
       'lambda/iteration/index': 'lambda/handlers/iteration.ts',

@@ -41,7 +41,6 @@ function newGroup(spec: GroupSpec, serial: number): SimGroup {
 
 /** Auto Scaling, EC2, EKS, Pricing and SNS. `call` is their API; the other methods are what people and fate do. */
 export class EmbeddedAccount extends AccountState {
-  readonly region = REGION;
   private readonly services: Readonly<Record<string, Operations>> = {
     autoscaling: { ...autoScalingReads(this), ...autoScalingWrites(this) },
     ec2: ec2Operations(this),

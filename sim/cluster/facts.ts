@@ -1,6 +1,5 @@
+// Facts about raw objects, worked out here rather than by lambda/, so that the two do not share mistakes.
 import type { NodeObject, PodObject, PodSpec, Strings, Taint } from './objects.js';
-
-/** Facts about raw objects, worked out here rather than by lambda/, so that the two do not share mistakes. */
 
 export const ZONE = 'topology.kubernetes.io/zone';
 export const HOSTNAME = 'kubernetes.io/hostname';

@@ -1,5 +1,5 @@
-import type { AwsDocuments } from '../../lambda/aws/convert/aws-documents.js';
-import { mergeAwsDocuments, parseAwsDocument } from '../../lambda/aws/convert/documents.js';
+import { mergeAwsDocuments, type AwsDocuments } from '../../lambda/aws/convert/aws-documents.js';
+import { parseAwsDocument } from '../../lambda/aws/convert/documents.js';
 import { groupsFrom } from '../../lambda/aws/convert/groups.js';
 
 export const EVERY_GROUP = { discovery: [], explicitGroups: [] };
@@ -15,7 +15,7 @@ export function type(InstanceType: string, vcpus: number, gib: number, fields: o
   };
 }
 
-export const TYPES = {
+const TYPES = {
   InstanceTypes: [
     type('m5.large', 2, 8),
     type('m5.xlarge', 4, 16, { HibernationSupported: true }),

@@ -1,8 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { createAccountPort } from '../../lambda/aws/account-adapter.js';
 import { createAwsClients } from '../../lambda/aws/clients.js';
-import { collectAwsDocuments } from '../../lambda/aws/collect.js';
-import { groupsFrom } from '../../lambda/aws/convert/groups.js';
+import { AccountReader } from '../../lambda/aws/reading/account-reader.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { AwsError } from '../../sim/account/errors.js';
 import { discoveryTags, type GroupSpec } from '../../sim/account/types.js';
@@ -353,17 +352,12 @@ it('reads many machines in batches that EC2 accepts, and leaves out those it doe
   expect(await port.readMachines([])).toEqual({});
 });
 
-describe('the documents collected for the command line', () => {
-  it('give the groups that the function sees, after a trip through JSON, and hold no user data', async () => {
-    const { clients, clock, read } = accountWith(VARIETY);
-    const text = JSON.stringify(await collectAwsDocuments(clients, EVERY_GROUP, clock));
-    expect(groupsFrom(JSON.parse(text), EVERY_GROUP)).toEqual(await read());
-    expect(text).not.toContain('UserData');
+it('keeps no user data, which often holds secrets', async () => {
+  const { clients, clock } = accountWith(VARIETY);
+  const { documents } = await new AccountReader(clients, EVERY_GROUP, clock).read(() => true, MINUTE_MS);
+  expect(documents).toMatchObject({
+    LaunchConfigurations: [{}],
+    LaunchTemplateVersions: expect.arrayContaining([expect.anything()]),
   });
-
-  it('are whole, or name the group that could not be read', async () => {
-    const { clients, clock, hooks } = accountWith(VARIETY);
-    hooks.intercept = failing('DescribeNodegroup');
-    await expect(collectAwsDocuments(clients, EVERY_GROUP, clock)).rejects.toThrow('group managed: Throttling');
-  });
+  expect(JSON.stringify(documents)).not.toContain('UserData');
 });

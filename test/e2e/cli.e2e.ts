@@ -100,7 +100,7 @@ async function protect(instanceId: string) {
   instances().find(({ id }) => id === instanceId)!.isProtected = true;
 }
 
-const instances = () => [...lab.account.group('general').instances.values()];
+const instances = () => lab.account.group('general').instances;
 const protectedIds = () =>
   instances()
     .filter(({ isProtected }) => isProtected)

@@ -4,8 +4,6 @@ import type { AwsDocuments } from './aws-documents.js';
 import { TAINT_EFFECTS } from './managed.js';
 import { parseProduct } from './prices.js';
 
-export { mergeAwsDocuments } from './aws-documents.js';
-
 const name = z.string().min(1);
 const count = z.int().nonnegative();
 const text = z.string().optional();
@@ -17,12 +15,12 @@ function listOf<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType {
   return z.array(z.object(shape)).optional();
 }
 
-function productProblem(product: string): boolean {
+function isProduct(json: string): boolean {
   try {
-    parseProduct(product);
-    return false;
-  } catch {
+    parseProduct(json);
     return true;
+  } catch {
+    return false;
   }
 }
 
@@ -64,7 +62,7 @@ const SHAPE = {
   MatchedInstanceTypes: listOf({ AutoScalingGroupName: name, Index: count, Names: z.array(name) }),
   Images: listOf({ ImageId: name, BlockDeviceMappings: disks }),
   SpotPriceHistory: listOf({ InstanceType: name, SpotPrice: z.coerce.number(), Timestamp: time.optional() }),
-  PriceList: z.array(z.string().refine((product) => !productProblem(product), 'Not a product as JSON')).optional(),
+  PriceList: z.array(z.string().refine(isProduct, 'Not a product as JSON')).optional(),
   nodegroup: listOf({ nodegroupName: name, taints: listOf({ key: name, effect: z.enum(Object.keys(TAINT_EFFECTS)) }) }),
 } satisfies Record<keyof AwsDocuments, z.ZodType>;
 

@@ -17,6 +17,8 @@ import { paceMsFor, StatusReader } from './status-reader.js';
 
 const CONCURRENT_GROUPS = 4;
 const MAX_RETRY_AFTER_MS = 30 * SECOND_MS;
+/** The rest is for instance types and prices. */
+const GROUPS_SHARE_OF_BUDGET = 0.75;
 
 export interface AccountReading {
   readonly documents: AwsDocuments;
@@ -82,11 +84,11 @@ export class AccountReader {
     this.launches.begin(groups, retryAfterMs);
     this.statuses.begin(groups, isShrinking, retryAfterMs);
 
-    const groupsDeadlineMs = this.clock.nowMs() + budgetMs * 0.75;
+    const groupsDeadlineMs = this.clock.nowMs() + budgetMs * GROUPS_SHARE_OF_BUDGET;
     const readings = await pMap(groups, (group) => this.readGroup(group, groupsDeadlineMs), {
       concurrency: CONCURRENT_GROUPS,
     });
-    const byType = await this.readByType(readings, this.clock.nowMs() + budgetMs * 0.25);
+    const byType = await this.readByType(readings, this.clock.nowMs() + budgetMs * (1 - GROUPS_SHARE_OF_BUDGET));
 
     const errorsByGroup = new Map<string, string>();
     for (const { name, launchTypeNames, error = this.types.errorFor(launchTypeNames) } of readings) {

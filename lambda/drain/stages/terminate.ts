@@ -71,19 +71,17 @@ async function endInstance(drain: Drain, placement: Placement): Promise<Progress
 
   const others = (await context.store.records.list()).records.map(({ value }) => value);
   const ending = chooseEnding(record, placement, others, context.settings);
-  // Two unconfirmed terminations must not wait for each other.
-  if (ending === 'unsure' && drain.nowMs < record.stageStartedAtMs + PATIENCE_MS)
-    return {
-      waitMs: 3 * SHORTEST_POLL_MS,
-      reason: 'NextStep',
-      message: 'Another termination in the group is unconfirmed.',
-    };
+  // Without a limit, two unconfirmed terminations would wait for each other for ever.
+  const isPatient = drain.nowMs < record.stageStartedAtMs + PATIENCE_MS;
+  if (ending === 'unsure' && isPatient) {
+    const message = 'Another termination in the group is unconfirmed.';
+    return { waitMs: 3 * SHORTEST_POLL_MS, reason: 'NextStep', message };
+  }
   if (ending === 'at-minimum') {
     return drain.cancel({ reason: 'MinSize', message: `${record.group} is now at its minimum.`, isFailure: true });
   }
   if (ending === 'unbalancing') {
     const { reason, message } = ZONE_BALANCE;
-    const isPatient = drain.nowMs < record.stageStartedAtMs + PATIENCE_MS;
     return isPatient
       ? { waitMs: 3 * SHORTEST_POLL_MS, reason, message }
       : drain.cancel({ reason, message, isFailure: true });

@@ -36,7 +36,7 @@ function resourceOf(service: string, input: Input): string | undefined {
     case 'sqs':
       return arnOf(service, input.QueueUrl?.split('/').at(-1) ?? '');
     case 'states':
-      return input.stateMachineArn ?? input.executionArn;
+      return input.stateMachineArn;
     default:
       return undefined;
   }

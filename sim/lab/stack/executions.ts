@@ -33,12 +33,8 @@ export class Executions {
   }
 
   answer({ operation, input }: AwsCall): object {
-    if (operation === 'StartExecution') return this.start(input);
-    if (operation !== 'DescribeExecution') throw new AwsError('InvalidAction', `The lab has no states:${operation}`);
-    const { executionArn = '' } = input as { executionArn?: string };
-    const execution = this.byArn.get(executionArn);
-    if (!execution) throw new AwsError('ExecutionDoesNotExist', `Execution Does Not Exist: '${executionArn}'`);
-    return execution;
+    if (operation !== 'StartExecution') throw new AwsError('InvalidAction', `The lab has no states:${operation}`);
+    return this.start(input);
   }
 
   stop(): void {
