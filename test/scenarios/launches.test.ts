@@ -42,7 +42,7 @@ describe('failed launches', () => {
     world.cluster.store.opaque('configmaps').put({
       metadata: { name: 'cluster-autoscaler-priority-expander', namespace: 'kube-system' },
       data: { priorities: '20: [spot]\n10: [on-demand]\n' },
-    } as never);
+    });
     world.account.failLaunches('spot', 'There is no Spot capacity available that matches your request.');
     for (let replicas = 2; replicas <= 9; replicas++) {
       await world.run(MINUTE_MS);
