@@ -52,7 +52,9 @@ export function declareCommands(program: Command, terminal: Terminal): void {
 function usageErrorOf({ message }: SettingsError, command: Command): UsageError {
   const options = command.options.flatMap((option) => option.long ?? []);
   return new UsageError(
-    message.replace(/unknown flag "(.*)"$/gm, (problem, flag: string) => problem + suggestion(flag, options)),
+    message.replace(/unknown flag "(.*)"$/gm, (problem, flag: string) =>
+      options.includes(flag) ? `${flag} takes no value` : problem + suggestion(flag, options),
+    ),
   );
 }
 

@@ -70,9 +70,10 @@ function topicFrom(context: Context, stack: Stack): ITopic | undefined {
 }
 
 function networkFrom(context: Context, stack: Stack): Pick<EbbtideProps, 'vpc' | 'vpcSubnets' | 'securityGroups'> {
-  const vpcId = context.text('vpcId');
-  const subnetIds = context.ids('subnetIds');
-  const groupIds = context.ids('securityGroupIds');
+  const [vpcId, ...otherVpcIds] = context.ids('vpcId', 'vpc');
+  if (otherVpcIds.length > 0) context.problems.push('context vpcId: expected one id');
+  const subnetIds = context.ids('subnetIds', 'subnet');
+  const groupIds = context.ids('securityGroupIds', 'sg');
   if (vpcId === undefined && subnetIds.length + groupIds.length === 0) return {};
   if (vpcId === undefined || subnetIds.length === 0) {
     context.problems.push('context: a VPC needs both vpcId and subnetIds');

@@ -42,8 +42,13 @@ export class Context {
     return text === 'true';
   }
 
-  ids(key: Key): string[] {
-    return [...new Set(this.list(key, (text) => text.split(/[\s,]+/).filter(Boolean)))];
+  /** A name in place of an id would otherwise fail only in CloudFormation, minutes into a deploy. */
+  ids(key: Key, prefix: string): string[] {
+    const ids = [...new Set(this.list(key, (text) => text.split(/[\s,]+/).filter(Boolean)))];
+    for (const id of ids.filter((given) => !new RegExp(`^${prefix}-[0-9a-f]+$`).test(given))) {
+      this.problems.push(`context ${key} ${JSON.stringify(id)}: expected an id such as ${prefix}-0123456789abcdef0`);
+    }
+    return ids;
   }
 
   args(key: Key): string[] | undefined {

@@ -119,3 +119,9 @@ describe('rbac', () => {
     expect(items.at(-1).subjects).toMatchObject([{ kind: 'ServiceAccount' }]);
   });
 });
+
+it('says that a switch of its own takes no value', async () => {
+  const { code, stderr } = await ebbtide(['plan', CLUSTER, '--explain=true']);
+  expect(code).toBe(2);
+  expect(stderr).toContain('--explain takes no value');
+});

@@ -70,6 +70,15 @@ it('names the problems of the context and of the settings at once', () => {
   ]);
 });
 
+it('refuses names and mixed-up ids for the network', () => {
+  const context = { clusterName: 'demo', vpcId: 'vpc-1,vpc-2', subnetIds: 'private-a', securityGroupIds: 'subnet-1' };
+  expect(problemsOf(() => stackFromContext(newApp(context)))).toEqual([
+    'context vpcId: expected one id',
+    'context subnetIds "private-a": expected an id such as subnet-0123456789abcdef0',
+    'context securityGroupIds "subnet-1": expected an id such as sg-0123456789abcdef0',
+  ]);
+});
+
 it('does not repeat a kubeconfig that was given in place of its secret', () => {
   const context = { clusterName: 'demo', kubeconfigSecret: 'token: hunter2' };
   expect(problemsOf(() => stackFromContext(newApp(context)))).toEqual([
