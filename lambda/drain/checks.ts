@@ -1,8 +1,8 @@
 import type { Context } from '../context.js';
 import type { Blocker } from '../model/plan.js';
-import { podKey, type Pod } from '../model/pod.js';
+import type { Pod } from '../model/pod.js';
 import type { Cancellation } from '../model/record.js';
-import { flightEvidence } from '../planning/in-flight.js';
+import { flightEvidence, podInFlight } from '../planning/in-flight.js';
 import { ruleContext } from '../planning/scale-down/blockers.js';
 import type { RuleContext } from '../planning/scale-down/rules/rule.js';
 
@@ -21,9 +21,7 @@ export async function findPodInFlight({ cluster }: Context, nodeName: string): P
   const withClaims = unbound.filter(({ claims }) => claims.length > 0);
   const destinationsOf = flightEvidence(await inNamespacesOf(withClaims, (namespace) => cluster.listClaims(namespace)));
   const pod = unbound.find((candidate) => destinationsOf(candidate).includes(nodeName));
-  if (!pod) return undefined;
-  const message = `${podKey(pod)} is being bound to the node.`;
-  return { reason: 'PodInFlight', message, pod: podKey(pod), isFailure: false };
+  return pod && podInFlight(pod);
 }
 
 /** The drain rules, over the budgets as they now are. */

@@ -37,5 +37,7 @@ export function withInterruption(
   if (!hook && (wasDrained || (earlier.phase === 'done' && isInterruption(earlier.cause)))) return undefined;
   // Ebbtide's own termination sets off the hook too, which then only has to be completed.
   const removalId = removalIdOf(seed.instanceId, Math.max(nowMs, earlier.createdAtMs + SECOND_MS));
-  return newRecord({ ...seed, removalId, stage: wasDrained ? 'terminate' : 'taint' }, earlier, nowMs);
+  if (!wasDrained) return newRecord({ ...seed, removalId }, earlier, nowMs);
+  const earlierDrain = { cause: earlier.cause, podUids: earlier.podUids };
+  return newRecord({ ...seed, removalId, stage: 'terminate', earlierDrain }, earlier, nowMs);
 }

@@ -14,11 +14,6 @@ function parseScaled(text: string | number, powerOfTen: number): number | undefi
   return Number.isFinite(value) ? value : undefined;
 }
 
-/** A Kubernetes quantity in its base unit. */
-export function parseQuantity(text: string | number): number | undefined {
-  return parseScaled(text, 0);
-}
-
 /** In the unit of `Resources`, with its fraction: the scheduler rounds a pod's sum, not each container's share. */
 export function parseExactAmount(resourceName: string, text: string | number): number | undefined {
   const amount = parseScaled(text, resourceName === 'cpu' ? 3 : 0);

@@ -68,6 +68,8 @@ export interface DeletionRecord {
   readonly taintedAtMs?: number;
   /** The workload that the drain set out to move. Any other is new. */
   readonly podUids?: readonly string[];
+  /** For a hook that Ebbtide's own termination set off: the drain that led to it. */
+  readonly earlierDrain?: Pick<DeletionRecord, 'cause' | 'podUids'>;
   /** The DaemonSet pods to evict. Their replacements are left running. */
   readonly daemonUids?: readonly string[];
   /** The latest deletion deadline among the pods still there. */

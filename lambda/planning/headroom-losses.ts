@@ -14,9 +14,10 @@ function restMs({ count }: HeadroomLoss): number {
   return Math.min(FIRST_REST_MS * 3 ** (count - 1), LONGEST_REST_MS);
 }
 
-function movedPodsToSave({ cause, podUids = [], closedAtMs = Infinity }: DeletionRecord, nowMs: number): boolean {
+function movedPodsToSave(record: DeletionRecord, nowMs: number): boolean {
+  const { cause, podUids = [] } = record.earlierDrain ?? record;
   const isToSave = cause === 'unneeded' || cause === 'cheaper' || cause === 'preferred-group';
-  return isToSave && podUids.length > 0 && nowMs - closedAtMs < AFTERMATH_MS;
+  return isToSave && podUids.length > 0 && nowMs - (record.closedAtMs ?? Infinity) < AFTERMATH_MS;
 }
 
 /**

@@ -1,10 +1,11 @@
 import type { Taint } from '../model/node.js';
-import type { Pod } from '../model/pod.js';
+import { needsEviction, type Pod } from '../model/pod.js';
 import { amountOf } from '../model/resources.js';
 import { CANDIDATE_TAINT } from '../model/well-known.js';
 import { tolerates } from '../scheduling/filters/taints.js';
 import type { Board } from './board.js';
 import { relocate } from './relocation.js';
+import { isExpendable } from './survey/utilization.js';
 
 const SOFT_TAINT: Taint = { key: CANDIDATE_TAINT, value: '', effect: 'PreferNoSchedule' };
 
@@ -44,7 +45,12 @@ export function placeOnEmptiest({ simulation }: Board, pod: Pod, names: readonly
  */
 export function relocateBesideHeadroom(board: Board, nodeName: string, pods: readonly Pod[]): Pod[] {
   const { simulation, headroomPools } = board;
-  const hasRealPods = pods.some((pod) => !headroomPools.has(pod));
+  const { settings } = board.survey;
+  // Expendable pods need no room, but they take what there is.
+  const expendable = simulation
+    .podsOn(nodeName)
+    .filter((pod) => needsEviction(pod) && !headroomPools.has(pod) && isExpendable(pod, settings));
+  const hasRealPods = expendable.length > 0 || pods.some((pod) => !headroomPools.has(pod));
   const hosts = hasRealPods
     ? [...board.headroomHosts].filter((name) => name !== nodeName && board.ready.has(name))
     : [];
@@ -59,5 +65,6 @@ export function relocateBesideHeadroom(board: Board, nodeName: string, pods: rea
     pods,
     (pod) => placeOnEmptiest(board, pod, hosts) ?? placeClearOfSpares(board, pod),
   );
+  if (hosts.length > 0) relocate(board, nodeName, expendable, (pod) => placeOnEmptiest(board, pod, hosts));
   return [...homeless, ...lifted.filter((pod) => board.placeHeadroom(pod) === undefined)];
 }

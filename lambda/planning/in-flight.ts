@@ -1,4 +1,5 @@
 import { isTerminating, podKey, type Pod } from '../model/pod.js';
+import type { Cancellation } from '../model/record.js';
 import type { Claim } from '../model/storage.js';
 
 /** Returns a function that names the nodes to which the scheduler may be binding an unbound pod. */
@@ -13,4 +14,9 @@ export function flightEvidence(claims: readonly Claim[]): (pod: Pod) => string[]
     const selected = pod.claims.map(({ name }) => selectedNodes.get(podKey({ namespace: pod.namespace, name })));
     return [...selected, pod.nominatedNodeName].filter((name) => name !== undefined);
   };
+}
+
+export function podInFlight(pod: Pod): Cancellation {
+  const message = `${podKey(pod)} is being bound to the node.`;
+  return { reason: 'PodInFlight', message, pod: podKey(pod), isFailure: false };
 }

@@ -1,11 +1,21 @@
-import { HARD_TAINT, hasTaint } from '../cluster/facts.js';
+import { sumBy } from '../../lambda/model/collections.js';
+import { zonesByCount } from '../account/launching.js';
 import type { SimGroup } from '../account/types.js';
+import { HARD_TAINT, hasTaint } from '../cluster/facts.js';
 import type { PodObject } from '../cluster/objects.js';
 import { filterFor } from '../cluster/placement.js';
 import type { World } from '../world.js';
 import { passedLimit } from './limits.js';
 import { hasOptedOut, newHost } from './new-nodes.js';
 import type { Ownership } from './ownership.js';
+
+/** The group picks the zone, and fills the emptier ones first. */
+function launchesToReach(group: SimGroup, target: string): number {
+  const zones = zonesByCount(group);
+  const count = zones.find(({ zone }) => zone === target)?.instances.length ?? 0;
+  const isAhead = (zone: string): boolean => group.zones.indexOf(zone) < group.zones.indexOf(target);
+  return 1 + sumBy(zones, ({ zone, instances }) => Math.max(0, count + Number(isAhead(zone)) - instances.length));
+}
 
 function canHost(world: World, group: SimGroup, pod: PodObject): boolean {
   const { cluster, machines, autoscaler } = world;
@@ -14,8 +24,10 @@ function canHost(world: World, group: SimGroup, pod: PodObject): boolean {
     !group.suspendedProcesses.has('Launch') &&
     !machines.groupsWithBrokenUserData.has(group.name);
   const maxSize = autoscaler.settings.explicitGroups.find(({ name }) => name === group.name)?.max ?? group.maxSize;
-  if (!isWorking || hasOptedOut(group) || group.desiredCapacity >= maxSize || passedLimit(world, group)) return false;
+  if (!isWorking || hasOptedOut(group)) return false;
   return group.zones.some((zone) => {
+    const launches = launchesToReach(group, zone);
+    if (group.desiredCapacity + launches > maxSize || passedLimit(world, group, launches)) return false;
     const host = newHost(world, group, zone);
     return filterFor(cluster.store, pod, [...cluster.scheduler.hosts(), host])(host);
   });

@@ -10,8 +10,12 @@ import type { Watch } from './watch.js';
 
 const SURELY_SEEN_MS = 2 * MINUTE_MS;
 
-/** The cluster limit that is passed once all desired capacity has arrived, with one more node of `extra`. */
-export function passedLimit({ account, clock, autoscaler: { settings } }: World, extra?: SimGroup): string | undefined {
+/** The cluster limit that is passed once all desired capacity has arrived, with `extraCount` more nodes of `extra`. */
+export function passedLimit(
+  { account, clock, autoscaler: { settings } }: World,
+  extra?: SimGroup,
+  extraCount = 1,
+): string | undefined {
   const types = account.groups().flatMap((group) => {
     const counted = group.instances.filter(isCounted);
     // Of a group that it does not manage, Ebbtide sees only the nodes.
@@ -20,7 +24,7 @@ export function passedLimit({ account, clock, autoscaler: { settings } }: World,
     }
     const unmetUnits = isLaunching(group) ? group.desiredCapacity - sumBy(counted, ({ weight }) => weight) : 0;
     const largestWeight = Math.max(1, ...(group.spec.overrides ?? []).map(({ weight = 1 }) => weight));
-    const coming = Math.max(0, Math.ceil(unmetUnits / largestWeight)) + Number(group === extra);
+    const coming = Math.max(0, Math.ceil(unmetUnits / largestWeight)) + (group === extra ? extraCount : 0);
     return [...counted.map(({ type }) => type), ...Array.from({ length: coming }, () => smallestTypeOf(group))];
   });
   if (settings.maxNodesTotal > 0 && types.length > settings.maxNodesTotal) return 'max-nodes-total';

@@ -82,7 +82,10 @@ export class Purchases {
       const node = world.machines.nodeOf(instance);
       const isYoung = world.clock.nowMs() - instance.launchedAtMs < SURELY_COMING_MS;
       const isWell = isCounted(instance) && instance.machineState !== 'stopped' && !witness.isReclaimed(instance);
-      return isYoung && isWell && (node === undefined ? !world.machines.hasJoined(instance) : isStarting(node, group));
+      if (!isYoung || !isWell) return false;
+      if (node === undefined) return !world.machines.hasJoined(instance);
+      // A pod that tolerates everything can take a node before it is ready.
+      return isStarting(node, group) && !world.cluster.store.podsOn(node.metadata.name).some(isWorkload);
     };
     const unmet = desiredCapacity - countedUnits(group);
     return Math.max(0, group.instances.filter(isComing).length + (isLaunching(group) ? unmet : Math.min(0, unmet)));

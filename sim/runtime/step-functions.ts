@@ -1,6 +1,5 @@
 import { StateMachine, type StateMachineDefinition } from 'aws-local-stepfunctions';
 import { drainStateMachine } from '../../lambda/drain/state-machine.js';
-import { SECOND_MS } from '../../lambda/model/time.js';
 import { AwsError } from '../account/errors.js';
 import { ACCOUNT_ID, REGION } from '../account/types.js';
 import type { VirtualClock } from '../virtual-clock.js';
@@ -11,8 +10,6 @@ import { inVirtualTime } from './virtual-timers.js';
 export const STATE_MACHINE_ARN = `arn:aws:states:${REGION}:${ACCOUNT_ID}:stateMachine:drain`;
 
 const START_DELAY_MS = 100;
-/** `DescribeExecution` is eventually consistent. */
-const VISIBILITY_DELAY_MS = SECOND_MS;
 const MAX_HISTORY_EVENTS = 25_000;
 
 const definition = drainStateMachine(`arn:aws:lambda:${REGION}:${ACCOUNT_ID}:function:drain`);
@@ -38,14 +35,9 @@ export class StepFunctions {
     private readonly usage: Usage,
   ) {}
 
-  call(operation: string, { name = '', input = '{}', executionArn = '' }: Partial<Record<string, string>>): object {
-    if (operation === 'StartExecution') return this.start(name, input);
-    if (operation !== 'DescribeExecution') throw new AwsError('InvalidAction', `No states:${operation} here`);
-    const execution = this.executions.get(executionArn.slice(executionArn.lastIndexOf(':') + 1));
-    if (execution === undefined || this.clock.nowMs() < execution.startedAtMs + VISIBILITY_DELAY_MS) {
-      throw new AwsError('ExecutionDoesNotExist', `Execution Does Not Exist: '${executionArn}'`);
-    }
-    return { status: execution.status };
+  call(operation: string, { name = '', input = '{}' }: Partial<Record<string, string>>): object {
+    if (operation !== 'StartExecution') throw new AwsError('InvalidAction', `No states:${operation} here`);
+    return this.start(name, input);
   }
 
   running(): Execution[] {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseAmount, parseQuantity } from '../../lambda/model/quantity.js';
+import { parseAmount, parseExactAmount } from '../../lambda/model/quantity.js';
 
 describe('quantities', () => {
   it.each([
@@ -38,7 +38,7 @@ describe('quantities', () => {
     ];
     fc.assert(
       fc.property(fc.nat(), fc.constantFrom(...suffixes), (digits, { suffix, factor }) => {
-        expect(parseQuantity(`${digits}${suffix}`)).toBe(Number(BigInt(digits) * factor));
+        expect(parseExactAmount('memory', `${digits}${suffix}`)).toBe(Number(BigInt(digits) * factor));
       }),
     );
   });

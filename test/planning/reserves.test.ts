@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import type { Memory } from '../../lambda/model/memory.js';
+import type { DeletionRecord } from '../../lambda/model/record.js';
 import { node, pod } from '../support/objects.js';
 import {
   AT_ONCE,
@@ -91,6 +92,16 @@ describe('room for pods', () => {
     expect(planFor({ objects, groups, flags: [...AT_ONCE, flag] }).drained).toEqual(drained);
   });
 
+  it('is not given up to the expendable pods of a drained node', () => {
+    const objects = [
+      node('n1', { cpu: '5' }),
+      node('other'),
+      pod('filler', { node: 'other', cpu: '1', priority: -100 }),
+    ];
+    const groups = [group('general', { instances: ['n1'] }), group('second', { instances: ['other'] })];
+    expect(planFor({ objects, groups, flags: [...AT_ONCE, flag] }).keeping('other')).toEqual(['Headroom']);
+  });
+
   it('keeps the nodes that hold it, and lets the rest go', () => {
     const result = planWith(flag, [usedNode('n1', '2500m'), node('n2'), node('n3')]);
     expect(result.drained).toHaveLength(1);
@@ -104,8 +115,8 @@ describe('headroom that a drain used up', () => {
   const objects = [usedNode('busy', '3'), usedNode('n1', '1')];
   const flags = [...AT_ONCE, '--scale-down-delay-after-add=0s', '--headroom=group=general,nodes=1'];
 
-  function buyBack(minute: number, memory?: Memory, podUids = ['web']) {
-    const records = [record('gone', { phase: 'done', podUids, closedAtMs: minutesFromNow(minute - 1) })];
+  function buyBack(minute: number, memory?: Memory, drain: Partial<DeletionRecord> = { podUids: ['web'] }) {
+    const records = [record('gone', { ...drain, phase: 'done', closedAtMs: minutesFromNow(minute - 1) })];
     const groups = [group('general', { instances: ['busy', 'n1'] })];
     return planFor({ objects, groups, flags, records, memory, nowMs: minutesFromNow(minute) }).memory;
   }
@@ -128,9 +139,14 @@ describe('headroom that a drain used up', () => {
     expect([keepingAt(129, twice), keepingAt(130, twice)]).toEqual([['HeadroomLost'], []]);
   });
 
+  it('is put down to a drain whose termination set off a lifecycle hook', () => {
+    const earlierDrain = { cause: 'unneeded', podUids: ['web'] } as const;
+    expect(keepingAt(1, buyBack(0, undefined, { cause: 'lifecycle-hook', earlierDrain }))).toEqual(['HeadroomLost']);
+  });
+
   it('is forgotten after a quiet time, and never put down to the removal of an empty node', () => {
     expect(keepingAt(630, buyBack(600, buyBack(0)))).toEqual([]);
-    expect(keepingAt(1, buyBack(0, undefined, []))).toEqual([]);
+    expect(keepingAt(1, buyBack(0, undefined, { podUids: [] }))).toEqual([]);
   });
 });
 

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import type { Memory } from '../../lambda/model/memory.js';
 import { claim, csiNode, node, pod, storageClass, ZONE, type PodOptions } from '../support/objects.js';
 import {
   group,
@@ -122,6 +123,14 @@ describe('a live node', () => {
     const objects = usedNode('n1', '8', { cpu: '8', labels: { team: 'a' } });
     expect(holds(mixed, { cpu: '3', ...selecting({ team: 'a' }) }, { objects })).toBe(true);
     expect(holds(mixed, { cpu: '6' }, { objects })).toBe(false);
+  });
+
+  it('is remembered without a taint that was put on later, but with one that it always had', () => {
+    const seeing = (taints: string[], memory?: Memory) =>
+      planFor({ objects: [node('n1', { taints })], groups: [group('general', live)], memory }).memory;
+    const tainted = ['repair=now:NoSchedule'];
+    expect(holds({}, {}, { memory: seeing(tainted, seeing([])) })).toBe(true);
+    expect(holds({}, {}, { memory: seeing(tainted, seeing(tainted)) })).toBe(false);
   });
 
   it('is remembered at zero, until the launch settings change', () => {

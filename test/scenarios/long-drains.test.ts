@@ -3,7 +3,7 @@ import { MAX_STEPS_PER_EXECUTION } from '../../lambda/drain/state-machine.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { EXCLUSION_LABEL } from '../../sim/cluster/facts.js';
 import { CSI_NODE_PLUGIN } from '../../sim/cluster/volumes.js';
-import { TOLERATE_EVERYTHING } from '../../sim/cluster/workload.js';
+import { TOLERATE_EVERYTHING, type Workload } from '../../sim/cluster/workload.js';
 import { drainWorld, isOpen, isTainted, labelled, nodesOf, SAFE_TO_EVICT, timeOf } from './support.js';
 
 const THREE_HOURS = { graceSeconds: 3 * 3600, shutdownSeconds: Infinity };
@@ -145,6 +145,22 @@ describe('pods on their way', () => {
     await world.runUntil(() => world.lines('node-restored').length > 0, 20 * SECOND_MS);
 
     expect(world.lines('drain-cancelled')).toMatchObject([{ reason: 'PodInFlight', pod: 'default/db-0' }]);
+  });
+
+  it.each<[string, Partial<Workload>]>([
+    ['NewWorkload', {}],
+    ['PodInFlight', { nominatedSeconds: 60 }],
+  ])('looks once more under the lease, and gives way to %s', async (reason, late) => {
+    const world = drainWorld([], { settings: { scanIntervalMs: 5 * MINUTE_MS } });
+    const lease = world.faults.hold(({ run, subject }) => run.kind === 'drain' && subject.includes('group/general'));
+    await world.runUntil(() => lease.isHeld);
+    world.apply({ name: 'late', cpu: 3, tolerations: TOLERATE_EVERYTHING, ...late });
+    await world.run(2 * SECOND_MS);
+    lease.release();
+    await world.runUntil(() => world.lines('node-restored').length > 0, 20 * SECOND_MS);
+
+    expect(world.lines('node-restored')).toMatchObject([{ reason }]);
+    expect(world.desired('general')).toBe(2);
   });
 
   it('ends the drain, and backs off, when a pod that tolerates every taint comes back', async () => {

@@ -10,7 +10,7 @@ import { groupOf, type Survey } from '../survey/survey.js';
 import type { Growable, Member } from '../survey/views.js';
 import { isCalm, mayLookAhead } from './familiarity.js';
 import { survivesScheduler } from './rehearsal.js';
-import { packForPrice } from './staple.js';
+import { packForPrice } from '../scale-up/staple.js';
 import { playSwap, type Packer } from './trial.js';
 import { costOf, isWorthSwapping } from './worth.js';
 

@@ -37,7 +37,7 @@ export function standingHolds(member: Member, view: GroupView, survey: Survey): 
     nowMs < retryAtMs &&
       finding(
         'DrainBackoff',
-        `It is left alone until ${isoTime(retryAtMs)}, because its last drain failed: ${record?.cancellation?.message ?? ''}`,
+        `It is left alone until ${isoTime(retryAtMs)}, because its last drain was given up: ${record?.cancellation?.message ?? ''}`,
         'Remove that cause.',
       ),
   ]);

@@ -4,7 +4,7 @@ import type { Survey } from '../survey/survey.js';
 import { isGrowable, type Growable, type GroupView } from '../survey/views.js';
 
 export function clusterUnhealthy({ counts }: Survey): Finding {
-  const message = `${counted(counts.unready, 'node')} are unready, so scaling is stopped in both directions.`;
+  const message = `The cluster has ${counted(counts.unready, 'unready node')}, so scaling is stopped in both directions.`;
   return finding('ClusterUnhealthy', message, 'Repair or remove the unready nodes.');
 }
 
@@ -33,7 +33,7 @@ export function unavailability(view: GroupView, survey: Survey): Finding | undef
   if (backoff) return finding('Backoff', `Backed off until ${isoTime(backoff.untilMs)}: ${backoff.message}`, remedy);
   if (launchFailure !== undefined) return finding('Backoff', `Launches are failing: ${launchFailure}`, remedy);
   if (view.isHealthy) return undefined;
-  return finding('GroupUnhealthy', `${counted(view.counts.unready, 'node')} of the group are unready.`, 'Repair them.');
+  return finding('GroupUnhealthy', `The group has ${counted(view.counts.unready, 'unready node')}.`, 'Repair them.');
 }
 
 export function availableGroups(survey: Survey): Growable[] {

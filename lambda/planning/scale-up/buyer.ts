@@ -3,7 +3,7 @@ import { minBy } from '../../model/collections.js';
 import type { ScaleUp } from '../../model/plan.js';
 import { dependsOnOthers, type Pod } from '../../model/pod.js';
 import type { Board } from '../board.js';
-import { packForPrice } from '../replacement/staple.js';
+import { packForPrice } from './staple.js';
 import type { Growable } from '../survey/views.js';
 import { placeBatches, sampleOf, type Batch } from './batches.js';
 import { narrow, type Option } from './expanders.js';

@@ -1,6 +1,6 @@
 import { dependsOnOthers, podKey, type Pod } from '../../model/pod.js';
 import type { Board } from '../board.js';
-import { flightEvidence } from '../in-flight.js';
+import { flightEvidence, podInFlight } from '../in-flight.js';
 import type { RunningDrains } from '../running-drains.js';
 import type { Growable } from '../survey/views.js';
 
@@ -118,8 +118,7 @@ export class ExistingRoom {
       if (target === undefined) return true;
       for (const name of names) {
         board.awaited.set(name, pod);
-        const message = `${podKey(pod)} is being bound to the node.`;
-        this.drains.cancel(name, { reason: 'PodInFlight', message, pod: podKey(pod), isFailure: false });
+        this.drains.cancel(name, podInFlight(pod));
       }
       board.simulation.place(pod, target);
       this.fates.set(pod, inFlight(target));

@@ -3,7 +3,7 @@ import { formatDuration } from '../../model/duration.js';
 import { unmetUnits, type Group, type GroupState, type Instance } from '../../model/group.js';
 import type { GroupMemory, InstanceMemory, LearnedTemplate } from '../../model/memory.js';
 import { parseGroupTags, type GroupOptions, type GroupTags } from '../templates/group-tags.js';
-import { chooseWitness, learnFrom } from '../templates/learning.js';
+import { chooseWitness, learnFrom, worthRemembering } from '../templates/learning.js';
 import { rolloutOf } from '../templates/passing-taints.js';
 import { buildTemplate, type Template } from '../templates/template.js';
 import { isWindowOpen } from '../windows.js';
@@ -56,10 +56,11 @@ function templateOf(
   const witness = chooseWitness(group, members, settings, input.nowMs);
   const remembered = input.memory.groups[group.name]?.template;
   const isCurrent = !group.launch || remembered?.launchKey === group.launch.key;
-  const learned = witness ? learnFrom(witness, group, settings) : isCurrent ? remembered : undefined;
+  const earlier = isCurrent ? remembered : undefined;
+  const learned = witness ? learnFrom(witness, group, settings) : earlier;
   const { daemonSets } = input.snapshot.cluster;
   const template = buildTemplate({ group, tags, members, settings, attachLimitsByType, witness, learned, daemonSets });
-  return { template, learned };
+  return { template, learned: learned && worthRemembering(learned, earlier) };
 }
 
 export function viewGroup(

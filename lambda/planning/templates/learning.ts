@@ -68,3 +68,12 @@ export function learnFrom(witness: Member, group: Group, settings: Settings): Le
       .map((pod) => pod.needs.requests),
   };
 }
+
+/**
+ * A taint that an earlier node of the same launch settings lacked was put on by someone. Remembered, it would keep a
+ * group at zero for ever.
+ */
+export function worthRemembering(learned: LearnedTemplate, earlier: LearnedTemplate | undefined): LearnedTemplate {
+  if (!earlier) return learned;
+  return { ...learned, taints: learned.taints.filter(({ key }) => earlier.taints.some((taint) => taint.key === key)) };
+}

@@ -2,14 +2,14 @@ import { minBy, sumBy } from '../../model/collections.js';
 import { isWorkload, type Pod } from '../../model/pod.js';
 import { amountOf } from '../../model/resources.js';
 import type { Board } from '../board.js';
-import type { Batch } from '../scale-up/batches.js';
-import { packCheapest } from '../scale-up/cheapest-mix.js';
-import type { Ledger } from '../scale-up/ledger.js';
-import { pack, type Packing } from '../scale-up/packing.js';
+import type { Batch } from './batches.js';
+import { packCheapest } from './cheapest-mix.js';
+import type { Ledger } from './ledger.js';
+import { pack, type Packing } from './packing.js';
 import type { Survey } from '../survey/survey.js';
 import type { Growable } from '../survey/views.js';
-import { mayLookAhead } from './familiarity.js';
-import { isJob } from './jobs.js';
+import { mayLookAhead } from '../replacement/familiarity.js';
+import { isJob } from '../replacement/jobs.js';
 
 /** A node that is bought with pods to come in mind costs at most this share of what the cluster costs. */
 const MAX_SHARE_OF_BILL = 0.25;
