@@ -24,7 +24,7 @@ import { VirtualClock } from './virtual-clock.js';
 
 export const CLUSTER_NAME = 'demo';
 /** A Monday. */
-export const START_MS = Date.parse('2026-06-01T12:00:00Z');
+const START_MS = Date.parse('2026-06-01T12:00:00Z');
 
 const TRACE_LINES_IN_ERROR = 60;
 

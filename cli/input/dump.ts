@@ -1,5 +1,5 @@
 import type { AwsDocuments } from '../../lambda/aws/convert/aws-documents.js';
-import { isAwsDocument, parseAwsDocument } from '../../lambda/aws/convert/documents.js';
+import { isAwsDocument, parseAwsDocument } from '../../lambda/aws/convert/parse-documents.js';
 import { ClusterBuilder } from '../../lambda/kubernetes/convert/cluster-builder.js';
 import { isKind } from '../../lambda/kubernetes/convert/kinds.js';
 import type { Situation } from '../situation.js';

@@ -5,7 +5,7 @@ import { MIB } from '../../lambda/model/resources.js';
 import type { Streams } from '../terminal/terminal.js';
 import { MAX_FILE_MIB, tooLarge } from './limits.js';
 
-export const STANDARD_INPUT = '-';
+const STANDARD_INPUT = '-';
 
 export function sourceName(path: string): string {
   return path === STANDARD_INPUT ? 'standard input' : path;

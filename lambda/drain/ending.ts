@@ -1,7 +1,7 @@
 import type { Settings } from '../config/settings.js';
 import { isActive, launchedUnits, type Instance } from '../model/group.js';
 import type { DeletionRecord, DrainCause } from '../model/record.js';
-import { wouldUnbalance } from '../planning/scale-down/zone-balance.js';
+import { mayUnbalance } from '../planning/scale-down/zone-balance.js';
 import { boundsOf } from '../planning/survey/groups.js';
 import type { Placement } from './instance.js';
 
@@ -40,7 +40,7 @@ export function chooseEnding(
   if (group.desiredCapacity <= minSize || Math.max(0, group.desiredCapacity - instance.weight) < minSize) {
     return MUST_GO.includes(cause) ? 'replace' : 'at-minimum';
   }
-  if (!wouldUnbalance(group, instance, () => false)) return 'decrement';
+  if (!mayUnbalance(group, instance)) return 'decrement';
   // The group then refills the emptied zone itself, and its surplus goes by ordinary scale-down.
   return SHRINKING.includes(cause) ? 'unbalancing' : 'replace';
 }

@@ -4,7 +4,7 @@ import { PRIORITY_CONFIG_MAP, PROTECTIONS_CONFIG_MAP } from '../model/well-known
 export const RBAC_GROUP = 'ebbtide';
 /** The name of the roles, their bindings and the ServiceAccount. */
 export const RBAC_NAME = 'ebbtide';
-export const TOKEN_SECRET_NAME = 'ebbtide-token';
+const TOKEN_SECRET_NAME = 'ebbtide-token';
 
 const RBAC_API_GROUP = 'rbac.authorization.k8s.io';
 

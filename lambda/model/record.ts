@@ -114,7 +114,7 @@ export function removalIdOf(instanceId: string, sinceMs: number): string {
 }
 
 const FIRST_RETRY_DELAY_MS = 5 * MINUTE_MS;
-export const LONGEST_RETRY_DELAY_MS = 6 * HOUR_MS;
+const LONGEST_RETRY_DELAY_MS = 6 * HOUR_MS;
 
 const OPERATOR_RESPITE_MS = HOUR_MS;
 export const CANCELLED_BY_OPERATOR = 'Operator';

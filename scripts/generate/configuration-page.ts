@@ -1,6 +1,6 @@
 import { propNameOf } from '../../infra/settings/prop-kinds.js';
-import { usageOf } from '../../lambda/config/flag-help.js';
 import { FOREIGN_FLAGS, namesOf, type ForeignFlags } from '../../lambda/config/foreign-flags.js';
+import type { Field } from '../../lambda/config/schema/field.js';
 import { SECTIONS, type NamedField } from '../../lambda/config/schema/schema.js';
 
 const INTRODUCTION = `<!-- Generated from lambda/config by \`npm run generate\`. -->
@@ -52,6 +52,10 @@ export function configurationPage(): string {
     '## Flags that are ignored, with a notice',
     ignored.map((flags) => `- ${flagList(flags)}: ${flags.reason}.`).join('\n'),
   ].join('\n\n');
+}
+
+function usageOf({ flag, type }: Field): string {
+  return type.syntax === '' ? `--${flag}` : `--${flag}=${type.syntax}`;
 }
 
 function rowOf(field: NamedField): readonly string[] {

@@ -4,7 +4,7 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { REGION, type GroupSpec } from '../account/types.js';
 import type { Random } from '../random.js';
 
-export const HOOK_NAME = 'drain';
+const HOOK_NAME = 'drain';
 export const BATCH_POOL = { pool: 'batch' };
 
 const TEMPLATE_TAG = 'k8s.io/cluster-autoscaler/node-template';

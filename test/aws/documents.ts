@@ -1,5 +1,5 @@
 import { mergeAwsDocuments, type AwsDocuments } from '../../lambda/aws/convert/aws-documents.js';
-import { parseAwsDocument } from '../../lambda/aws/convert/documents.js';
+import { parseAwsDocument } from '../../lambda/aws/convert/parse-documents.js';
 import { groupsFrom } from '../../lambda/aws/convert/groups.js';
 
 export const EVERY_GROUP = { discovery: [], explicitGroups: [] };

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { isAwsDocument, parseAwsDocument } from '../../lambda/aws/convert/documents.js';
+import { isAwsDocument, parseAwsDocument } from '../../lambda/aws/convert/parse-documents.js';
 import { groupsFrom } from '../../lambda/aws/convert/groups.js';
 import { unmetUnits } from '../../lambda/model/group.js';
 import { asg, documentsOf, groupFrom, instance, mixed, tags, template, version } from './documents.js';

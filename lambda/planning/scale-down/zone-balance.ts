@@ -1,4 +1,5 @@
-import { isActive, type GroupState, type Instance } from '../../model/group.js';
+import { minBy } from '../../model/collections.js';
+import { isActive, launchedUnits, type GroupState, type Instance } from '../../model/group.js';
 
 /** With AZRebalance active, zones more than one apart make AWS terminate an instance of its own choosing. */
 export class ZoneCounts {
@@ -22,6 +23,12 @@ export class ZoneCounts {
     if (this.counts.has(zone)) this.counts.set(zone, this.countIn(zone) - 1);
   }
 
+  /** In the emptiest zone, and in `avoided` only if no other is as empty. */
+  launchAwayFrom(avoided: string): void {
+    const zone = minBy([...this.counts.keys()], (each) => this.countIn(each) + (each === avoided ? 0.5 : 0));
+    if (zone !== undefined) this.counts.set(zone, this.countIn(zone) + 1);
+  }
+
   private countIn(zone: string): number {
     return this.counts.get(zone) ?? 0;
   }
@@ -29,4 +36,14 @@ export class ZoneCounts {
 
 export function wouldUnbalance(group: GroupState, instance: Instance, isGone: (other: Instance) => boolean): boolean {
   return new ZoneCounts(group, (other) => other !== instance && isGone(other)).wouldUnbalance([instance]);
+}
+
+/** Launches that are due can land between a read and the termination, and in the worst of the emptiest zones. */
+export function mayUnbalance(group: GroupState, instance: Instance): boolean {
+  const zones = new ZoneCounts(group, () => false);
+  if (zones.wouldUnbalance([instance])) return true;
+  for (let units = launchedUnits(group); units < group.desiredCapacity; units += instance.weight) {
+    zones.launchAwayFrom(instance.zone);
+  }
+  return zones.wouldUnbalance([instance]);
 }
