@@ -17,6 +17,7 @@ export const OFFLINE_AWS_ENVIRONMENT = {
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
+    setupFiles: ['test/support/seed.ts'],
     env: OFFLINE_AWS_ENVIRONMENT,
     testTimeout: 120_000,
     hookTimeout: 120_000,

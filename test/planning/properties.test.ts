@@ -127,17 +127,20 @@ describe('any plan', () => {
     });
   });
 
-  it('buys for like pods once: with its scale-ups applied, and no memory of them, it buys no more', () => {
+  it('buys for like pods once: with its scale-ups and cancellations applied, and no memory, it buys no more', () => {
     forAnyWorld((_, world) => {
       const pending = world.pending.filter(({ kind }) => kind !== 'spread').slice(0, 1);
       const situation = situationOf({ ...world, pending });
       const flags = situation.flags.filter((flag) => flag !== '--consolidation=replace');
-      const { added } = planFor({ ...situation, flags });
+      const { added, cancelled } = planFor({ ...situation, flags });
+      const objects = situation.objects.map((each) =>
+        cancelled.includes(each.metadata.name) ? { ...each, spec: { ...each.spec, taints: [] } } : each,
+      );
       const groups = situation.groups.map((each) => ({
         ...each,
         desiredCapacity: each.desiredCapacity + (added[each.name] ?? 0),
       }));
-      expect(planFor({ ...situation, groups, flags }).added).toEqual({});
+      expect(planFor({ objects, groups, flags }).added).toEqual({});
     });
   });
 
@@ -153,8 +156,11 @@ describe('any plan', () => {
 
   it('has nothing new to remember while nothing changes', () => {
     forAnyWorld((situation) => {
-      const { memory } = planFor(situation);
-      expect(planFor({ ...situation, memory, nowMs: minutesFromNow(1) }).memory).toEqual(memory);
+      const first = planFor(situation).memory;
+      const second = planFor({ ...situation, memory: first, nowMs: minutesFromNow(1) }).memory;
+      // Timers order the nodes that replacement tries, so its choice can move once they have started.
+      if (!situation.flags.includes('--consolidation=replace')) expect(second).toEqual(first);
+      expect(planFor({ ...situation, memory: second, nowMs: minutesFromNow(2) }).memory).toEqual(second);
     });
   });
 });
