@@ -156,11 +156,8 @@ describe('any plan', () => {
 
   it('has nothing new to remember while nothing changes', () => {
     forAnyWorld((situation) => {
-      const first = planFor(situation).memory;
-      const second = planFor({ ...situation, memory: first, nowMs: minutesFromNow(1) }).memory;
-      // Timers order the nodes that replacement tries, so its choice can move once they have started.
-      if (!situation.flags.includes('--consolidation=replace')) expect(second).toEqual(first);
-      expect(planFor({ ...situation, memory: second, nowMs: minutesFromNow(2) }).memory).toEqual(second);
+      const { memory } = planFor(situation);
+      expect(planFor({ ...situation, memory, nowMs: minutesFromNow(1) }).memory).toEqual(memory);
     });
   });
 });

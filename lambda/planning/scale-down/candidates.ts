@@ -121,8 +121,13 @@ function candidateTiers(board: Board, rules: RuleContext, floors: Floors): Membe
       !floors.holdOn([member]) &&
       blockersOf(member.pods, rules).length + jobsWorthFinishing(survey, member).length === 0,
   );
+  // Not by timer: the choice decides whose timers run, and two nodes would restart each other's for ever.
+  drainable.sort(
+    (a, b) => wastedDollarsPerHour(b) - wastedDollarsPerHour(a) || a.instance.id.localeCompare(b.instance.id),
+  );
   const successors = findSuccessors(board, empty, drainable.slice(0, NODES_TRIED));
-  return [empty.filter((member) => !successors.includes(member)), occupied, successors];
+  const isSuccessor = (member: Member): boolean => successors.includes(member);
+  return [empty.filter((member) => !isSuccessor(member)), occupied, empty.filter(isSuccessor)];
 }
 
 /** Plays the removal of each under-used node on top of the earlier ones, so that all the unneeded can go together. */
