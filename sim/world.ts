@@ -136,8 +136,8 @@ export class World {
     this.autoscaler.operator.invoke(command, (run, output) => endings.push({ run, output }));
     await this.runUntil(() => endings.length > 0);
     const [{ run, output } = {}] = endings;
-    if (run?.ending !== 'returned') throw run?.error ?? new Error(`The command ${run?.ending}`);
-    return output as T;
+    if (run?.ending === 'returned') return output as T;
+    throw run?.error instanceof Error ? run.error : new Error(`The command ${run?.ending}`, { cause: run?.error });
   }
 
   /** Collects the calls made from now on, whether or not they arrive. */

@@ -55,8 +55,8 @@ function movesOf(world: World, ports: IterationPorts) {
 
 interface Case {
   options?: Partial<WorldOptions>;
-  before?(world: World): void;
-  act(moves: ReturnType<typeof movesOf>, world: World): Promise<unknown>;
+  before?: (world: World) => void;
+  act: (moves: ReturnType<typeof movesOf>, world: World) => Promise<unknown>;
 }
 
 async function violationsOf({ options, before, act }: Case) {

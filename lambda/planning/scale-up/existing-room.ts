@@ -1,4 +1,4 @@
-import { dependsOnOthers, podKey, type Pod } from '../../model/pod.js';
+import { dependsOnOthers, type Pod } from '../../model/pod.js';
 import type { Board } from '../board.js';
 import { flightEvidence, podInFlight } from '../in-flight.js';
 import type { RunningDrains } from '../running-drains.js';
