@@ -12,8 +12,7 @@ export const STATE_MACHINE_ARN = `arn:aws:states:${REGION}:${ACCOUNT_ID}:stateMa
 const START_DELAY_MS = 100;
 const MAX_HISTORY_EVENTS = 25_000;
 
-const definition = drainStateMachine(`arn:aws:lambda:${REGION}:${ACCOUNT_ID}:function:drain`);
-const machine = new StateMachine(definition as unknown as StateMachineDefinition);
+const currentMachine = machineOf(drainStateMachine(`arn:aws:lambda:${REGION}:${ACCOUNT_ID}:function:drain`));
 
 type Json = Parameters<StateMachine['run']>[0];
 
@@ -23,6 +22,15 @@ export interface Execution {
   readonly startedAtMs: number;
   status: 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'ABORTED';
   historyEvents: number;
+}
+
+/** An execution that is in its Wait state. */
+export interface WaitingExecution extends Pick<Execution, 'name' | 'input'> {
+  readonly nextStep: { readonly input: Json; readonly atMs: number };
+}
+
+function machineOf(definition: object): StateMachine {
+  return new StateMachine(definition as StateMachineDefinition);
 }
 
 /** Runs the real definition on aws-local-stepfunctions, and names executions by AWS's rules. */
@@ -49,24 +57,35 @@ export class StepFunctions {
     if (execution.status === 'RUNNING') execution.status = status;
   }
 
+  /** Takes over an execution from before a deployment. As in AWS, it keeps the definition that it started with. */
+  carryOn({ name, input, nextStep }: WaitingExecution, definition: object): void {
+    const execution = this.register(name, input);
+    inVirtualTime(this.clock, nextStep.atMs - this.clock.nowMs(), () => {
+      this.run(execution, machineOf(definition), nextStep.input);
+    });
+  }
+
   private start(name: string, input: string): object {
     if (!/^[\w-]{1,80}$/.test(name)) throw new AwsError('InvalidName', `Invalid Name: '${name}'`);
     const earlier = this.executions.get(name);
     if (earlier?.status === 'RUNNING' && earlier.input === input) return {};
     if (earlier) throw new AwsError('ExecutionAlreadyExists', `Execution Already Exists: '${name}'`);
-    const execution: Execution = { name, input, startedAtMs: this.clock.nowMs(), status: 'RUNNING', historyEvents: 0 };
-    this.executions.set(name, execution);
+    const execution = this.register(name, input);
     inVirtualTime(this.clock, START_DELAY_MS, () => {
-      this.run(execution);
+      this.run(execution, currentMachine, JSON.parse(input) as Json);
     });
     return {};
   }
 
-  private run(execution: Execution): void {
+  private register(name: string, input: string): Execution {
+    const execution: Execution = { name, input, startedAtMs: this.clock.nowMs(), status: 'RUNNING', historyEvents: 0 };
+    this.executions.set(name, execution);
+    return execution;
+  }
+
+  private run(execution: Execution, machine: StateMachine, firstInput: Json): void {
     const taskResourceLocalHandlers = { Step: (input: Json) => this.step(execution, input) };
-    const { result, eventLogs } = machine.run(JSON.parse(execution.input) as Json, {
-      overrides: { taskResourceLocalHandlers },
-    });
+    const { result, eventLogs } = machine.run(firstInput, { overrides: { taskResourceLocalHandlers } });
     result.then(
       () => {
         this.stop(execution, 'SUCCEEDED');
