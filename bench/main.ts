@@ -2,7 +2,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { Argument, Command } from 'commander';
 import { Terminal } from '../cli/terminal/terminal.js';
 import { toned, type Line } from '../cli/terminal/text.js';
-import { describeError } from '../lambda/aws/errors.js';
+import { describeError } from '../lambda/errors.js';
 import { SECTIONS } from './sections.js';
 
 type SectionName = keyof typeof SECTIONS;

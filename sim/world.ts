@@ -1,7 +1,7 @@
 import { defaultSettings } from '../lambda/config/defaults.js';
 import type { Settings } from '../lambda/config/settings.js';
 import { HOUR_MS, MINUTE_MS } from '../lambda/model/time.js';
-import type { AuditEvent } from '../lambda/reporting/audit.js';
+import type { AuditEvent } from '../lambda/ports/audit.js';
 import { EmbeddedAccount } from './account/account.js';
 import { discoveryTags, type GroupSpec, type Timings } from './account/types.js';
 import { setBudget } from './cluster/budgets.js';

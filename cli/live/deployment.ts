@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { hasErrorName } from '../../lambda/aws/errors.js';
 import { defaultSettings } from '../../lambda/config/defaults.js';
 import { tableNameOf } from '../../lambda/config/deployment.js';
 import { parseFlagsAndOperands } from '../../lambda/config/flags.js';
 import type { Settings } from '../../lambda/config/settings.js';
 import { type Context, openContext } from '../../lambda/context.js';
+import { hasErrorName } from '../../lambda/errors.js';
 import { MINUTE_MS } from '../../lambda/model/time.js';
+import type { AuditSink } from '../../lambda/ports/audit.js';
 import type { TablePort } from '../../lambda/ports/table.js';
-import type { AuditSink } from '../../lambda/reporting/audit.js';
 import type { ControlState } from '../../lambda/store/control.js';
 import { createDynamoTable } from '../../lambda/store/dynamo-table.js';
 import { Store } from '../../lambda/store/store.js';

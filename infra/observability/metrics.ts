@@ -2,7 +2,7 @@ import { Duration } from 'aws-cdk-lib';
 import { Metric, Stats } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Settings } from '../../lambda/config/settings.js';
 import { MINUTE_MS } from '../../lambda/model/time.js';
-import { METRIC_DIMENSION, METRIC_NAMESPACE, type IterationMetrics } from '../../lambda/reporting/audit.js';
+import { METRIC_DIMENSION, METRIC_NAMESPACE, type IterationMetrics } from '../../lambda/ports/audit.js';
 
 export type EbbtideMetrics = { readonly [Name in keyof IterationMetrics as Uncapitalize<Name>]: Metric };
 

@@ -1,5 +1,5 @@
 import { CfnQueryDefinition } from 'aws-cdk-lib/aws-logs';
-import type { AuditEvent, AuditLine } from '../../lambda/reporting/audit.js';
+import type { AuditEvent, AuditLine } from '../../lambda/ports/audit.js';
 import type { Ebbtide } from '../ebbtide.js';
 
 export interface Query {

@@ -9,7 +9,7 @@ import {
 import type { AccountPort, HookAction, TerminateResult } from '../ports/account.js';
 import { batchesOf } from './batches.js';
 import type { AwsClients } from './clients.js';
-import { describeError, hasErrorName } from './errors.js';
+import { describeError, hasErrorName } from '../errors.js';
 
 const INSTANCES_PER_PROTECTION_CALL = 50;
 

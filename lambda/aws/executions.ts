@@ -1,6 +1,6 @@
 import { StartExecutionCommand, type SFNClient } from '@aws-sdk/client-sfn';
 import type { ExecutionsPort } from '../ports/services.js';
-import { hasErrorName } from './errors.js';
+import { hasErrorName } from '../errors.js';
 
 export function createExecutionsPort(client: SFNClient, stateMachineArn: string): ExecutionsPort {
   return {

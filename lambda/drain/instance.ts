@@ -1,4 +1,4 @@
-import { describeError } from '../aws/errors.js';
+import { describeError } from '../errors.js';
 import { isActive, isLeaving, type GroupState, type Instance, type Machine } from '../model/group.js';
 import { HOUR_MS } from '../model/time.js';
 import type { Drain } from './drain.js';

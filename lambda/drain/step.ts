@@ -1,4 +1,4 @@
-import { describeError } from '../aws/errors.js';
+import { describeError } from '../errors.js';
 import type { Settings } from '../config/settings.js';
 import { openContext, type Context } from '../context.js';
 import { SECOND_MS } from '../model/time.js';

@@ -1,4 +1,4 @@
-import { describeError } from '../aws/errors.js';
+import { describeError } from '../errors.js';
 import type { Settings } from '../config/settings.js';
 import { openContext, type IterationContext } from '../context.js';
 import type { Invocation, IterationPorts } from '../ports/ports.js';

@@ -1,4 +1,4 @@
-import { describeError } from '../aws/errors.js';
+import { describeError } from '../errors.js';
 import type { IterationContext } from '../context.js';
 import { SECOND_MS } from '../model/time.js';
 import type { ControlState, IterationStatus } from '../store/control.js';

@@ -1,4 +1,4 @@
-import { describeError } from '../aws/errors.js';
+import { describeError } from '../errors.js';
 import type { Context } from '../context.js';
 import { newRecord, nodeReference } from '../drain/new-record.js';
 import type { Cluster } from '../model/cluster.js';

@@ -1,5 +1,5 @@
-import type { AuditSink } from '../reporting/audit.js';
 import type { AccountPort } from './account.js';
+import type { AuditSink } from './audit.js';
 import type { ClusterPort } from './cluster.js';
 import type { Clock, ExecutionsPort, NotifierPort, TickQueuePort } from './services.js';
 import type { TablePort } from './table.js';

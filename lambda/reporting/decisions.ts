@@ -1,5 +1,5 @@
 import type { NodeRemoval, Plan, Removal, ScaleUp, Withdrawal } from '../model/plan.js';
-import type { AuditEntry } from './audit.js';
+import type { AuditEntry } from '../ports/audit.js';
 import type { ChangeLog } from './change-log.js';
 import type { Reporter } from './reporter.js';
 

@@ -1,6 +1,6 @@
 import type { Plan, PodOutcome } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
-import type { IterationMetrics } from './audit.js';
+import type { IterationMetrics } from '../ports/audit.js';
 import { isTroubled } from './troubles.js';
 
 /** These pods are meant to wait, so they raise no alarm. */

@@ -1,6 +1,6 @@
 import { Logger } from '@aws-lambda-powertools/logger';
 import { Metrics } from '@aws-lambda-powertools/metrics';
-import { METRIC_NAMESPACE, type AuditSink, type IterationMetrics } from './audit.js';
+import { METRIC_NAMESPACE, type AuditSink, type IterationMetrics } from '../ports/audit.js';
 
 const METHODS = { info: 'info', warning: 'warn', error: 'error' } as const;
 

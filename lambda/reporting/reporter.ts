@@ -1,11 +1,11 @@
-import { describeError } from '../aws/errors.js';
 import { concurrently } from '../concurrently.js';
 import type { Settings } from '../config/settings.js';
+import { describeError } from '../errors.js';
 import { counted } from '../model/finding.js';
 import { SECOND_MS } from '../model/time.js';
+import { AUDIT_SCHEMA_VERSION, type AuditEntry } from '../ports/audit.js';
 import type { ClusterEvent } from '../ports/cluster.js';
 import type { DrainPorts, Invocation } from '../ports/ports.js';
-import { AUDIT_SCHEMA_VERSION, type AuditEntry } from './audit.js';
 
 const CONCURRENT_EVENTS = 10;
 /** A burst of thousands of pods must not become a burst against etcd. The log has them all. */

@@ -1,7 +1,7 @@
 import type { Pod } from '../model/pod.js';
 import type { DeletionRecord } from '../model/record.js';
+import type { AuditEntry } from '../ports/audit.js';
 import type { ClusterEvent } from '../ports/cluster.js';
-import type { AuditEntry } from './audit.js';
 
 export function podSubject({ name, namespace, uid }: Pod): ClusterEvent['subject'] {
   return { kind: 'Pod', name, namespace, uid };

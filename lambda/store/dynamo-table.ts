@@ -7,7 +7,7 @@ import {
   type DynamoDBClient,
 } from '@aws-sdk/client-dynamodb';
 import { allPages } from '../aws/batches.js';
-import { hasErrorName } from '../aws/errors.js';
+import { hasErrorName } from '../errors.js';
 import type { Condition, Item, TablePort } from '../ports/table.js';
 
 type Attributes = Record<string, AttributeValue>;

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { parseFlags } from '../../lambda/config/flags.js';
-import type { AuditLine } from '../../lambda/reporting/audit.js';
+import type { AuditLine } from '../../lambda/ports/audit.js';
 import { discoveryTags, REGION, type GroupSpec } from '../account/types.js';
 import { CLUSTER_NAME, startLab, type Lab } from './lab.js';
 

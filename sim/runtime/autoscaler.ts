@@ -10,7 +10,7 @@ import { createClusterPort } from '../../lambda/kubernetes/cluster-adapter.js';
 import { MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import type { Invocation, IterationPorts } from '../../lambda/ports/ports.js';
 import type { Clock, DrainInput } from '../../lambda/ports/services.js';
-import type { AuditLine, AuditSink, IterationMetrics } from '../../lambda/reporting/audit.js';
+import type { AuditLine, AuditSink, IterationMetrics } from '../../lambda/ports/audit.js';
 import type { EmbeddedAccount } from '../account/account.js';
 import { attachedClients } from '../account/attach.js';
 import { ACCOUNT_ID, REGION } from '../account/types.js';

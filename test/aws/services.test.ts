@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { describeError } from '../../lambda/aws/errors.js';
 import { createExecutionsPort } from '../../lambda/aws/executions.js';
 import { createNotifierPort } from '../../lambda/aws/notifier.js';
 import { createTickQueuePort } from '../../lambda/aws/tick-queue.js';
+import { describeError } from '../../lambda/errors.js';
 import type { Notification } from '../../lambda/ports/services.js';
 import { AwsError } from '../../sim/account/errors.js';
 import { accountWith } from './embedded.js';

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, expect, vi } from 'vitest';
 import { SCALE_DOWN_DISABLED_ANNOTATION } from '../../lambda/model/well-known.js';
-import type { AuditLine } from '../../lambda/reporting/audit.js';
+import type { AuditLine } from '../../lambda/ports/audit.js';
 import { discoveryTags, type DesiredChange, type GroupSpec } from '../../sim/account/types.js';
 import { CLUSTER_NAME, startLab, type Lab, type LabOptions } from '../../sim/lab/lab.js';
 import type { Deployment, DeployOptions } from '../../sim/lab/stack/deployment.js';

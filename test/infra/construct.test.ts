@@ -7,7 +7,7 @@ import recommendedFlags from 'aws-cdk-lib/recommended-feature-flags.json' with {
 import { describe, expect, it } from 'vitest';
 import { Ebbtide } from '../../infra/index.js';
 import { drainStateMachine } from '../../lambda/drain/state-machine.js';
-import { METRIC_DIMENSION } from '../../lambda/reporting/audit.js';
+import { METRIC_DIMENSION } from '../../lambda/ports/audit.js';
 import { deployed, newApp, propertiesOf, synthesize } from './support.js';
 
 const { template: defaults } = synthesize();

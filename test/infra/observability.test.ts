@@ -1,6 +1,6 @@
 import { expect, it, vi } from 'vitest';
 import { QUERIES } from '../../infra/observability/queries.js';
-import type { AuditLine, AuditSink } from '../../lambda/reporting/audit.js';
+import type { AuditLine, AuditSink } from '../../lambda/ports/audit.js';
 import { createPowertoolsSink } from '../../lambda/reporting/powertools-sink.js';
 import { propertiesOf, synthesize } from './support.js';
 

@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { METRIC_DIMENSION, METRIC_NAMESPACE } from '../../lambda/reporting/audit.js';
+import { METRIC_DIMENSION, METRIC_NAMESPACE } from '../../lambda/ports/audit.js';
 import { createPowertoolsSink } from '../../lambda/reporting/powertools-sink.js';
 
 function printedBy(stream: NodeJS.WriteStream, print: () => void): string[] {

@@ -8,7 +8,7 @@ import { mergeAwsDocuments, type AwsDocuments } from '../convert/aws-documents.j
 import type { DiscoverySettings } from '../convert/discovery.js';
 import { launchSourcesOf } from '../convert/launch-sources.js';
 import { launchesSpot } from '../convert/launch.js';
-import { describeError } from '../errors.js';
+import { describeError } from '../../errors.js';
 import { ByTypeCache } from './by-type-cache.js';
 import { instanceTypeSource, listPriceSource, spotPriceSource } from './by-type-sources.js';
 import { listGroups } from './group-calls.js';

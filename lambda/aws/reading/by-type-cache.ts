@@ -1,6 +1,6 @@
 import type { Clock } from '../../ports/services.js';
 import { batchesOf } from '../batches.js';
-import { describeError } from '../errors.js';
+import { describeError } from '../../errors.js';
 
 export interface ByTypeSource<Entry> {
   readonly maxAgeMs: number;

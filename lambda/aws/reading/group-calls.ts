@@ -11,7 +11,7 @@ import { allPages, batchesOf } from '../batches.js';
 import type { AwsClients } from '../clients.js';
 import { discoveredAmong, selectsEverything, type DiscoverySettings } from '../convert/discovery.js';
 import type { NodegroupName } from '../convert/managed.js';
-import { hasErrorName } from '../errors.js';
+import { hasErrorName } from '../../errors.js';
 
 const GROUPS_PER_PAGE = 100;
 /** The filters only spare pages. Every tag is checked here afterwards. */

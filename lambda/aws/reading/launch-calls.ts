@@ -11,7 +11,7 @@ import type { AwsClients } from '../clients.js';
 import type { AwsDocuments } from '../convert/aws-documents.js';
 import { versionNameOf } from '../convert/launch-sources.js';
 import type { Requirements } from '../convert/requirements.js';
-import { hasErrorName } from '../errors.js';
+import { hasErrorName } from '../../errors.js';
 
 /** User data often holds secrets, so only the fields that are needed are kept. */
 function trimmed(version: LaunchTemplateVersion, isDefault: boolean): LaunchTemplateVersion {

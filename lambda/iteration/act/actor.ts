@@ -1,10 +1,10 @@
 import pMap from 'p-map';
-import { describeError } from '../../aws/errors.js';
+import { describeError } from '../../errors.js';
 import type { IterationContext } from '../../context.js';
 import type { Memory } from '../../model/memory.js';
 import type { Node } from '../../model/node.js';
 import { SECOND_MS } from '../../model/time.js';
-import type { AuditEntry } from '../../reporting/audit.js';
+import type { AuditEntry } from '../../ports/audit.js';
 import type { Lease } from '../../store/leases.js';
 import type { StoredRecord } from '../../store/records.js';
 import type { Observation } from '../observe.js';

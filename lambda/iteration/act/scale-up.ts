@@ -1,4 +1,4 @@
-import { describeError, hasErrorName } from '../../aws/errors.js';
+import { describeError, hasErrorName } from '../../errors.js';
 import { withGroup } from '../../context.js';
 import type { GroupMemory, Purchase } from '../../model/memory.js';
 import type { ScaleUp } from '../../model/plan.js';

@@ -1,4 +1,4 @@
-import { describeError } from '../../aws/errors.js';
+import { describeError } from '../../errors.js';
 import type { Plan } from '../../model/plan.js';
 import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
 import type { ChangeLog } from '../../reporting/change-log.js';

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { EbbtideProps } from '../../../infra/props.js';
-import type { AuditLine } from '../../../lambda/reporting/audit.js';
+import type { AuditLine } from '../../../lambda/ports/audit.js';
 import type { EmbeddedAccount } from '../../account/account.js';
 import type { BridgeEvent } from '../../account/types.js';
 import type { Cloud } from '../aws/cloud.js';

@@ -1,4 +1,4 @@
-import type { AuditLine } from '../../../lambda/reporting/audit.js';
+import type { AuditLine } from '../../../lambda/ports/audit.js';
 
 /** Metrics share the stream with the audit log, and what Node prints when it dies is not JSON. */
 export function auditLineOf(text: string): AuditLine | undefined {
