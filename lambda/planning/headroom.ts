@@ -2,7 +2,7 @@ import type { Taint } from '../model/node.js';
 import { needsEviction, type Pod } from '../model/pod.js';
 import { amountOf } from '../model/resources.js';
 import { CANDIDATE_TAINT } from '../model/well-known.js';
-import { tolerates } from '../scheduling/filters/taints.js';
+import { tolerates } from '../scheduling/node-matching.js';
 import type { Board } from './board.js';
 import { relocate } from './relocation.js';
 import { isExpendable } from './survey/utilization.js';

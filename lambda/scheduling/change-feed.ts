@@ -1,32 +1,32 @@
-import type { Host } from './host.js';
+import type { NodeInfo } from './node-info.js';
 
 const CAPACITY = 8192;
 
-/** The hosts that changed lately. Pools pull from it when they are searched, so an abandoned pool costs nothing. */
+/** The nodes that changed recently. A pool reads the feed only when searched, so an unused pool costs nothing. */
 export class ChangeFeed {
   /** How many changes there have ever been. */
   private count = 0;
-  private readonly ring: Host[] = [];
-  private unread: Host | undefined = undefined;
+  private readonly ring: NodeInfo[] = [];
+  private unread: NodeInfo | undefined = undefined;
 
-  push(host: Host): void {
-    if (host === this.unread) return;
-    this.ring[this.count++ % CAPACITY] = host;
-    this.unread = host;
+  push(nodeInfo: NodeInfo): void {
+    if (nodeInfo === this.unread) return;
+    this.ring[this.count++ % CAPACITY] = nodeInfo;
+    this.unread = nodeInfo;
   }
 
-  /** The position from which a reader that is up to date now must go on. */
+  /** Returns the position from which a reader that is now up to date continues. */
   mark(): number {
     this.unread = undefined;
     return this.count;
   }
 
-  /** False, with nothing visited, when there were more than `limit` changes or they are no longer all kept. */
-  replay(fromMark: number, limit: number, visit: (host: Host) => void): boolean {
+  /** Returns false, and visits nothing, if there were more than `limit` changes or some are no longer kept. */
+  replay(fromMark: number, limit: number, visit: (nodeInfo: NodeInfo) => void): boolean {
     if (this.count - fromMark > Math.min(limit, CAPACITY)) return false;
     for (let position = fromMark; position < this.count; position++) {
-      const host = this.ring[position % CAPACITY];
-      if (host !== undefined) visit(host);
+      const nodeInfo = this.ring[position % CAPACITY];
+      if (nodeInfo !== undefined) visit(nodeInfo);
     }
     return true;
   }

@@ -3,47 +3,47 @@ import type { Pod } from '../model/pod.js';
 import { append, getOrAdd } from './get-or-add.js';
 import { Simulation } from './simulation.js';
 
-interface Nominee {
+interface NominatedPod {
   readonly pod: Pod;
   readonly withoutAntiAffinity: Pod;
 }
 
-/** The scheduler wants a fit both with the node's nominated pods and without them, as they may never arrive. */
-function fitsBeside(
+/** The scheduler requires a fit both with and without the node's nominated pods, which may never arrive. */
+function fitsWithNominatedPods(
   simulation: Simulation,
   pod: Pod,
   nodeName: string,
-  nominees: readonly Nominee[] | undefined,
+  nominatedPods: readonly NominatedPod[] | undefined,
 ): boolean {
   if (!simulation.fits(pod, nodeName)) return false;
-  if (nominees === undefined) return true;
-  // It decides whether to skip its affinity plugin before it adds them.
+  if (nominatedPods === undefined) return true;
+  // The scheduler decides whether to skip its InterPodAffinity plugin before it adds the nominated pods.
   const heedsAntiAffinity = simulation.meetsPodAffinity(pod);
   const checkpoint = simulation.checkpoint();
-  for (const nominee of nominees) {
-    if (nominee.pod.uid === pod.uid || nominee.pod.priority < pod.priority) continue;
-    simulation.nominate(heedsAntiAffinity ? nominee.pod : nominee.withoutAntiAffinity, nodeName);
+  for (const nominated of nominatedPods) {
+    if (nominated.pod.uid === pod.uid || nominated.pod.priority < pod.priority) continue;
+    simulation.nominate(heedsAntiAffinity ? nominated.pod : nominated.withoutAntiAffinity, nodeName);
   }
   const fits = simulation.fits(pod, nodeName);
   simulation.rollback(checkpoint);
   return fits;
 }
 
-/** By UID, the nodes that pass the scheduler's filters for each pod alone, as the cluster stands. */
+/** Returns, by pod UID, the nodes that pass the scheduler's filters for that pod alone in the unchanged cluster. */
 export function fitsNodes(cluster: Cluster, pods: readonly Pod[]): Map<string, string[]> {
   const simulation = new Simulation(cluster);
   const nodeNames = cluster.nodes.map(({ name }) => name);
-  const nominees = new Map<string, Nominee[]>();
+  const nominatedPods = new Map<string, NominatedPod[]>();
   for (const pod of cluster.pods) {
     if (pod.nodeName !== undefined || pod.nominatedNodeName === undefined) continue;
     const withoutAntiAffinity = { ...pod, needs: { ...pod.needs, antiAffinity: [] } };
-    append(nominees, pod.nominatedNodeName, { pod, withoutAntiAffinity });
+    append(nominatedPods, pod.nominatedNodeName, { pod, withoutAntiAffinity });
   }
   const judged = new Map<string, string[]>();
   const judge = (pod: Pod): string[] => {
     const key = [simulation.shapeOf(pod), pod.priority, pod.nominatedNodeName].join();
     return getOrAdd(judged, key, () =>
-      nodeNames.filter((name) => fitsBeside(simulation, pod, name, nominees.get(name))),
+      nodeNames.filter((name) => fitsWithNominatedPods(simulation, pod, name, nominatedPods.get(name))),
     );
   };
   return new Map(pods.map((pod) => [pod.uid, judge(pod)]));

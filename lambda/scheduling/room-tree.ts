@@ -1,7 +1,7 @@
-import type { Host } from './host.js';
+import type { NodeInfo } from './node-info.js';
 import type { Demand } from './resource-table.js';
 
-/** A binary tree over a row of hosts. Each branch holds the most that any host below it has free, by resource. */
+/** A segment tree over a row of nodes. Each branch holds, by resource, the most that any node below it has free. */
 export class RoomTree {
   private readonly most: Float64Array;
 
@@ -13,12 +13,12 @@ export class RoomTree {
     this.most = new Float64Array(2 * capacity * width);
   }
 
-  /** An undefined host has no room, not even a pod slot. */
-  set(slot: number, host: Host | undefined): void {
+  /** An undefined node has no room, not even a pod slot. */
+  set(slot: number, nodeInfo: NodeInfo | undefined): void {
     const { most, width } = this;
     for (let column = 0; column < width; column++) {
       let branch = this.capacity + slot;
-      let free = host === undefined ? 0 : Math.max(0, host.freeOf(column));
+      let free = nodeInfo === undefined ? 0 : Math.max(0, nodeInfo.freeOf(column));
       while (branch > 0 && most[branch * width + column] !== free) {
         most[branch * width + column] = free;
         free = Math.max(free, most[(branch ^ 1) * width + column] ?? 0);

@@ -2,112 +2,110 @@ import type { Cluster } from '../model/cluster.js';
 import type { Node } from '../model/node.js';
 import { type Pod, podKey, type PodNeeds } from '../model/pod.js';
 import { ChangeFeed } from './change-feed.js';
-import { firstRejection, passesFilters } from './filters/all.js';
-import type { Rejection, Subject } from './filters/filter.js';
+import { EquivalenceGroups, EquivalenceIds } from './equivalence.js';
+import { firstRejection, passesFilters, suitabilityKey, suitsNode } from './filters/all.js';
+import type { Rejection, CycleState } from './filters/filter.js';
 import { getOrAdd } from './get-or-add.js';
-import { Host, type Placement } from './host.js';
+import { NodeInfo, type Placement } from './node-info.js';
 import { NodePool, type PoolContext } from './node-pool.js';
-import { Profiles } from './profiles.js';
 import { ResourceTable } from './resource-table.js';
-import { Shapes } from './shapes.js';
-import { suitabilityKey, suitsNode, volumesSuitNode } from './suits.js';
 import { Topology } from './topology/topology.js';
 import { UndoLog } from './undo-log.js';
 import { VolumeState } from './volumes/volume-state.js';
 
 export type { NodePool, Rejection };
 
-/** A cluster in which pods and nodes can be moved about, judged by kube-scheduler's filters, and put back. */
+/** A copy of the cluster in which pods and nodes can be added and moved, checked by the filters, and rolled back. */
 export class Simulation {
   // A node that is rolled back leaves `undefined`: deleting and setting one key over and over makes a large Map slow.
-  private readonly hosts = new Map<string, Host | undefined>();
+  private readonly nodeInfos = new Map<string, NodeInfo | undefined>();
   private readonly resources = new ResourceTable();
   private readonly undoLog = new UndoLog();
   private readonly changes = new ChangeFeed();
   private readonly topology: Topology;
-  private readonly profiles: Profiles;
+  private readonly groups: EquivalenceGroups;
   private readonly storage: VolumeState;
-  private readonly shapes: Shapes;
+  private readonly equivalenceIds: EquivalenceIds;
   private readonly poolContext: PoolContext;
-  private latestSubject: Subject | undefined = undefined;
+  private latestState: CycleState | undefined = undefined;
 
   /** Every node with its bound pods. Unbound pods, nominated ones included, are not placed. */
   constructor(cluster: Cluster) {
     this.topology = new Topology(cluster.namespaces, () =>
-      [...this.hosts.values()].flatMap((host) => host?.node ?? []),
+      [...this.nodeInfos.values()].flatMap((nodeInfo) => nodeInfo?.node ?? []),
     );
-    this.profiles = new Profiles(this.resources, (profile) => {
-      this.topology.addProfile(profile);
+    this.groups = new EquivalenceGroups(this.resources, (group) => {
+      this.topology.addGroup(group);
     });
     this.storage = new VolumeState(cluster);
-    this.shapes = new Shapes(cluster);
+    this.equivalenceIds = new EquivalenceIds(cluster);
     const suitabilities = new Map<PodNeeds, string>();
     this.poolContext = {
       undoLog: this.undoLog,
       changes: this.changes,
       resources: this.resources,
-      hostOf: (name): Host => this.hostOf(name),
+      nodeInfoOf: (name): NodeInfo => this.nodeInfoOf(name),
       suitabilityOf: (needs): string => getOrAdd(suitabilities, needs, suitabilityKey),
     };
-    for (const node of cluster.nodes) this.createHost(node);
+    for (const node of cluster.nodes) this.createNodeInfo(node);
     for (const pod of cluster.pods) {
-      const host = pod.nodeName === undefined ? undefined : this.hosts.get(pod.nodeName);
-      if (host !== undefined) this.attach(this.placementOf(pod, host), host.placements.length);
+      const nodeInfo = pod.nodeName === undefined ? undefined : this.nodeInfos.get(pod.nodeName);
+      if (nodeInfo !== undefined) this.attach(this.placementOf(pod, nodeInfo), nodeInfo.placements.length);
     }
-    this.storage.noteAttachments((name) => this.hosts.get(name));
+    this.storage.findUnusedAttachments((name) => this.nodeInfos.get(name));
   }
 
   node(name: string): Node {
-    return this.hostOf(name).node;
+    return this.nodeInfoOf(name).node;
   }
 
-  /** Bound and placed. Later moves leave the returned list as it is. */
+  /** Returns the bound and the placed pods. Later moves do not modify the returned list. */
   podsOn(name: string): readonly Pod[] {
-    return this.hostOf(name).pods;
+    return this.nodeInfoOf(name).pods;
   }
 
   requestedOn(name: string, resourceName: string): number {
-    return this.hostOf(name).requestedOf(this.resources.columnOf(resourceName));
+    return this.nodeInfoOf(name).requestedOf(this.resources.columnOf(resourceName));
   }
 
-  /** The residents are forced on, and the same objects may serve many nodes. */
-  addNode(node: Node, residents: readonly Pod[]): void {
-    if (this.hosts.get(node.name) !== undefined) throw new Error(`The simulation already has a node ${node.name}`);
-    const host = this.createHost(node);
-    for (const pod of residents) this.attach(this.placementOf(pod, host), host.placements.length);
+  /** The DaemonSet pods are placed without filtering. Many nodes may share the same pod objects. */
+  addNode(node: Node, daemonSetPods: readonly Pod[]): void {
+    if (this.nodeInfos.get(node.name) !== undefined) throw new Error(`The simulation already has a node ${node.name}`);
+    const nodeInfo = this.createNodeInfo(node);
+    for (const pod of daemonSetPods) this.attach(this.placementOf(pod, nodeInfo), nodeInfo.placements.length);
     this.undoLog.record(() => {
-      for (let last = host.placements.at(-1); last; last = host.placements.at(-1)) {
-        this.detach(last, host.placements.length - 1);
+      for (let last = nodeInfo.placements.at(-1); last; last = nodeInfo.placements.at(-1)) {
+        this.detach(last, nodeInfo.placements.length - 1);
       }
       this.topology.countNode(node, -1);
-      this.hosts.set(node.name, undefined);
-      host.isPresent = false;
+      this.nodeInfos.set(node.name, undefined);
+      nodeInfo.isPresent = false;
     });
   }
 
   updateNode(node: Node): void {
-    const host = this.hostOf(node.name);
-    const before = host.node;
-    this.replaceNode(host, node);
+    const nodeInfo = this.nodeInfoOf(node.name);
+    const before = nodeInfo.node;
+    this.replaceNode(nodeInfo, node);
     this.undoLog.record(() => {
-      this.replaceNode(host, before);
+      this.replaceNode(nodeInfo, before);
     });
   }
 
-  /** Runs no filter, and may overcommit. The pod's waiting claims get their volumes. */
+  /** Runs no filter, and may overcommit the node. Binds the pod's waiting PVCs. */
   place(pod: Pod, nodeName: string): void {
-    const placement = this.placementOf(pod, this.hostOf(nodeName));
+    const placement = this.placementOf(pod, this.nodeInfoOf(nodeName));
     this.storage.planBindings(placement);
     this.append(placement);
   }
 
-  /** As the scheduler counts a nominated pod: like `place`, but its claims stay unbound. */
+  /** Counts a nominated pod as the scheduler does: like `place`, but its PVCs stay unbound. */
   nominate(pod: Pod, nodeName: string): void {
-    this.append(this.placementOf(pod, this.hostOf(nodeName), true));
+    this.append(this.placementOf(pod, this.nodeInfoOf(nodeName), true));
   }
 
   unplace(pod: Pod, nodeName: string): void {
-    const { placements } = this.hostOf(nodeName);
+    const { placements } = this.nodeInfoOf(nodeName);
     let position = placements.findIndex((other) => other.pod === pod);
     if (position < 0) position = placements.findIndex((other) => other.pod.uid === pod.uid);
     const placement = placements[position];
@@ -118,29 +116,29 @@ export class Simulation {
     });
   }
 
-  /** A bound pod, once unplaced, is judged as its replacement would be. `needs.unmodelled` is the caller's to heed. */
+  /** A bound pod, once unplaced, is checked as its replacement would be. The caller must check `needs.unmodelled`. */
   check(pod: Pod, nodeName: string): Rejection | undefined {
-    return firstRejection(this.subjectOf(pod), this.hostOf(nodeName));
+    return firstRejection(this.cycleStateOf(pod), this.nodeInfoOf(nodeName));
   }
 
   fits(pod: Pod, nodeName: string): boolean {
-    return passesFilters(this.subjectOf(pod), this.hostOf(nodeName));
+    return passesFilters(this.cycleStateOf(pod), this.nodeInfoOf(nodeName));
   }
 
   /** Whether the pod has affinity or anti-affinity terms, or is matched by those of a pod that is placed. */
   meetsPodAffinity(pod: Pod): boolean {
-    const { rules, profile } = this.subjectOf(pod);
+    const { rules } = this.cycleStateOf(pod);
     return (
       rules.affinity.length + rules.antiAffinity.length > 0 ||
-      profile.sets.some(({ repellers }) => repellers.some(({ tally }) => tally.occupiedDomains > 0))
+      rules.sets.some(({ antiAffinityCounters }) =>
+        antiAffinityCounters.some(({ counts }) => counts.occupiedDomains > 0),
+      )
     );
   }
 
-  /** Only what no other pod can change. The node need not be in the simulation. */
+  /** Runs only the static filters, whose result no other pod can change. The node need not be in the simulation. */
   suits(pod: Pod, node: Node): boolean {
-    return (
-      suitsNode(pod.needs, node) && (pod.claims.length === 0 || volumesSuitNode(this.storage.catalog.of(pod), node))
-    );
+    return suitsNode(pod.needs, node, this.storage.catalog.of(pod));
   }
 
   createPool(nodeNames: Iterable<string> = []): NodePool {
@@ -149,13 +147,13 @@ export class Simulation {
 
   /** The first node, in the pool's order, that the pod fits. */
   findNode(pod: Pod, pool: NodePool): string | undefined {
-    const subject = this.subjectOf(pod);
-    return subject.volumes.faults.length > 0 ? undefined : pool.firstFit(subject)?.node.name;
+    const state = this.cycleStateOf(pod);
+    return state.volumes.faults.length > 0 ? undefined : pool.firstFit(state)?.node.name;
   }
 
-  /** Equal for pods that every filter judges alike. */
+  /** Returns the pod's equivalence id, which is equal for pods that the filters cannot tell apart. */
   shapeOf(pod: Pod): number {
-    return this.shapes.of(pod, this.profiles.of(pod));
+    return this.equivalenceIds.of(pod, this.groups.of(pod));
   }
 
   checkpoint(): number {
@@ -167,47 +165,48 @@ export class Simulation {
     this.undoLog.rollback(checkpoint);
   }
 
-  private hostOf(name: string): Host {
-    const host = this.hosts.get(name);
-    if (host === undefined) throw new Error(`The simulation has no node ${name}`);
-    return host;
+  private nodeInfoOf(name: string): NodeInfo {
+    const nodeInfo = this.nodeInfos.get(name);
+    if (nodeInfo === undefined) throw new Error(`The simulation has no node ${name}`);
+    return nodeInfo;
   }
 
-  private subjectOf(pod: Pod): Subject {
-    if (this.latestSubject?.pod === pod) return this.latestSubject;
+  private cycleStateOf(pod: Pod): CycleState {
+    if (this.latestState?.pod === pod) return this.latestState;
     const { storage } = this;
-    const profile = this.profiles.of(pod);
-    this.latestSubject = {
+    const group = this.groups.of(pod);
+    this.latestState = {
       pod,
-      profile,
-      rules: this.topology.rulesOf(profile),
+      needs: pod.needs,
+      demands: group.demands,
+      rules: this.topology.rulesOf(group),
       volumes: storage.catalog.of(pod),
       storage,
     };
-    return this.latestSubject;
+    return this.latestState;
   }
 
-  private placementOf(pod: Pod, host: Host, isNominee = false): Placement {
-    return { pod, profile: this.profiles.of(pod), host, isNominee, slot: 0 };
+  private placementOf(pod: Pod, nodeInfo: NodeInfo, isNominated = false): Placement {
+    return { pod, group: this.groups.of(pod), nodeInfo, isNominated, slot: 0 };
   }
 
-  private createHost(node: Node): Host {
-    const host = new Host(node, this.resources.rowOf(node.allocatable));
-    this.hosts.set(node.name, host);
+  private createNodeInfo(node: Node): NodeInfo {
+    const nodeInfo = new NodeInfo(node, this.resources.rowOf(node.allocatable));
+    this.nodeInfos.set(node.name, nodeInfo);
     this.topology.countNode(node, 1);
-    return host;
+    return nodeInfo;
   }
 
-  private replaceNode(host: Host, node: Node): void {
-    this.topology.countHost(host, -1);
-    host.node = node;
-    host.allocatable = this.resources.rowOf(node.allocatable);
-    this.topology.countHost(host, 1);
-    this.changes.push(host);
+  private replaceNode(nodeInfo: NodeInfo, node: Node): void {
+    this.topology.countNodeWithPods(nodeInfo, -1);
+    nodeInfo.node = node;
+    nodeInfo.allocatable = this.resources.rowOf(node.allocatable);
+    this.topology.countNodeWithPods(nodeInfo, 1);
+    this.changes.push(nodeInfo);
   }
 
   private append(placement: Placement): void {
-    const position = placement.host.placements.length;
+    const position = placement.nodeInfo.placements.length;
     this.attach(placement, position);
     this.undoLog.record(() => {
       this.detach(placement, position);
@@ -215,20 +214,18 @@ export class Simulation {
   }
 
   private attach(placement: Placement, position: number): void {
-    placement.host.insert(placement, position);
-    placement.profile.enlist(placement);
+    placement.nodeInfo.insert(placement, position);
     this.count(placement, 1);
   }
 
   private detach(placement: Placement, position: number): void {
-    placement.host.remove(placement, position);
-    placement.profile.delist(placement);
+    placement.nodeInfo.remove(placement, position);
     this.count(placement, -1);
   }
 
   private count(placement: Placement, step: 1 | -1): void {
     this.topology.countPod(placement, step);
     this.storage.countPod(placement, step);
-    this.changes.push(placement.host);
+    this.changes.push(placement.nodeInfo);
   }
 }

@@ -6,7 +6,7 @@ import { imaginedPod, NO_NEEDS, podKey, type Pod } from '../../model/pod.js';
 import { amountOf } from '../../model/resources.js';
 import type { Labels } from '../../model/selector.js';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../model/well-known.js';
-import { suitsNode } from '../../scheduling/suits.js';
+import { suitsNode } from '../../scheduling/filters/all.js';
 import type { Member } from '../survey/views.js';
 import { learnedBlueprint, modelledBlueprint, type Blueprint, type BlueprintSources } from './blueprint.js';
 import { smallestOption } from './modelled-node.js';

@@ -1,26 +1,30 @@
-import type { Host } from '../host.js';
+import type { Node } from '../../model/node.js';
+import type { PodNeeds } from '../../model/pod.js';
+import type { NodeInfo } from '../node-info.js';
+import { NO_BINDINGS } from '../volumes/binding.js';
+import { NO_VOLUMES, type PodVolumes } from '../volumes/catalog.js';
 import { attachLimits } from './attach-limits.js';
-import { claims } from './claims.js';
 import { cordon } from './cordon.js';
 import { diskConflicts } from './disk-conflicts.js';
-import { exclusiveClaims } from './exclusive-claims.js';
 import { existingAntiAffinity } from './existing-anti-affinity.js';
-import type { Filter, Rejection, Subject } from './filter.js';
+import type { CycleState, Filter, Rejection, StaticFilter } from './filter.js';
 import { hostPorts } from './host-ports.js';
 import { nodeAffinity } from './node-affinity.js';
 import { podAffinity } from './pod-affinity.js';
 import { podAntiAffinity } from './pod-anti-affinity.js';
+import { readWriteOncePod } from './read-write-once-pod.js';
 import { resources } from './resources.js';
 import { taints } from './taints.js';
 import { topologySpread } from './topology-spread.js';
+import { unusablePvcs } from './unusable-pvcs.js';
 import { volumeAffinity } from './volume-affinity.js';
 import { volumeBinding } from './volume-binding.js';
 import { volumeZone } from './volume-zone.js';
 
-/** The first rejection is the one reported, so what no amount of room would cure comes first. */
+/** The first rejection is the one reported, so the filters that free resources cannot satisfy come first. */
 const FILTERS: readonly Filter[] = [
-  claims,
-  exclusiveClaims,
+  unusablePvcs,
+  readWriteOncePod,
   cordon,
   taints,
   nodeAffinity,
@@ -37,31 +41,38 @@ const FILTERS: readonly Filter[] = [
   existingAntiAffinity,
 ];
 
-/** For speed: most pods have no volumes, and most nodes are turned down for lack of room. */
-const WITHOUT_VOLUMES: readonly Filter[] = [
-  resources,
-  cordon,
-  taints,
-  nodeAffinity,
-  topologySpread,
-  podAffinity,
-  podAntiAffinity,
-  existingAntiAffinity,
-  hostPorts,
-];
+const STATIC_FILTERS = FILTERS.filter((filter): filter is StaticFilter<unknown, keyof PodNeeds> => 'reads' in filter);
+const STATIC_FIELDS = [...new Set(STATIC_FILTERS.flatMap(({ reads }) => reads))];
 
-export function passesFilters(subject: Subject, host: Host): boolean {
-  const { claims: podClaims, needs } = subject.pod;
-  for (const filter of podClaims.length + needs.inlineDisks.length === 0 ? WITHOUT_VOLUMES : FILTERS) {
-    if (filter.find(subject, host.node, host) !== undefined) return false;
+// For speed: most pods have no volumes, and most nodes are rejected for lack of resources.
+const WITHOUT_VOLUMES = [resources, ...FILTERS.filter((filter) => filter !== resources && !filter.isForVolumes)];
+const STATIC_WITHOUT_VOLUMES = STATIC_FILTERS.filter(({ isForVolumes }) => !isForVolumes);
+
+export function passesFilters(state: CycleState, nodeInfo: NodeInfo): boolean {
+  for (const filter of state.volumes === NO_VOLUMES ? WITHOUT_VOLUMES : FILTERS) {
+    if (filter.find(state, nodeInfo.node, nodeInfo) !== undefined) return false;
   }
   return true;
 }
 
-export function firstRejection(subject: Subject, host: Host): Rejection | undefined {
+export function firstRejection(state: CycleState, nodeInfo: NodeInfo): Rejection | undefined {
   for (const filter of FILTERS) {
-    const obstacle = filter.find(subject, host.node, host);
-    if (obstacle !== undefined) return filter.describe(obstacle, subject, host);
+    const obstacle = filter.find(state, nodeInfo.node, nodeInfo);
+    if (obstacle !== undefined) return filter.describe(obstacle, state, nodeInfo);
   }
   return undefined;
+}
+
+/** Whether the pod passes the static filters, whose result no other pod can change. */
+export function suitsNode(needs: PodNeeds, node: Node, volumes: PodVolumes = NO_VOLUMES): boolean {
+  const state = { needs, volumes, storage: NO_BINDINGS };
+  for (const filter of volumes === NO_VOLUMES ? STATIC_WITHOUT_VOLUMES : STATIC_FILTERS) {
+    if (filter.find(state, node) !== undefined) return false;
+  }
+  return true;
+}
+
+/** Needs with the same key suit the same nodes. */
+export function suitabilityKey(needs: PodNeeds): string {
+  return JSON.stringify(STATIC_FIELDS.map((field) => needs[field]));
 }

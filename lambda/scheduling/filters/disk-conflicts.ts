@@ -6,9 +6,12 @@ function conflict(left: InlineDisk, right: InlineDisk): boolean {
 }
 
 export const diskConflicts: Filter<{ readonly wanted: InlineDisk; readonly holder: Pod }> = {
-  find: ({ pod }, _node, host) => {
+  isForVolumes: true,
+  find: ({ pod }, _node, nodeInfo) => {
     for (const wanted of pod.needs.inlineDisks) {
-      const held = host.placements.find((other) => other.pod.needs.inlineDisks.some((disk) => conflict(disk, wanted)));
+      const held = nodeInfo.placements.find((other) =>
+        other.pod.needs.inlineDisks.some((disk) => conflict(disk, wanted)),
+      );
       if (held !== undefined) return { wanted, holder: held.pod };
     }
     return undefined;

@@ -2,12 +2,12 @@ import type { PodSet } from '../topology/pod-sets.js';
 import type { Filter } from './filter.js';
 import { describeSelector } from './wording.js';
 
-/** The other direction of anti-affinity: a pod that is already there refuses this one. */
+/** The other direction of anti-affinity: the term of a pod that is already placed matches the incoming pod. */
 export const existingAntiAffinity: Filter<{ readonly set: PodSet; readonly topologyKey: string }> = {
-  find: ({ profile }, node) => {
-    for (const set of profile.sets) {
-      for (const repeller of set.repellers) {
-        if (repeller.beside(node) > 0) return { set, topologyKey: repeller.topologyKey };
+  find: ({ rules }, node) => {
+    for (const set of rules.sets) {
+      for (const counter of set.antiAffinityCounters) {
+        if (counter.countInDomainOf(node) > 0) return { set, topologyKey: counter.topologyKey };
       }
     }
     return undefined;

@@ -1,8 +1,9 @@
 import type { Node } from '../../model/node.js';
-import type { Pod } from '../../model/pod.js';
-import type { Host } from '../host.js';
-import type { Profile } from '../profiles.js';
+import type { Pod, PodNeeds } from '../../model/pod.js';
+import type { NodeInfo } from '../node-info.js';
+import type { Demand } from '../resource-table.js';
 import type { TopologyRules } from '../topology/topology.js';
+import type { EarlierBindings } from '../volumes/binding.js';
 import type { PodVolumes } from '../volumes/catalog.js';
 import type { VolumeState } from '../volumes/volume-state.js';
 
@@ -13,17 +14,32 @@ export interface Rejection {
   readonly remedy: string;
 }
 
-/** The pod being judged, with everything about it looked up once. */
-export interface Subject {
-  readonly pod: Pod;
-  readonly profile: Profile;
-  readonly rules: TopologyRules;
+/** What is known about a pod without a simulation. */
+export interface StaticState<Field extends keyof PodNeeds = keyof PodNeeds> {
+  readonly needs: Pick<PodNeeds, Field>;
   readonly volumes: PodVolumes;
+  readonly storage: EarlierBindings;
+}
+
+/** As in kube-scheduler: what the filters need to know about one pod, looked up once for all nodes. */
+export interface CycleState extends StaticState {
+  readonly pod: Pod;
+  readonly demands: readonly Demand[];
+  readonly rules: TopologyRules;
   readonly storage: VolumeState;
 }
 
-/** One of kube-scheduler's filters. Finding is apart from describing because most rejections are never shown. */
+/** One of kube-scheduler's filters. `describe` is separate from `find` because most rejections are never shown. */
 export interface Filter<Obstacle = unknown> {
-  find(subject: Subject, node: Node, host: Host): Obstacle | undefined;
-  describe(obstacle: Obstacle, subject: Subject, host: Host): Rejection;
+  /** The filter is skipped for a pod with no volumes. */
+  readonly isForVolumes?: true;
+  find(state: CycleState, node: Node, nodeInfo: NodeInfo): Obstacle | undefined;
+  describe(obstacle: Obstacle, state: CycleState, nodeInfo: NodeInfo): Rejection;
+}
+
+/** A filter that does not look at the node's pods, so `suitsNode` can also run it on a node template. */
+export interface StaticFilter<Obstacle, Field extends keyof PodNeeds = never> extends Filter<Obstacle> {
+  /** The fields of the pod's needs that `find` reads. Pods that agree on them share a search index. */
+  readonly reads: readonly Field[];
+  find(state: StaticState<Field>, node: Node): Obstacle | undefined;
 }

@@ -9,9 +9,9 @@ function collide(left: HostPort, right: HostPort): boolean {
 }
 
 export const hostPorts: Filter<{ readonly wanted: HostPort; readonly holder: Pod }> = {
-  find: ({ pod }, _node, host) => {
+  find: ({ pod }, _node, nodeInfo) => {
     for (const wanted of pod.needs.hostPorts) {
-      const held = host.placements.find((other) => other.pod.needs.hostPorts.some((port) => collide(port, wanted)));
+      const held = nodeInfo.placements.find((other) => other.pod.needs.hostPorts.some((port) => collide(port, wanted)));
       if (held !== undefined) return { wanted, holder: held.pod };
     }
     return undefined;

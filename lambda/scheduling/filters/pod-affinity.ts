@@ -3,16 +3,16 @@ import type { AffinityRule, TopologyRules } from '../topology/topology.js';
 import type { Filter } from './filter.js';
 import { describeSelector } from './wording.js';
 
-/** Pods that attract each other could never start unless the first were let through. */
-function isFirstOfItsKind({ affinity, attractsSelf }: TopologyRules): boolean {
-  return attractsSelf && affinity.every(({ counter }) => counter.tally.occupiedDomains === 0);
+/** Pods with affinity to each other could never start unless the first one were allowed anywhere. */
+function isFirstMatchingPod({ affinity, matchesOwnAffinity }: TopologyRules): boolean {
+  return matchesOwnAffinity && affinity.every(({ counter }) => counter.counts.occupiedDomains === 0);
 }
 
 export const podAffinity: Filter<AffinityRule> = {
   find: ({ rules }, node) => {
     for (const rule of rules.affinity) {
       if (labelOf(node.labels, rule.term.topologyKey) === undefined) return rule;
-      if (rule.counter.beside(node) === 0 && !isFirstOfItsKind(rules)) return rule;
+      if (rule.counter.countInDomainOf(node) === 0 && !isFirstMatchingPod(rules)) return rule;
     }
     return undefined;
   },

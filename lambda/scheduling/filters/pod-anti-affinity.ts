@@ -4,7 +4,7 @@ import { describeSelector } from './wording.js';
 
 export const podAntiAffinity: Filter<AffinityRule> = {
   find: ({ rules }, node) => {
-    for (const rule of rules.antiAffinity) if (rule.counter.beside(node) > 0) return rule;
+    for (const rule of rules.antiAffinity) if (rule.counter.countInDomainOf(node) > 0) return rule;
     return undefined;
   },
   describe: ({ term }) => ({

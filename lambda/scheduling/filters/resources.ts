@@ -3,18 +3,18 @@ import type { Filter } from './filter.js';
 import { describeAmount } from './wording.js';
 
 export const resources: Filter<Demand> = {
-  find: ({ profile }, _node, host) => {
-    for (const demand of profile.demands) if (demand.amount > host.freeOf(demand.column)) return demand;
+  find: ({ demands }, _node, nodeInfo) => {
+    for (const demand of demands) if (demand.amount > nodeInfo.freeOf(demand.column)) return demand;
     return undefined;
   },
-  describe: ({ name, column, amount }, _subject, host) => {
+  describe: ({ name, column, amount }, _state, nodeInfo) => {
     const reason = 'InsufficientResources';
-    const allocatable = describeAmount(name, host.allocatable[column] ?? 0);
+    const allocatable = describeAmount(name, nodeInfo.allocatable[column] ?? 0);
     if (name === 'pods') {
       const message = `all ${allocatable} of the node's slots for pods are taken`;
       return { reason, message, remedy: 'Add a group whose nodes allow more pods.' };
     }
-    const free = describeAmount(name, Math.max(0, host.freeOf(column)));
+    const free = describeAmount(name, Math.max(0, nodeInfo.freeOf(column)));
     return {
       reason,
       message: `the pod requests ${describeAmount(name, amount)} of ${name}, and the node has ${free} free of ${allocatable}`,

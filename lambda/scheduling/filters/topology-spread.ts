@@ -3,9 +3,9 @@ import type { SpreadRule } from '../topology/topology.js';
 import type { Filter } from './filter.js';
 import { describeSelector } from './wording.js';
 
-function skewIn(domain: string, { constraint, domains, counter: { tally }, selectsSelf }: SpreadRule): number {
-  const hasEmptyDomain = domains.size < constraint.minDomains || tally.occupiedDomains < domains.size;
-  return tally.get(domain) + Number(selectsSelf) - (hasEmptyDomain ? 0 : tally.least());
+function skewIn(domain: string, { constraint, domains, counter: { counts }, selectsSelf }: SpreadRule): number {
+  const hasEmptyDomain = domains.size < constraint.minDomains || counts.occupiedDomains < domains.size;
+  return counts.get(domain) + Number(selectsSelf) - (hasEmptyDomain ? 0 : counts.least());
 }
 
 export const topologySpread: Filter<SpreadRule> = {
@@ -16,7 +16,7 @@ export const topologySpread: Filter<SpreadRule> = {
     }
     return undefined;
   },
-  describe: (rule, _subject, { node }) => {
+  describe: (rule, _state, { node }) => {
     const { topologyKey, selector, maxSkew } = rule.constraint;
     const domain = labelOf(node.labels, topologyKey);
     const reason = 'TopologySpread';

@@ -2,11 +2,11 @@ import type { Node } from '../../model/node.js';
 import type { Volume } from '../../model/storage.js';
 import { ZONE_LABEL } from '../../model/well-known.js';
 import type { PodVolumes } from '../volumes/catalog.js';
-import type { Filter } from './filter.js';
+import type { StaticFilter } from './filter.js';
 import { describeLabel } from './wording.js';
 
 const REGION_LABEL = 'topology.kubernetes.io/region';
-/** Each label, with the one that stands in for it on a node. */
+/** Each zonal label of a volume, with the newer label that a node may have instead. */
 const ZONAL_LABELS = [
   { key: ZONE_LABEL, successor: ZONE_LABEL },
   { key: REGION_LABEL, successor: REGION_LABEL },
@@ -19,7 +19,7 @@ interface ZoneConflict {
   readonly key: string;
 }
 
-export function findZoneConflict(volumes: PodVolumes, node: Node): ZoneConflict | undefined {
+function findZoneConflict(volumes: PodVolumes, node: Node): ZoneConflict | undefined {
   // A node with none of the labels is taken to be in a cluster with one zone.
   if (volumes.bound.length === 0 || !ZONAL_LABELS.some(({ key }) => key in node.labels)) return undefined;
   for (const { volume, isEphemeral } of volumes.bound) {
@@ -33,9 +33,11 @@ export function findZoneConflict(volumes: PodVolumes, node: Node): ZoneConflict 
   return undefined;
 }
 
-export const volumeZone: Filter<ZoneConflict> = {
+export const volumeZone: StaticFilter<ZoneConflict> = {
+  isForVolumes: true,
+  reads: [],
   find: ({ volumes }, node) => findZoneConflict(volumes, node),
-  describe: ({ volume, key }, _subject, { node }) => ({
+  describe: ({ volume, key }, _state, { node }) => ({
     reason: 'VolumeZone',
     message: `the volume ${volume.name} is in ${volume.labels[key] ?? ''}, and the node has ${describeLabel(node, key)}`,
     remedy: 'Add a group where the volume is, or move the data.',

@@ -1,9 +1,10 @@
 import type { Namespace } from '../../model/cluster.js';
 import { labelOf, matchesSelector } from '../../model/selector-match.js';
 import type { Labels, Requirement, Selector } from '../../model/selector.js';
+import type { EquivalenceGroup } from '../equivalence.js';
 import { append, getOrAdd } from '../get-or-add.js';
-import type { Profile } from '../profiles.js';
-import type { DomainCounter } from './topology.js';
+import type { Placement } from '../node-info.js';
+import type { DomainCounter } from './domains.js';
 
 export interface PodQuery {
   readonly selector: Selector | undefined;
@@ -11,26 +12,34 @@ export interface PodQuery {
   readonly namespaceSelector: Selector | undefined;
 }
 
-/** The pods that match every one of some queries. */
-export interface PodSet {
-  readonly queries: readonly PodQuery[];
-  readonly members: Profile[];
-  /** Where the members are. */
-  readonly counters: DomainCounter[];
-  /** Where the pods are that keep the members away. */
-  readonly repellers: DomainCounter[];
+/** An equivalence group, with where its pods are and which sets select them. */
+export interface Member {
+  readonly group: EquivalenceGroup;
+  /** In no order. */
+  readonly placements: Placement[];
+  readonly sets: PodSet[];
 }
 
-/** Both directions of the match, for one label key. */
+/** The pods that match all of `queries`. */
+export interface PodSet {
+  readonly queries: readonly PodQuery[];
+  readonly members: Member[];
+  /** Count the members by domain. */
+  readonly counters: DomainCounter[];
+  /** Count, by domain, the pods whose anti-affinity matches the members. */
+  readonly antiAffinityCounters: DomainCounter[];
+}
+
+/** The members and the sets by the value of one label key. */
 interface KeyIndex {
   readonly key: string;
-  readonly profilesByValue: Map<string, Profile[]>;
+  readonly membersByValue: Map<string, Member[]>;
   readonly setsByValue: Map<string, PodSet[]>;
 }
 
-/** Matches each set with each profile once, and through a label index where the selector allows. */
+/** Matches each set against each member once, through a label index where the selector allows. */
 export class PodSets {
-  private readonly profiles: Profile[] = [];
+  private readonly members: Member[] = [];
   private readonly sets = new Map<string, PodSet>();
   private readonly unindexedSets: PodSet[] = [];
   private readonly indexes = new Map<string, KeyIndex>();
@@ -40,14 +49,14 @@ export class PodSets {
     this.namespaceLabels = new Map(namespaces.map(({ name, labels }) => [name, labels]));
   }
 
-  addProfile(profile: Profile): void {
-    this.profiles.push(profile);
-    for (const set of this.unindexedSets) this.join(set, profile);
-    for (const { key, profilesByValue, setsByValue } of this.indexes.values()) {
-      const value = labelOf(profile.labels, key);
+  addMember(member: Member): void {
+    this.members.push(member);
+    for (const set of this.unindexedSets) this.join(set, member);
+    for (const { key, membersByValue, setsByValue } of this.indexes.values()) {
+      const value = labelOf(member.group.labels, key);
       if (value === undefined) continue;
-      append(profilesByValue, value, profile);
-      for (const set of setsByValue.get(value) ?? []) this.join(set, profile);
+      append(membersByValue, value, member);
+      for (const set of setsByValue.get(value) ?? []) this.join(set, member);
     }
   }
 
@@ -56,17 +65,17 @@ export class PodSets {
   }
 
   private createSet(queries: readonly PodQuery[]): PodSet {
-    const set: PodSet = { queries, members: [], counters: [], repellers: [] };
+    const set: PodSet = { queries, members: [], counters: [], antiAffinityCounters: [] };
     const anchor = this.narrowestRequirement(queries);
     if (anchor === undefined) {
       this.unindexedSets.push(set);
-      for (const profile of this.profiles) this.join(set, profile);
+      for (const member of this.members) this.join(set, member);
       return set;
     }
-    const { profilesByValue, setsByValue } = this.indexOf(anchor.key);
+    const { membersByValue, setsByValue } = this.indexOf(anchor.key);
     for (const value of new Set(anchor.values)) {
       append(setsByValue, value, set);
-      for (const profile of profilesByValue.get(value) ?? []) this.join(set, profile);
+      for (const member of membersByValue.get(value) ?? []) this.join(set, member);
     }
     return set;
   }
@@ -76,8 +85,8 @@ export class PodSets {
     let fewest = Infinity;
     for (const requirement of queries.flatMap(({ selector }) => selector ?? [])) {
       if (requirement.operator !== 'In') continue;
-      const { profilesByValue } = this.indexOf(requirement.key);
-      const count = requirement.values.reduce((sum, value) => sum + (profilesByValue.get(value)?.length ?? 0), 0);
+      const { membersByValue } = this.indexOf(requirement.key);
+      const count = requirement.values.reduce((sum, value) => sum + (membersByValue.get(value)?.length ?? 0), 0);
       if (count < fewest) [narrowest, fewest] = [requirement, count];
     }
     return narrowest;
@@ -85,21 +94,22 @@ export class PodSets {
 
   private indexOf(key: string): KeyIndex {
     return getOrAdd(this.indexes, key, () => {
-      const index: KeyIndex = { key, profilesByValue: new Map(), setsByValue: new Map() };
-      for (const profile of this.profiles) {
-        const value = labelOf(profile.labels, key);
-        if (value !== undefined) append(index.profilesByValue, value, profile);
+      const index: KeyIndex = { key, membersByValue: new Map(), setsByValue: new Map() };
+      for (const member of this.members) {
+        const value = labelOf(member.group.labels, key);
+        if (value !== undefined) append(index.membersByValue, value, member);
       }
       return index;
     });
   }
 
-  private join(set: PodSet, profile: Profile): void {
+  private join(set: PodSet, member: Member): void {
     for (const query of set.queries) {
-      if (!this.coversNamespace(query, profile.namespace) || !matchesSelector(query.selector, profile.labels)) return;
+      if (!this.coversNamespace(query, member.group.namespace) || !matchesSelector(query.selector, member.group.labels))
+        return;
     }
-    set.members.push(profile);
-    profile.sets.push(set);
+    set.members.push(member);
+    member.sets.push(set);
   }
 
   private coversNamespace({ namespaces, namespaceSelector }: PodQuery, name: string): boolean {

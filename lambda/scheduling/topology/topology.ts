@@ -1,37 +1,12 @@
 import type { Namespace } from '../../model/cluster.js';
 import type { Node } from '../../model/node.js';
-import { type AffinityTerm, isTerminating, type SpreadConstraint } from '../../model/pod.js';
-import { labelOf, matchesSelector } from '../../model/selector-match.js';
+import type { AffinityTerm, SpreadConstraint } from '../../model/pod.js';
+import { matchesSelector } from '../../model/selector-match.js';
+import type { EquivalenceGroup } from '../equivalence.js';
 import { getOrAdd } from '../get-or-add.js';
-import type { Host, Placement } from '../host.js';
-import type { Profile } from '../profiles.js';
-import { type PodQuery, type PodSet, PodSets } from './pod-sets.js';
-import { scopeOf, SpreadDomains } from './spread-domains.js';
-import { Tally } from './tally.js';
-
-/** Pods by topology domain. For spread, it skips terminating pods and nodes outside its domains. */
-export class DomainCounter {
-  readonly tally = new Tally();
-
-  constructor(
-    readonly topologyKey: string,
-    readonly spreadDomains?: SpreadDomains,
-    private readonly countsOnlyNominees = false,
-  ) {}
-
-  count({ pod, host, isNominee }: Placement, step: 1 | -1): void {
-    const { spreadDomains } = this;
-    if (spreadDomains !== undefined && !isNominee && (this.countsOnlyNominees || isTerminating(pod))) return;
-    const domain = spreadDomains ? spreadDomains.domainOf(host.node) : labelOf(host.node.labels, this.topologyKey);
-    if (domain !== undefined) this.tally.add(domain, step);
-  }
-
-  /** The pods in this node's domain; none when it lacks the label. */
-  beside(node: Node): number {
-    const domain = labelOf(node.labels, this.topologyKey);
-    return domain === undefined ? 0 : this.tally.get(domain);
-  }
-}
+import type { NodeInfo, Placement } from '../node-info.js';
+import { DomainCounter, scopeOf, SpreadDomains } from './domains.js';
+import { type Member, type PodQuery, type PodSet, PodSets } from './pod-sets.js';
 
 export interface AffinityRule {
   readonly term: AffinityTerm;
@@ -45,24 +20,31 @@ export interface SpreadRule {
   readonly selectsSelf: boolean;
 }
 
-/** A profile's own constraints, each tied to a live count. */
+/** An equivalence group's constraints, each with a counter that follows every placement. */
 export interface TopologyRules {
   readonly affinity: readonly AffinityRule[];
-  readonly attractsSelf: boolean;
+  readonly matchesOwnAffinity: boolean;
   readonly antiAffinity: readonly AffinityRule[];
   readonly spread: readonly SpreadRule[];
+  /** The sets that select these pods. Other pods' anti-affinity applies through them. */
+  readonly sets: readonly PodSet[];
 }
 
-const NO_RULES: TopologyRules = { affinity: [], attractsSelf: false, antiAffinity: [], spread: [] };
+interface GroupState extends Member {
+  /** One for each of the group's anti-affinity terms. They count the group's own pods. */
+  antiAffinityCounters: readonly DomainCounter[];
+  rules: TopologyRules | undefined;
+}
 
 function queryOf({ selector, namespaces, namespaceSelector }: AffinityTerm, ownNamespace: string): PodQuery {
   const isOwn = namespaces.length === 0 && namespaceSelector === undefined;
   return { selector, namespaces: isOwn ? [ownNamespace] : namespaces, namespaceSelector };
 }
 
-/** Counts for affinity and spread. Each is built when a pod first needs it, and from then on follows every move. */
+/** The counters for pod affinity and spread. Each is built when a pod first needs it, and is then kept up to date. */
 export class Topology {
   private readonly podSets: PodSets;
+  private readonly groups: GroupState[] = [];
   private readonly spreadDomains = new Map<string, SpreadDomains>();
 
   constructor(
@@ -72,13 +54,14 @@ export class Topology {
     this.podSets = new PodSets(namespaces);
   }
 
-  addProfile(profile: Profile): void {
-    this.podSets.addProfile(profile);
-    if (profile.needs.antiAffinity.length === 0) return;
-    profile.repelling = profile.needs.antiAffinity.map((term) => {
-      const { repellers } = this.podSets.select([queryOf(term, profile.namespace)]);
-      let counter = repellers.find(({ topologyKey }) => topologyKey === term.topologyKey);
-      if (counter === undefined) repellers.push((counter = new DomainCounter(term.topologyKey)));
+  addGroup(group: EquivalenceGroup): void {
+    const state: GroupState = { group, placements: [], sets: [], antiAffinityCounters: [], rules: undefined };
+    this.groups[group.index] = state;
+    this.podSets.addMember(state);
+    state.antiAffinityCounters = group.needs.antiAffinity.map((term) => {
+      const { antiAffinityCounters } = this.podSets.select([queryOf(term, group.namespace)]);
+      let counter = antiAffinityCounters.find(({ topologyKey }) => topologyKey === term.topologyKey);
+      if (counter === undefined) antiAffinityCounters.push((counter = new DomainCounter(term.topologyKey)));
       return counter;
     });
   }
@@ -88,33 +71,42 @@ export class Topology {
   }
 
   countPod(placement: Placement, step: 1 | -1): void {
-    const { sets, repelling } = placement.profile;
-    for (const counter of repelling) counter.count(placement, step);
+    const { placements, sets, antiAffinityCounters } = this.stateOf(placement.group);
+    if (step === 1) placement.slot = placements.push(placement) - 1;
+    else removeUnordered(placements, placement);
+    for (const counter of antiAffinityCounters) counter.count(placement, step);
     for (const set of sets) for (const counter of set.counters) counter.count(placement, step);
   }
 
-  countHost(host: Host, step: 1 | -1): void {
-    this.countNode(host.node, step);
-    for (const placement of host.placements) this.countPod(placement, step);
+  countNodeWithPods(nodeInfo: NodeInfo, step: 1 | -1): void {
+    this.countNode(nodeInfo.node, step);
+    for (const placement of nodeInfo.placements) this.countPod(placement, step);
   }
 
-  rulesOf(profile: Profile): TopologyRules {
-    return (profile.rules ??= this.createRules(profile));
+  rulesOf(group: EquivalenceGroup): TopologyRules {
+    const state = this.stateOf(group);
+    return (state.rules ??= this.createRules(state));
   }
 
-  private createRules(profile: Profile): TopologyRules {
-    const { namespace, needs } = profile;
-    if (needs.affinity.length + needs.antiAffinity.length + needs.spread.length === 0) return NO_RULES;
-    // An existing pod attracts only if it matches all the affinity terms at once.
-    const attractors =
+  private stateOf({ index }: EquivalenceGroup): GroupState {
+    const state = this.groups[index];
+    if (state === undefined) throw new Error(`The equivalence group ${index} was never added`);
+    return state;
+  }
+
+  private createRules({ group, sets }: GroupState): TopologyRules {
+    const { namespace, needs } = group;
+    // An existing pod satisfies the affinity only if it matches all the terms at once.
+    const affinitySet =
       needs.affinity.length > 0 && this.podSets.select(needs.affinity.map((term) => queryOf(term, namespace)));
     return {
-      affinity: attractors ? needs.affinity.map((term) => this.affinityRule(term, attractors)) : [],
-      attractsSelf: attractors && profile.sets.includes(attractors),
+      affinity: affinitySet ? needs.affinity.map((term) => this.affinityRule(term, affinitySet)) : [],
+      matchesOwnAffinity: affinitySet && sets.includes(affinitySet),
       antiAffinity: needs.antiAffinity.map((term) =>
         this.affinityRule(term, this.podSets.select([queryOf(term, namespace)])),
       ),
-      spread: needs.spread.map((constraint) => this.spreadRule(constraint, profile)),
+      spread: needs.spread.map((constraint) => this.spreadRule(constraint, group)),
+      sets,
     };
   }
 
@@ -122,18 +114,25 @@ export class Topology {
     return { term, counter: counterOf(set, term.topologyKey) };
   }
 
-  private spreadRule(constraint: SpreadConstraint, profile: Profile): SpreadRule {
-    const scope = scopeOf(constraint, profile.needs);
+  private spreadRule(constraint: SpreadConstraint, group: EquivalenceGroup): SpreadRule {
+    const scope = scopeOf(constraint, group.needs);
     const domains = getOrAdd(this.spreadDomains, JSON.stringify(scope), () => {
       const created = new SpreadDomains(scope);
       for (const node of this.listNodes()) created.count(node, 1);
       return created;
     });
     const { selector } = constraint;
-    const set = this.podSets.select([{ selector, namespaces: [profile.namespace], namespaceSelector: undefined }]);
+    const set = this.podSets.select([{ selector, namespaces: [group.namespace], namespaceSelector: undefined }]);
     const counter = counterOf(set, constraint.topologyKey, domains);
-    return { constraint, domains, counter, selectsSelf: matchesSelector(selector, profile.labels) };
+    return { constraint, domains, counter, selectsSelf: matchesSelector(selector, group.labels) };
   }
+}
+
+function removeUnordered(placements: Placement[], placement: Placement): void {
+  const last = placements.pop();
+  if (last === undefined || last === placement) return;
+  last.slot = placement.slot;
+  placements[last.slot] = last;
 }
 
 function counterOf(set: PodSet, topologyKey: string, domains?: SpreadDomains): DomainCounter {

@@ -1,18 +1,18 @@
 import type { Node } from '../../model/node.js';
 import { matchesNodeTerms, matchesSelector } from '../../model/selector-match.js';
 import { type Claim, EBS_ZONE_LABEL, type StorageClass, type Volume } from '../../model/storage.js';
-import type { WaitingClaim } from './catalog.js';
+import type { WaitingPvc } from './catalog.js';
 
-/** A waiting claim gets an existing volume, or else one that is provisioned for the node. */
+/** A waiting PVC gets an existing volume. With `volume` undefined, it gets one provisioned for the node. */
 export interface Binding {
-  readonly claim: Claim;
+  readonly pvc: Claim;
   readonly nodeName: string;
   readonly volume: Volume | undefined;
 }
 
 /** The bindings that pods placed earlier have made. */
 export interface EarlierBindings {
-  bindingOf(claim: Claim): Binding | undefined;
+  bindingOf(pvc: Claim): Binding | undefined;
   isTaken(volume: Volume): boolean;
 }
 
@@ -32,62 +32,60 @@ function canProvision(storageClass: StorageClass, node: Node): boolean {
   return hasProvisioner(storageClass) && (!allowedTopologies || matchesNodeTerms(allowedTopologies, node.labels));
 }
 
-function isReservedFor({ claimRef }: Volume, claim: Claim): boolean {
+function isReservedFor({ claimRef }: Volume, pvc: Claim): boolean {
+  return claimRef?.name === pvc.name && claimRef.namespace === pvc.namespace && (claimRef.uid ?? pvc.uid) === pvc.uid;
+}
+
+function hasSizeAndMode(volume: Volume, pvc: Claim): boolean {
   return (
-    claimRef?.name === claim.name && claimRef.namespace === claim.namespace && (claimRef.uid ?? claim.uid) === claim.uid
+    volume.bytes >= pvc.bytes &&
+    volume.isBlock === pvc.isBlock &&
+    volume.attributesClassName === pvc.attributesClassName
   );
 }
 
-function isOfKind(volume: Volume, claim: Claim): boolean {
-  return (
-    volume.bytes >= claim.bytes &&
-    volume.isBlock === claim.isBlock &&
-    volume.attributesClassName === claim.attributesClassName
-  );
-}
-
-function isOnOffer(volume: Volume, claim: Claim): boolean {
+function isAvailableTo(volume: Volume, pvc: Claim): boolean {
   return (
     volume.isAvailable &&
     volume.claimRef === undefined &&
-    isOfKind(volume, claim) &&
-    claim.accessModes.every((mode) => volume.accessModes.includes(mode)) &&
-    matchesSelector(claim.selector ?? [], volume.labels)
+    hasSizeAndMode(volume, pvc) &&
+    pvc.accessModes.every((mode) => volume.accessModes.includes(mode)) &&
+    matchesSelector(pvc.selector ?? [], volume.labels)
   );
 }
 
 function findVolume(
-  { claim, unboundVolumes }: WaitingClaim,
+  { pvc, unboundVolumes }: WaitingPvc,
   node: Node,
   isTaken: (volume: Volume) => boolean,
 ): Volume | undefined {
-  const reserved = unboundVolumes.find((volume) => isReservedFor(volume, claim) && isOfKind(volume, claim));
+  const reserved = unboundVolumes.find((volume) => isReservedFor(volume, pvc) && hasSizeAndMode(volume, pvc));
   if (reserved !== undefined) return isReachable(reserved, node) ? reserved : undefined;
-  return unboundVolumes.find((volume) => isOnOffer(volume, claim) && isReachable(volume, node) && !isTaken(volume));
+  return unboundVolumes.find((volume) => isAvailableTo(volume, pvc) && isReachable(volume, node) && !isTaken(volume));
 }
 
 function bind(
-  waiting: WaitingClaim,
+  waiting: WaitingPvc,
   node: Node,
   earlier: EarlierBindings,
   chosen: readonly Binding[],
 ): Binding | undefined {
-  const { claim, storageClass } = waiting;
-  const made = earlier.bindingOf(claim);
+  const { pvc, storageClass } = waiting;
+  const made = earlier.bindingOf(pvc);
   if (made !== undefined) {
     return (made.volume ? isReachable(made.volume, node) : made.nodeName === node.name) ? made : undefined;
   }
-  if ((claim.selectedNodeName ?? node.name) !== node.name) return undefined;
+  if ((pvc.selectedNodeName ?? node.name) !== node.name) return undefined;
   const isTaken = (volume: Volume): boolean =>
     earlier.isTaken(volume) || chosen.some((other) => other.volume === volume);
-  const volume = claim.selectedNodeName === undefined ? findVolume(waiting, node, isTaken) : undefined;
-  return volume !== undefined || canProvision(storageClass, node) ? { claim, nodeName: node.name, volume } : undefined;
+  const volume = pvc.selectedNodeName === undefined ? findVolume(waiting, node, isTaken) : undefined;
+  return volume !== undefined || canProvision(storageClass, node) ? { pvc, nodeName: node.name, volume } : undefined;
 }
 
-/** Binds the claims in order, and stops at the first that this node cannot serve. */
-export function bindClaims(claims: readonly WaitingClaim[], node: Node, earlier: EarlierBindings): Binding[] {
+/** Binds the PVCs in order, and stops at the first that cannot be bound on this node. */
+export function bindPvcs(pvcs: readonly WaitingPvc[], node: Node, earlier: EarlierBindings): Binding[] {
   const bindings: Binding[] = [];
-  for (const waiting of claims) {
+  for (const waiting of pvcs) {
     const binding = bind(waiting, node, earlier, bindings);
     if (binding === undefined) break;
     bindings.push(binding);

@@ -1,21 +1,21 @@
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
-import type { Profile } from './profiles.js';
+import type { EquivalenceGroup } from './equivalence.js';
 
 export interface Placement {
   readonly pod: Pod;
-  readonly profile: Profile;
-  readonly host: Host;
-  /** Expected on the node, but not bound or planned there. */
-  readonly isNominee: boolean;
-  /** Its position in `profile.placements`. */
+  readonly group: EquivalenceGroup;
+  readonly nodeInfo: NodeInfo;
+  /** The pod is nominated to the node, but not bound or planned there. */
+  readonly isNominated: boolean;
+  /** Its position in the list that `Topology` keeps of its group's placements. */
   slot: number;
 }
 
-/** A node in the simulation, with what is on it. */
-export class Host {
+/** A node in the simulation, with its pods and the sum of their requests. */
+export class NodeInfo {
   readonly placements: Placement[] = [];
-  /** False once its addition has been rolled back. */
+  /** False once `addNode` has been rolled back. */
   isPresent = true;
   private readonly requested = [0, 0, 0];
   private podList: readonly Pod[] | undefined = undefined;
@@ -25,7 +25,7 @@ export class Host {
     public allocatable: readonly number[],
   ) {}
 
-  /** Later changes leave the returned list as it is. */
+  /** Later changes do not modify the returned list. */
   get pods(): readonly Pod[] {
     return (this.podList ??= this.placements.map(({ pod }) => pod));
   }
@@ -50,8 +50,8 @@ export class Host {
     this.charge(placement, -1);
   }
 
-  private charge({ profile }: Placement, sign: number): void {
+  private charge({ group }: Placement, sign: number): void {
     this.podList = undefined;
-    for (const { column, amount } of profile.demands) this.requested[column] = this.requestedOf(column) + sign * amount;
+    for (const { column, amount } of group.demands) this.requested[column] = this.requestedOf(column) + sign * amount;
   }
 }

@@ -1,7 +1,7 @@
-import type { ClaimFault, PodVolumes } from '../volumes/catalog.js';
-import type { Filter, Rejection } from './filter.js';
+import type { PvcFault, PodVolumes } from '../volumes/catalog.js';
+import type { StaticFilter, Rejection } from './filter.js';
 
-const FAULTS: Readonly<Record<ClaimFault, Rejection>> = {
+const FAULTS: Readonly<Record<PvcFault, Rejection>> = {
   missing: {
     reason: 'ClaimMissing',
     message: 'was not found',
@@ -26,11 +26,13 @@ const FAULTS: Readonly<Record<ClaimFault, Rejection>> = {
   },
 };
 
-/** What the scheduler's volume plugins refuse before they look at any node. */
-export const claims: Filter<PodVolumes['faults'][number]> = {
+/** The PVC problems for which the scheduler's volume plugins reject a pod before they look at any node. */
+export const unusablePvcs: StaticFilter<PodVolumes['faults'][number]> = {
+  isForVolumes: true,
+  reads: [],
   find: ({ volumes }) => volumes.faults.at(0),
-  describe: ({ claimName, fault }, { pod }) => ({
+  describe: ({ pvcName, fault }, { pod }) => ({
     ...FAULTS[fault],
-    message: `the claim ${pod.namespace}/${claimName} ${FAULTS[fault].message}`,
+    message: `the claim ${pod.namespace}/${pvcName} ${FAULTS[fault].message}`,
   }),
 };
