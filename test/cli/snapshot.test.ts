@@ -38,7 +38,8 @@ it("leaves out a lifecycle hook's token", () => {
 });
 
 it.each([
-  ['of another release', [{ ...saved, version: '9.0.0' }], /0\.json: was taken by Ebbtide 9\.0\.0/],
+  ['of a newer schema', [{ ...saved, version: '9.0.0' }], /0\.json: .* schema version "9\.0\.0".* Upgrade Ebbtide/],
+  ['of no schema', [{ ...saved, version: undefined }], /0\.json: .* schema version none/],
   ['with parts missing', [{ ...saved, situation: { ...situation, snapshot: {} } }], /0\.json: .* parts missing/],
   ['beside other files', [saved, exampleAccount()], /Give it alone/],
 ])('refuses a snapshot %s', async (_, contents, cause) => {

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { parseFlags } from '../../lambda/config/flags.js';
 import { synthesize } from '../infra/support.js';
-import { released } from './upgraded-world.js';
+import { released } from './fixtures.js';
 
 const { template } = synthesize();
 

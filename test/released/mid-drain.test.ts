@@ -14,6 +14,7 @@ describe('a table and executions that 0.1.0 left in mid-drain', () => {
   let world: World;
   let calls: ReturnType<World['watchCalls']>;
   const decremented: (string | undefined)[] = [];
+  const stepInputs: any[] = [];
   const podGoneAtMs = new Map<string, number>();
 
   const evictionsOf = (workload: string) =>
@@ -31,6 +32,7 @@ describe('a table and executions that 0.1.0 left in mid-drain', () => {
   beforeAll(async () => {
     world = await upgradedWorld();
     calls = world.watchCalls();
+    world.autoscaler.drain.listeners.push({ started: ({ event }) => stepInputs.push(event) });
     world.account.failLaunches('scarce', undefined);
     world.account.on('desired-changed', ({ from, to, instanceId }) => to < from && decremented.push(instanceId));
     world.cluster.store.pods.onChange(({ before, after }) => {
@@ -89,6 +91,14 @@ describe('a table and executions that 0.1.0 left in mid-drain', () => {
     expect(statuses).toEqual(['SUCCEEDED', 'SUCCEEDED', 'SUCCEEDED']);
     for (const event of ['drain-resumed', 'drain-failed', 'action-failed', 'iteration-failed'] as const) {
       expect(world.lines(event)).toEqual([]);
+    }
+  });
+
+  it('counts the steps of an execution on, so that it is handed over before its history runs out', () => {
+    for (const { nextStep } of frozen.executions) {
+      const { removalId, stepCount } = nextStep.input;
+      const counts = stepInputs.filter((input) => input.removalId === removalId).map((input) => input.stepCount);
+      expect(counts.slice(0, 2)).toEqual([stepCount, stepCount + 1]);
     }
   });
 

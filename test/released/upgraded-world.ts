@@ -1,12 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { SECOND_MS } from '../../lambda/model/time.js';
 import { typeNamed } from '../../sim/account/catalog.js';
 import { putInService } from '../../sim/account/launching.js';
 import { World, type WorldOptions } from '../../sim/world.js';
-
-export function released(file: string): any {
-  return JSON.parse(readFileSync(new URL(`0.1.0/${file}`, import.meta.url), 'utf8'));
-}
+import { released } from './fixtures.js';
 
 export const frozen = released('mid-drain.json');
 
