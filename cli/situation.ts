@@ -1,14 +1,6 @@
-import { mergeAwsDocuments } from '../lambda/aws/convert/aws-documents.js';
-import { groupsFrom } from '../lambda/aws/convert/groups.js';
-import { parseFlagsAndOperands } from '../lambda/config/flags.js';
 import type { Settings } from '../lambda/config/settings.js';
-import { EMPTY_MEMORY, type Memory } from '../lambda/model/memory.js';
+import type { Memory } from '../lambda/model/memory.js';
 import type { Snapshot } from '../lambda/model/snapshot.js';
-import { leftOutGroups, missingPieces } from './input/missing-pieces.js';
-import { inNameOrder } from './input/name-order.js';
-import { readFiles } from './input/read-files.js';
-import type { ConnectionOptions } from './options.js';
-import type { Terminal } from './terminal/terminal.js';
 
 /** The planner's arguments. */
 export interface Situation {
@@ -16,32 +8,4 @@ export interface Situation {
   readonly memory: Memory;
   readonly settings: Settings;
   readonly nowMs: number;
-}
-
-const LIVE_ONLY_OPTIONS = ['kubeconfig', 'context', 'profile', 'region'] as const;
-
-/** `inputs` are files mixed with settings. With no files, the live cluster and account are read. */
-export async function loadSituation(
-  terminal: Terminal,
-  options: ConnectionOptions,
-  inputs: readonly string[],
-): Promise<Situation> {
-  const args = options.clusterName === undefined ? inputs : [`--cluster-name=${options.clusterName}`, ...inputs];
-  const { settings, notices, operands } = parseFlagsAndOperands(args);
-  for (const notice of notices) terminal.note(notice);
-  if (operands.length === 0) {
-    const { readLiveSituation } = await import('./live/live-situation.js');
-    return readLiveSituation(terminal, options, inputs);
-  }
-  for (const name of LIVE_ONLY_OPTIONS) {
-    if (options[name] !== undefined) terminal.note(`--${name} is ignored: the plan is made from the files`);
-  }
-  const dump = await readFiles(terminal, operands);
-  const [saved] = dump.snapshots;
-  if (saved !== undefined) return { ...saved, settings: parseFlagsAndOperands(args, saved.settings).settings };
-  const account = mergeAwsDocuments(dump.awsDocuments);
-  const groups = groupsFrom(account, settings);
-  const snapshot = { cluster: inNameOrder(dump.cluster.build()), groups, machines: {}, records: [] };
-  for (const note of [...leftOutGroups(account, groups), ...missingPieces(snapshot, settings)]) terminal.note(note);
-  return { snapshot, memory: EMPTY_MEMORY, settings, nowMs: Date.now() };
 }

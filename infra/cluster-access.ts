@@ -1,10 +1,10 @@
 import { Port, SecurityGroup } from 'aws-cdk-lib/aws-ec2';
 import { AuthenticationMode, CfnAccessEntry, Cluster } from 'aws-cdk-lib/aws-eks';
+import type { Role } from 'aws-cdk-lib/aws-iam';
 import type { FunctionOptions } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import type { Settings } from '../lambda/config/settings.js';
 import { RBAC_GROUP, rbacManifests } from '../lambda/kubernetes/rbac.js';
-import type { Ebbtide } from './ebbtide.js';
 import type { DeploymentProps } from './props.js';
 
 type Network = Pick<FunctionOptions, 'vpc' | 'vpcSubnets' | 'securityGroups'>;
@@ -16,17 +16,22 @@ export function networkOf(scope: Construct, { vpc, vpcSubnets, securityGroups, c
   return { vpc, vpcSubnets, securityGroups: [...groups] };
 }
 
-export function admitToCluster(ebbtide: Ebbtide, settings: Settings, props: DeploymentProps): void {
+export function admitToCluster(
+  scope: Construct,
+  roles: readonly Role[],
+  settings: Settings,
+  props: DeploymentProps,
+): void {
   if (props.kubeconfigSecret) return;
   const { cluster } = props;
   // Only a cluster that `aws-eks` creates has an aws-auth to add to. It takes no access entries unless its mode says so.
   const created = cluster instanceof Cluster ? cluster : undefined;
   const hasOnlyConfigMap = created && [undefined, AuthenticationMode.CONFIG_MAP].includes(created.authenticationMode);
   const { authentication = hasOnlyConfigMap ? 'aws-auth' : 'access-entry' } = props;
-  for (const role of [ebbtide.role, ebbtide.drainRole]) {
+  for (const role of roles) {
     if (authentication === 'aws-auth') created?.awsAuth.addRoleMapping(role, { groups: [RBAC_GROUP] });
     else {
-      new CfnAccessEntry(ebbtide, `${role.node.id}Access`, {
+      new CfnAccessEntry(scope, `${role.node.id}Access`, {
         clusterName: settings.clusterName,
         principalArn: role.roleArn,
         kubernetesGroups: [RBAC_GROUP],

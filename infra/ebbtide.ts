@@ -87,14 +87,14 @@ export class Ebbtide extends Construct {
       }),
     });
 
-    grantPermissions(this, settings, props);
-    admitToCluster(this, settings, props);
-    addTriggers(this, settings);
+    grantPermissions(this, this, settings, props);
+    admitToCluster(this, [this.role, this.drainRole], settings, props);
+    addTriggers(this, this.iterationFunction, this.tickQueue, settings);
 
     this.metrics = metricsOf(settings);
-    this.alarms = createAlarms(this, props);
-    saveQueries(this);
-    if (props.dashboard !== false) this.dashboard = createDashboard(this);
+    this.alarms = createAlarms(this, this.clusterName, this.metrics, props);
+    saveQueries(this, this.clusterName, this.logGroup);
+    if (props.dashboard !== false) this.dashboard = createDashboard(this, this);
   }
 
   /** One group for both functions, so that one query follows a node from unneeded to terminated. */

@@ -1,7 +1,11 @@
 import { Stack, Validations } from 'aws-cdk-lib';
+import type { Table } from 'aws-cdk-lib/aws-dynamodb';
 import { Effect, PolicyStatement, type Role } from 'aws-cdk-lib/aws-iam';
+import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
+import type { Queue } from 'aws-cdk-lib/aws-sqs';
+import type { StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import type { Construct } from 'constructs';
 import type { Settings } from '../lambda/config/settings.js';
-import type { Ebbtide } from './ebbtide.js';
 import { groupScopes } from './group-scopes.js';
 import type { DeploymentProps } from './props.js';
 
@@ -36,24 +40,40 @@ const VPC_ACTIONS = [
 
 const HOOK_WRITES = ['autoscaling:CompleteLifecycleAction', 'autoscaling:RecordLifecycleActionHeartbeat'];
 
-export function grantPermissions(ebbtide: Ebbtide, settings: Settings, props: DeploymentProps): void {
-  for (const role of [ebbtide.role, ebbtide.drainRole]) grantShared(role, ebbtide, props);
-  grantIteration(ebbtide, settings, props);
-  if (!settings.dryRun) grantChanges(ebbtide, settings);
+/** The two roles, and the construct's own resources that they use. */
+interface Resources {
+  readonly role: Role;
+  readonly drainRole: Role;
+  readonly table: Table;
+  readonly logGroup: ILogGroup;
+  readonly stateMachine: StateMachine;
+  readonly tickQueue?: Queue;
 }
 
-function grantShared(role: Role, ebbtide: Ebbtide, { vpc, topic, kubeconfigSecret }: DeploymentProps): void {
+export function grantPermissions(
+  scope: Construct,
+  resources: Resources,
+  settings: Settings,
+  props: DeploymentProps,
+): void {
+  for (const role of [resources.role, resources.drainRole]) grantShared(role, resources, settings, props);
+  grantIteration(resources, settings, props);
+  if (!settings.dryRun) grantChanges(scope, resources, settings);
+}
+
+function grantShared(
+  role: Role,
+  { table, logGroup }: Resources,
+  { clusterName }: Settings,
+  { vpc, topic, kubeconfigSecret }: DeploymentProps,
+): void {
   allow(role, SHARED_READS, '*');
-  allow(
-    role,
-    ['dynamodb:DeleteItem', 'dynamodb:GetItem', 'dynamodb:PutItem', 'dynamodb:Query'],
-    ebbtide.table.tableArn,
-  );
-  ebbtide.logGroup.grantWrite(role);
+  allow(role, ['dynamodb:DeleteItem', 'dynamodb:GetItem', 'dynamodb:PutItem', 'dynamodb:Query'], table.tableArn);
+  logGroup.grantWrite(role);
   topic?.grantPublish(role);
   if (vpc) grantNetworkInterfaces(role);
   if (kubeconfigSecret) kubeconfigSecret.grantRead(role);
-  else allow(role, ['eks:DescribeCluster'], eksArn(ebbtide, 'cluster', ebbtide.clusterName));
+  else allow(role, ['eks:DescribeCluster'], eksArn(role, 'cluster', clusterName));
   Validations.of(role).acknowledge({
     id: 'AwsSolutions-IAM5',
     reason:
@@ -69,31 +89,34 @@ function grantNetworkInterfaces(role: Role): void {
   role.addToPolicy(new PolicyStatement({ effect: Effect.DENY, actions: VPC_ACTIONS, resources: ['*'], conditions }));
 }
 
-function grantIteration(ebbtide: Ebbtide, settings: Settings, { kubeconfigSecret }: DeploymentProps): void {
-  const { role, tickQueue } = ebbtide;
+function grantIteration(
+  { role, tickQueue }: Resources,
+  settings: Settings,
+  { kubeconfigSecret }: DeploymentProps,
+): void {
   allow(role, ITERATION_READS, '*');
   if (settings.lifecycleHookNames.length > 0) allow(role, ['autoscaling:DescribeLifecycleHooks'], '*');
   if (!kubeconfigSecret || settings.clusterKind === 'eks') {
-    allow(role, ['eks:DescribeNodegroup'], eksArn(ebbtide, 'nodegroup', `${settings.clusterName}/*`));
+    allow(role, ['eks:DescribeNodegroup'], eksArn(role, 'nodegroup', `${settings.clusterName}/*`));
   }
   tickQueue?.grant(role, 'sqs:DeleteMessage', 'sqs:GetQueueAttributes', 'sqs:ReceiveMessage', 'sqs:SendMessage');
 }
 
-function grantChanges(ebbtide: Ebbtide, settings: Settings): void {
+function grantChanges(scope: Construct, { role, drainRole, stateMachine }: Resources, settings: Settings): void {
   const resizing = ['autoscaling:SetDesiredCapacity', 'autoscaling:SetInstanceProtection'];
   const hooks = settings.lifecycleHookNames.length > 0 ? HOOK_WRITES : [];
   const removing = ['autoscaling:TerminateInstanceInAutoScalingGroup', ...hooks];
-  for (const scope of groupScopes(ebbtide, settings)) {
-    ebbtide.role.addToPolicy(new PolicyStatement({ ...scope, actions: resizing }));
-    ebbtide.drainRole.addToPolicy(new PolicyStatement({ ...scope, actions: removing }));
+  for (const groups of groupScopes(scope, settings)) {
+    role.addToPolicy(new PolicyStatement({ ...groups, actions: resizing }));
+    drainRole.addToPolicy(new PolicyStatement({ ...groups, actions: removing }));
   }
-  ebbtide.stateMachine.grantStartExecution(ebbtide.role);
+  stateMachine.grantStartExecution(role);
 }
 
 function allow(role: Role, actions: string[], resource: string): void {
   role.addToPolicy(new PolicyStatement({ actions, resources: [resource] }));
 }
 
-function eksArn(ebbtide: Ebbtide, resource: string, resourceName: string): string {
-  return Stack.of(ebbtide).formatArn({ service: 'eks', resource, resourceName });
+function eksArn(scope: Construct, resource: string, resourceName: string): string {
+  return Stack.of(scope).formatArn({ service: 'eks', resource, resourceName });
 }

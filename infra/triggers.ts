@@ -1,12 +1,11 @@
 import { Duration, Validations } from 'aws-cdk-lib';
 import { Rule, Schedule, type EventPattern } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
-import { Alias } from 'aws-cdk-lib/aws-lambda';
+import { Alias, type IFunction } from 'aws-cdk-lib/aws-lambda';
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import type { Settings } from '../lambda/config/settings.js';
 import { MINUTE_MS } from '../lambda/model/time.js';
-import type { Ebbtide } from './ebbtide.js';
 
 /** Another tick is always on its way, so neither EventBridge nor Lambda tries one again. */
 const NO_RETRIES = { retryAttempts: 0, maxEventAge: Duration.minutes(1) };
@@ -31,29 +30,37 @@ export function createTickQueue(scope: Construct, settings: Settings, timeout: D
   return queue;
 }
 
-export function addTriggers(ebbtide: Ebbtide, settings: Settings): void {
-  const { iterationFunction, tickQueue } = ebbtide;
+export function addTriggers(
+  scope: Construct,
+  iterationFunction: IFunction,
+  tickQueue: Queue | undefined,
+  settings: Settings,
+): void {
   iterationFunction.configureAsyncInvoke(NO_RETRIES);
   const targets = [new LambdaFunction(iterationFunction, NO_RETRIES)];
   const schedule = Schedule.rate(Duration.minutes(Math.max(1, settings.scanIntervalMs / MINUTE_MS)));
-  new Rule(ebbtide, 'Schedule', { schedule, targets });
-  new Rule(ebbtide, 'FailedLaunches', {
+  new Rule(scope, 'Schedule', { schedule, targets });
+  new Rule(scope, 'FailedLaunches', {
     eventPattern: groupEvents(settings, 'EC2 Instance Launch Unsuccessful'),
     targets,
   });
   if (tickQueue) {
     iterationFunction.addEventSourceMapping('Ticks', { eventSourceArn: tickQueue.queueArn, batchSize: 1 });
   }
-  addInterruptionRules(ebbtide, new Map(interruptionPatterns(settings)));
+  addInterruptionRules(scope, iterationFunction, new Map(interruptionPatterns(settings)));
 }
 
-function addInterruptionRules(ebbtide: Ebbtide, patterns: ReadonlyMap<string, EventPattern>): void {
+function addInterruptionRules(
+  scope: Construct,
+  iterationFunction: IFunction,
+  patterns: ReadonlyMap<string, EventPattern>,
+): void {
   if (patterns.size === 0) return;
   // Lambda's retries are set by qualifier, so an alias of the same code can have its own.
-  const version = ebbtide.iterationFunction.latestVersion;
-  const alias = new Alias(ebbtide, 'Interruptions', { aliasName: 'interruptions', version, ...RETRIES });
+  const version = iterationFunction.latestVersion;
+  const alias = new Alias(scope, 'Interruptions', { aliasName: 'interruptions', version, ...RETRIES });
   const targets = [new LambdaFunction(alias, { maxEventAge: RETRIES.maxEventAge })];
-  for (const [id, eventPattern] of patterns) new Rule(ebbtide, id, { eventPattern, targets });
+  for (const [id, eventPattern] of patterns) new Rule(scope, id, { eventPattern, targets });
 }
 
 function* interruptionPatterns(settings: Settings): Iterable<[string, EventPattern]> {

@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { isDaemon } from './cluster/facts.js';
 import type { NodeObject, PodObject } from './cluster/objects.js';
 import { describeCall } from './runtime/call.js';
-import type { World } from './world.js';
+import type { WorldView } from './world-view.js';
 
 function nodeState(node: NodeObject | undefined): string {
   if (node === undefined) return 'gone';
@@ -19,7 +19,7 @@ function podState(pod: PodObject | undefined): string {
 }
 
 /** Writes to the trace whatever changes: objects, instances, records, and each write or fault of a call. */
-export function narrate({ trace, cluster, account, gate, records, autoscaler }: World): void {
+export function narrate({ trace, cluster, account, gate, records, autoscaler }: WorldView): void {
   cluster.store.nodes.onChange(({ before, after }) => {
     const { metadata, spec } = after ?? before ?? {};
     if (nodeState(before) === nodeState(after)) return;

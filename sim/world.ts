@@ -21,6 +21,7 @@ import { Gate } from './runtime/gate.js';
 import { MemoryTable, type TableBackend } from './runtime/memory-table.js';
 import { Trace } from './trace.js';
 import { VirtualClock } from './virtual-clock.js';
+import type { WorldView } from './world-view.js';
 
 export const CLUSTER_NAME = 'demo';
 /** A Monday. */
@@ -44,7 +45,7 @@ export interface WorldOptions {
 }
 
 /** A cluster, an AWS account and Ebbtide's production code on one virtual clock, with the promises watched. */
-export class World {
+export class World implements WorldView {
   readonly clock: VirtualClock;
   readonly trace: Trace;
   readonly cluster: EmbeddedCluster;
@@ -126,7 +127,7 @@ export class World {
 
   /** For when faults have stopped and load is steady: the system must converge (P10) and then keep still (P11). */
   async expectToSettle(limitMs = 4 * HOUR_MS): Promise<void> {
-    await this.referee.awaitRest(limitMs);
+    await this.referee.awaitRest(limitMs, (durationMs) => this.run(durationMs));
     await this.run(0);
   }
 

@@ -1,11 +1,11 @@
 import { requestDrain } from '../../lambda/drain/requests.js';
 import { paused } from '../../lambda/planning/stand-down.js';
+import { shellWord } from '../format.js';
 import { Deployment } from '../live/deployment.js';
 import { lastIterationOf } from '../live/status.js';
 import { type LiveOptions, nodeNameOf } from '../options.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { toned } from '../terminal/text.js';
-import { shellWord } from '../views/format.js';
 
 export async function runCommand(
   terminal: Terminal,

@@ -1,6 +1,6 @@
 import { makePlan } from '../../lambda/planning/planner.js';
+import { loadSituation } from '../load-situation.js';
 import type { PlanningOptions } from '../options.js';
-import { loadSituation } from '../situation.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { planView } from '../views/plan.js';
 

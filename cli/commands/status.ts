@@ -1,11 +1,11 @@
 import { makePlan } from '../../lambda/planning/planner.js';
 import { WRONG_CLUSTER } from '../../lambda/planning/stand-down.js';
+import { countsOf } from '../format.js';
 import { Deployment } from '../live/deployment.js';
 import { observeSituation } from '../live/live-situation.js';
 import { recordedStatus, type Status } from '../live/status.js';
 import type { LiveOptions } from '../options.js';
 import type { Terminal } from '../terminal/terminal.js';
-import { countsOf } from '../views/format.js';
 import { statusView } from '../views/status.js';
 
 export async function runCommand(terminal: Terminal, options: LiveOptions): Promise<void> {

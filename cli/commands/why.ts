@@ -5,8 +5,8 @@ import { type Pod, podKey } from '../../lambda/model/pod.js';
 import { makePlan } from '../../lambda/planning/planner.js';
 import { fitsNodes } from '../../lambda/scheduling/explain.js';
 import { UsageError } from '../errors.js';
+import { loadSituation } from '../load-situation.js';
 import type { PlanningOptions } from '../options.js';
-import { loadSituation } from '../situation.js';
 import type { OutputFormat, Terminal } from '../terminal/terminal.js';
 import { type BoundPod, boundPodView, nodeView, podView } from '../views/why.js';
 

@@ -1,13 +1,13 @@
-import { counted } from '../../lambda/model/finding.js';
-import pMap from 'p-map';
 import { defaultSettings } from '../../lambda/config/defaults.js';
 import { FIELDS } from '../../lambda/config/schema/schema.js';
 import type { Settings } from '../../lambda/config/settings.js';
 import type { ApiClient } from '../../lambda/kubernetes/api-client.js';
 import { clusterRules, namespaceRules, type PolicyRule, RBAC_GROUP, RBAC_NAME } from '../../lambda/kubernetes/rbac.js';
+import { counted } from '../../lambda/model/finding.js';
 import { messageOf } from '../errors.js';
-import { shellWord } from '../views/format.js';
+import { shellWord } from '../format.js';
 import { type Check, failed, passed, warned } from './check.js';
+import pMap from 'p-map';
 
 const NAME = 'RBAC';
 const REVIEWS_PATH = '/apis/authorization.k8s.io/v1/subjectaccessreviews';

@@ -4,8 +4,8 @@ import type { Group } from '../../lambda/model/group.js';
 import type { Plan } from '../../lambda/model/plan.js';
 import { makePlan } from '../../lambda/planning/planner.js';
 import { rivalAutoscaler, WRONG_CLUSTER } from '../../lambda/planning/stand-down.js';
+import { shellWord } from '../format.js';
 import type { Situation } from '../situation.js';
-import { shellWord } from '../views/format.js';
 import { type Check, checkOf, failed, passed, warned } from './check.js';
 
 /** What can be told from one reading of the cluster and the account. */

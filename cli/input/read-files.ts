@@ -1,6 +1,6 @@
 import { explaining } from '../errors.js';
+import { tally } from '../format.js';
 import type { Terminal } from '../terminal/terminal.js';
-import { tally } from '../views/format.js';
 import { Dump } from './dump.js';
 import { parseDocuments } from './parse-documents.js';
 import { checkSource, readSource, sourceName } from './read-source.js';

@@ -1,6 +1,6 @@
 import { HOUR_MS } from '../../lambda/model/time.js';
 import type { DemoResult, DrainSpan, Sample } from '../../sim/demo/result.js';
-import { clockTime, roughDuration } from '../views/format.js';
+import { clockTime, roughDuration } from '../format.js';
 import { type Html, html } from './html.js';
 import { badge } from './parts.js';
 

@@ -1,6 +1,6 @@
 import type { DemoResult, TimelineEntry } from '../../sim/demo/result.js';
+import { clockTime } from '../format.js';
 import { promisesLine, summaryFigures } from '../views/demo.js';
-import { clockTime } from '../views/format.js';
 import { demandChart } from './chart.js';
 import { type Content, type Html, html } from './html.js';
 import { nodePicture, nodeVerdicts } from './nodes.js';

@@ -1,7 +1,7 @@
 import { groupBy } from '../../lambda/model/collections.js';
 import { counted } from '../../lambda/model/finding.js';
 import type { GroupVerdict, NodeVerdict, Plan } from '../../lambda/model/plan.js';
-import { dollarsPerHour, percent, totalDollars } from '../views/format.js';
+import { dollarsPerHour, percent, totalDollars } from '../format.js';
 import { byAttention } from '../views/states.js';
 import { type Content, type Html, html } from './html.js';
 import { badge, card, finding, remedy, row, tableCard } from './parts.js';

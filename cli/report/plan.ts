@@ -1,5 +1,5 @@
 import type { Plan } from '../../lambda/model/plan.js';
-import { dollarsPerHour, totalDollars } from '../views/format.js';
+import { dollarsPerHour, totalDollars } from '../format.js';
 import { actionsOf, alikePods, headline } from '../views/plan-summary.js';
 import { POD_TONES, SEVERITY_TONES } from '../views/states.js';
 import { type Content, type Html, html } from './html.js';

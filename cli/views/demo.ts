@@ -1,8 +1,8 @@
 import { counted } from '../../lambda/model/finding.js';
 import type { DemoResult, DemoSummary, TimelineKind } from '../../sim/demo/result.js';
+import { clockTime, roughDuration } from '../format.js';
 import { numeric, table } from '../terminal/table.js';
 import { type Line, section, type Tone, toned } from '../terminal/text.js';
-import { clockTime, roughDuration } from './format.js';
 
 const KIND_TONES: Record<TimelineKind, Tone> = {
   story: 'heading',

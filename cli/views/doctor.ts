@@ -1,8 +1,8 @@
 import type { Check, CheckStatus } from '../doctor/check.js';
+import { tally } from '../format.js';
 import { table } from '../terminal/table.js';
 import { type Line, type Tone, toned } from '../terminal/text.js';
 import { remedyLines } from './findings.js';
-import { tally } from './format.js';
 
 const STATUS_TONES: Record<CheckStatus, Tone> = { ok: 'good', warning: 'warning', failed: 'bad', skipped: 'faint' };
 

@@ -1,7 +1,7 @@
 import type { GroupVerdict } from '../../lambda/model/plan.js';
+import { dollarsPerHour } from '../format.js';
 import { numeric, table } from '../terminal/table.js';
 import { type Line, type Span, toned } from '../terminal/text.js';
-import { dollarsPerHour } from './format.js';
 
 const HEADINGS = [
   'GROUP',

@@ -1,8 +1,8 @@
 import { groupBy } from '../../lambda/model/collections.js';
 import { counted } from '../../lambda/model/finding.js';
 import type { Plan, PodVerdict, Removal } from '../../lambda/model/plan.js';
+import { dollarsPerHour, totalDollars } from '../format.js';
 import type { Tone } from '../terminal/text.js';
-import { dollarsPerHour, totalDollars } from './format.js';
 import { inOrderOf, POD_TONES } from './states.js';
 
 export interface Action {

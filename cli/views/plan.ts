@@ -1,8 +1,8 @@
 import type { Finding, NodeVerdict, Plan } from '../../lambda/model/plan.js';
+import { dollarsPerHour, percent, tally, totalDollars } from '../format.js';
 import { type Column, numeric, type Row, table } from '../terminal/table.js';
 import { type Line, section, toned } from '../terminal/text.js';
 import { findingLines, fittingNodeLines, remedyLines, standDownLines } from './findings.js';
-import { dollarsPerHour, percent, tally, totalDollars } from './format.js';
 import { groupTable } from './groups.js';
 import { actionsOf, type AlikePods, alikePods, headline } from './plan-summary.js';
 import { byAttention, inOrderOf, NODE_TONES, POD_TONES, SEVERITY_TONES } from './states.js';

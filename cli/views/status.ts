@@ -1,9 +1,9 @@
 import { SECOND_MS } from '../../lambda/model/time.js';
+import { dollarsPerHour, inWords, roughDuration } from '../format.js';
 import type { DrainStatus, LastIteration, PauseStatus, Status } from '../live/status.js';
 import { numeric, table } from '../terminal/table.js';
 import { type Line, section, type Span, toned } from '../terminal/text.js';
 import { standDownLines } from './findings.js';
-import { dollarsPerHour, inWords, roughDuration } from './format.js';
 import { groupTable } from './groups.js';
 
 const DRAIN_HEADINGS = ['NODE', 'GROUP', 'CAUSE', 'PHASE', ...['AGE', 'TIME LEFT', 'COST'].map(numeric), 'WAITING FOR'];

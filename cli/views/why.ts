@@ -1,8 +1,8 @@
 import type { NodeVerdict, Plan, PodVerdict } from '../../lambda/model/plan.js';
 import { SECOND_MS } from '../../lambda/model/time.js';
+import { dollarsPerHour, percent, roughDuration } from '../format.js';
 import { type Line, section, type Span, toned } from '../terminal/text.js';
 import { findingLines, fittingNodeLines, indented, remedyLines, standDownLines } from './findings.js';
-import { dollarsPerHour, percent, roughDuration } from './format.js';
 import { NODE_TONES, POD_TONES } from './states.js';
 
 const FITTING_NODES_SHOWN = 20;

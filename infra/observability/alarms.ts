@@ -1,15 +1,20 @@
 import { Duration } from 'aws-cdk-lib';
 import { Alarm, ComparisonOperator, TreatMissingData, type AlarmProps } from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
-import type { Ebbtide } from '../ebbtide.js';
+import type { Construct } from 'constructs';
 import type { DeploymentProps } from '../props.js';
+import type { EbbtideMetrics } from './metrics.js';
 
 /** Each alarm watches one metric, because CloudWatch bills by the metric watched. */
-export function createAlarms(ebbtide: Ebbtide, props: DeploymentProps): readonly Alarm[] {
-  const { metrics, clusterName } = ebbtide;
+export function createAlarms(
+  scope: Construct,
+  clusterName: string,
+  metrics: EbbtideMetrics,
+  props: DeploymentProps,
+): readonly Alarm[] {
   const { topic, pendingAlarmAfter = Duration.minutes(15) } = props;
   const alarm = (id: string, advice: string, options: Partial<AlarmProps> & Pick<AlarmProps, 'metric'>): Alarm =>
-    new Alarm(ebbtide, id, {
+    new Alarm(scope, id, {
       alarmDescription: `Ebbtide, cluster ${clusterName}: ${advice}`,
       threshold: 1,
       evaluationPeriods: 1,

@@ -3,22 +3,36 @@ import {
   Dashboard,
   GraphWidget,
   LogQueryWidget,
+  type IAlarm,
   type IMetric,
   type IWidget,
 } from 'aws-cdk-lib/aws-cloudwatch';
-import type { Ebbtide } from '../ebbtide.js';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
+import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import type { Construct } from 'constructs';
+import type { EbbtideMetrics } from './metrics.js';
 import { QUERIES, type Query } from './queries.js';
 
 const FULL_WIDTH = 24;
 
-/** It stays under 50 metrics, the limit for an account's free dashboards. */
-export function createDashboard(ebbtide: Ebbtide): Dashboard {
-  const { metrics, iterationFunction, stateMachine, alarms, clusterName } = ebbtide;
-  const logGroupNames = [ebbtide.logGroup.logGroupName];
+interface DashboardSources {
+  readonly clusterName: string;
+  readonly metrics: EbbtideMetrics;
+  readonly alarms: readonly IAlarm[];
+  readonly iterationFunction: IFunction;
+  readonly stateMachine: IStateMachine;
+  readonly logGroup: ILogGroup;
+}
+
+/** The dashboard stays under 50 metrics, the limit for an account's free dashboards. */
+export function createDashboard(scope: Construct, sources: DashboardSources): Dashboard {
+  const { metrics, iterationFunction, stateMachine, alarms, clusterName, logGroup } = sources;
+  const logGroupNames = [logGroup.logGroupName];
   const table = ({ title, lines }: Query): IWidget[] => [
     new LogQueryWidget({ title, logGroupNames, queryLines: lines, width: FULL_WIDTH }),
   ];
-  return new Dashboard(ebbtide, 'Dashboard', {
+  return new Dashboard(scope, 'Dashboard', {
     widgets: [
       [new AlarmStatusWidget({ title: `Ebbtide: ${clusterName}`, alarms: [...alarms], width: FULL_WIDTH })],
       [

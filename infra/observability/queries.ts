@@ -1,6 +1,6 @@
-import { CfnQueryDefinition } from 'aws-cdk-lib/aws-logs';
+import { CfnQueryDefinition, type ILogGroup } from 'aws-cdk-lib/aws-logs';
+import type { Construct } from 'constructs';
 import type { AuditEvent, AuditLine } from '../../lambda/ports/audit.js';
-import type { Ebbtide } from '../ebbtide.js';
 
 export interface Query {
   readonly title: string;
@@ -50,11 +50,11 @@ export const QUERIES = {
   },
 } satisfies Record<string, Query>;
 
-export function saveQueries(ebbtide: Ebbtide): void {
+export function saveQueries(scope: Construct, clusterName: string, logGroup: ILogGroup): void {
   for (const [id, { title, lines }] of Object.entries(QUERIES)) {
-    new CfnQueryDefinition(ebbtide, `Query-${id}`, {
-      name: `Ebbtide/${ebbtide.clusterName}/${title}`,
-      logGroupNames: [ebbtide.logGroup.logGroupName],
+    new CfnQueryDefinition(scope, `Query-${id}`, {
+      name: `Ebbtide/${clusterName}/${title}`,
+      logGroupNames: [logGroup.logGroupName],
       queryString: lines.join('\n| '),
     });
   }

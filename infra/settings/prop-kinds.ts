@@ -1,7 +1,7 @@
 import type { Duration } from 'aws-cdk-lib';
 import { ValueError, type SettingName, type ValueKind } from '../../lambda/config/schema/field.js';
 import { formatDuration } from '../../lambda/model/duration.js';
-import type { Bounds, HeadroomRule, MinimumRule, NamedGroup, TagSet, Window } from './prop-values.js';
+import type { Bounds, HeadroomRule, MinimumRule, NamedGroup, TagSet, Window } from '../prop-values.js';
 
 interface PropKind {
   /** For the generated props. `CHOICES` stands for the field's own. */

@@ -4,7 +4,7 @@ import type { ObjectStore } from './store.js';
 import { selectedNodeOf, volumeZoneOf } from './volumes.js';
 
 /** A node with the pods that are bound to it, or assumed to be. */
-export class Host {
+export class NodeInfo {
   readonly allocatable: Size;
   private requested: Size;
 
@@ -34,22 +34,26 @@ export class Host {
 }
 
 /** kube-scheduler's filters, for the constraints that a `Workload` can state. */
-export function filterFor(store: ObjectStore, pod: PodObject, hosts: readonly Host[]): (host: Host) => boolean {
+export function filterFor(
+  store: ObjectStore,
+  pod: PodObject,
+  nodeInfos: readonly NodeInfo[],
+): (nodeInfo: NodeInfo) => boolean {
   const requests = requestsOf(pod.spec);
   const selectedNode = selectedNodeOf(store, pod);
   const volumeZone = volumeZoneOf(store, pod);
-  const openZones = pod.spec.topologySpreadConstraints && leastUsedZones(pod, hosts);
-  return (host) => {
-    const free = host.freeAfter(requests);
+  const openZones = pod.spec.topologySpreadConstraints && leastUsedZones(pod, nodeInfos);
+  return (nodeInfo) => {
+    const free = nodeInfo.freeAfter(requests);
     return (
       free.millicores >= 0 &&
       free.memoryMib >= 0 &&
-      host.pods.length < Number(host.node.status.allocatable.pods) &&
-      admits(host.node, pod) &&
-      !host.pods.some((other) => appOf(other) === appOf(pod) && (pod.spec.affinity ?? other.spec.affinity)) &&
-      (selectedNode === undefined || selectedNode === host.node.metadata.name) &&
-      (volumeZone === undefined || volumeZone === host.zone) &&
-      (openZones?.has(host.zone) ?? true)
+      nodeInfo.pods.length < Number(nodeInfo.node.status.allocatable.pods) &&
+      admits(nodeInfo.node, pod) &&
+      !nodeInfo.pods.some((other) => appOf(other) === appOf(pod) && (pod.spec.affinity ?? other.spec.affinity)) &&
+      (selectedNode === undefined || selectedNode === nodeInfo.node.metadata.name) &&
+      (volumeZone === undefined || volumeZone === nodeInfo.zone) &&
+      (openZones?.has(nodeInfo.zone) ?? true)
     );
   };
 }
@@ -63,23 +67,23 @@ function admits(node: NodeObject, pod: PodObject): boolean {
 }
 
 /** With a skew of one, only the zones with fewest replicas may take another. Tainted nodes count, as by default. */
-function leastUsedZones(pod: PodObject, hosts: readonly Host[]): Set<string> {
+function leastUsedZones(pod: PodObject, nodeInfos: readonly NodeInfo[]): Set<string> {
   const counts = new Map<string, number>();
-  for (const host of hosts) {
-    if (!hasLabels(host.node.metadata.labels, pod.spec.nodeSelector)) continue;
-    const replicas = host.pods.filter((other) => appOf(other) === appOf(pod) && !isDeleting(other)).length;
-    counts.set(host.zone, (counts.get(host.zone) ?? 0) + replicas);
+  for (const nodeInfo of nodeInfos) {
+    if (!hasLabels(nodeInfo.node.metadata.labels, pod.spec.nodeSelector)) continue;
+    const replicas = nodeInfo.pods.filter((other) => appOf(other) === appOf(pod) && !isDeleting(other)).length;
+    counts.set(nodeInfo.zone, (counts.get(nodeInfo.zone) ?? 0) + replicas);
   }
   const fewest = Math.min(...counts.values());
   return new Set([...counts.keys()].filter((zone) => counts.get(zone) === fewest));
 }
 
 /** TaintToleration at its default weight of three, and LeastAllocated at one. */
-export function score(pod: PodObject, host: Host): number {
-  const free = host.freeAfter(requestsOf(pod.spec));
+export function score(pod: PodObject, nodeInfo: NodeInfo): number {
+  const free = nodeInfo.freeAfter(requestsOf(pod.spec));
   const leastAllocated =
-    (free.millicores / host.allocatable.millicores + free.memoryMib / host.allocatable.memoryMib) / 2;
-  const isAvoided = host.node.spec.taints?.some(
+    (free.millicores / nodeInfo.allocatable.millicores + free.memoryMib / nodeInfo.allocatable.memoryMib) / 2;
+  const isAvoided = nodeInfo.node.spec.taints?.some(
     (taint) => taint.effect === 'PreferNoSchedule' && !tolerates(pod.spec, taint),
   );
   return (isAvoided ? 0 : 300) + Math.floor(100 * leastAllocated);

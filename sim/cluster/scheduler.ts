@@ -4,7 +4,7 @@ import { debounced } from '../virtual-clock.js';
 import { deletePod } from './eviction.js';
 import { appOf, isFinished } from './facts.js';
 import type { NodeObject, PodObject } from './objects.js';
-import { filterFor, Host, score } from './placement.js';
+import { filterFor, NodeInfo, score } from './placement.js';
 import { findPreemption } from './preemption.js';
 import type { ObjectStore } from './store.js';
 import { claimOf, selectedNodeOf, type Volumes } from './volumes.js';
@@ -44,12 +44,14 @@ export class Scheduler {
     });
   }
 
-  hosts(): Host[] {
-    const hosts = new Map(
-      this.store.nodes.all().map((node) => [node.metadata.name, new Host(node, this.store.podsOn(node.metadata.name))]),
+  nodeInfos(): NodeInfo[] {
+    const nodeInfos = new Map(
+      this.store.nodes
+        .all()
+        .map((node) => [node.metadata.name, new NodeInfo(node, this.store.podsOn(node.metadata.name))]),
     );
-    for (const pod of this.store.unboundPods()) hosts.get(this.assumed.get(pod.metadata.uid) ?? '')?.add(pod);
-    return [...hosts.values()];
+    for (const pod of this.store.unboundPods()) nodeInfos.get(this.assumed.get(pod.metadata.uid) ?? '')?.add(pod);
+    return [...nodeInfos.values()];
   }
 
   private cycle(): void {
@@ -58,17 +60,17 @@ export class Scheduler {
       .filter(({ metadata }) => !this.assumed.has(metadata.uid) && !this.backingOff.has(metadata.uid))
       .sort((a, b) => b.spec.priority - a.spec.priority || Number(isNominated(b)) - Number(isNominated(a)));
     if (queue.length === 0) return;
-    const hosts = this.hosts();
+    const nodeInfos = this.nodeInfos();
     const hopelessApps = new Set<string>();
     for (const pod of queue) {
-      const fits = hopelessApps.has(appOf(pod)) ? () => false : filterFor(this.store, pod, hosts);
-      const host = this.choose(pod, hosts.filter(fits));
-      if (host) {
-        host.add(pod);
-        this.assume(pod, host.node);
+      const fits = hopelessApps.has(appOf(pod)) ? () => false : filterFor(this.store, pod, nodeInfos);
+      const nodeInfo = this.choose(pod, nodeInfos.filter(fits));
+      if (nodeInfo) {
+        nodeInfo.add(pod);
+        this.assume(pod, nodeInfo.node);
         continue;
       }
-      const nominee = this.preempt(pod, hosts, fits);
+      const nominee = this.preempt(pod, nodeInfos, fits);
       if (!nominee && pod.spec.volumes === undefined) hopelessApps.add(appOf(pod));
       nominee?.add(pod);
       this.report(pod, 'Unschedulable', nominee?.node.metadata.name);
@@ -76,17 +78,22 @@ export class Scheduler {
   }
 
   /** A pod keeps its nomination for as long as it would do. */
-  private preempt(pod: PodObject, hosts: readonly Host[], fits: (host: Host) => boolean): Host | undefined {
-    const nominated = hosts.filter(({ node }) => node.metadata.name === pod.status.nominatedNodeName);
-    const { host, victims = [] } = findPreemption(pod, nominated, fits) ?? findPreemption(pod, hosts, fits) ?? {};
+  private preempt(
+    pod: PodObject,
+    nodeInfos: readonly NodeInfo[],
+    fits: (nodeInfo: NodeInfo) => boolean,
+  ): NodeInfo | undefined {
+    const nominated = nodeInfos.filter(({ node }) => node.metadata.name === pod.status.nominatedNodeName);
+    const { nodeInfo, victims = [] } =
+      findPreemption(pod, nominated, fits) ?? findPreemption(pod, nodeInfos, fits) ?? {};
     for (const victim of victims) deletePod(this.store, this.store.pods.refresh(victim) ?? victim);
-    return host;
+    return nodeInfo;
   }
 
-  private choose(pod: PodObject, feasible: readonly Host[]): Host | undefined {
-    const scored = feasible.map((host) => ({ host, points: score(pod, host) }));
+  private choose(pod: PodObject, feasible: readonly NodeInfo[]): NodeInfo | undefined {
+    const scored = feasible.map((nodeInfo) => ({ nodeInfo, points: score(pod, nodeInfo) }));
     const best = Math.max(...scored.map(({ points }) => points));
-    return this.random.pick(scored.filter(({ points }) => points === best))?.host;
+    return this.random.pick(scored.filter(({ points }) => points === best))?.nodeInfo;
   }
 
   private assume(pod: PodObject, node: NodeObject): void {

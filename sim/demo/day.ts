@@ -1,7 +1,7 @@
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import type { DrainInput } from '../../lambda/ports/services.js';
-import type { Workload } from '../cluster/workload.js';
 import type { GroupSpec } from '../account/types.js';
+import type { Workload } from '../cluster/workload.js';
 import type { World, WorldOptions } from '../world.js';
 
 const MIDNIGHT_MS = Date.parse('2026-06-01T00:00:00Z');
@@ -38,13 +38,13 @@ export const MORNING = {
 } satisfies WorldOptions;
 
 /** Something that people, or bad luck, do to the cluster. What Ebbtide makes of it is not written here. */
-export interface Scene {
+export interface Step {
   readonly atMs: number;
   /** `tell` is called at the moment that the thing happens. */
   play(world: World, tell: (message: string) => void): void;
 }
 
-function deploy(atMs: number, message: string, ...workloads: readonly Workload[]): Scene {
+function deploy(atMs: number, message: string, ...workloads: readonly Workload[]): Step {
   return {
     atMs,
     play(world, tell) {
@@ -54,7 +54,7 @@ function deploy(atMs: number, message: string, ...workloads: readonly Workload[]
   };
 }
 
-function scaleWeb(atMs: number, why: string, replicas: number): Scene {
+function scaleWeb(atMs: number, why: string, replicas: number): Step {
   return {
     atMs,
     play(world, tell) {
@@ -69,7 +69,7 @@ function mediaJob(name: string, replicas: number, cpu: number, runMinutes: numbe
 }
 
 /** Stops the execution too, or Step Functions would simply try the step again. */
-function crashNextDrain(atMs: number): Scene {
+function crashNextDrain(atMs: number): Step {
   return {
     atMs,
     play({ gate, autoscaler }, tell) {
@@ -87,7 +87,7 @@ function crashNextDrain(atMs: number): Scene {
   };
 }
 
-export const SCENES: readonly Scene[] = [
+export const STEPS: readonly Step[] = [
   scaleWeb(at(9, 20), 'A burst', 27),
   scaleWeb(at(10, 0), 'The burst is over', 7),
   crashNextDrain(at(10, 0)),

@@ -1,10 +1,10 @@
-import { observe } from '../../lambda/iteration/observe.js';
 import { openContext } from '../../lambda/context.js';
+import { observe } from '../../lambda/iteration/observe.js';
 import type { Plan } from '../../lambda/model/plan.js';
 import { makePlan } from '../../lambda/planning/planner.js';
 import { startDynamo } from '../dynamo.js';
 import { World } from '../world.js';
-import { DAY_ENDS_AT_MS, MORNING, PLAN_AT_MS, SCENES } from './day.js';
+import { DAY_ENDS_AT_MS, MORNING, PLAN_AT_MS, STEPS } from './day.js';
 import { Recorder } from './recorder.js';
 import type { DemoResult, TimelineEntry } from './result.js';
 import { timelineOf } from './timeline.js';
@@ -23,9 +23,9 @@ async function playDay(world: World): Promise<DemoResult> {
   const startedAtMs = clock.nowMs();
   const recorder = new Recorder(world);
   const story: TimelineEntry[] = [];
-  for (const scene of SCENES) {
-    clock.schedule(scene.atMs - startedAtMs, () => {
-      scene.play(world, (message) => story.push({ atMs: clock.nowMs(), kind: 'story', message }));
+  for (const step of STEPS) {
+    clock.schedule(step.atMs - startedAtMs, () => {
+      step.play(world, (message) => story.push({ atMs: clock.nowMs(), kind: 'story', message }));
     });
   }
   await world.run(PLAN_AT_MS - clock.nowMs());

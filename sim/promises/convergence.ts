@@ -4,9 +4,9 @@ import type { SimGroup } from '../account/types.js';
 import { HARD_TAINT, hasTaint } from '../cluster/facts.js';
 import type { PodObject } from '../cluster/objects.js';
 import { filterFor } from '../cluster/placement.js';
-import type { World } from '../world.js';
+import type { WorldView } from '../world-view.js';
 import { passedLimit } from './limits.js';
-import { hasOptedOut, newHost } from './new-nodes.js';
+import { hasOptedOut, newNodeInfo } from './new-nodes.js';
 import type { Ownership } from './ownership.js';
 
 /** The group picks the zone, and fills the emptier ones first. */
@@ -17,7 +17,7 @@ function launchesToReach(group: SimGroup, target: string): number {
   return 1 + sumBy(zones, ({ zone, instances }) => Math.max(0, count + Number(isAhead(zone)) - instances.length));
 }
 
-function canHost(world: World, group: SimGroup, pod: PodObject): boolean {
+function canHost(world: WorldView, group: SimGroup, pod: PodObject): boolean {
   const { cluster, machines, autoscaler } = world;
   const isWorking =
     group.launchFailure === undefined &&
@@ -28,29 +28,29 @@ function canHost(world: World, group: SimGroup, pod: PodObject): boolean {
   return group.zones.some((zone) => {
     const launches = launchesToReach(group, zone);
     if (group.desiredCapacity + launches > maxSize || passedLimit(world, group, launches)) return false;
-    const host = newHost(world, group, zone);
-    return filterFor(cluster.store, pod, [...cluster.scheduler.hosts(), host])(host);
+    const nodeInfo = newNodeInfo(world, group, zone);
+    return filterFor(cluster.store, pod, [...cluster.scheduler.nodeInfos(), nodeInfo])(nodeInfo);
   });
 }
 
 /** P10: what is still amiss. Empty once the system has converged. */
-export function looseEnds(world: World, ownership: Ownership): string[] {
+export function convergenceProblems(world: WorldView, ownership: Ownership): string[] {
   const { machines, account, records, autoscaler } = world;
   const instances = account.groups().flatMap((group) => (hasOptedOut(group) ? [] : group.instances));
-  const nodeEnds = instances
+  const nodeProblems = instances
     .flatMap((instance) => machines.nodeOf(instance) ?? [])
     .flatMap((node) => {
       const marks = hasTaint(node, HARD_TAINT) ? ['deletion taint'] : ownership.drainMarksOn(node);
       return marks.map((mark) => `${node.metadata.name} still has its ${mark}`);
     });
-  const podEnds = world.pendingPods().flatMap((pod) => {
+  const podProblems = world.pendingPods().flatMap((pod) => {
     if (pod.spec.priority < autoscaler.settings.expendablePodsPriorityCutoff) return [];
     const group = account.groups().find((each) => canHost(world, each, pod));
     return group ? [`${pod.metadata.name} is pending although ${group.name} can host it`] : [];
   });
   return [
-    ...nodeEnds,
-    ...podEnds,
+    ...nodeProblems,
+    ...podProblems,
     ...records.open().map(({ instanceId, phase }) => `the record of ${instanceId} is still ${phase}`),
     ...autoscaler.stepFunctions.running().map(({ name }) => `the execution ${name} still runs`),
     ...instances

@@ -5,7 +5,7 @@ import { podsAtRisk } from './terminations.js';
 import { onTermination, type Watch } from './watch.js';
 
 /** P4: one removal lowers desired capacity exactly once. */
-export function watchDecrements({ world, witness, report }: Watch): void {
+export function watchDecrements({ world, history, report }: Watch): void {
   const decremented = new Set<string | undefined>();
   world.account.on('desired-changed', ({ cause, instanceId }) => {
     if (cause !== 'terminate-call') return;
@@ -15,7 +15,7 @@ export function watchDecrements({ world, witness, report }: Watch): void {
   onTermination(world, ({ id, group }, { run }) => {
     if (world.records.ofInstance(id)?.cause !== 'unneeded' || decremented.has(id)) return;
     const isReplaced = countedUnits(world.account.group(group)) < world.desired(group);
-    if (!isReplaced || witness.cameTooLate(witness.resizedAt(group), run, `group ${group}`)) return;
+    if (!isReplaced || history.isAfterRead(history.resizedAt(group), run, `group ${group}`)) return;
     report('P4', `${run.id} terminated the unneeded ${id} and left desired capacity as it was`);
   });
 }
@@ -26,14 +26,14 @@ function zoneSkew(group: SimGroup): number {
 }
 
 /** P4: AWS never picks a victim with workload because of what Ebbtide did to a group. */
-export function watchVictims({ world, witness, report }: Watch): void {
+export function watchVictims({ world, history, report }: Watch): void {
   const { account, gate } = world;
   const shrunkByPerson = new Set<string>();
   const skewedByRemoval = new Set<string>();
   account.on('desired-changed', ({ group, from, to, cause }) => {
     if (countedUnits(account.group(group)) <= from) shrunkByPerson.delete(group);
     const run = gate.current?.run;
-    const hasRaced = run !== undefined && witness.cameTooLate(witness.resizedAt(group), run, `group ${group}`);
+    const hasRaced = run !== undefined && history.isAfterRead(history.resizedAt(group), run, `group ${group}`);
     if (to < from && (cause === 'person' || hasRaced)) shrunkByPerson.add(group);
   });
   account.on('instance-launched', ({ group }) => {

@@ -2,16 +2,16 @@ import { isInterruption, type DeletionRecord } from '../../lambda/model/record.j
 import { HARD_TAINT, hasTaint, instanceIdOf } from '../cluster/facts.js';
 import { keyIn } from '../cluster/routes.js';
 import type { KubernetesInput } from '../runtime/gated-kubernetes.js';
+import type { Moment } from './history.js';
 import { beforeCall, onTermination, type Watch } from './watch.js';
-import type { Moment } from './witness.js';
 
 /** An instance can outlive its maintenance, which may be only a reboot. */
-function isBeingTaken({ cause, reclaimAtMs = Infinity }: DeletionRecord, nowMs: number): boolean {
+function isBeingReclaimed({ cause, reclaimAtMs = Infinity }: DeletionRecord, nowMs: number): boolean {
   return cause === 'maintenance' ? nowMs <= reclaimAtMs : isInterruption(cause);
 }
 
 /** P7: a removal is either cancelled or carried out, and the record says which. */
-export function watchExclusion({ world, witness, report }: Watch): void {
+export function watchExclusion({ world, history, report }: Watch): void {
   const { records, gate } = world;
   const { store } = world.cluster;
   const terminated = new Set<string>();
@@ -28,10 +28,10 @@ export function watchExclusion({ world, witness, report }: Watch): void {
       return;
     }
     if (cancelledAt.has(instanceId)) return;
-    cancelledAt.set(instanceId, witness.now());
+    cancelledAt.set(instanceId, history.now());
     if (terminated.has(instanceId))
       report('P7', `${run.id} cancelled the removal of ${instanceId}, which was terminated`);
-    if (run.kind !== 'operator' && before?.removalId === removalId && isBeingTaken(before, world.clock.nowMs())) {
+    if (run.kind !== 'operator' && before?.removalId === removalId && isBeingReclaimed(before, world.clock.nowMs())) {
       report('P7', `${run.id} cancelled the drain of ${instanceId}, which AWS is taking`);
     }
   });
@@ -43,7 +43,7 @@ export function watchExclusion({ world, witness, report }: Watch): void {
   });
   beforeCall(world, 'evict pods', ({ input, run, subject }) => {
     const node = store.nodes.get(store.pods.get(keyIn((input as KubernetesInput).route))?.spec.nodeName);
-    if (node === undefined || (cancelledAt.get(instanceIdOf(node)) ?? Infinity) > witness.startOf(run)) return;
+    if (node === undefined || (cancelledAt.get(instanceIdOf(node)) ?? Infinity) > history.startOf(run)) return;
     report('P7', `${run.id} evicted ${subject} for a drain that was cancelled before it started`);
   });
 }

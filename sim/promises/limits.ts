@@ -4,7 +4,7 @@ import { MINUTE_MS } from '../../lambda/model/time.js';
 import { isCounted } from '../account/state.js';
 import type { SimGroup } from '../account/types.js';
 import type { Run } from '../runtime/call.js';
-import type { World } from '../world.js';
+import type { WorldView } from '../world-view.js';
 import { hasOptedOut, isLaunching, smallestTypeOf } from './new-nodes.js';
 import type { Watch } from './watch.js';
 
@@ -12,7 +12,7 @@ const SURELY_SEEN_MS = 2 * MINUTE_MS;
 
 /** The cluster limit that is passed once all desired capacity has arrived, with `extraCount` more nodes of `extra`. */
 export function passedLimit(
-  { account, clock, autoscaler: { settings } }: World,
+  { account, clock, autoscaler: { settings } }: WorldView,
   extra?: SimGroup,
   extraCount = 1,
 ): string | undefined {
@@ -31,20 +31,20 @@ export function passedLimit(
   return sumBy(types, ({ vcpus }) => vcpus) > settings.coresTotal.max ? 'cores-total' : undefined;
 }
 
-function boundsOf({ autoscaler }: World, group: SimGroup): { min: number; max: number } {
+function boundsOf({ autoscaler }: WorldView, group: SimGroup): { min: number; max: number } {
   const named = autoscaler.settings.explicitGroups.find(({ name }) => name === group.name);
   return named ?? { min: group.minSize, max: group.maxSize };
 }
 
 /** P5: minimums, maximums and cluster limits hold, counting drains under way. */
-export function watchLimits({ world, witness, report }: Watch): void {
+export function watchLimits({ world, history, report }: Watch): void {
   const { account, gate, records } = world;
   const minimumsAtStart = new WeakMap<Run, ReadonlyMap<string, number>>();
   world.autoscaler.listen({
     started: (run) =>
       minimumsAtStart.set(run, new Map(account.groups().map((group) => [group.name, boundsOf(world, group).min]))),
   });
-  const wasResizedDuring = (run: Run, group: string): boolean => witness.resizedAt(group) > witness.startOf(run);
+  const wasResizedDuring = (run: Run, group: string): boolean => history.resizedAt(group) > history.startOf(run);
 
   account.on('desired-changed', ({ group, from, to, cause }) => {
     const run = gate.current?.run;

@@ -3,10 +3,10 @@ import { currentVersion } from '../account/launching.js';
 import type { SimGroup } from '../account/types.js';
 import { ZONE } from '../cluster/facts.js';
 import type { PodObject } from '../cluster/objects.js';
-import { filterFor, Host } from '../cluster/placement.js';
+import { filterFor, NodeInfo } from '../cluster/placement.js';
 import { podTemplate } from '../cluster/workload.js';
 import { nodeObject } from '../machines.js';
-import type { World } from '../world.js';
+import type { WorldView } from '../world-view.js';
 
 /** What a group's next node would be, worked out without the planner. */
 
@@ -29,14 +29,14 @@ export function isLaunching(group: SimGroup): boolean {
   );
 }
 
-export function newHost({ cluster }: World, group: SimGroup, zone: string): Host {
+export function newNodeInfo({ cluster }: WorldView, group: SimGroup, zone: string): NodeInfo {
   const node = nodeObject('new', { id: 'i-new', type: smallestTypeOf(group), zone }, group);
   const memory = `${Math.floor(parseInt(node.status.allocatable.memory ?? '') * MODELLING_MARGIN)}Mi`;
   const daemons = cluster.controllers.daemonSets().map((workload): PodObject => {
     const { metadata, spec } = podTemplate(workload);
     return { metadata: { ...metadata, name: workload.name }, spec, status: { phase: 'Running' } };
   });
-  return new Host(
+  return new NodeInfo(
     { ...node, status: { ...node.status, allocatable: { ...node.status.allocatable, memory } } },
     daemons,
   );
@@ -51,10 +51,10 @@ export function dependsOnZone({ spec }: PodObject): boolean {
 }
 
 /** How many such pods one new node takes. */
-export function podsPerNode(world: World, group: SimGroup, pod: PodObject): number {
-  const host = newHost(world, group, group.zones[0] ?? '');
-  const fits = filterFor(world.cluster.store, pod, [host]);
+export function podsPerNode(world: WorldView, group: SimGroup, pod: PodObject): number {
+  const nodeInfo = newNodeInfo(world, group, group.zones[0] ?? '');
+  const fits = filterFor(world.cluster.store, pod, [nodeInfo]);
   let count = 0;
-  for (; fits(host); count++) host.add(pod);
+  for (; fits(nodeInfo); count++) nodeInfo.add(pod);
   return count;
 }

@@ -1,18 +1,18 @@
 import type { Settings } from '../../lambda/config/settings.js';
 import { MINUTE_MS } from '../../lambda/model/time.js';
 import { describeCall } from '../runtime/call.js';
-import type { World } from '../world.js';
-import { looseEnds } from './convergence.js';
+import type { WorldView } from '../world-view.js';
+import { convergenceProblems } from './convergence.js';
 import { watchDecrements, watchVictims } from './decrements.js';
 import { watchBudgets, watchGrace } from './evictions.js';
 import { watchExclusion } from './exclusion.js';
+import { History } from './history.js';
 import { watchLimits } from './limits.js';
 import { Ownership } from './ownership.js';
-import { Purchases } from './purchases.js';
+import { ScaleUps } from './scale-ups.js';
 import { watchFailedReads, watchStandDown } from './stand-down.js';
 import { Terminations } from './terminations.js';
 import type { PromiseId, Watch } from './watch.js';
-import { Witness } from './witness.js';
 
 const CHANGES = new Set(['SetDesiredCapacity', 'TerminateInstanceInAutoScalingGroup', 'patch nodes', 'evict pods']);
 
@@ -29,14 +29,14 @@ export class Referee {
   private readonly ownership: Ownership;
   private lastChange = { atMs: 0, description: '' };
 
-  constructor(private readonly world: World) {
-    const watch: Watch = { world, witness: new Witness(world), report: (...finding) => this.report(...finding) };
+  constructor(private readonly world: WorldView) {
+    const watch: Watch = { world, history: new History(world), report: (...finding) => this.report(...finding) };
     new Terminations(watch);
     watchGrace(watch);
     watchBudgets(watch);
     watchDecrements(watch);
     watchVictims(watch);
-    new Purchases(watch);
+    new ScaleUps(watch);
     watchLimits(watch);
     watchExclusion(watch);
     this.ownership = new Ownership(watch);
@@ -51,22 +51,23 @@ export class Referee {
   }
 
   /** Runs the world until nothing is amiss and nothing has changed for a while, or reports which of the two failed. */
-  async awaitRest(limitMs: number): Promise<void> {
+  async awaitRest(limitMs: number, run: (durationMs: number) => Promise<void>): Promise<void> {
     const { world } = this;
     const startedAtMs = world.clock.nowMs();
     const quietMs = quietMsOf(world.autoscaler.settings);
-    let amissAtMs = startedAtMs;
-    let amiss: string[] = [];
+    let lastProblemAtMs = startedAtMs;
+    let problems: string[] = [];
     while (world.clock.nowMs() < startedAtMs + limitMs) {
-      await world.run(MINUTE_MS);
-      amiss = looseEnds(world, this.ownership);
-      if (amiss.length > 0) amissAtMs = world.clock.nowMs();
-      if (world.clock.nowMs() - Math.max(amissAtMs, this.lastChange.atMs) >= quietMs) return;
+      await run(MINUTE_MS);
+      problems = convergenceProblems(world, this.ownership);
+      if (problems.length > 0) lastProblemAtMs = world.clock.nowMs();
+      if (world.clock.nowMs() - Math.max(lastProblemAtMs, this.lastChange.atMs) >= quietMs) return;
     }
     const isChanging = world.clock.nowMs() - this.lastChange.atMs < quietMs;
     const after = `after ${limitMs / MINUTE_MS} minutes of steady load`;
-    if (isChanging || amiss.length === 0) this.report('P11', `Still changing ${after}: ${this.lastChange.description}`);
-    if (amiss.length > 0) this.report('P10', `Not converged ${after}: ${amiss.join('; ')}`);
+    if (isChanging || problems.length === 0)
+      this.report('P11', `Still changing ${after}: ${this.lastChange.description}`);
+    if (problems.length > 0) this.report('P10', `Not converged ${after}: ${problems.join('; ')}`);
   }
 
   private report(promise: PromiseId, message: string): void {

@@ -1,6 +1,6 @@
 import type { Item } from '../../lambda/ports/table.js';
 import { describeCall, type Call, type Run } from '../runtime/call.js';
-import type { World } from '../world.js';
+import type { WorldView } from '../world-view.js';
 import { hasOptedOut } from './new-nodes.js';
 import { beforeCall, type Watch } from './watch.js';
 
@@ -13,7 +13,7 @@ const ACTIONS = new Set([
   'evict pods',
 ]);
 
-function hasRival({ cluster, clock, autoscaler: { settings } }: World): boolean {
+function isLeaseHeld({ cluster, clock, autoscaler: { settings } }: WorldView): boolean {
   const lease = cluster.store.opaque('leases').get(`${settings.namespace}/${settings.leaderLeaseName}`);
   if (lease === undefined) return false;
   const { renewTime, leaseDurationSeconds } = lease.spec as { renewTime: string; leaseDurationSeconds: number };
@@ -32,7 +32,7 @@ export function watchStandDown({ world, report }: Watch): void {
     account.groups().some(({ instances }) => instances.some(({ launchedAtMs }) => launchedAtMs < oldBeforeMs));
   const reasonNow = (): string | undefined => {
     if (world.reachedCluster !== cluster && canTellCluster()) return 'in the wrong cluster';
-    if (hasRival(world)) return 'while Cluster Autoscaler held its lease';
+    if (isLeaseHeld(world)) return 'while Cluster Autoscaler held its lease';
     return autoscaler.settings.dryRun ? 'in a dry run' : undefined;
   };
 

@@ -5,15 +5,15 @@ import { claimKeyOf, HARD_TAINT, hasTaint, isWorkload } from '../cluster/facts.j
 import type { PodObject } from '../cluster/objects.js';
 import { selectedNodeOf } from '../cluster/volumes.js';
 import type { Run } from '../runtime/call.js';
-import type { World } from '../world.js';
+import type { WorldView } from '../world-view.js';
+import type { Moment } from './history.js';
 import { beforeCall, onTermination, type Watch } from './watch.js';
-import type { Moment } from './witness.js';
 
 /** A hook that is about to run out may as well be completed. */
 const LAST_MOMENTS_OF_HOOK_MS = 2 * MINUTE_MS;
 
 /** The pods that a termination would cut short. */
-export function podsAtRisk({ machines, cluster, clock }: World, instance: SimInstance): PodObject[] {
+export function podsAtRisk({ machines, cluster, clock }: WorldView, instance: SimInstance): PodObject[] {
   const node = machines.nodeOf(instance);
   if (node === undefined || instance.machineState !== 'running') return [];
   return cluster.store.podsOn(node.metadata.name).filter((pod) => {
@@ -32,20 +32,20 @@ export class Terminations {
   private readonly inFlightAt = new Map<string, Moment>();
 
   constructor(private readonly watch: Watch) {
-    const { world, witness } = watch;
+    const { world, history } = watch;
     const { store } = world.cluster;
     store.pods.onChange(({ before, after }) => {
       if (after === undefined) return;
       if (after.spec.nodeName === undefined) this.noteFlight(after);
-      else if (before?.spec.nodeName === undefined) this.boundAt.set(after.metadata.uid, witness.now());
+      else if (before?.spec.nodeName === undefined) this.boundAt.set(after.metadata.uid, history.now());
     });
     store.persistentvolumeclaims.onChange(() => {
       for (const pod of store.unboundPods()) if (claimKeyOf(pod) !== undefined) this.noteFlight(pod);
     });
     store.nodes.onChange(({ before, after }) => {
-      if (before === undefined) this.joinedAt.set(after?.metadata.uid, witness.now());
+      if (before === undefined) this.joinedAt.set(after?.metadata.uid, history.now());
       else if (hasTaint(before, HARD_TAINT) && !hasTaint(after, HARD_TAINT)) {
-        this.untaintedAt.set(before.metadata.uid, witness.now());
+        this.untaintedAt.set(before.metadata.uid, history.now());
       }
     });
     onTermination(world, (instance, { run }) => this.checkTermination(instance, run));
@@ -63,25 +63,25 @@ export class Terminations {
   private noteFlight(pod: PodObject): void {
     for (const nodeName of this.targetsOf(pod)) {
       const key = `${pod.metadata.uid} ${nodeName}`;
-      if (!this.inFlightAt.has(key)) this.inFlightAt.set(key, this.watch.witness.now());
+      if (!this.inFlightAt.has(key)) this.inFlightAt.set(key, this.watch.history.now());
     }
   }
 
   private wasSeenInFlight(pod: PodObject, nodeName: string, run: Run): boolean {
     const since = this.inFlightAt.get(`${pod.metadata.uid} ${nodeName}`);
-    return since !== undefined && !this.watch.witness.cameTooLate(since, run, 'unbound pods');
+    return since !== undefined && !this.watch.history.isAfterRead(since, run, 'unbound pods');
   }
 
   private wasSeenBound(pod: PodObject, run: Run): boolean {
-    return !this.watch.witness.cameTooLate(this.boundAt.get(pod.metadata.uid), run, `pods on ${pod.spec.nodeName}`);
+    return !this.watch.history.isAfterRead(this.boundAt.get(pod.metadata.uid), run, `pods on ${pod.spec.nodeName}`);
   }
 
   private checkTermination(instance: SimInstance, run: Run): void {
-    const { world, witness, report } = this.watch;
+    const { world, history, report } = this.watch;
     const node = world.machines.nodeOf(instance);
-    if (node === undefined || instance.machineState !== 'running' || witness.isReclaimed(instance)) return;
+    if (node === undefined || instance.machineState !== 'running' || history.isReclaimed(instance)) return;
     const { name, uid } = node.metadata;
-    if (witness.cameTooLate(this.joinedAt.get(uid), run, 'nodes')) return;
+    if (history.isAfterRead(this.joinedAt.get(uid), run, 'nodes')) return;
 
     const atRisk = podsAtRisk(world, instance);
     for (const pod of atRisk.filter((each) => this.wasSeenBound(each, run))) {
@@ -92,7 +92,7 @@ export class Terminations {
       if (this.wasSeenInFlight(pod, name, run))
         report('P6', `${run.id} terminated ${name} with ${pod.metadata.name} in flight`);
     }
-    if (!hasTaint(node, HARD_TAINT) && !witness.cameTooLate(this.untaintedAt.get(uid), run, `node ${name}`)) {
+    if (!hasTaint(node, HARD_TAINT) && !history.isAfterRead(this.untaintedAt.get(uid), run, `node ${name}`)) {
       report('P6', `${run.id} terminated ${name} while it was open to the scheduler`);
     }
   }

@@ -10,7 +10,7 @@ import type { Load } from './load.js';
 /** With more dead nodes the cluster counts as unhealthy, and scaling stops by design. */
 const MAX_DEAD_KUBELETS = 2;
 
-export interface Scene {
+export interface MishapContext {
   readonly world: World;
   readonly load: Load;
   readonly random: Random;
@@ -18,28 +18,28 @@ export interface Scene {
   readonly forAWhile: (end: () => void) => void;
 }
 
-type Mishap = (scene: Scene) => void;
+type Mishap = (context: MishapContext) => void;
 
-function toGroup(act: (group: SimGroup, scene: Scene) => void): Mishap {
-  return (scene) => {
-    const group = scene.random.pick(scene.world.account.groups());
-    if (group) act(group, scene);
+function toGroup(act: (group: SimGroup, context: MishapContext) => void): Mishap {
+  return (context) => {
+    const group = context.random.pick(context.world.account.groups());
+    if (group) act(group, context);
   };
 }
 
-function toInstance(act: (instance: SimInstance, scene: Scene) => void, isEligible = isCounted): Mishap {
-  return (scene) => {
-    const instances = scene.world.account.groups().flatMap((group) => group.instances.filter(isEligible));
-    const draining = instances.filter(({ id }) => scene.world.records.ofInstance(id)?.phase === 'draining');
-    const instance = scene.random.pick(draining.length > 0 && scene.random.chance(0.5) ? draining : instances);
-    if (instance) act(instance, scene);
+function toInstance(act: (instance: SimInstance, context: MishapContext) => void, isEligible = isCounted): Mishap {
+  return (context) => {
+    const instances = context.world.account.groups().flatMap((group) => group.instances.filter(isEligible));
+    const draining = instances.filter(({ id }) => context.world.records.ofInstance(id)?.phase === 'draining');
+    const instance = context.random.pick(draining.length > 0 && context.random.chance(0.5) ? draining : instances);
+    if (instance) act(instance, context);
   };
 }
 
-function toNode(act: (name: string, scene: Scene, node: NodeObject) => void): Mishap {
-  return toInstance((instance, scene) => {
-    const node = scene.world.machines.nodeOf(instance);
-    if (node) act(node.metadata.name, scene, node);
+function toNode(act: (name: string, context: MishapContext, node: NodeObject) => void): Mishap {
+  return toInstance((instance, context) => {
+    const node = context.world.machines.nodeOf(instance);
+    if (node) act(node.metadata.name, context, node);
   });
 }
 

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { roughDuration, shellWord } from '../../cli/format.js';
 import { demoPage } from '../../cli/report/demo.js';
 import { Terminal } from '../../cli/terminal/terminal.js';
-import { demoView } from '../../cli/views/demo.js';
 import { textOf } from '../../cli/terminal/text.js';
+import { demoView } from '../../cli/views/demo.js';
 import type { DemoResult } from '../../sim/demo/result.js';
-import { roughDuration, shellWord } from '../../cli/views/format.js';
 import { node, pod } from '../support/objects.js';
 import { ACCOUNT, CLUSTER, ebbtide, exampleAccount, file, folder, json, NOW } from './support.js';
 

@@ -2,24 +2,24 @@ import type { SimInstance } from '../account/types.js';
 import type { Reply } from '../cluster/objects.js';
 import type { Call, Outcome, Run } from '../runtime/call.js';
 import type { KubernetesInput } from '../runtime/gated-kubernetes.js';
-import type { World } from '../world.js';
+import type { WorldView } from '../world-view.js';
 
 /** A place in the order of everything that happens. Virtual time is too coarse: much happens in one millisecond. */
 export type Moment = number;
 
-export type Sight = 'nodes' | 'unbound pods' | `pods on ${string}` | `node ${string}` | `group ${string}`;
+export type ReadTarget = 'nodes' | 'unbound pods' | `pods on ${string}` | `node ${string}` | `group ${string}`;
 
-interface Looks {
+interface Reads {
   readonly startedAt: Moment;
-  readonly whole: Map<Sight, Moment>;
-  readonly firstPages: Map<Sight, Moment>;
+  readonly whole: Map<ReadTarget, Moment>;
+  readonly firstPages: Map<ReadTarget, Moment>;
 }
 
 interface GroupsReply {
   readonly AutoScalingGroups: readonly { readonly AutoScalingGroupName: string }[];
 }
 
-function kubernetesSightOf({ operation, subject }: Call): Sight | undefined {
+function kubernetesTargetOf({ operation, subject }: Call): ReadTarget | undefined {
   if (operation === 'get nodes') return `node ${subject}`;
   if (operation === 'list nodes' && subject === '') return 'nodes';
   const nodeName = operation === 'list pods' ? /spec\.nodeName=(.*)$/.exec(subject)?.[1] : undefined;
@@ -31,15 +31,15 @@ function kubernetesSightOf({ operation, subject }: Call): Sight | undefined {
  * Knows what each run could have known. No program can answer for what changes between its last look and its next
  * call, so the checks excuse that, and only that: a run that did not look has no excuse.
  */
-export class Witness {
+export class History {
   private latest: Moment = 0;
-  private readonly looks = new WeakMap<Run, Looks>();
+  private readonly reads = new WeakMap<Run, Reads>();
   private readonly reclaimed = new Set<string>();
   private readonly personsChanges = new Map<string, Moment>();
 
-  constructor({ gate, autoscaler, account }: World) {
+  constructor({ gate, autoscaler, account }: WorldView) {
     autoscaler.listen({
-      started: (run) => this.looks.set(run, { startedAt: this.now(), whole: new Map(), firstPages: new Map() }),
+      started: (run) => this.reads.set(run, { startedAt: this.now(), whole: new Map(), firstPages: new Map() }),
     });
     gate.observe({ finished: (call, outcome) => this.noteRead(call, outcome) });
     account.on('desired-changed', ({ group, cause }) => {
@@ -59,16 +59,16 @@ export class Witness {
   }
 
   startOf(run: Run): Moment {
-    return this.looks.get(run)?.startedAt ?? 0;
+    return this.reads.get(run)?.startedAt ?? 0;
   }
 
   /** The run looked, and it happened after that. */
-  cameTooLate(happenedAt: Moment | undefined, run: Run, sight: Sight): boolean {
-    return (happenedAt ?? 0) > (this.looks.get(run)?.whole.get(sight) ?? Infinity);
+  isAfterRead(happenedAt: Moment | undefined, run: Run, target: ReadTarget): boolean {
+    return (happenedAt ?? 0) > (this.reads.get(run)?.whole.get(target) ?? Infinity);
   }
 
-  hasSeen(run: Run, sight: Sight): boolean {
-    return this.cameTooLate(Infinity, run, sight);
+  hasRead(run: Run, target: ReadTarget): boolean {
+    return this.isAfterRead(Infinity, run, target);
   }
 
   /** When a person last changed the group's desired capacity. */
@@ -81,17 +81,17 @@ export class Witness {
   }
 
   private noteRead(call: Call, { answer, isHeard }: Outcome): void {
-    const looks = this.looks.get(call.run);
-    if (!isHeard || call.isWrite || looks === undefined) return;
+    const reads = this.reads.get(call.run);
+    if (!isHeard || call.isWrite || reads === undefined) return;
     if (call.operation === 'DescribeAutoScalingGroups') {
       for (const group of (answer as GroupsReply).AutoScalingGroups) {
-        looks.whole.set(`group ${group.AutoScalingGroupName}`, this.now());
+        reads.whole.set(`group ${group.AutoScalingGroupName}`, this.now());
       }
     }
-    const sight = kubernetesSightOf(call);
-    if (sight === undefined || (answer as Reply).status === 410) return;
-    if (!(call.input as KubernetesInput).route.query.has('continue')) looks.firstPages.set(sight, this.now());
+    const target = kubernetesTargetOf(call);
+    if (target === undefined || (answer as Reply).status === 410) return;
+    if (!(call.input as KubernetesInput).route.query.has('continue')) reads.firstPages.set(target, this.now());
     const { metadata } = (answer as Reply).body as { metadata?: { continue?: string } };
-    if (metadata?.continue === undefined) looks.whole.set(sight, looks.firstPages.get(sight) ?? 0);
+    if (metadata?.continue === undefined) reads.whole.set(target, reads.firstPages.get(target) ?? 0);
   }
 }

@@ -8,15 +8,15 @@ import { NOT_READY } from '../cluster/kubelets.js';
 import type { NodeObject, PodObject } from '../cluster/objects.js';
 import { taintsOf } from '../machines.js';
 import type { Run } from '../runtime/call.js';
+import type { Moment } from './history.js';
 import { dependsOnZone, hasOptedOut, isLaunching, podsPerNode } from './new-nodes.js';
 import type { Watch } from './watch.js';
-import type { Moment } from './witness.js';
 
 /** Younger than this, nobody may give an instance up for lost. */
 const SURELY_COMING_MS = 2 * MINUTE_MS;
 
 /** Whatever could have justified a purchase at some time in a run, and what was surely on its way when it began. */
-interface Grounds {
+interface Demand {
   readonly pods: Map<string | undefined, PodObject>;
   readonly leavingInstances: Set<string>;
   readonly comingByGroup: ReadonlyMap<string, number>;
@@ -31,57 +31,57 @@ function isStarting(node: NodeObject, group: SimGroup): boolean {
 }
 
 /** P5: one need buys capacity once. The bound is generous, since it packs each workload on nodes of its own. */
-export class Purchases {
-  private readonly groundsByRun = new Map<Run, Grounds>();
+export class ScaleUps {
+  private readonly demandByRun = new Map<Run, Demand>();
   private readonly ownResizes = new Map<string, Moment>();
 
   constructor(private readonly watch: Watch) {
     const { account, autoscaler, cluster, gate } = watch.world;
     autoscaler.listen({
       started: (run) => {
-        if (run.kind !== 'drain') this.groundsByRun.set(run, this.open());
+        if (run.kind !== 'drain') this.demandByRun.set(run, this.open());
       },
-      ended: (run) => this.groundsByRun.delete(run),
+      ended: (run) => this.demandByRun.delete(run),
     });
     cluster.store.pods.onChange(({ after }) => {
       if (after === undefined || after.spec.nodeName !== undefined) return;
-      for (const { pods } of this.groundsByRun.values()) pods.set(after.metadata.uid, after);
+      for (const { pods } of this.demandByRun.values()) pods.set(after.metadata.uid, after);
     });
     account.on('desired-changed', (change) => {
       const run = gate.current?.run;
       if (run === undefined) return;
       if (change.cause === 'set-call') this.check(change, run);
-      this.ownResizes.set(change.group, watch.witness.now());
+      this.ownResizes.set(change.group, watch.history.now());
     });
   }
 
-  private open(): Grounds {
+  private open(): Demand {
     const { world } = this.watch;
     const comingByGroup = new Map(world.account.groups().map((group) => [group.name, this.coming(group)]));
     const pods = new Map(world.pendingPods().map((pod) => [pod.metadata.uid, pod]));
     return this.addLeaving({ pods, leavingInstances: new Set(), comingByGroup });
   }
 
-  private addLeaving(grounds: Grounds): Grounds {
-    const { world, witness } = this.watch;
+  private addLeaving(demand: Demand): Demand {
+    const { world, history } = this.watch;
     const recorded = new Set(world.records.open().map(({ instanceId }) => instanceId));
     for (const instance of world.account.groups().flatMap(({ instances }) => instances)) {
       const node = world.machines.nodeOf(instance);
-      if (!node || !(recorded.has(instance.id) || hasTaint(node, HARD_TAINT) || witness.isReclaimed(instance)))
+      if (!node || !(recorded.has(instance.id) || hasTaint(node, HARD_TAINT) || history.isReclaimed(instance)))
         continue;
-      grounds.leavingInstances.add(instance.id);
+      demand.leavingInstances.add(instance.id);
       for (const pod of world.cluster.store.podsOn(node.metadata.name).filter(isWorkload))
-        grounds.pods.set(pod.metadata.uid, pod);
+        demand.pods.set(pod.metadata.uid, pod);
     }
-    return grounds;
+    return demand;
   }
 
   private coming(group: SimGroup, desiredCapacity = group.desiredCapacity): number {
-    const { world, witness } = this.watch;
+    const { world, history } = this.watch;
     const isComing = (instance: SimInstance): boolean => {
       const node = world.machines.nodeOf(instance);
       const isYoung = world.clock.nowMs() - instance.launchedAtMs < SURELY_COMING_MS;
-      const isWell = isCounted(instance) && instance.machineState !== 'stopped' && !witness.isReclaimed(instance);
+      const isWell = isCounted(instance) && instance.machineState !== 'stopped' && !history.isReclaimed(instance);
       if (!isYoung || !isWell) return false;
       if (node === undefined) return !world.machines.hasJoined(instance);
       // A pod that tolerates everything can take a node before it is ready.
@@ -92,24 +92,24 @@ export class Purchases {
   }
 
   private check(change: DesiredChange, run: Run): void {
-    const { witness, report } = this.watch;
+    const { history, report } = this.watch;
     const { group, from, to } = change;
     if (
-      !witness.hasSeen(run, `group ${group}`) ||
-      witness.cameTooLate(this.ownResizes.get(group), run, `group ${group}`)
+      !history.hasRead(run, `group ${group}`) ||
+      history.isAfterRead(this.ownResizes.get(group), run, `group ${group}`)
     ) {
       report('P5', `${run.id} set ${group} from ${from} to ${to} without a fresh read`);
     }
-    const grounds = this.groundsByRun.get(run);
-    const isComparable = witness.resizedAt(group) < witness.startOf(run);
-    if (to > from && grounds && isComparable) this.checkAmount(change, this.addLeaving(grounds), run);
+    const demand = this.demandByRun.get(run);
+    const isComparable = history.resizedAt(group) < history.startOf(run);
+    if (to > from && demand && isComparable) this.checkAmount(change, this.addLeaving(demand), run);
   }
 
-  private checkAmount({ group: name, from, to }: DesiredChange, grounds: Grounds, run: Run): void {
+  private checkAmount({ group: name, from, to }: DesiredChange, demand: Demand, run: Run): void {
     const { world, report } = this.watch;
     const group = world.account.group(name);
     if (group.spec.overrides?.some(({ weight = 1 }) => weight > 1)) return;
-    const pods = [...grounds.pods.values()];
+    const pods = [...demand.pods.values()];
     const workloads = [
       ...groupBy(pods, (pod) => `${appOf(pod)} ${JSON.stringify(pod.spec.containers)}`).values(),
     ].flatMap(([sample, ...rest]) =>
@@ -119,10 +119,10 @@ export class Purchases {
       dependsOnZone(sample) ? count : Math.ceil(count / Math.max(1, perNode)),
     );
     const reserve = this.reserveOf(group, from);
-    const needed = nodesForPods + grounds.leavingInstances.size + reserve;
+    const needed = nodesForPods + demand.leavingInstances.size + reserve;
 
     // A node in the wrong zone is no help, and a reserve or a replacement is tied to its group.
-    const isTied = reserve > 0 || grounds.leavingInstances.size > 0;
+    const isTied = reserve > 0 || demand.leavingInstances.size > 0;
     const asGood = world.account.groups().filter((other) => {
       if (pods.some(dependsOnZone) || hasOptedOut(other)) return false;
       return (
@@ -131,7 +131,7 @@ export class Purchases {
       );
     });
     const coming = sumBy(asGood, (other) =>
-      Math.min(grounds.comingByGroup.get(other.name) ?? 0, this.coming(other, other === group ? from : undefined)),
+      Math.min(demand.comingByGroup.get(other.name) ?? 0, this.coming(other, other === group ? from : undefined)),
     );
     if (to - from + coming <= needed) return;
     report(

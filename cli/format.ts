@@ -1,5 +1,5 @@
-import { groupBy } from '../../lambda/model/collections.js';
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { groupBy } from '../lambda/model/collections.js';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../lambda/model/time.js';
 
 export function percent(share: number): string {
   return `${String(Math.round(share * 100))}%`;
