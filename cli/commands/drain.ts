@@ -1,5 +1,5 @@
 import { requestDrain } from '../../lambda/drain/requests.js';
-import { paused } from '../../lambda/planning/stand-down.js';
+import { paused } from '../../lambda/policy/stand-down.js';
 import { shellWord } from '../format.js';
 import { Deployment } from '../live/deployment.js';
 import { lastIterationOf } from '../live/status.js';

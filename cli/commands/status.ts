@@ -1,5 +1,5 @@
 import { makePlan } from '../../lambda/planning/planner.js';
-import { WRONG_CLUSTER } from '../../lambda/planning/stand-down.js';
+import { WRONG_CLUSTER } from '../../lambda/policy/stand-down.js';
 import { countsOf } from '../format.js';
 import { Deployment } from '../live/deployment.js';
 import { observeSituation } from '../live/live-situation.js';

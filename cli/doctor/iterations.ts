@@ -1,6 +1,6 @@
 import type { Settings } from '../../lambda/config/settings.js';
 import { SECOND_MS } from '../../lambda/model/time.js';
-import { paused } from '../../lambda/planning/stand-down.js';
+import { paused } from '../../lambda/policy/stand-down.js';
 import type { Contact, ControlState } from '../../lambda/store/control.js';
 import { roughDuration } from '../format.js';
 import { type LastIteration, lastIterationOf } from '../live/status.js';

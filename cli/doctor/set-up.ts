@@ -3,7 +3,7 @@ import { counted } from '../../lambda/model/finding.js';
 import type { Group } from '../../lambda/model/group.js';
 import type { Plan } from '../../lambda/model/plan.js';
 import { makePlan } from '../../lambda/planning/planner.js';
-import { rivalAutoscaler, WRONG_CLUSTER } from '../../lambda/planning/stand-down.js';
+import { rivalAutoscaler, WRONG_CLUSTER } from '../../lambda/policy/stand-down.js';
 import { shellWord } from '../format.js';
 import type { Situation } from '../situation.js';
 import { type Check, checkOf, failed, passed, warned } from './check.js';

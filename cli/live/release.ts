@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { type Context, withGroup } from '../../lambda/context.js';
+import { withGroup, type Context } from '../../lambda/context.js';
 import { patchFreshNode } from '../../lambda/drain/patch-node.js';
 import { cancelDrain, restore } from '../../lambda/drain/restore.js';
 import {
@@ -10,9 +10,9 @@ import {
 } from '../../lambda/iteration/protection.js';
 import { drainMarkOf, hasTaint, restorePatch } from '../../lambda/model/node-marks.js';
 import type { Node, NodePatch } from '../../lambda/model/node.js';
-import { CANCELLED_BY_OPERATOR, type DeletionRecord, isInterruption, isOpen } from '../../lambda/model/record.js';
+import { CANCELLED_BY_OPERATOR, isInterruption, isOpen, type DeletionRecord } from '../../lambda/model/record.js';
 import { CANDIDATE_TAINT, PROTECTIONS_CONFIG_MAP } from '../../lambda/model/well-known.js';
-import { rivalAutoscaler } from '../../lambda/planning/stand-down.js';
+import { rivalAutoscaler } from '../../lambda/policy/stand-down.js';
 import type { AccountPort } from '../../lambda/ports/account.js';
 import { messageOf } from '../errors.js';
 

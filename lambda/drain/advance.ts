@@ -1,9 +1,9 @@
 import type { Finding } from '../model/finding.js';
 import { MINUTE_MS, SECOND_MS } from '../model/time.js';
-import { changedCluster, rivalAutoscaler } from '../planning/stand-down.js';
+import { changedCluster, rivalAutoscaler } from '../policy/stand-down.js';
 import type { Drain, Progress, Wait } from './drain.js';
-import { closeAsGone, isMachineGone, tendInstance } from './instance.js';
-import { inspectNode } from './scene.js';
+import { checkInstance, closeAsGone, isMachineGone } from './instance.js';
+import { inspectNode } from './node-state.js';
 import { checkStage } from './stages/check.js';
 import { daemonsStage } from './stages/daemons.js';
 import { detachStage } from './stages/detach.js';
@@ -26,7 +26,7 @@ async function runStage(drain: Drain): Promise<Progress> {
   const { stage, node } = drain.record;
   if (stage === 'terminate' || !node) return terminateStage(drain);
   const inspection = await inspectNode(drain, node);
-  return 'scene' in inspection ? STAGES[stage](drain, inspection.scene) : inspection.progress;
+  return 'nodeState' in inspection ? STAGES[stage](drain, inspection.nodeState) : inspection.progress;
 }
 
 /** Takes the drain as far as it can go without waiting. */
@@ -37,7 +37,7 @@ export async function advance(drain: Drain): Promise<'over' | Wait> {
     drain.note({ refusedSinceMs: undefined });
     return { waitMs: MINUTE_MS, ...standDown };
   }
-  if ((await tendInstance(drain)) === 'over') return 'over';
+  if ((await checkInstance(drain)) === 'over') return 'over';
   do {
     const progress = await runStage(drain);
     if (progress !== 'next') return progress;

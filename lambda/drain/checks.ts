@@ -2,9 +2,9 @@ import type { Context } from '../context.js';
 import type { Blocker } from '../model/plan.js';
 import type { Pod } from '../model/pod.js';
 import type { Cancellation } from '../model/record.js';
-import { flightEvidence, podInFlight } from '../planning/in-flight.js';
-import { ruleContext } from '../planning/scale-down/blockers.js';
-import type { RuleContext } from '../planning/scale-down/rules/rule.js';
+import { flightEvidence, podInFlight } from '../policy/in-flight.js';
+import { ruleContext } from '../policy/drain-rules/all.js';
+import type { RuleContext } from '../policy/drain-rules/rule.js';
 
 async function inNamespacesOf<Found>(
   pods: readonly Pod[],

@@ -1,8 +1,8 @@
 import type { Settings } from '../config/settings.js';
 import { isActive, launchedUnits, type Instance } from '../model/group.js';
 import type { DeletionRecord, DrainCause } from '../model/record.js';
-import { mayUnbalance } from '../planning/scale-down/zone-balance.js';
-import { boundsOf } from '../planning/survey/groups.js';
+import { boundsOf } from '../policy/bounds.js';
+import { mayUnbalance } from '../policy/zone-balance.js';
 import type { Placement } from './instance.js';
 
 /**

@@ -50,7 +50,7 @@ export async function locateInstance(drain: Drain, group: GroupState | undefined
 }
 
 /** What a step does about the instance before it turns to the node. */
-export async function tendInstance(drain: Drain): Promise<'over' | undefined> {
+export async function checkInstance(drain: Drain): Promise<'over' | undefined> {
   const { cause, phase, reclaimAtMs = Infinity } = drain.record;
   const isPressed = (cause === 'spot-interruption' || cause === 'lifecycle-hook') && drain.nowMs < reclaimAtMs;
   let group: GroupState | undefined;

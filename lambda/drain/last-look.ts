@@ -3,7 +3,7 @@ import type { Drain, Progress } from './drain.js';
 import { podsToAwait } from './forced-pods.js';
 import { nodeReference } from './new-record.js';
 import { SHORTEST_POLL_MS } from './pacing.js';
-import { inspectNode } from './scene.js';
+import { inspectNode } from './node-state.js';
 
 async function lookForNode(drain: Drain): Promise<Progress | undefined> {
   const node = (await drain.context.cluster.listNodes()).find(
@@ -25,7 +25,7 @@ export async function takeLastLook(drain: Drain): Promise<Progress | undefined> 
   const inFlight = await findPodInFlight(drain.context, node.name);
   const inspection = await inspectNode(drain, node);
   if ('progress' in inspection) return inspection.progress;
-  if (podsToAwait(inspection.scene.holding, drain.record).length > 0) return drain.enter('evict');
+  if (podsToAwait(inspection.nodeState.holding, drain.record).length > 0) return drain.enter('evict');
   if (!inFlight) return undefined;
   return drain.isForced ? { waitMs: 2 * SHORTEST_POLL_MS, ...inFlight } : drain.cancel(inFlight);
 }

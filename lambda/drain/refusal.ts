@@ -12,7 +12,7 @@ export interface Refusal {
 }
 
 /** Waits for a refused eviction to be allowed, and ends the drain when nothing has moved for too long. */
-export async function bearRefusal(drain: Drain, refusal: Refusal, isMoving: boolean): Promise<Progress> {
+export async function waitOutRefusal(drain: Drain, refusal: Refusal, isMoving: boolean): Promise<Progress> {
   const { maxPodEvictionTimeMs } = drain.context.settings;
   const { reason, pod } = refusal;
   const refusedSinceMs = isMoving ? undefined : (drain.record.refusedSinceMs ?? drain.nowMs);

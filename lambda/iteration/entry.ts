@@ -2,7 +2,7 @@ import { describeError } from '../errors.js';
 import type { Settings } from '../config/settings.js';
 import { openContext, type IterationContext } from '../context.js';
 import type { Invocation, IterationPorts } from '../ports/ports.js';
-import { triggerOf, type Interruption } from './events.js';
+import { parseEvent, type Interruption } from './events.js';
 import { handleInterruptions } from './interruptions.js';
 import { iterate, skip } from './iterate.js';
 import { queueTicks, SCHEDULE_LATENESS_MS } from './ticks.js';
@@ -16,29 +16,29 @@ async function onSchedule(context: IterationContext, scheduledAtMs: number): Pro
 }
 
 async function onInterruptions(context: IterationContext, interruptions: readonly Interruption[]): Promise<void> {
-  let hasNews = false;
+  let needsPlan = false;
   // Room for the pods is asked for now, rather than at the next tick.
-  await handleInterruptions(context, interruptions, () => (hasNews = true)).finally(async () => {
-    if (hasNews) await iterate(context, { kind: 'news', atMs: context.clock.nowMs() });
+  await handleInterruptions(context, interruptions, () => (needsPlan = true)).finally(async () => {
+    if (needsPlan) await iterate(context, { kind: 'event', atMs: context.clock.nowMs() });
   });
 }
 
 async function dispatch(context: IterationContext, event: unknown): Promise<void> {
-  const trigger = triggerOf(event);
+  const parsed = parseEvent(event);
   const nowMs = context.clock.nowMs();
-  switch (trigger.kind) {
+  switch (parsed.kind) {
     case 'schedule':
-      return onSchedule(context, trigger.dueAtMs);
+      return onSchedule(context, parsed.dueAtMs);
     case 'tick':
-      if (nowMs - trigger.dueAtMs > context.settings.scanIntervalMs) return skip(context, 'LateTick');
-      return iterate(context, { kind: 'tick', atMs: trigger.dueAtMs });
+      if (nowMs - parsed.dueAtMs > context.settings.scanIntervalMs) return skip(context, 'LateTick');
+      return iterate(context, { kind: 'tick', atMs: parsed.dueAtMs });
     case 'interruptions':
-      return onInterruptions(context, trigger.interruptions);
+      return onInterruptions(context, parsed.interruptions);
     case 'failed-launch':
-      if (!(await context.account.readGroup(trigger.group))) return;
-      return iterate(context, { kind: 'news', atMs: nowMs });
+      if (!(await context.account.readGroup(parsed.group))) return;
+      return iterate(context, { kind: 'event', atMs: nowMs });
     case 'now':
-      return iterate(context, { kind: 'news', atMs: nowMs });
+      return iterate(context, { kind: 'event', atMs: nowMs });
     case 'nothing':
       return;
   }

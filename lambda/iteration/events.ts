@@ -6,7 +6,7 @@ export interface Interruption {
   readonly hook?: { readonly name: string; readonly token: string };
 }
 
-export type Trigger =
+export type ParsedEvent =
   | { readonly kind: 'now' | 'nothing' }
   | { readonly kind: 'schedule' | 'tick'; readonly dueAtMs: number }
   | { readonly kind: 'failed-launch'; readonly group: string }
@@ -74,7 +74,7 @@ function interruptionsOf(type: string, detail: Detail, announcedAtMs: number): I
   }
 }
 
-export function triggerOf(event: unknown): Trigger {
+export function parseEvent(event: unknown): ParsedEvent {
   const { 'detail-type': type, time, detail = {}, Records = [] } = (event ?? {}) as LambdaEvent;
   if (Records.length > 0) {
     const dueTimesMs = Records.map(({ body }) => (JSON.parse(body) as { dueAtMs: number }).dueAtMs);

@@ -95,12 +95,12 @@ async function handleInterruption(
 export async function handleInterruptions(
   context: IterationContext,
   interruptions: readonly Interruption[],
-  onNews: () => void,
+  onRecorded: () => void,
 ): Promise<void> {
   let nodes: readonly Node[] | undefined;
   const listNodes: ListNodes = async () => (nodes ??= await context.cluster.listNodes());
   const wanted = interruptions.filter((each) => isWanted(each, context.settings));
   await concurrently(wanted, CONCURRENT_INTERRUPTIONS, async (each) => {
-    if (await handleInterruption(context, each, listNodes)) onNews();
+    if (await handleInterruption(context, each, listNodes)) onRecorded();
   });
 }

@@ -4,10 +4,10 @@ import { SECOND_MS } from '../model/time.js';
 import type { ControlState, IterationStatus } from '../store/control.js';
 import type { Lease } from '../store/leases.js';
 import { runIteration } from './run.js';
-import { isServed, type Occasion } from './ticks.js';
+import { isServed, type Trigger } from './ticks.js';
 
 /** A tick leaves at once when the lock is held. News waits a little, as the holder may have read too early to see it. */
-const NEWS_PATIENCE_MS = 10 * SECOND_MS;
+const EVENT_LOCK_WAIT_MS = 10 * SECOND_MS;
 
 const SKIPS = {
   LockHeld: 'Another iteration is running.',
@@ -22,7 +22,7 @@ export function skip({ reporter }: IterationContext, reason: keyof typeof SKIPS)
 /** Leaves word of how the iteration went, however it ends. */
 async function runOnRecord(
   context: IterationContext,
-  occasion: Occasion,
+  trigger: Trigger,
   control: ControlState,
   lock: Lease,
 ): Promise<void> {
@@ -30,14 +30,14 @@ async function runOnRecord(
   const { error: lastError, standDown: _standDown, ...lasting } = control.status?.value ?? {};
   let status: Omit<IterationStatus, 'finishedAtMs'> = {
     ...lasting,
-    ...(occasion.kind === 'tick' && { lastTickAtMs: occasion.atMs }),
+    ...(trigger.kind === 'tick' && { lastTickAtMs: trigger.atMs }),
     iterationId: context.invocationId,
     startedAtMs: clock.nowMs(),
     reached: {},
   };
   try {
     await store.control.saveSettings(context.settings, control);
-    await runIteration(context, control, lock, (news) => (status = { ...status, ...news }));
+    await runIteration(context, control, lock, (changes) => (status = { ...status, ...changes }));
   } catch (error) {
     status = { ...status, error: describeError(error) };
     if (lastError === undefined) {
@@ -50,15 +50,15 @@ async function runOnRecord(
   }
 }
 
-export async function iterate(context: IterationContext, occasion: Occasion): Promise<void> {
+export async function iterate(context: IterationContext, trigger: Trigger): Promise<void> {
   const { store, timeLeftMs } = context;
-  const patienceMs = occasion.kind === 'news' ? NEWS_PATIENCE_MS : 0;
+  const patienceMs = trigger.kind === 'event' ? EVENT_LOCK_WAIT_MS : 0;
   const lock = await store.leases.lockIteration({ timeLeftMs: timeLeftMs(), patienceMs });
   if (!lock) return skip(context, 'LockHeld');
   try {
     const control = await store.control.read();
-    if (isServed(occasion, control.status?.value)) return skip(context, 'DuplicateTick');
-    await runOnRecord(context, occasion, control, lock);
+    if (isServed(trigger, control.status?.value)) return skip(context, 'DuplicateTick');
+    await runOnRecord(context, trigger, control, lock);
   } finally {
     await lock.release();
   }

@@ -3,7 +3,7 @@ import { counted } from '../model/finding.js';
 import type { Plan } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { makePlan } from '../planning/planner.js';
-import { WRONG_CLUSTER } from '../planning/stand-down.js';
+import { WRONG_CLUSTER } from '../policy/stand-down.js';
 import { ChangeLog } from '../reporting/change-log.js';
 import { reportIntentions } from '../reporting/decisions.js';
 import { metricsOf } from '../reporting/metrics.js';
@@ -25,7 +25,7 @@ export async function runIteration(
   context: IterationContext,
   control: ControlState,
   lock: Lease,
-  noteStatus: (news: Partial<IterationStatus>) => void,
+  noteStatus: (changes: Partial<IterationStatus>) => void,
 ): Promise<void> {
   const { settings, clock, reporter, sink } = context;
   const observation = await observe(context, control, (reached) => noteStatus({ reached }));

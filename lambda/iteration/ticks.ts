@@ -3,8 +3,8 @@ import { MINUTE_MS, SECOND_MS } from '../model/time.js';
 import type { IterationStatus } from '../store/control.js';
 
 /** Why an iteration is wanted: a tick of the cadence, or something that has just happened. */
-export interface Occasion {
-  readonly kind: 'tick' | 'news';
+export interface Trigger {
+  readonly kind: 'tick' | 'event';
   readonly atMs: number;
 }
 
@@ -22,7 +22,7 @@ export async function queueTicks({ tickQueue, settings, clock }: IterationContex
 }
 
 /** Whether an earlier iteration has done what this occasion asks for. */
-export function isServed({ kind, atMs }: Occasion, last: IterationStatus | undefined): boolean {
+export function isServed({ kind, atMs }: Trigger, last: IterationStatus | undefined): boolean {
   if (kind === 'tick') return atMs <= (last?.lastTickAtMs ?? 0);
   return last !== undefined && last.error === undefined && last.startedAtMs > atMs;
 }

@@ -48,7 +48,7 @@ export interface InstanceMemory {
   readonly timedOut?: true;
 }
 
-export interface Purchase {
+export interface PodScaleUp {
   readonly group: string;
   readonly atMs: number;
   /** This purchase is already counted below. */
@@ -73,7 +73,7 @@ export interface Memory {
   readonly unneededSinceMs: Readonly<Record<string, number>>;
   readonly underUsedSinceMs: Readonly<Record<string, number>>;
   /** By pod UID. */
-  readonly purchases: Readonly<Record<string, Purchase>>;
+  readonly purchases: Readonly<Record<string, PodScaleUp>>;
   /** What was last said of each subject, so that log lines and Events go out only on change. */
   readonly reported: Readonly<Record<string, { readonly digest: string; readonly atMs: number }>>;
 }

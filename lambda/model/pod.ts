@@ -153,7 +153,7 @@ export function isPastDeadline(pod: Pod, nowMs: number): boolean {
 }
 
 /** A pod that exists only in a plan: headroom, or a new node's share of static pods. */
-export function imaginedPod(name: string, needs: PodNeeds): Pod {
+export function simulatedPod(name: string, needs: PodNeeds): Pod {
   return {
     uid: name,
     namespace: '',
@@ -174,4 +174,8 @@ export function imaginedPod(name: string, needs: PodNeeds): Pod {
     phase: 'Pending',
     isReady: false,
   };
+}
+
+export function isJob({ controller }: Pod): boolean {
+  return controller?.kind === 'Job';
 }

@@ -1,29 +1,29 @@
-import type { Purchase } from '../model/memory.js';
+import type { PodScaleUp } from '../model/memory.js';
 import type { CancelledDrain, NodeRemoval } from '../model/plan.js';
 import type { Pod } from '../model/pod.js';
-import type { Board } from './board.js';
-import { planReplacements } from './replacement/replacements.js';
-import { reviewWaiting } from './replacement/waiting.js';
-import { RunningDrains } from './running-drains.js';
-import { Admission } from './scale-down/admission.js';
-import { ruleContext } from './scale-down/blockers.js';
-import { assessCandidates, type Assessment } from './scale-down/candidates.js';
-import { Floors } from './scale-down/floors.js';
-import { groupHolds } from './scale-down/holds.js';
-import { startRemovals } from './scale-down/removals.js';
-import { Buyer } from './scale-up/buyer.js';
-import { meetDemand } from './scale-up/demand.js';
-import { ExistingRoom } from './scale-up/existing-room.js';
-import { Ledger } from './scale-up/ledger.js';
-import type { Fate } from './scale-up/pod-verdicts.js';
-import { readPriorities } from './scale-up/priorities.js';
-import { keepReserves } from './scale-up/reserves.js';
-import { addUpcomingNodes } from './upcoming.js';
+import type { PlanState } from './state/plan-state.js';
+import { planReplacements } from './disruption/replacements.js';
+import { reviewWaiting } from './disruption/waiting.js';
+import { RunningDrains } from './disruption/running-drains.js';
+import { DisruptionBudgets } from './disruption/budgets.js';
+import { ruleContext } from '../policy/drain-rules/all.js';
+import { assessCandidates, type Assessment } from './disruption/candidates.js';
+import { MinimumLimits } from './state/minimums.js';
+import { groupHolds } from './disruption/holds.js';
+import { startRemovals } from './disruption/removals.js';
+import { Provisioner } from './provisioning/provisioner.js';
+import { meetDemand } from './provisioning/demand.js';
+import { ExistingRoom } from './provisioning/pending-pods.js';
+import { ResourceQuotas } from './state/quotas.js';
+import type { Verdict } from './provisioning/pod-outcomes.js';
+import { readPriorities } from './provisioning/priorities.js';
+import { keepReserves } from './provisioning/headroom.js';
+import { addUpcomingNodes } from './state/upcoming.js';
 
 export interface Decisions {
-  readonly buyer: Buyer;
-  readonly fates: ReadonlyMap<Pod, Fate>;
-  readonly purchases: Record<string, Purchase>;
+  readonly provisioner: Provisioner;
+  readonly verdicts: ReadonlyMap<Pod, Verdict>;
+  readonly purchases: Record<string, PodScaleUp>;
 
   readonly assessments: readonly Assessment[];
   readonly drains: readonly NodeRemoval[];
@@ -33,31 +33,31 @@ export interface Decisions {
 }
 
 /** The order is the policy: each step takes the room that it needs, and the later ones work with what is left. */
-export function decide(board: Board): Decisions {
-  const { survey } = board;
-  const { cluster } = survey.snapshot;
-  const rules = ruleContext(cluster.budgets, cluster.controllers, survey.settings, survey.nowMs);
-  const buyer = new Buyer(board, Ledger.open(survey), readPriorities(survey));
-  const running = new RunningDrains(board);
-  const room = new ExistingRoom(board, buyer.ledger, running, addUpcomingNodes(board));
+export function decide(state: PlanState): Decisions {
+  const { cluster } = state;
+  const objects = cluster.snapshot.cluster;
+  const rules = ruleContext(objects.budgets, objects.controllers, cluster.settings, cluster.nowMs);
+  const provisioner = new Provisioner(state, ResourceQuotas.open(cluster), readPriorities(cluster));
+  const running = new RunningDrains(state);
+  const room = new ExistingRoom(state, provisioner.quotas, running, addUpcomingNodes(state));
 
-  const pending = room.seatPendingPods();
+  const pending = room.placePendingPods();
   const displaced = running.reserveRoom(room);
-  const admission = new Admission(survey, rules, running.continuing);
-  const waiting = reviewWaiting(board, rules, admission);
-  const purchases = meetDemand(buyer, room, [...pending, ...displaced, ...waiting.homeless]);
-  keepReserves(buyer);
+  const budgets = new DisruptionBudgets(cluster, rules, running.continuing);
+  const waiting = reviewWaiting(state, rules, budgets);
+  const purchases = meetDemand(provisioner, room, [...pending, ...displaced, ...waiting.unschedulable]);
+  keepReserves(provisioner);
 
-  const growing = new Set([...buyer.nodes.values()].map(({ group }) => group.name));
-  const holdsByGroup = new Map(survey.groups.map((group) => [group.name, groupHolds(group, survey, growing)]));
-  const floors = new Floors(survey);
-  const assessments = assessCandidates(board, rules, floors);
-  const removals = startRemovals(survey, assessments, admission, holdsByGroup);
-  const replacements = planReplacements({ buyer, rules, floors, admission, holdsByGroup });
+  const growing = new Set([...provisioner.nodes.values()].map(({ group }) => group.name));
+  const holdsByGroup = new Map(cluster.groups.map((group) => [group.name, groupHolds(group, cluster, growing)]));
+  const minimums = new MinimumLimits(cluster);
+  const assessments = assessCandidates(state, rules, minimums);
+  const removals = startRemovals(cluster, assessments, budgets, holdsByGroup);
+  const replacements = planReplacements({ provisioner, rules, minimums, budgets, holdsByGroup });
 
   return {
-    buyer,
-    fates: room.fates,
+    provisioner,
+    verdicts: room.verdicts,
     purchases,
     assessments,
     drains: [...waiting.drains, ...removals],

@@ -4,56 +4,57 @@ import type { Plan, PodVerdict } from '../model/plan.js';
 import { podKey } from '../model/pod.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { isoTime } from '../model/time.js';
+import { WRONG_CLUSTER } from '../policy/stand-down.js';
 import { fitsNodes } from '../scheduling/explain.js';
-import { Board } from './board.js';
 import { decide, type Decisions } from './decisions.js';
-import { planUnregisteredRemovals, planWithdrawals } from './failed-capacity.js';
-import { groupVerdict } from './group-verdicts.js';
-import { noteHeadroomLosses } from './headroom-losses.js';
-import { nodeVerdicts } from './node-verdicts.js';
-import { noticesOf } from './notices.js';
-import { timerStartMs } from './scale-down/candidates.js';
-import { planSoftTaints } from './scale-down/soft-taints.js';
-import { verdictOf } from './scale-up/pod-verdicts.js';
-import { scaleUpsOf } from './scale-up/scale-ups.js';
-import { rememberCluster, standDownOf, WRONG_CLUSTER } from './stand-down.js';
-import { indexInput } from './survey/input.js';
-import { takeSurvey, type Survey } from './survey/survey.js';
+import { timerStartMs } from './disruption/candidates.js';
+import { noteHeadroomLosses } from './disruption/headroom-losses.js';
+import { planSoftTaints } from './disruption/soft-taints.js';
+import { planUnregisteredRemovals, planWithdrawals } from './provisioning/failed-launches.js';
+import { verdictOf } from './provisioning/pod-outcomes.js';
+import { readClusterState, type ClusterState } from './state/cluster-state.js';
+import { indexInput } from './state/input.js';
+import { PlanState } from './state/plan-state.js';
+import { rememberCluster, standDownOf } from './state/stand-down.js';
+import { groupVerdict } from './verdicts/groups.js';
+import { nodeVerdicts } from './verdicts/nodes.js';
+import { noticesOf } from './verdicts/notices.js';
+import { scaleUpsOf } from './verdicts/scale-ups.js';
 
-function podVerdicts(survey: Survey, { fates }: Decisions, shouldExplain: boolean): PodVerdict[] {
-  const pods = survey.podsByNode.get(undefined) ?? [];
-  const fitting = shouldExplain ? fitsNodes(survey.snapshot.cluster, pods) : undefined;
+function podVerdicts(cluster: ClusterState, { verdicts }: Decisions, shouldExplain: boolean): PodVerdict[] {
+  const pods = cluster.podsByNode.get(undefined) ?? [];
+  const fitting = shouldExplain ? fitsNodes(cluster.snapshot.cluster, pods) : undefined;
   return pods
     .map((pod) => {
-      const fate = fates.get(pod);
-      if (!fate) throw new Error(`The plan says nothing of the pod ${podKey(pod)}.`);
-      return verdictOf(pod, fate, survey.nowMs, fitting?.get(pod.uid)?.toSorted());
+      const verdict = verdicts.get(pod);
+      if (!verdict) throw new Error(`The plan says nothing of the pod ${podKey(pod)}.`);
+      return verdictOf(pod, verdict, cluster.nowMs, fitting?.get(pod.uid)?.toSorted());
     })
     .sort((a, b) => (a.pod < b.pod ? -1 : 1));
 }
 
 /** Only what was observed. What is then done is added by whoever does it, so a dry run records no action. */
 function nextMemory(
-  survey: Survey,
+  cluster: ClusterState,
   identity: ClusterMemory,
   plan: Plan,
   { assessments, purchases }: Decisions,
 ): Memory {
-  const timed = survey.settings.consolidation === 'replace' ? assessments : [];
+  const timed = cluster.settings.consolidation === 'replace' ? assessments : [];
   return {
     cluster: { identity },
-    groups: noteHeadroomLosses(survey, plan.scaleUps),
-    instances: survey.instanceMemory,
+    groups: noteHeadroomLosses(cluster, plan.scaleUps),
+    instances: cluster.instanceMemory,
     unneededSinceMs: Object.fromEntries(
-      assessments.flatMap(({ member, unneededSinceMs }) =>
-        unneededSinceMs === undefined ? [] : [[member.instance.id, unneededSinceMs]],
+      assessments.flatMap(({ managed, unneededSinceMs }) =>
+        unneededSinceMs === undefined ? [] : [[managed.instance.id, unneededSinceMs]],
       ),
     ),
     underUsedSinceMs: Object.fromEntries(
-      timed.map(({ member }) => [member.instance.id, timerStartMs(survey, 'underUsedSinceMs', member)]),
+      timed.map(({ managed }) => [managed.instance.id, timerStartMs(cluster, 'underUsedSinceMs', managed)]),
     ),
     purchases,
-    reported: survey.memory.reported,
+    reported: cluster.memory.reported,
   };
 }
 
@@ -69,44 +70,44 @@ export function makePlan(
   nowMs: number,
   options: { readonly explain?: boolean } = {},
 ): { plan: Plan; memory: Memory } {
-  const survey = takeSurvey(indexInput(snapshot, memory, settings, nowMs));
-  const identity = rememberCluster(survey);
-  const standDown = standDownOf(survey, identity);
-  const board = new Board(survey);
-  const decisions = decide(board);
+  const cluster = readClusterState(indexInput(snapshot, memory, settings, nowMs));
+  const identity = rememberCluster(cluster);
+  const standDown = standDownOf(cluster, identity);
+  const state = new PlanState(cluster);
+  const decisions = decide(state);
   const { assessments, drains, replacements, cancelledDrains } = decisions;
 
   const removals = byNode([...drains, ...replacements]);
   const unneeded = new Set(
-    assessments.filter(({ unneededSinceMs }) => unneededSinceMs !== undefined).map(({ member }) => member.node.name),
+    assessments.filter(({ unneededSinceMs }) => unneededSinceMs !== undefined).map(({ managed }) => managed.node.name),
   );
-  const softTaints = planSoftTaints(survey, (name) => unneeded.has(name) || board.spare.has(name));
+  const softTaints = planSoftTaints(cluster, (name) => unneeded.has(name) || state.spare.has(name));
   const mayRemoveUnregistered = identity.uid !== undefined && snapshot.pause === undefined;
   const plan: Plan = {
     plannedAt: isoTime(nowMs),
     standDown,
-    scaleUps: scaleUpsOf(decisions.buyer),
+    scaleUps: scaleUpsOf(decisions.provisioner),
     drains,
     cancelledDrains,
     replacements,
     adoptions: decisions.adoptions,
-    unregisteredRemovals: mayRemoveUnregistered ? planUnregisteredRemovals(survey) : [],
-    withdrawals: planWithdrawals(survey),
+    unregisteredRemovals: mayRemoveUnregistered ? planUnregisteredRemovals(cluster) : [],
+    withdrawals: planWithdrawals(cluster),
     softTaints: { ...softTaints, add: softTaints.add.filter((name) => !removals.has(name)) },
-    health: { isHealthy: survey.isHealthy, counts: survey.counts },
-    groups: survey.groups.map(groupVerdict),
-    nodes: nodeVerdicts(board, {
-      assessments: new Map(assessments.map((assessment) => [assessment.member.node.name, assessment])),
+    health: { isHealthy: cluster.isHealthy, counts: cluster.counts },
+    groups: cluster.groups.map(groupVerdict),
+    nodes: nodeVerdicts(state, {
+      assessments: new Map(assessments.map((assessment) => [assessment.managed.node.name, assessment])),
       removals,
       cancellations: byNode(cancelledDrains),
     }),
-    pods: podVerdicts(survey, decisions, options.explain ?? false),
-    notices: noticesOf(survey, decisions.buyer.priorities),
+    pods: podVerdicts(cluster, decisions, options.explain ?? false),
+    notices: noticesOf(cluster, decisions.provisioner.priorities),
   };
   // What another cluster shows must not be remembered as this one's.
   const isElsewhere = standDown?.reason === WRONG_CLUSTER;
   return {
     plan,
-    memory: isElsewhere ? { ...memory, cluster: { identity } } : nextMemory(survey, identity, plan, decisions),
+    memory: isElsewhere ? { ...memory, cluster: { identity } } : nextMemory(cluster, identity, plan, decisions),
   };
 }

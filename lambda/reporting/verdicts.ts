@@ -2,7 +2,7 @@ import type { GroupVerdict, NodeVerdict, Notice, Plan, PodVerdict } from '../mod
 import type { DeletionRecord } from '../model/record.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { PRIORITY_CONFIG_MAP } from '../model/well-known.js';
-import { WRONG_CLUSTER } from '../planning/stand-down.js';
+import { WRONG_CLUSTER } from '../policy/stand-down.js';
 import type { ChangeLog } from './change-log.js';
 import { MAX_LISTED } from './decisions.js';
 import type { Reporter } from './reporter.js';

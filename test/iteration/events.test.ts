@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { triggerOf } from '../../lambda/iteration/events.js';
+import { parseEvent } from '../../lambda/iteration/events.js';
 
 const time = '2026-06-01T12:00:00Z';
 const health = (detail: object) => ({
@@ -10,18 +10,18 @@ const health = (detail: object) => ({
 
 describe('events', () => {
   it('take an empty one as a request to run now', () => {
-    expect([triggerOf({}), triggerOf(null)]).toEqual([{ kind: 'now' }, { kind: 'now' }]);
+    expect([parseEvent({}), parseEvent(null)]).toEqual([{ kind: 'now' }, { kind: 'now' }]);
   });
 
   it('give a spot instance two minutes from the warning, however late it arrives', () => {
     const event = { 'detail-type': 'EC2 Spot Instance Interruption Warning', time, detail: { 'instance-id': 'i-1' } };
-    expect(triggerOf(event)).toMatchObject({ interruptions: [{ reclaimAtMs: Date.parse('2026-06-01T12:02:00Z') }] });
+    expect(parseEvent(event)).toMatchObject({ interruptions: [{ reclaimAtMs: Date.parse('2026-06-01T12:02:00Z') }] });
   });
 
   it('take every instance of a maintenance event, and no other resource', () => {
     const affectedEntities = ['i-1', 'h-2', 'i-3'].map((entityValue) => ({ entityValue }));
     const reclaimAtMs = Date.parse('2026-06-15T08:00:00Z');
-    expect(triggerOf(health({ affectedEntities }))).toMatchObject({
+    expect(parseEvent(health({ affectedEntities }))).toMatchObject({
       interruptions: [
         { instanceId: 'i-1', reclaimAtMs },
         { instanceId: 'i-3', reclaimAtMs },
@@ -34,11 +34,13 @@ describe('events', () => {
     health({ affectedEntities: [{ entityValue: 'i-1', status: 'RESOLVED' }] }),
     { 'detail-type': 'EC2 Instance State-change Notification', time },
   ])('pass over what asks for nothing', (event) => {
-    expect(triggerOf(event)).toEqual({ kind: 'nothing' });
+    expect(parseEvent(event)).toEqual({ kind: 'nothing' });
   });
 
   it('name the field that is missing or wrong', () => {
-    expect(() => triggerOf({ 'detail-type': 'EC2 Instance Rebalance Recommendation', time })).toThrow('no instance-id');
-    expect(() => triggerOf({ 'detail-type': 'Scheduled Event', time: 'noon' })).toThrow('time is not a time');
+    expect(() => parseEvent({ 'detail-type': 'EC2 Instance Rebalance Recommendation', time })).toThrow(
+      'no instance-id',
+    );
+    expect(() => parseEvent({ 'detail-type': 'Scheduled Event', time: 'noon' })).toThrow('time is not a time');
   });
 });

@@ -1,33 +1,33 @@
 import { needsEviction, podKey } from '../../model/pod.js';
-import { blockersOf } from '../../planning/scale-down/blockers.js';
+import { blockersOf } from '../../policy/drain-rules/all.js';
 import { blockedBy, findPodInFlight, isLasting, readRules } from '../checks.js';
 import type { Drain, Progress } from '../drain.js';
-import { bearRefusal } from '../refusal.js';
+import { waitOutRefusal } from '../refusal.js';
 import { awaitRoom } from '../room.js';
-import { newcomers, type Scene } from '../scene.js';
+import { newcomers, type LiveNodeState } from '../node-state.js';
 
 /** The plan was made from an older read, of a node that was still open. Nothing is evicted until it holds afresh. */
-export async function checkStage(drain: Drain, scene: Scene): Promise<Progress> {
+export async function checkStage(drain: Drain, nodeState: LiveNodeState): Promise<Progress> {
   const { context, record } = drain;
-  const uidsOf = ({ holding }: Scene): string[] => holding.map(({ uid }) => uid);
-  const toEvict = scene.holding.filter(needsEviction);
-  const noRoom = scene.isStopped ? undefined : await awaitRoom(drain, toEvict);
+  const uidsOf = ({ holding }: LiveNodeState): string[] => holding.map(({ uid }) => uid);
+  const toEvict = nodeState.holding.filter(needsEviction);
+  const noRoom = nodeState.isStopped ? undefined : await awaitRoom(drain, toEvict);
   if (noRoom) return noRoom;
-  if (drain.isForced) return drain.enter('evict', { podUids: uidsOf(scene) });
+  if (drain.isForced) return drain.enter('evict', { podUids: uidsOf(nodeState) });
 
   const waitMs = record.stageStartedAtMs + context.settings.nodeDeleteDelayAfterTaintMs - drain.nowMs;
   if (waitMs > 0) return { waitMs, reason: 'TaintSettling', message: 'The scheduler is given time to see the taint.' };
 
-  const inFlight = await findPodInFlight(context, scene.node.name);
+  const inFlight = await findPodInFlight(context, nodeState.node.name);
   if (inFlight) return drain.cancel(inFlight);
   const blockers = blockersOf(toEvict, await readRules(context, toEvict));
   const lasting = blockers.find(isLasting);
   if (lasting) return drain.cancel(blockedBy(lasting, false));
-  const [newcomer] = newcomers(record, scene);
+  const [newcomer] = newcomers(record, nodeState);
   if (newcomer) {
     const message = `${podKey(newcomer)} reached the node before the taint did.`;
     return drain.cancel({ reason: 'NewWorkload', message, pod: podKey(newcomer), isFailure: false });
   }
-  if (blockers[0]) return bearRefusal(drain, blockers[0], false);
-  return drain.enter('evict', { podUids: uidsOf(scene), refusedSinceMs: undefined });
+  if (blockers[0]) return waitOutRefusal(drain, blockers[0], false);
+  return drain.enter('evict', { podUids: uidsOf(nodeState), refusedSinceMs: undefined });
 }

@@ -2,10 +2,10 @@ import { isFinished, isPastDeadline, isTerminating } from '../../model/pod.js';
 import type { Drain, Progress } from '../drain.js';
 import { evictPods, INTERRUPTED } from '../evictions.js';
 import { waitForPods } from '../pacing.js';
-import type { Scene } from '../scene.js';
+import type { LiveNodeState } from '../node-state.js';
 
 /** Lets log shippers and the like end cleanly. One that cannot be evicted does not keep the node. */
-export async function daemonsStage(drain: Drain, { pods, isStopped }: Scene): Promise<Progress> {
+export async function daemonsStage(drain: Drain, { pods, isStopped }: LiveNodeState): Promise<Progress> {
   const { daemonUids = [] } = drain.record;
   const left = pods.filter(
     (pod) => daemonUids.includes(pod.uid) && !isFinished(pod) && !isPastDeadline(pod, drain.nowMs),

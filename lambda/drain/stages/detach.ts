@@ -4,12 +4,12 @@ import { SECOND_MS } from '../../model/time.js';
 import { DELAY_DELETION_PREFIX } from '../../model/well-known.js';
 import type { Drain, Progress, Wait } from '../drain.js';
 import { pollMs } from '../pacing.js';
-import type { Scene } from '../scene.js';
+import type { LiveNodeState } from '../node-state.js';
 
 /** What an interruption keeps of its time for the DaemonSet pods. */
 const DAEMONS_TIME_MS = 20 * SECOND_MS;
 
-async function findWait(drain: Drain, { node }: Scene): Promise<Wait | undefined> {
+async function findWait(drain: Drain, { node }: LiveNodeState): Promise<Wait | undefined> {
   const { settings, cluster } = drain.context;
   const { stageStartedAtMs, taintedAtMs = stageStartedAtMs, reclaimAtMs = Infinity } = drain.record;
   const until = (atMs: number): number => Math.min(atMs, reclaimAtMs - DAEMONS_TIME_MS);
@@ -34,14 +34,14 @@ async function findWait(drain: Drain, { node }: Scene): Promise<Wait | undefined
 }
 
 /** The CSI driver and kube-proxy are DaemonSet pods, so they stay until volumes and traffic have left. */
-export async function detachStage(drain: Drain, scene: Scene): Promise<Progress> {
-  const wait = scene.isStopped ? undefined : await findWait(drain, scene);
+export async function detachStage(drain: Drain, nodeState: LiveNodeState): Promise<Progress> {
+  const wait = nodeState.isStopped ? undefined : await findWait(drain, nodeState);
   if (wait) return wait;
   const { daemonSetEvictionForEmptyNodes, daemonSetEvictionForOccupiedNodes } = drain.context.settings;
   const byDefault = drain.record.podUids?.length ? daemonSetEvictionForOccupiedNodes : daemonSetEvictionForEmptyNodes;
   const isToGo = (pod: Pod): boolean =>
     pod.isDaemon && !pod.isMirror && !isFinished(pod) && (pod.wantsDaemonEviction ?? byDefault);
   const daemonUids =
-    drain.record.daemonUids ?? (scene.isStopped ? [] : scene.pods.filter(isToGo).map(({ uid }) => uid));
+    drain.record.daemonUids ?? (nodeState.isStopped ? [] : nodeState.pods.filter(isToGo).map(({ uid }) => uid));
   return drain.enter(daemonUids.length > 0 ? 'daemons' : 'terminate', { daemonUids });
 }

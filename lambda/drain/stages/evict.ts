@@ -1,13 +1,13 @@
 import { isPastDeadline, isTerminating, isWorkload, needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { isoTime } from '../../model/time.js';
-import { blockersOf } from '../../planning/scale-down/blockers.js';
+import { blockersOf } from '../../policy/drain-rules/all.js';
 import { blockedBy, isLasting, readRules } from '../checks.js';
 import type { Drain, Progress } from '../drain.js';
 import { evictPods, INTERRUPTED } from '../evictions.js';
 import { lastCallMs, podsToAwait, wouldComeBack } from '../forced-pods.js';
 import { latestDeadlineMs, LONGEST_POLL_MS, SHORTEST_POLL_MS, waitForPods } from '../pacing.js';
-import { bearRefusal } from '../refusal.js';
-import type { Scene } from '../scene.js';
+import { waitOutRefusal } from '../refusal.js';
+import type { LiveNodeState } from '../node-state.js';
 
 async function evict(drain: Drain, toEvict: readonly Pod[], ending: readonly Pod[]): Promise<Progress> {
   const rules = await readRules(drain.context, drain.isForced ? [] : toEvict);
@@ -29,10 +29,10 @@ async function evict(drain: Drain, toEvict: readonly Pod[], ending: readonly Pod
     refused.every(({ pod }) => rules.budgetsOf(pod).some((budget) => recovering.has(budget)));
   if (ending.length === 0) drain.note({ podsDeadlineMs: undefined });
   const reason = first.outcome === 'refused' ? 'EvictionRefused' : 'EvictionFailed';
-  return bearRefusal(drain, { reason, pod: podKey(first.pod), message: first.message }, isMoving);
+  return waitOutRefusal(drain, { reason, pod: podKey(first.pod), message: first.message }, isMoving);
 }
 
-function moveOn(drain: Drain, { pods }: Scene): Promise<Progress> {
+function moveOn(drain: Drain, { pods }: LiveNodeState): Promise<Progress> {
   const stuck = pods.filter((pod) => isWorkload(pod) && isPastDeadline(pod, drain.nowMs));
   for (const pod of stuck) {
     drain.notify({
@@ -48,9 +48,9 @@ function moveOn(drain: Drain, { pods }: Scene): Promise<Progress> {
   return drain.enter('detach', { overdueAtMs });
 }
 
-export async function evictStage(drain: Drain, scene: Scene): Promise<Progress> {
+export async function evictStage(drain: Drain, nodeState: LiveNodeState): Promise<Progress> {
   const { record, nowMs } = drain;
-  const awaited = podsToAwait(scene.holding, record);
+  const awaited = podsToAwait(nodeState.holding, record);
   const ending = awaited.filter(isTerminating);
   const running = awaited.filter(needsEviction);
   const isDue = (pod: Pod): boolean =>
@@ -62,7 +62,7 @@ export async function evictStage(drain: Drain, scene: Scene): Promise<Progress> 
   if (ending.length > 0) return waitForPods(drain, ending);
 
   const [staying] = running;
-  if (!staying) return moveOn(drain, scene);
+  if (!staying) return moveOn(drain, nodeState);
   const message = wouldComeBack(staying, record)
     ? `${podKey(staying)} tolerates the taint, and would come back if it were evicted.`
     : `${podKey(staying)} is best not evicted, and is left until ${isoTime(lastCallMs(staying, record))}.`;

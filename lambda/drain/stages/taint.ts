@@ -3,9 +3,9 @@ import type { NodeChanges } from '../../model/record.js';
 import { nodeSubject } from '../../reporting/subjects.js';
 import type { Drain, Progress } from '../drain.js';
 import { patchFreshNode } from '../patch-node.js';
-import type { Scene } from '../scene.js';
+import type { LiveNodeState } from '../node-state.js';
 
-export async function taintStage(drain: Drain, { node }: Scene): Promise<Progress> {
+export async function taintStage(drain: Drain, { node }: LiveNodeState): Promise<Progress> {
   const { cluster, settings, reporter } = drain.context;
   let changes: NodeChanges | undefined;
   const isTainted = await patchFreshNode(cluster, node.name, (fresh) => {

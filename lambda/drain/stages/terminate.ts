@@ -1,7 +1,7 @@
 import { withGroup } from '../../context.js';
 import { isActive } from '../../model/group.js';
 import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
-import { ZONE_BALANCE } from '../../planning/scale-down/admission.js';
+import { ZONE_BALANCE } from '../../policy/zone-balance.js';
 import { nodeSubject } from '../../reporting/subjects.js';
 import type { Drain, Progress, Wait } from '../drain.js';
 import { chooseEnding } from '../ending.js';

@@ -7,7 +7,7 @@ import type { Node } from '../../model/node.js';
 import { isOpen, type DeletionRecord } from '../../model/record.js';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../model/time.js';
 import { DELETION_TAINT } from '../../model/well-known.js';
-import { clusterUidOf } from '../../planning/stand-down.js';
+import { clusterUidOf } from '../../policy/stand-down.js';
 import type { StoredRecord } from '../../store/records.js';
 import type { About, Actor } from './actor.js';
 

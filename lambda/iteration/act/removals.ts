@@ -5,7 +5,7 @@ import { deletionTaintValue } from '../../model/node-marks.js';
 import type { CancelledDrain, NodeRemoval, Removal } from '../../model/plan.js';
 import { isWorkload, type Pod } from '../../model/pod.js';
 import { isOpen, isVoluntary, type DeletionRecord } from '../../model/record.js';
-import { clusterUidOf } from '../../planning/stand-down.js';
+import { clusterUidOf } from '../../policy/stand-down.js';
 import { removalEntry } from '../../reporting/decisions.js';
 import type { Actor } from './actor.js';
 

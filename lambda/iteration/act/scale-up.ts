@@ -1,10 +1,10 @@
-import { describeError, hasErrorName } from '../../errors.js';
 import { withGroup } from '../../context.js';
-import type { GroupMemory, Purchase } from '../../model/memory.js';
+import { describeError, hasErrorName } from '../../errors.js';
+import type { GroupMemory, PodScaleUp } from '../../model/memory.js';
 import type { ScaleUp } from '../../model/plan.js';
 import { podKey, type Pod } from '../../model/pod.js';
-import { boundsOf } from '../../planning/survey/groups.js';
-import { nextBackoff } from '../../planning/survey/launches.js';
+import { nextBackoff } from '../../planning/state/launches.js';
+import { boundsOf } from '../../policy/bounds.js';
 import { scaleUpEntry } from '../../reporting/decisions.js';
 import { podSubject } from '../../reporting/subjects.js';
 import type { Actor } from './actor.js';
@@ -15,8 +15,8 @@ function rememberGroup(actor: Actor, name: string, change: (memory: GroupMemory)
   if (memory) actor.memory = { ...actor.memory, groups: { ...groups, [name]: { ...memory, ...change(memory) } } };
 }
 
-function rememberPurchases(actor: Actor, group: string, pods: readonly Pod[]): void {
-  const purchases: Record<string, Purchase> = { ...actor.memory.purchases };
+function rememberPodScaleUps(actor: Actor, group: string, pods: readonly Pod[]): void {
+  const purchases: Record<string, PodScaleUp> = { ...actor.memory.purchases };
   for (const { uid } of pods) {
     purchases[uid] = { group, atMs: actor.nowMs, futileCounts: purchases[uid]?.futileCounts ?? {} };
   }
@@ -31,7 +31,7 @@ function recordScaleUp(actor: Actor, planned: ScaleUp, maxSize: number): void {
     (pod) => pod.nodeName === undefined && keys.has(podKey(pod)),
   );
   rememberGroup(actor, group, () => ({ desiredCapacity: to, scaledUpAtMs: actor.nowMs }));
-  rememberPurchases(actor, group, pods);
+  rememberPodScaleUps(actor, group, pods);
 
   reporter.notify(scaleUpEntry(planned));
   const message = `${group} grows from ${from} to ${to} (max: ${maxSize}).`;

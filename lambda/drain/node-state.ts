@@ -1,0 +1,61 @@
+import { hasTaint } from '../model/node-marks.js';
+import type { Node } from '../model/node.js';
+import { isPastDeadline, isTerminating, isWorkload, podKey, type Pod } from '../model/pod.js';
+import { isVoluntary, type Cancellation, type DeletionRecord } from '../model/record.js';
+import { DELETION_TAINT, SCALE_DOWN_DISABLED_ANNOTATION } from '../model/well-known.js';
+import type { Drain, Progress } from './drain.js';
+import { readMachineState } from './instance.js';
+
+/** The node and its pods, freshly read. */
+export interface LiveNodeState {
+  readonly node: Node;
+  readonly pods: readonly Pod[];
+  /** EC2 says that nothing runs there, so no pod is waited for. */
+  readonly isStopped: boolean;
+  /** The pods under which the instance may not be terminated. */
+  readonly holding: readonly Pod[];
+}
+
+export type Inspection = { readonly nodeState: LiveNodeState } | { readonly progress: Progress };
+
+export function newcomers({ podUids }: DeletionRecord, { holding }: LiveNodeState): Pod[] {
+  return podUids ? holding.filter(({ uid }) => !podUids.includes(uid)) : [];
+}
+
+function objectionTo(record: DeletionRecord, nodeState: LiveNodeState): Cancellation | undefined {
+  const { stage, cause } = record;
+  if (stage !== 'taint' && !hasTaint(nodeState.node, DELETION_TAINT)) {
+    return { reason: 'TaintRemoved', message: 'Someone removed the deletion taint.', isFailure: true };
+  }
+  if (isVoluntary(cause) && nodeState.node.annotations[SCALE_DOWN_DISABLED_ANNOTATION] === 'true') {
+    const message = `The node is annotated ${SCALE_DOWN_DISABLED_ANNOTATION}.`;
+    return { reason: 'ScaleDownDisabledAnnotation', message, isFailure: false };
+  }
+  const [newcomer] = newcomers(record, nodeState);
+  // Until the check, a new pod has only won a race with the taint. The check deals with it.
+  if (!newcomer || stage === 'taint' || stage === 'check') return undefined;
+  const message = `${podKey(newcomer)} started on the node in spite of its taint.`;
+  return { reason: 'NewWorkload', message, pod: podKey(newcomer), isFailure: true };
+}
+
+/** Reads the node afresh. Where that shows that the stage cannot go on, it ends the drain or takes it back. */
+export async function inspectNode(drain: Drain, known: NonNullable<DeletionRecord['node']>): Promise<Inspection> {
+  const { cluster } = drain.context;
+  const node = await cluster.readNode(known.name);
+  if (node?.uid !== known.uid) {
+    if (drain.isForced) return { progress: await drain.enter('terminate', { node: undefined }) };
+    const message = 'The Node was deleted, so what runs on the instance is unknown.';
+    return { progress: await drain.cancel({ reason: 'NodeGone', message, isFailure: false }) };
+  }
+  const isStopped = !node.conditions.includes('Ready') && (await readMachineState(drain)) === 'stopped';
+  const pods = await cluster.listPodsOn(node.name);
+  const hasEnded = (pod: Pod): boolean => isPastDeadline(pod, drain.nowMs) || (isStopped && isTerminating(pod));
+  const nodeState = { node, pods, isStopped, holding: pods.filter((pod) => isWorkload(pod) && !hasEnded(pod)) };
+
+  if (drain.isForced) {
+    const hasLostTaint = drain.record.stage !== 'taint' && !hasTaint(node, DELETION_TAINT);
+    return hasLostTaint ? { progress: await drain.enter('taint') } : { nodeState };
+  }
+  const objection = objectionTo(drain.record, nodeState);
+  return objection ? { progress: await drain.cancel(objection) } : { nodeState };
+}

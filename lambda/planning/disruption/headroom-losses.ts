@@ -1,0 +1,46 @@
+import { finding, type Finding } from '../../model/finding.js';
+import type { GroupMemory, HeadroomLoss } from '../../model/memory.js';
+import type { ScaleUp } from '../../model/plan.js';
+import type { DeletionRecord } from '../../model/record.js';
+import { HOUR_MS, isoTime, MINUTE_MS } from '../../model/time.js';
+import type { ClusterState } from '../state/cluster-state.js';
+
+const FIRST_REST_MS = 30 * MINUTE_MS;
+const LONGEST_REST_MS = 12 * HOUR_MS;
+/** Headroom that is bought this soon after a drain is put down to that drain. */
+const AFTERMATH_MS = 5 * MINUTE_MS;
+
+function restMs({ count }: HeadroomLoss): number {
+  return Math.min(FIRST_REST_MS * 3 ** (count - 1), LONGEST_REST_MS);
+}
+
+function movedPodsToSave(record: DeletionRecord, nowMs: number): boolean {
+  const { cause, podUids = [] } = record.earlierDrain ?? record;
+  const isToSave = cause === 'unneeded' || cause === 'cheaper' || cause === 'preferred-group';
+  return isToSave && podUids.length > 0 && nowMs - (record.closedAtMs ?? Infinity) < AFTERMATH_MS;
+}
+
+/**
+ * The scheduler can send evicted pods into headroom in ways that no plan foresees. Buying it back and draining again
+ * would never end, so the groups on both sides remember it. Answers with each group's memory.
+ */
+export function noteHeadroomLosses(cluster: ClusterState, scaleUps: readonly ScaleUp[]): Record<string, GroupMemory> {
+  const { nowMs } = cluster;
+  const refilled = scaleUps.filter(({ reason }) => reason === 'Headroom');
+  const drains = cluster.snapshot.records.filter((record) => movedPodsToSave(record, nowMs));
+  const involved = refilled.length > 0 && drains.length > 0 ? [...refilled, ...drains].map(({ group }) => group) : [];
+  const next = (name: string, earlier: HeadroomLoss | undefined): HeadroomLoss | undefined => {
+    const recent = earlier && nowMs < earlier.atMs + 2 * restMs(earlier) + HOUR_MS ? earlier : undefined;
+    const isNew = involved.includes(name) && !restAfterLoss(recent, nowMs);
+    return isNew ? { atMs: nowMs, count: (recent?.count ?? 0) + 1 } : recent;
+  };
+  return Object.fromEntries(
+    cluster.groups.map(({ name, memory }) => [name, { ...memory, headroomLoss: next(name, memory.headroomLoss) }]),
+  );
+}
+
+export function restAfterLoss(loss: HeadroomLoss | undefined, nowMs: number): Finding | undefined {
+  if (!loss || nowMs >= loss.atMs + restMs(loss)) return undefined;
+  const message = `Pods from a recent drain took up headroom, so none are moved until ${isoTime(loss.atMs + restMs(loss))}.`;
+  return finding('HeadroomLost', message, 'Wait, or lower the headroom.');
+}

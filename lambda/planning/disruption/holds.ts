@@ -1,0 +1,108 @@
+import { finding, type Finding } from '../../model/finding.js';
+import { isInService } from '../../model/group.js';
+import type { Blocker } from '../../model/plan.js';
+import { isJob, needsEviction, podKey } from '../../model/pod.js';
+import { leftAloneUntilMs, type DeletionRecord } from '../../model/record.js';
+import { isoTime, MINUTE_MS } from '../../model/time.js';
+import { WAITS_FOR_COMPLETION } from '../../policy/drain-rules/annotation.js';
+import { SAFE_TO_EVICT } from '../../policy/drain-rules/rule.js';
+import { paused } from '../../policy/stand-down.js';
+import { isWindowOpen } from '../../policy/windows.js';
+import { clusterUnhealthy, unreadGroup } from '../provisioning/availability.js';
+import { mayLookAhead } from '../provisioning/look-ahead.js';
+import type { ClusterState } from '../state/cluster-state.js';
+import type { GroupView, ManagedNode } from '../state/views.js';
+import { restAfterLoss } from './headroom-losses.js';
+
+export const WAIT = 'Wait.';
+
+function present(holds: readonly (Finding | false | undefined)[]): Finding[] {
+  return holds.filter((hold) => hold !== false && hold !== undefined);
+}
+
+/** While one of these lasts the node does not count as unneeded, and its timer does not run. */
+export function standingHolds(managed: ManagedNode, view: GroupView, cluster: ClusterState): Finding[] {
+  const { settings, nowMs } = cluster;
+  const { group, rollout } = view;
+  const { record, instance } = managed;
+  const retryAtMs = leftAloneUntilMs(record);
+  return present([
+    !settings.scaleDownEnabled && finding('ScaleDownDisabled', 'Scale-down is off.', 'Set --scale-down-enabled=true.'),
+    !cluster.isHealthy && clusterUnhealthy(cluster),
+    managed.condition === 'unready' &&
+      !settings.scaleDownUnreadyEnabled &&
+      finding('UnreadyRemovalDisabled', 'Unready nodes are not removed.', 'Set --scale-down-unready-enabled=true.'),
+    rollout !== undefined && finding('GroupRolling', `The group is under ${rollout}.`, 'Wait for it to end.'),
+    group.suspendedProcesses.includes('Terminate') &&
+      finding('TerminateSuspended', "The group's Terminate process is suspended.", 'Resume the process.'),
+    !isInService(instance) && finding('NotInService', `The instance is ${instance.lifecycleState}.`, WAIT),
+    managed.isReady && managed.pods.some(needsEviction) && restAfterLoss(view.memory.headroomLoss, nowMs),
+    record?.phase === 'cancelling' && finding('Restoring', 'Its last drain is being undone.', WAIT),
+    nowMs < retryAtMs &&
+      finding(
+        'DrainBackoff',
+        `It is left alone until ${isoTime(retryAtMs)}, because its last drain was given up: ${record?.cancellation?.message ?? ''}`,
+        'Remove that cause.',
+      ),
+  ]);
+}
+
+function cooldowns(view: GroupView, cluster: ClusterState, growing: ReadonlySet<string>): Finding[] {
+  const { settings, nowMs } = cluster;
+  const isInScope = (name: string): boolean => !settings.scaleDownDelayTypeLocal || name === view.name;
+  const groups = cluster.groups.filter(({ name }) => isInScope(name));
+  const records = cluster.snapshot.records.filter(({ group }) => isInScope(group));
+  const latest = (read: (record: DeletionRecord) => number | undefined): number =>
+    Math.max(0, ...records.map((record) => read(record) ?? 0));
+  const cooldown = (event: string, flag: string, atMs: number, delayMs: number): Finding | false =>
+    nowMs < atMs + delayMs &&
+    finding(
+      'Cooldown',
+      `Scale-down rests until ${isoTime(atMs + delayMs)}, after ${event}.`,
+      `Wait, or lower --${flag}.`,
+    );
+
+  const addedAtMs = Math.max(
+    0,
+    ...groups.map(({ name, memory }) => (growing.has(name) ? nowMs : (memory.scaledUpAtMs ?? 0))),
+  );
+  const failedAtMs = latest((record) => (record.cancellation?.isFailure ? record.closedAtMs : 0));
+  const deletedAtMs = latest((record) => record.createdAtMs);
+  return present([
+    cooldown('a scale-up', 'scale-down-delay-after-add', addedAtMs, settings.scaleDownDelayAfterAddMs),
+    cooldown('a removal', 'scale-down-delay-after-delete', deletedAtMs, settings.scaleDownDelayAfterDeleteMs),
+    cooldown('a failed drain', 'scale-down-delay-after-failure', failedAtMs, settings.scaleDownDelayAfterFailureMs),
+  ]);
+}
+
+/** What stops every voluntary drain in the cluster just now. */
+export function clusterHolds({ settings, snapshot, nowMs }: ClusterState): Finding[] {
+  const window = settings.noDisruptionWindows.find((candidate) => isWindowOpen(candidate, nowMs));
+  return present([
+    snapshot.pause?.scope === 'scale-down' && paused(snapshot.pause),
+    window && finding('NoDisruptionWindow', `The window "${window.cron}" allows no voluntary disruption.`, WAIT),
+  ]);
+}
+
+/** What puts off new drains in a group for a while. Unneeded timers run on meanwhile. */
+export function groupHolds(view: GroupView, cluster: ClusterState, growing: ReadonlySet<string>): Finding[] {
+  const { readError } = view.group;
+  return [...(readError === undefined ? [] : [unreadGroup(readError)]), ...cooldowns(view, cluster, growing)];
+}
+
+const CHEAP_TO_REPEAT_MS = 15 * MINUTE_MS;
+
+const JOB_IN_PROGRESS = finding(
+  WAITS_FOR_COMPLETION,
+  'It is a Job under way, and would start again from nothing.',
+  `Wait for the pod to finish, or annotate it ${SAFE_TO_EVICT}: "true".`,
+);
+
+/** Paying for a Job's work twice costs more than taking its node early saves. */
+export function jobsWorthFinishing(cluster: ClusterState, { pods, isReady }: ManagedNode): Blocker[] {
+  if (!isReady || !mayLookAhead(cluster)) return [];
+  return pods
+    .filter((pod) => isJob(pod) && needsEviction(pod) && pod.safeToEvict === undefined)
+    .filter(({ createdAtMs }) => cluster.nowMs - createdAtMs > CHEAP_TO_REPEAT_MS)
+    .map((pod) => ({ pod: podKey(pod), ...JOB_IN_PROGRESS }));
+}

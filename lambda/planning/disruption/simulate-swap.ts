@@ -1,0 +1,46 @@
+import type { Pod } from '../../model/pod.js';
+import type { PlanState } from '../state/plan-state.js';
+import { relocate } from './simulate.js';
+import { groupEquivalentPods, withGroups, type PodEquivalenceGroup } from '../provisioning/pod-groups.js';
+import type { ResourceQuotas } from '../state/quotas.js';
+import type { NewNode, Packing } from '../provisioning/packing.js';
+import type { ScalableGroup, ManagedNode } from '../state/views.js';
+
+export type Packer = (
+  state: PlanState,
+  quotas: ResourceQuotas,
+  podGroups: readonly PodEquivalenceGroup[],
+  groups: readonly ScalableGroup[],
+) => Packing;
+
+/**
+ * Plays a swap on the board and the ledger, and answers with the nodes to buy for it, if it can be done. Unless
+ * it fills gaps in other nodes, every pod goes to a new one.
+ */
+export function playSwap(
+  state: PlanState,
+  quotas: ResourceQuotas,
+  managedNodes: readonly ManagedNode[],
+  groups: readonly ScalableGroup[],
+  packer: Packer,
+  { fillsGaps } = { fillsGaps: true },
+): NewNode[] | undefined {
+  for (const { node } of managedNodes) state.close(node.name);
+  const unschedulable: Pod[] = managedNodes.flatMap(({ node }) =>
+    relocate(state, node.name, state.podsToMove(node.name), (pod) =>
+      fillsGaps ? state.placeAnywhere(pod) : undefined,
+    ),
+  );
+  const ownGroups = groups.filter(({ name }) => managedNodes.every(({ groupName }) => groupName === name));
+  let rest: readonly PodEquivalenceGroup[] = groupEquivalentPods(state, unschedulable).map((podGroup) =>
+    withGroups(state, podGroup, state.headroomPools.has(podGroup.sample) ? ownGroups : groups),
+  );
+  const nodes: NewNode[] = [];
+  while (rest.length > 0) {
+    const packing = packer(state, quotas, rest, groups);
+    if (packing.nodes.length === 0) return undefined;
+    nodes.push(...packing.nodes);
+    rest = packing.rest;
+  }
+  return nodes;
+}

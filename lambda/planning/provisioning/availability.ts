@@ -1,0 +1,41 @@
+import { counted, finding, type Finding } from '../../model/finding.js';
+import { isoTime } from '../../model/time.js';
+import type { ClusterState } from '../state/cluster-state.js';
+import { isScalable, type ScalableGroup, type GroupView } from '../state/views.js';
+
+export function clusterUnhealthy({ counts }: ClusterState): Finding {
+  const message = `The cluster has ${counted(counts.unready, 'unready node')}, so scaling is stopped in both directions.`;
+  return finding('ClusterUnhealthy', message, 'Repair or remove the unready nodes.');
+}
+
+export function unreadGroup(readError: string): Finding {
+  return finding('GroupUnreadable', `The group could not be read: ${readError}`, 'Run `ebbtide doctor`.');
+}
+
+export function unknownTemplate({ group }: GroupView): Finding {
+  const message = group.missing ?? 'Nothing says what a new node of the group would be.';
+  return finding('TemplateUnknown', message, 'Supply the missing piece.');
+}
+
+/** Why the group may not grow now, whatever the pod and the limits. */
+export function unavailability(view: GroupView, cluster: ClusterState): Finding | undefined {
+  const { group, backoff, launchFailure } = view;
+  if (!cluster.isHealthy) return clusterUnhealthy(cluster);
+  if (!cluster.settings.scaleUpFromZero && cluster.counts.ready === 0) {
+    return finding('NoReadyNode', 'The cluster has no ready node.', 'Set --scale-up-from-zero=true.');
+  }
+  if (group.readError !== undefined) return unreadGroup(group.readError);
+  if (!view.template) return unknownTemplate(view);
+  if (group.suspendedProcesses.includes('Launch')) {
+    return finding('LaunchSuspended', "The group's Launch process is suspended.", 'Resume the process.');
+  }
+  const remedy = 'Fix what AWS reports, or add a group of other instance types.';
+  if (backoff) return finding('Backoff', `Backed off until ${isoTime(backoff.untilMs)}: ${backoff.message}`, remedy);
+  if (launchFailure !== undefined) return finding('Backoff', `Launches are failing: ${launchFailure}`, remedy);
+  if (view.isHealthy) return undefined;
+  return finding('GroupUnhealthy', `The group has ${counted(view.counts.unready, 'unready node')}.`, 'Repair them.');
+}
+
+export function availableGroups(cluster: ClusterState): ScalableGroup[] {
+  return cluster.groups.filter(isScalable).filter((group) => unavailability(group, cluster) === undefined);
+}

@@ -1,0 +1,106 @@
+import { minBy, sumBy } from '../../model/collections.js';
+import type { PlanState } from '../state/plan-state.js';
+import type { ResourceQuotas } from '../state/quotas.js';
+import type { ScalableGroup } from '../state/views.js';
+import { pack, type NewNode, type Packing } from './packing.js';
+import { sizeOf, type PodEquivalenceGroup } from './pod-groups.js';
+
+/** Playing every choice out to the end costs the square of the nodes and of the groups, so only the tail gets it. */
+const MAX_NODES_PLAYED_OUT = 6;
+const MAX_CHOICES_PLAYED_OUT = 5;
+
+/** Lets pods that request nothing still count for something. */
+const POD_SLOT_SIZE = 0.01;
+
+interface Choice {
+  readonly group: ScalableGroup;
+  readonly size: number;
+  readonly dollarsPerSize: number;
+}
+
+export function dollarsPerHourOf(nodes: readonly NewNode[]): number {
+  return sumBy(nodes, ({ group }) => group.template.dollarsPerHour ?? Infinity);
+}
+
+function sizeLeft(podGroups: readonly PodEquivalenceGroup[]): number {
+  return sumBy(podGroups, ({ sample, pods }) => pods.length * (sizeOf(sample) + POD_SLOT_SIZE));
+}
+
+/** One filled node of each group that can take the hardest pod, best value first. */
+function choicesFor(
+  state: PlanState,
+  quotas: ResourceQuotas,
+  podGroups: readonly PodEquivalenceGroup[],
+  groups: readonly ScalableGroup[],
+): Choice[] {
+  for (const [index, hardest] of podGroups.entries()) {
+    const choices = groups.flatMap((group) => {
+      if (!hardest.groups.has(group)) return [];
+      const { nodes } = state.tryOut(() => pack(state, quotas.fork(), podGroups.slice(index), [group], 1));
+      const pods = nodes[0]?.pods ?? [];
+      if (pods[0] !== hardest.pods[0]) return [];
+      const size = sumBy(pods, (pod) => sizeOf(pod) + POD_SLOT_SIZE);
+      return [{ group, size, dollarsPerSize: dollarsPerHourOf(nodes) / size }];
+    });
+    if (choices.length === 0) continue;
+    // Among equals the smaller node wastes less later, and the smaller group keeps the zones even.
+    return choices.sort(
+      (a, b) =>
+        Math.round((a.dollarsPerSize - b.dollarsPerSize) * 1e9) ||
+        a.size - b.size ||
+        quotas.desiredCapacity(a.group) - quotas.desiredCapacity(b.group),
+    );
+  }
+  return [];
+}
+
+/** The cost of a node of `first` and then of the best value each time, or of one last node for all that is left. */
+function playOut(
+  state: PlanState,
+  quotas: ResourceQuotas,
+  podGroups: readonly PodEquivalenceGroup[],
+  first: ScalableGroup,
+  groups: readonly ScalableGroup[],
+): number {
+  const { nodes, rest } = pack(state, quotas, podGroups, [first], 1);
+  const choices = choicesFor(state, quotas, rest, groups);
+  const [best] = choices;
+  const left = sizeLeft(rest);
+  // A choice that strands pods at some limit must not win by buying less.
+  if (!best) return dollarsPerHourOf(nodes) + 1e6 * left;
+  const lastNodes = choices
+    .filter(({ size }) => size > left - POD_SLOT_SIZE / 2)
+    .map((last) => last.size * last.dollarsPerSize);
+  return dollarsPerHourOf(nodes) + Math.min(playOut(state, quotas, rest, best.group, groups), ...lastNodes);
+}
+
+/** Buys the next node, or run of like nodes, of the cheapest mix of the priced groups. */
+export function packCheapest(
+  state: PlanState,
+  quotas: ResourceQuotas,
+  largestFirst: readonly PodEquivalenceGroup[],
+  groups: readonly ScalableGroup[],
+): Packing {
+  // Pods with few groups go first: the room that they leave on those nodes is then free for the others.
+  const podGroups = largestFirst.toSorted((a, b) => a.groups.size - b.groups.size);
+  const choices = choicesFor(state, quotas, podGroups, groups);
+  const [best] = choices;
+  if (!best) return { nodes: [], rest: largestFirst };
+
+  const nodesLeft = sizeLeft(podGroups) / best.size;
+  if (nodesLeft > MAX_NODES_PLAYED_OUT) {
+    const alike = Math.min(
+      nodesLeft - MAX_NODES_PLAYED_OUT,
+      ((podGroups[0] && sizeLeft([podGroups[0]])) ?? 0) / best.size,
+    );
+    return pack(state, quotas, podGroups, [best.group], Math.max(1, Math.floor(alike / 2)));
+  }
+  const distinct = choices.filter(
+    (choice, index) =>
+      choice.size !== choices[index - 1]?.size || choice.dollarsPerSize !== choices[index - 1]?.dollarsPerSize,
+  );
+  const cheapest = minBy(distinct.slice(0, MAX_CHOICES_PLAYED_OUT), ({ group }) =>
+    Math.round(1e9 * state.tryOut(() => playOut(state, quotas.fork(), podGroups, group, groups))),
+  );
+  return pack(state, quotas, podGroups, [(cheapest ?? best).group], 1);
+}

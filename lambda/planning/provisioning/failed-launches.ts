@@ -1,0 +1,57 @@
+import { counted } from '../../model/finding.js';
+import { launchedUnits, type Instance } from '../../model/group.js';
+import type { Removal, Withdrawal } from '../../model/plan.js';
+import { isOpen, leftAloneUntilMs, removalIdOf } from '../../model/record.js';
+import type { ClusterState } from '../state/cluster-state.js';
+import { departingUnits } from '../state/minimums.js';
+import type { GroupView } from '../state/views.js';
+
+/** If Nodes were being matched wrongly, this bounds the harm that one iteration can do. */
+const MAX_UNREGISTERED_REMOVALS = 5;
+
+export function planWithdrawals(cluster: ClusterState): Withdrawal[] {
+  return cluster.groups.flatMap((view) => {
+    const { name, group, launchFailure } = view;
+    const to = Math.max(launchedUnits(group), view.minSize + departingUnits(view, cluster));
+    if (launchFailure === undefined || to >= group.desiredCapacity) return [];
+    const message = `${counted(group.desiredCapacity - to, 'unit')} of ${name} could not be launched: ${launchFailure}`;
+    return [{ group: name, from: group.desiredCapacity, to, message }];
+  });
+}
+
+/** True only when Ebbtide watched the instance from its start, and so knows that it never had a Node. */
+export function neverRegistered(instance: Instance, group: GroupView, cluster: ClusterState): boolean {
+  const memory = cluster.instanceMemory[instance.id];
+  const launchedAtMs = cluster.snapshot.machines[instance.id]?.launchedAtMs;
+  if (!memory || memory.hadNode || launchedAtMs === undefined) return false;
+  const allowedMs = group.options.maxNodeProvisionTimeMs;
+  const mayBeItsNode = cluster.snapshot.cluster.nodes.some(
+    ({ name, instanceId, createdAtMs }) =>
+      instanceId === undefined && !name.startsWith('fargate-') && Math.abs(createdAtMs - launchedAtMs) < allowedMs,
+  );
+  return memory.firstSeenAtMs - launchedAtMs < allowedMs && !mayBeItsNode;
+}
+
+export function planUnregisteredRemovals(cluster: ClusterState): Removal[] {
+  const { nowMs } = cluster;
+  const removals: Removal[] = [];
+  for (const group of cluster.groups) {
+    if (group.lost.length === 0 || group.group.readError !== undefined) continue;
+    let spareUnits = group.group.desiredCapacity - departingUnits(group, cluster) - group.minSize;
+    for (const instance of group.lost) {
+      const record = cluster.recordByInstance.get(instance.id);
+      const isTaken = record && (isOpen(record) || record.phase === 'done' || nowMs < leftAloneUntilMs(record));
+      const isDue = cluster.instanceMemory[instance.id]?.timedOut && neverRegistered(instance, group, cluster);
+      if (isTaken || !isDue || instance.weight > spareUnits) continue;
+      spareUnits -= instance.weight;
+      removals.push({
+        instanceId: instance.id,
+        group: group.name,
+        removalId: removalIdOf(instance.id, nowMs),
+        cause: 'unregistered',
+        message: `${instance.id} never joined the cluster.`,
+      });
+    }
+  }
+  return removals.slice(0, MAX_UNREGISTERED_REMOVALS);
+}

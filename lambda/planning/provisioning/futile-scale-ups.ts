@@ -1,0 +1,47 @@
+import type { Instance } from '../../model/group.js';
+import type { PodScaleUp } from '../../model/memory.js';
+import { isWorkload, type Pod } from '../../model/pod.js';
+import type { PlanState } from '../state/plan-state.js';
+import { templateIn } from '../state/upcoming.js';
+
+export const MAX_FUTILE_SCALE_UPS = 3;
+
+/**
+ * A node that the pod lost to other pods was still of use. One that stays empty was not, and neither were nodes that
+ * cannot suit it, which shows as soon as their zone is known.
+ */
+function wasFutile({ cluster, simulation }: PlanState, pod: Pod, scaleUp: PodScaleUp): boolean {
+  const group = cluster.groupByName.get(scaleUp.group);
+  if (!group) return false;
+  const isNew = ({ id }: Instance): boolean => (cluster.instanceMemory[id]?.firstSeenAtMs ?? 0) > scaleUp.atMs;
+  const managedNodes = group.managedNodes.filter(({ instance }) => isNew(instance));
+  if (managedNodes.some(({ condition, pods }) => condition === 'ready' && !pods.some(isWorkload))) return true;
+  const nodes = [
+    ...managedNodes.map(({ node }) => simulation.node(node.name)),
+    ...group.booting.filter(isNew).flatMap(({ zone }) => templateIn(group, zone)?.node ?? []),
+  ];
+  return nodes.length > 0 && !nodes.some((node) => simulation.suits(pod, node));
+}
+
+/** Keeps the purchases of pods that are still unbound, and counts those that left a pod `homeless`. */
+export function reviewScaleUps(state: PlanState, unschedulable: ReadonlySet<Pod>): Record<string, PodScaleUp> {
+  const { memory, settings, nowMs, podsByNode } = state.cluster;
+  const purchases: Record<string, PodScaleUp> = {};
+  for (const pod of podsByNode.get(undefined) ?? []) {
+    const scaleUp = memory.purchases[pod.uid];
+    if (!scaleUp || nowMs - scaleUp.atMs > settings.nodeGroupBackoffResetTimeoutMs) continue;
+    const { group, futileCounts } = scaleUp;
+    purchases[pod.uid] =
+      !scaleUp.isCounted && unschedulable.has(pod) && wasFutile(state, pod, scaleUp)
+        ? { ...scaleUp, isCounted: true, futileCounts: { ...futileCounts, [group]: (futileCounts[group] ?? 0) + 1 } }
+        : scaleUp;
+  }
+  return purchases;
+}
+
+export function exhaustedGroups(scaleUp: PodScaleUp | undefined): string[] {
+  if (!scaleUp) return [];
+  return Object.entries(scaleUp.futileCounts).flatMap(([group, count]) =>
+    count >= MAX_FUTILE_SCALE_UPS ? [group] : [],
+  );
+}

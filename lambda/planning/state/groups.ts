@@ -1,0 +1,109 @@
+import { formatDuration } from '../../model/duration.js';
+import { unmetUnits, type Group, type Instance } from '../../model/group.js';
+import type { GroupMemory, InstanceMemory, LearnedTemplate } from '../../model/memory.js';
+import { boundsOf } from '../../policy/bounds.js';
+import { parseGroupTags, type GroupOptions, type GroupTags } from '../../policy/group-tags.js';
+import { isWindowOpen } from '../../policy/windows.js';
+import { countNodes, isHealthy } from './health.js';
+import type { PlanInput } from './input.js';
+import { failedAttemptOf, launchFailureOf, nextBackoff, trackSize, type Failure } from './launches.js';
+import { viewNode } from './nodes.js';
+import { trackRegistration } from './registration.js';
+import { buildTemplate, type GroupTemplate } from './templates/group-template.js';
+import { chooseSampleNode, learnFrom, worthRemembering } from './templates/sample-node.js';
+import { rolloutOf } from './templates/taints.js';
+import { isManaged, type GroupView, type ManagedNode } from './views.js';
+
+function scheduledMinSize(group: Group, { settings, nowMs }: PlanInput): number {
+  const open = settings.scheduledMinimums.filter(
+    (entry) => entry.group === group.name && isWindowOpen(entry.window, nowMs),
+  );
+  return Math.max(0, ...open.map(({ minSize }) => minSize));
+}
+
+function managedNodesOf(group: Group, tags: GroupTags, options: GroupOptions, input: PlanInput): ManagedNode[] {
+  const views = group.instances.flatMap((instance) => {
+    const node = input.nodeByInstance.get(instance.id);
+    const dollarsPerHour = tags.dollarsPerHour ?? group.dollarsPerHourByType[instance.typeName];
+    return node ? viewNode(node, { group, instance, options, dollarsPerHour }, input) : [];
+  });
+  return views.filter(isManaged);
+}
+
+function registrationFailure(timedOut: readonly Instance[], options: GroupOptions, nowMs: number): Failure | undefined {
+  const [first] = timedOut;
+  if (!first) return undefined;
+  const message = `${first.id} did not join the cluster within ${formatDuration(options.maxNodeProvisionTimeMs)}.`;
+  return { reason: 'NeverRegistered', message, failedAtMs: nowMs };
+}
+
+function templateOf(
+  group: Group,
+  tags: GroupTags,
+  managedNodes: readonly ManagedNode[],
+  input: PlanInput,
+): { template: GroupTemplate | undefined; learned: LearnedTemplate | undefined } {
+  const { settings, attachLimitsByType } = input;
+  const sampleNode = chooseSampleNode(group, managedNodes, settings, input.nowMs);
+  const remembered = input.memory.groups[group.name]?.template;
+  const isCurrent = !group.launch || remembered?.launchKey === group.launch.key;
+  const earlier = isCurrent ? remembered : undefined;
+  const learned = sampleNode ? learnFrom(sampleNode, group, settings) : earlier;
+  const { daemonSets } = input.snapshot.cluster;
+  const template = buildTemplate({
+    group,
+    tags,
+    managedNodes,
+    settings,
+    attachLimitsByType,
+    sampleNode,
+    learned,
+    daemonSets,
+  });
+  return { template, learned: learned && worthRemembering(learned, earlier) };
+}
+
+export function viewGroup(
+  group: Group,
+  input: PlanInput,
+): { view: GroupView; instances: Record<string, InstanceMemory> } {
+  const { settings, nowMs } = input;
+  const tags = parseGroupTags(group.tags);
+  const options: GroupOptions = { ...settings, ...tags.options };
+  const managedNodes = managedNodesOf(group, tags, options, input);
+  const { template, learned } = templateOf(group, tags, managedNodes, input);
+
+  const registration = trackRegistration(group, options.maxNodeProvisionTimeMs, input);
+  const earlier = input.memory.groups[group.name];
+  const sized = trackSize(group, earlier, registration.hasNewInstance, nowMs);
+  const cannotLaunch = group.suspendedProcesses.includes('Launch');
+  const launchFailure = cannotLaunch ? undefined : launchFailureOf(group, sized, options.maxNodeProvisionTimeMs, nowMs);
+  // With no memory of the group, a backoff that may still be running shows only in its activities.
+  const pastFailure = earlier ? undefined : failedAttemptOf(group, nowMs - settings.initialNodeGroupBackoffDurationMs);
+  const failure = launchFailure ?? registrationFailure(registration.timedOut, options, nowMs) ?? pastFailure;
+  const backoff = nextBackoff(sized.backoff, failure, settings, nowMs);
+  const memory: GroupMemory = { ...sized, backoff, template: learned };
+
+  const unlaunchedNodes = launchFailure || cannotLaunch ? 0 : Math.ceil(unmetUnits(group) / (template?.weight ?? 1));
+  const counts = countNodes(managedNodes, registration.booting.length + unlaunchedNodes, registration.lost.length);
+  const view: GroupView = {
+    name: group.name,
+    group,
+    ...boundsOf(group, settings),
+    scheduledMinSize: scheduledMinSize(group, input),
+    options,
+    tagProblems: tags.problems,
+    managedNodes,
+    template,
+    booting: registration.booting,
+    lost: registration.lost,
+    unlaunchedNodes,
+    launchFailure: launchFailure?.message,
+    backoff: backoff && nowMs < backoff.untilMs ? backoff : undefined,
+    rollout: group.rollout ?? managedNodes.flatMap(({ node }) => node.taints.map(rolloutOf)).find(Boolean),
+    counts,
+    isHealthy: isHealthy(counts, settings),
+    memory,
+  };
+  return { view, instances: registration.memory };
+}

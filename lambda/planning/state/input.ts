@@ -1,0 +1,44 @@
+import type { Settings } from '../../config/settings.js';
+import { groupBy } from '../../model/collections.js';
+import type { Memory } from '../../model/memory.js';
+import type { Node } from '../../model/node.js';
+import type { Pod } from '../../model/pod.js';
+import type { DeletionRecord } from '../../model/record.js';
+import type { Snapshot } from '../../model/snapshot.js';
+
+/** The planner's arguments, indexed. */
+export interface PlanInput {
+  readonly snapshot: Snapshot;
+  readonly memory: Memory;
+  readonly settings: Settings;
+  readonly nowMs: number;
+  /** Unbound pods are under `undefined`. */
+  readonly podsByNode: ReadonlyMap<string | undefined, readonly Pod[]>;
+  readonly nodeByInstance: ReadonlyMap<string, Node>;
+  readonly recordByInstance: ReadonlyMap<string, DeletionRecord>;
+  readonly attachLimitsByType: ReadonlyMap<string, Node['attachLimits']>;
+}
+
+export function indexInput(snapshot: Snapshot, memory: Memory, settings: Settings, nowMs: number): PlanInput {
+  const nodeByInstance = new Map<string, Node>();
+  const attachLimitsByType = new Map<string, Node['attachLimits']>();
+  for (const node of snapshot.cluster.nodes) {
+    if (node.instanceId === undefined) continue;
+    const rival = nodeByInstance.get(node.instanceId);
+    if (!rival || rival.createdAtMs < node.createdAtMs) nodeByInstance.set(node.instanceId, node);
+    const typeName = node.labels['node.kubernetes.io/instance-type'];
+    if (typeName !== undefined && !attachLimitsByType.has(typeName) && Object.keys(node.attachLimits).length > 0) {
+      attachLimitsByType.set(typeName, node.attachLimits);
+    }
+  }
+  return {
+    snapshot,
+    memory,
+    settings,
+    nowMs,
+    podsByNode: groupBy(snapshot.cluster.pods, (pod) => pod.nodeName),
+    nodeByInstance,
+    recordByInstance: new Map(snapshot.records.map((record) => [record.instanceId, record])),
+    attachLimitsByType,
+  };
+}

@@ -1,0 +1,57 @@
+import type { Group, Instance } from '../../model/group.js';
+import { asRestored } from '../../model/node-marks.js';
+import type { Node } from '../../model/node.js';
+import type { GroupOptions } from '../../policy/group-tags.js';
+import type { PlanInput } from './input.js';
+import { conditionOf, isBeingRestored, isNodeReady, type NodeFacts } from './node-condition.js';
+import { measureUse } from './utilization.js';
+import type { NodeView } from './views.js';
+
+export interface Membership {
+  readonly group: Group;
+  readonly instance: Instance;
+  readonly options: GroupOptions;
+  readonly dollarsPerHour: number | undefined;
+}
+
+/** A warm-pool instance wakes up under a Node that registered long ago. */
+function startedAtMs(node: Node, { group, instance }: Membership, input: PlanInput): number {
+  if (!group.hasWarmPool) return node.createdAtMs;
+  const firstSeenAtMs = input.memory.instances[instance.id]?.firstSeenAtMs ?? input.nowMs;
+  const groupSeenAtMs = input.memory.groups[group.name]?.firstSeenAtMs ?? input.nowMs;
+  const hasJustWoken = firstSeenAtMs > groupSeenAtMs || instance.lifecycleState.startsWith('Pending');
+  return hasJustWoken ? Math.max(node.createdAtMs, firstSeenAtMs) : node.createdAtMs;
+}
+
+export function viewNode(observed: Node, membership: Membership | undefined, input: PlanInput): NodeView {
+  const { settings, nowMs } = input;
+  const options = membership?.options ?? settings;
+  const latest = input.recordByInstance.get(observed.instanceId ?? '');
+  const record = latest?.node?.uid === observed.uid ? latest : undefined;
+  const node = isBeingRestored(observed, record) ? asRestored(observed) : observed;
+  const type = membership?.group.launch?.options.find((option) => option.type.name === membership.instance.typeName);
+  const facts: NodeFacts = {
+    node,
+    instance: membership?.instance,
+    record,
+    isYoung:
+      nowMs - (membership ? startedAtMs(node, membership, input) : node.createdAtMs) < options.maxNodeStartupTimeMs,
+    expectedDevices: type ? Object.keys(type.type.accelerators) : [],
+  };
+  const pods = input.podsByNode.get(node.name) ?? [];
+  const isReady = isNodeReady(facts, settings);
+  const { utilization, isUnderUsed } = measureUse(node, pods, settings, options, nowMs);
+  return {
+    node,
+    pods,
+    condition: conditionOf(facts, isReady),
+    isReady,
+    utilization,
+    isUnderUsed,
+    record,
+    // Set here, since V8 gives each spread copy with added fields a hidden class of its own, which slows every reader.
+    instance: membership?.instance,
+    groupName: membership?.group.name,
+    dollarsPerHour: membership?.dollarsPerHour,
+  };
+}

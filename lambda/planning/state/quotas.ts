@@ -1,0 +1,121 @@
+import { sumBy } from '../../model/collections.js';
+import { finding, type Finding } from '../../model/finding.js';
+import { launchedUnits } from '../../model/group.js';
+import { amountOf, GIB } from '../../model/resources.js';
+import { isoTime } from '../../model/time.js';
+import type { ClusterState } from './cluster-state.js';
+import type { ZonalTemplate } from './templates/group-template.js';
+import { instancesByZone } from './upcoming.js';
+import { drainEndsAtMs, type GroupView, type ScalableGroup } from './views.js';
+
+interface Totals {
+  nodes: number;
+  cores: number;
+  memoryBytes: number;
+}
+
+interface GroupUsage {
+  readonly baseUnits: number;
+  readonly addedNodes: number;
+  readonly nodesByZone: ReadonlyMap<string, number>;
+}
+
+/** Draining nodes count, since their drains may yet be cancelled. */
+function clusterTotals({ nodes, groups }: ClusterState): Totals {
+  const present = nodes.filter(({ condition }) => condition !== 'parked');
+  const withoutNode = (read: (group: GroupView) => number): number =>
+    sumBy(groups, (group) => (group.counts.unregistered + group.counts.longUnregistered) * read(group));
+  const capacity = (name: string): number => sumBy(present, ({ node }) => amountOf(node.capacity, name));
+  return {
+    nodes: present.length + withoutNode(() => 1),
+    cores: capacity('cpu') / 1000 + withoutNode(({ template }) => template?.cores ?? 0),
+    memoryBytes: capacity('memory') + withoutNode(({ template }) => template?.memoryBytes ?? 0),
+  };
+}
+
+function atMaximum(group: GroupView): Finding {
+  const drains = group.managedNodes
+    .filter(({ condition }) => condition === 'draining')
+    .map((managed) => {
+      const endsAtMs = drainEndsAtMs(managed);
+      return ` The drain of ${managed.node.name} frees a place${endsAtMs === undefined ? '' : ` by ${isoTime(endsAtMs)}`}.`;
+    });
+  const message = `The group is at its maximum of ${String(group.maxSize)}.${drains.slice(0, 3).join('')}`;
+  return finding('MaxSize', message, "Raise the group's maximum.");
+}
+
+/** Counts what a plan buys against the groups' maximums and the cluster's limits. */
+export class ResourceQuotas {
+  private constructor(
+    private readonly cluster: ClusterState,
+    private readonly totals: Totals,
+    private readonly usages: Map<GroupView, GroupUsage>,
+  ) {}
+
+  static open(cluster: ClusterState): ResourceQuotas {
+    const usages = cluster.groups.map((view): [GroupView, GroupUsage] => {
+      // With weights a group can overshoot, and an increase within the overshoot would launch nothing.
+      const isWeighted = view.group.instances.some(({ weight }) => weight > 1);
+      const baseUnits = Math.max(view.group.desiredCapacity, isWeighted ? launchedUnits(view.group) : 0);
+      return [view, { baseUnits, addedNodes: 0, nodesByZone: instancesByZone(view) }];
+    });
+    return new ResourceQuotas(cluster, clusterTotals(cluster), new Map(usages));
+  }
+
+  /** A copy for a trial. */
+  fork(): ResourceQuotas {
+    return new ResourceQuotas(this.cluster, { ...this.totals }, new Map(this.usages));
+  }
+
+  desiredCapacity(group: ScalableGroup): number {
+    const { baseUnits, addedNodes } = this.usage(group);
+    return baseUnits + addedNodes * group.template.weight;
+  }
+
+  /** Auto Scaling launches into the zone with the fewest instances. */
+  likeliestZones(group: ScalableGroup): readonly ZonalTemplate[] {
+    const { zones } = group.template;
+    if (zones.length === 1) return zones;
+    const { nodesByZone } = this.usage(group);
+    return zones.toSorted((a, b) => (nodesByZone.get(a.zone) ?? 0) - (nodesByZone.get(b.zone) ?? 0));
+  }
+
+  /** The limit that one more node would break. */
+  limitOn(group: ScalableGroup): Finding | undefined {
+    const { settings } = this.cluster;
+    const { template } = group;
+    const limit = (flag: string): Finding =>
+      finding('ClusterLimit', `Another node would exceed --${flag}.`, `Raise --${flag}.`);
+    if (this.desiredCapacity(group) + template.weight > group.maxSize) return atMaximum(group);
+    if (settings.maxNodesTotal > 0 && this.totals.nodes >= settings.maxNodesTotal) return limit('max-nodes-total');
+    if (this.totals.cores + template.cores > settings.coresTotal.max) return limit('cores-total');
+    if (this.totals.memoryBytes + template.memoryBytes > settings.memoryTotalGib.max * GIB)
+      return limit('memory-total');
+    const isCapped = settings.maxNodesPerScaleUp > 0 && this.usage(group).addedNodes >= settings.maxNodesPerScaleUp;
+    return isCapped ? limit('max-nodes-per-scaleup') : undefined;
+  }
+
+  /** A count of -1 takes a node back. */
+  add(group: ScalableGroup, zone: string, count: 1 | -1 = 1): void {
+    this.expect(group, zone, count);
+    const usage = this.usage(group);
+    this.usages.set(group, { ...usage, addedNodes: usage.addedNodes + count });
+    this.totals.nodes += count;
+    this.totals.cores += count * group.template.cores;
+    this.totals.memoryBytes += count * group.template.memoryBytes;
+  }
+
+  /** Notes the zone of a launch that is already paid for. */
+  expect(group: ScalableGroup, zone: string, count = 1): void {
+    if (group.template.zones.length === 1) return;
+    const usage = this.usage(group);
+    const nodesByZone = new Map(usage.nodesByZone).set(zone, (usage.nodesByZone.get(zone) ?? 0) + count);
+    this.usages.set(group, { ...usage, nodesByZone });
+  }
+
+  private usage(group: GroupView): GroupUsage {
+    const usage = this.usages.get(group);
+    if (!usage) throw new Error(`The group ${group.name} was not surveyed.`);
+    return usage;
+  }
+}

@@ -1,0 +1,69 @@
+import { counted, finding, type Finding } from '../../model/finding.js';
+import type { Notice } from '../../model/plan.js';
+import { PRICE_TAG } from '../../model/well-known.js';
+import { neverRegistered } from '../provisioning/failed-launches.js';
+import { clusterUnhealthy, unknownTemplate, unreadGroup } from '../provisioning/availability.js';
+import type { Priorities } from '../provisioning/priorities.js';
+import type { ClusterState } from '../state/cluster-state.js';
+import type { GroupView } from '../state/views.js';
+
+function groupFindings(view: GroupView, cluster: ClusterState): Finding[] {
+  const { settings } = cluster;
+  const { group, template } = view;
+  const findings = view.tagProblems.map((problem) => finding('MalformedTag', problem, 'Correct the tag.'));
+  if (group.readError !== undefined) findings.push(unreadGroup(group.readError));
+  else if (!template) findings.push(unknownTemplate(view));
+
+  const usesPrices = settings.expanders.includes('price') || settings.consolidation === 'replace';
+  if (usesPrices && template && template.dollarsPerHour === undefined) {
+    const message = 'The group has no price. It is chosen, by least-waste, only when no priced group can help.';
+    findings.push(finding('NoPrice', message, `Tag it ${PRICE_TAG}.`));
+  }
+  const strays = view.lost.filter(
+    (instance) => !cluster.recordByInstance.has(instance.id) && !neverRegistered(instance, view, cluster),
+  );
+  if (strays[0]) {
+    const message = `${counted(strays.length, 'instance')} with no Node may once have had one, and will be left alone: ${strays[0].id} is one.`;
+    findings.push(finding('InstanceWithoutNode', message, 'Restart its kubelet, or terminate it by hand.'));
+  }
+  return findings;
+}
+
+function clusterFindings(cluster: ClusterState, priorities: Priorities): Finding[] {
+  const { settings, groupByName } = cluster;
+  const named = [
+    ...settings.explicitGroups.map(({ name }) => name),
+    ...[...settings.headroom, ...settings.scheduledMinimums].map(({ group }) => group),
+  ];
+  const findings = [...new Set(named)]
+    .filter((name) => !groupByName.has(name))
+    .map((name) =>
+      finding('UnknownGroup', `The settings name the group ${name}, which was not found.`, 'Correct the name.'),
+    );
+  if (!cluster.isHealthy) findings.push(clusterUnhealthy(cluster));
+  if (priorities.problem !== undefined) {
+    findings.push(
+      finding('PriorityConfigMapInvalid', priorities.problem, 'Correct it. Until then all groups rank alike.'),
+    );
+  }
+  if (cluster.groups.length === 0) {
+    const remedy =
+      'Check the discovery tags. For files, add the output of `aws autoscaling describe-auto-scaling-groups`.';
+    findings.push(finding('NoGroups', 'No Auto Scaling group was found.', remedy));
+  } else if (!cluster.snapshot.cluster.controllers && cluster.snapshot.cluster.pods.length > 0) {
+    const remedy = 'Add the output of `kubectl get replicasets,statefulsets,jobs,replicationcontrollers -A -o json`.';
+    findings.push(
+      finding('ControllersUnknown', "No controllers were given, so every pod's is taken to exist.", remedy),
+    );
+  }
+  return findings;
+}
+
+/** What is wrong with the set-up, as opposed to any one node or pod. */
+export function noticesOf(cluster: ClusterState, priorities: Priorities): Notice[] {
+  const asNotice = (found: Finding, group?: string): Notice => ({ ...found, severity: 'warning', group });
+  return [
+    ...clusterFindings(cluster, priorities).map((found) => asNotice(found)),
+    ...cluster.groups.flatMap((view) => groupFindings(view, cluster).map((found) => asNotice(found, view.name))),
+  ];
+}

@@ -1,0 +1,30 @@
+import { groupBy } from '../../model/collections.js';
+import { counted } from '../../model/finding.js';
+import type { ScaleUp } from '../../model/plan.js';
+import { podKey } from '../../model/pod.js';
+import type { Provisioner } from '../provisioning/provisioner.js';
+
+/** One increase a group, whatever its nodes were bought for. */
+export function scaleUpsOf({ nodes, quotas }: Provisioner): ScaleUp[] {
+  return [...groupBy(nodes.values(), ({ group }) => group)].map(([group, added]) => {
+    const pods = added.flatMap((node) => node.pods.map(podKey));
+    const reason = added[0]?.reason ?? 'PendingPods';
+    const purposes: Record<ScaleUp['reason'], string> = {
+      PendingPods: `for ${counted(pods.length, 'pod')}`,
+      Headroom: 'to keep its headroom',
+      Minimum: 'to reach its minimum',
+      Replacement: 'to replace other nodes',
+    };
+    const { dollarsPerHour } = group.template;
+    return {
+      group: group.name,
+      from: group.group.desiredCapacity,
+      to: quotas.desiredCapacity(group),
+      nodes: added.length,
+      reason,
+      message: `${group.name} gets ${counted(added.length, 'node')} ${purposes[reason]}.`,
+      pods,
+      dollarsPerHour: dollarsPerHour === undefined ? undefined : Number((dollarsPerHour * added.length).toFixed(6)),
+    };
+  });
+}

@@ -1,0 +1,67 @@
+import type { Settings } from '../../config/settings.js';
+import type { Budget, Controller } from '../../model/cluster.js';
+import { groupBy } from '../../model/collections.js';
+import type { Blocker } from '../../model/plan.js';
+import { needsEviction, podKey, type Pod } from '../../model/pod.js';
+import { matchesSelector } from '../../model/selector-match.js';
+import type { Labels } from '../../model/selector.js';
+import { annotationRule } from './annotation.js';
+import { localStorageRule } from './local-storage.js';
+import { budgetRule, overlappingBudgetsRule } from './pdb.js';
+import { controllerRule, notReplicatedRule } from './replication.js';
+import { isExpendable, type Rule, type RuleContext } from './rule.js';
+import { systemPodRule } from './system-pod.js';
+import { unmodelledRule } from './unmodelled.js';
+
+const FOR_EXPENDABLE_PODS: readonly Rule[] = [annotationRule, overlappingBudgetsRule, budgetRule];
+const FOR_CONSENTING_PODS: readonly Rule[] = [...FOR_EXPENDABLE_PODS, controllerRule, unmodelledRule];
+const FOR_OTHER_PODS: readonly Rule[] = [...FOR_CONSENTING_PODS, notReplicatedRule, systemPodRule, localStorageRule];
+
+function rulesFor(pod: Pod, settings: Settings): readonly Rule[] {
+  // Such a pod is never evicted, so nothing else about it matters.
+  if (pod.safeToEvict === 'on-completion') return [annotationRule];
+  if (isExpendable(pod, settings)) return FOR_EXPENDABLE_PODS;
+  return pod.safeToEvict === 'true' ? FOR_CONSENTING_PODS : FOR_OTHER_PODS;
+}
+
+export function ruleContext(
+  budgets: readonly Budget[],
+  controllers: readonly Controller[] | undefined,
+  settings: Settings,
+  nowMs: number,
+): RuleContext {
+  // Replicas share their labels, so each set is matched once.
+  const namespaces = new Map(
+    [...groupBy(budgets, ({ namespace }) => namespace)].map(([namespace, all]) => [
+      namespace,
+      { all, byLabels: new Map<Labels, Budget[]>() },
+    ]),
+  );
+  const budgetsOf = ({ namespace, labels }: Pod): readonly Budget[] => {
+    const entry = namespaces.get(namespace);
+    if (!entry) return [];
+    const matching =
+      entry.byLabels.get(labels) ?? entry.all.filter(({ selector }) => matchesSelector(selector, labels));
+    entry.byLabels.set(labels, matching);
+    return matching;
+  };
+  return {
+    settings,
+    nowMs,
+    budgetsOf,
+    controllers: controllers && groupBy(controllers, ({ name }) => name),
+  };
+}
+
+/** Every reason why any of the pods may not be evicted. */
+export function blockersOf(pods: readonly Pod[], context: RuleContext): Blocker[] {
+  const blockers: Blocker[] = [];
+  for (const pod of pods) {
+    if (!needsEviction(pod)) continue;
+    for (const rule of rulesFor(pod, context.settings)) {
+      const objection = rule(pod, context);
+      if (objection) blockers.push({ pod: podKey(pod), ...objection });
+    }
+  }
+  return blockers;
+}

@@ -1,0 +1,12 @@
+import { finding } from '../../model/finding.js';
+import { SAFE_TO_EVICT, type Rule } from './rule.js';
+
+export const WAITS_FOR_COMPLETION = 'WaitsForCompletion';
+
+export const annotationRule: Rule = ({ safeToEvict }) => {
+  if (safeToEvict === 'false') {
+    return finding('NotSafeToEvictAnnotation', `It is annotated ${SAFE_TO_EVICT}: "false".`, 'Remove the annotation.');
+  }
+  if (safeToEvict !== 'on-completion') return undefined;
+  return finding(WAITS_FOR_COMPLETION, 'It is annotated to be left until it completes.', 'Wait for the pod to finish.');
+};

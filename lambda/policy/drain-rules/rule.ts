@@ -1,0 +1,21 @@
+import type { Settings } from '../../config/settings.js';
+import type { Budget, Controller } from '../../model/cluster.js';
+import type { Finding } from '../../model/finding.js';
+import type { Pod } from '../../model/pod.js';
+
+export interface RuleContext {
+  readonly settings: Settings;
+  readonly nowMs: number;
+  readonly budgetsOf: (pod: Pod) => readonly Budget[];
+  /** By name. Undefined when controllers were not read. */
+  readonly controllers: ReadonlyMap<string, readonly Controller[]> | undefined;
+}
+
+/** Says why the pod may not be evicted, or has no objection. */
+export type Rule = (pod: Pod, context: RuleContext) => Finding | undefined;
+
+export const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
+
+export function isExpendable(pod: Pod, settings: Settings): boolean {
+  return pod.priority < settings.expendablePodsPriorityCutoff;
+}

@@ -1,0 +1,56 @@
+import { minBy } from '../model/collections.js';
+import { finding } from '../model/finding.js';
+import { isActive, launchedUnits, type GroupState, type Instance } from '../model/group.js';
+
+/** With AZRebalance active, zones more than one apart make AWS terminate an instance of its own choosing. */
+export class ZoneCounts {
+  private readonly counts = new Map<string, number>();
+
+  /** `isGone` marks the instances whose removal is counted as done. */
+  constructor(group: GroupState, isGone: (instance: Instance) => boolean) {
+    if (group.zones.length < 2 || group.suspendedProcesses.includes('AZRebalance')) return;
+    for (const instance of group.instances) {
+      if (isActive(instance) && !isGone(instance)) this.counts.set(instance.zone, this.countIn(instance.zone) + 1);
+    }
+  }
+
+  wouldUnbalance(leaving: readonly Instance[]): boolean {
+    const leftIn = (zone: string): number => this.countIn(zone) - leaving.filter((each) => each.zone === zone).length;
+    const fullest = Math.max(...[...this.counts.keys()].map(leftIn));
+    return leaving.some(({ zone }) => leftIn(zone) < fullest - 1);
+  }
+
+  remove({ zone }: Instance): void {
+    if (this.counts.has(zone)) this.counts.set(zone, this.countIn(zone) - 1);
+  }
+
+  /** In the emptiest zone, and in `avoided` only if no other is as empty. */
+  launchAwayFrom(avoided: string): void {
+    const zone = minBy([...this.counts.keys()], (each) => this.countIn(each) + (each === avoided ? 0.5 : 0));
+    if (zone !== undefined) this.counts.set(zone, this.countIn(zone) + 1);
+  }
+
+  private countIn(zone: string): number {
+    return this.counts.get(zone) ?? 0;
+  }
+}
+
+export function wouldUnbalance(group: GroupState, instance: Instance, isGone: (other: Instance) => boolean): boolean {
+  return new ZoneCounts(group, (other) => other !== instance && isGone(other)).wouldUnbalance([instance]);
+}
+
+/** Launches that are due can land between a read and the termination, and in the worst of the emptiest zones. */
+export function mayUnbalance(group: GroupState, instance: Instance): boolean {
+  const zones = new ZoneCounts(group, () => false);
+  if (zones.wouldUnbalance([instance])) return true;
+  for (let units = launchedUnits(group); units < group.desiredCapacity; units += instance.weight) {
+    zones.launchAwayFrom(instance.zone);
+  }
+  return zones.wouldUnbalance([instance]);
+}
+
+export const ZONE_BALANCE = finding(
+  'ZoneBalance',
+  "Removing it would leave the group's zones more than one apart, and AZRebalance would then terminate a busy node.",
+  'Suspend the AZRebalance process of the group.',
+);
