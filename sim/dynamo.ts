@@ -4,8 +4,8 @@ import { createRequire } from 'node:module';
 import type { AddressInfo } from 'node:net';
 import { promisify } from 'node:util';
 import { CreateTableCommand, DynamoDBClient, waitUntilTableExists } from '@aws-sdk/client-dynamodb';
+import { createDynamoTable } from '../lambda/aws/dynamo-table.js';
 import type { TablePort } from '../lambda/ports/table.js';
-import { createDynamoTable } from '../lambda/store/dynamo-table.js';
 import { REGION } from './account/types.js';
 
 export interface LocalDynamo {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { createDynamoTable } from '../../lambda/aws/dynamo-table.js';
 import { defaultSettings } from '../../lambda/config/defaults.js';
 import { tableNameOf } from '../../lambda/config/deployment.js';
 import { parseFlagsAndOperands } from '../../lambda/config/flags.js';
@@ -9,7 +10,6 @@ import { MINUTE_MS } from '../../lambda/model/time.js';
 import type { AuditSink } from '../../lambda/ports/audit.js';
 import type { TablePort } from '../../lambda/ports/table.js';
 import type { ControlState } from '../../lambda/store/control.js';
-import { createDynamoTable } from '../../lambda/store/dynamo-table.js';
 import { Store } from '../../lambda/store/store.js';
 import { explaining } from '../errors.js';
 import type { ConnectionOptions } from '../options.js';

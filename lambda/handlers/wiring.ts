@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { createAccountPort } from '../aws/account-adapter.js';
 import type { AwsClients } from '../aws/clients.js';
+import { createDynamoTable } from '../aws/dynamo-table.js';
 import { createNotifierPort } from '../aws/notifier.js';
 import type { Deployment } from '../config/deployment.js';
 import type { Settings } from '../config/settings.js';
@@ -9,7 +10,6 @@ import { connectFromLambda } from '../kubernetes/connect.js';
 import type { DrainPorts } from '../ports/ports.js';
 import type { Clock } from '../ports/services.js';
 import { createPowertoolsSink } from '../reporting/powertools-sink.js';
-import { createDynamoTable } from '../store/dynamo-table.js';
 
 const clock: Clock = { nowMs: Date.now, sleep: setTimeout };
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { createAwsClients } from '../../lambda/aws/clients.js';
+import { createDynamoTable } from '../../lambda/aws/dynamo-table.js';
 import type { Condition, Item, TablePort } from '../../lambda/ports/table.js';
-import { createDynamoTable } from '../../lambda/store/dynamo-table.js';
 import { startDynamo, type LocalDynamo } from '../../sim/dynamo.js';
 import { json, serve } from '../kubernetes/support.js';
 

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { createDynamoTable } from '../../lambda/aws/dynamo-table.js';
 import {
   CANDIDATE_TAINT,
   DELETION_TAINT,
@@ -11,7 +12,6 @@ import {
   LOAD_BALANCER_EXCLUSION_LABEL,
   PROTECTIONS_CONFIG_MAP,
 } from '../../lambda/model/well-known.js';
-import { createDynamoTable } from '../../lambda/store/dynamo-table.js';
 import { Store } from '../../lambda/store/store.js';
 import { discoveryTags } from '../../sim/account/types.js';
 import { CLUSTER_NAME, startLab, type Lab } from '../../sim/lab/lab.js';

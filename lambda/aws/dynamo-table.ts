@@ -6,9 +6,9 @@ import {
   type AttributeValue,
   type DynamoDBClient,
 } from '@aws-sdk/client-dynamodb';
-import { allPages } from '../aws/batches.js';
 import { hasErrorName } from '../errors.js';
 import type { Condition, Item, TablePort } from '../ports/table.js';
+import { allPages } from './batches.js';
 
 type Attributes = Record<string, AttributeValue>;
 
