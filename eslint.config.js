@@ -1,11 +1,21 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import { tsImport } from 'tsx/esm/api';
 import typescript from 'typescript-eslint';
+
+const { importDirection } = await tsImport('./scripts/lint/import-direction.ts', import.meta.url);
+const { LAYERS } = await tsImport('./scripts/lint/layers.ts', import.meta.url);
+
+const imports = {
+  files: LAYERS['.'].flat().map((folder) => `${folder}/**/*.ts`),
+  plugins: { ebbtide: { rules: { 'import-direction': importDirection(import.meta.dirname, LAYERS) } } },
+  rules: { 'ebbtide/import-direction': 'error' },
+};
 
 const PURE = 'Planning is pure: no I/O, SDK, clock or chance. Take what you need as an argument.';
 
 const pureFolders = {
-  files: ['lambda/{model,scheduling,planning}/**/*.ts'],
+  files: ['lambda/{model,config/schema,scheduling,policy,planning}/**/*.ts'],
   rules: {
     // An allow-list: packages that compute only, and no folder of ours that has effects.
     '@typescript-eslint/no-restricted-imports': [
@@ -14,7 +24,8 @@ const pureFolders = {
         patterns: [
           { regex: '^(?!\\.|(js-yaml|croner|re2js)$)', message: PURE },
           {
-            regex: '^(\\.\\./)+(aws|cli|config|drain|handlers|infra|iteration|kubernetes|ports|reporting|sim|store)/',
+            regex:
+              '^(\\.\\./)+(aws|cli|config(?!/schema/)|drain|handlers|infra|iteration|kubernetes|ports|reporting|sim|store)/',
             allowTypeImports: true,
             message: PURE,
           },
@@ -78,6 +89,7 @@ export default defineConfig(
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
   },
+  imports,
   pureFolders,
   tests,
 );
