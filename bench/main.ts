@@ -16,7 +16,7 @@ function print(lines: readonly Line[]): void {
   terminal.show('text', lines, () => [...lines, []]);
 }
 
-/** A missed target is a result. Only a section that cannot be measured fails the run, and the others still go on. */
+/** A missed target does not fail the run. A section that cannot be measured does, but the other sections still run. */
 async function runSection(name: SectionName): Promise<void> {
   print([[toned('heading', name)]]);
   try {

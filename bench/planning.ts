@@ -38,7 +38,7 @@ function timed<Result>(work: () => Result): { result: Result; ms: number } {
   return { result, ms: performance.now() - startMs };
 }
 
-/** A quick plan counts for nothing if it left work undone. */
+/** A plan that skipped work would make the timing meaningless. */
 function assertComplete(plan: Plan, nodeCount: number, { pendingPodCount }: Workload): void {
   const placed = plan.pods.filter(({ outcome }) => outcome === 'triggers-scale-up').length;
   const bought = sumBy(plan.scaleUps, ({ nodes }) => nodes);
@@ -78,7 +78,7 @@ function writeFiles(folder: string, { objects, aws }: Workload): string[] {
 function measureAt(nodeCount: number, folder: string): PlanningFigures {
   const workload = benchmarkWorkload(nodeCount);
   const files = writeFiles(folder, workload);
-  // In turns, so that a busy moment on the machine slows both.
+  // The two processes alternate, so that load on the machine slows both.
   const runs = Array.from({ length: RUNS }, () => {
     const plan = runNode([PROGRAM, 'plan', ...files, '--output=json', `--now=${isoTime(workload.nowMs)}`]);
     assertComplete(JSON.parse(plan.result) as Plan, nodeCount, workload);

@@ -13,7 +13,7 @@ export interface FunctionSpec {
   readonly nodePath: string;
   readonly bundlePath: string;
   readonly memoryMb: number;
-  /** All of it: nothing is inherited. */
+  /** The whole environment: nothing is inherited. */
   readonly environment: Readonly<Record<string, string>>;
 }
 

@@ -1,4 +1,4 @@
-// The program of a measured function's process. It imports nothing of ours but types, so that it weighs nothing.
+// The entry point of a measured function's process. It imports only types from the project, so it adds no load time.
 import { pathToFileURL } from 'node:url';
 import type { Invocation } from '../lambda/ports/ports.js';
 

@@ -27,7 +27,7 @@ export interface ReadingFigures extends ReadingSize {
   readonly podBytes: number;
   /** A container's first iteration, without loading the bundle, when the scale-up has already been made. */
   readonly coldCpuMs: number;
-  /** One of its next, after 1% of the pods changed. */
+  /** A later iteration in the same container, after 1% of the pods changed. */
   readonly warmCpuMs: number;
   readonly warmShare: number;
   readonly warmWallMs: number;
@@ -47,7 +47,7 @@ const SIZES: readonly ReadingSize[] = [
   { nodeCount: 1000, memoryMb: 512, coldRuns: 3 },
   { nodeCount: 5000, memoryMb: 1024, coldRuns: 1 },
 ];
-/** In the last container, which by their end has compiled what it runs most. */
+/** Measured in the last container, where the JIT has by then compiled the hot code. */
 const WARM_RUNS = 15;
 const LOAD_RUNS = 11;
 const CLOSED_ENDPOINT = 'http://127.0.0.1:1';
@@ -102,7 +102,7 @@ async function measureAt(size: ReadingSize, teardown: Teardown): Promise<Reading
   teardown.add(() => dynamo.close());
   const spec = await functionSpec(clusterName, size.memoryMb, account.url, dynamo.endpoint);
 
-  // The first iterations buy the nodes and report on every pod. Cold and warm are compared on the same work, after that.
+  // The first iterations scale up and report on every pod. Cold and warm are compared afterwards, on the same work.
   const first = await inNewContainer(spec, (container) => inTurn(2, () => container.iterate()));
   const cold = await inTurn(size.coldRuns - 1, () => inNewContainer(spec, (container) => container.iterate()));
   const warm = await inNewContainer(spec, async (container) => {

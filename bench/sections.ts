@@ -25,7 +25,7 @@ import {
 import { compareWeeks, type Comparison } from './weeks/compare.js';
 import type { WeekFigures } from './weeks/play.js';
 
-/** Hands over its lines as soon as it has them, so that a later failure loses none. */
+/** Yields its lines as soon as it has them, so that a later failure loses none. */
 type Section = () => AsyncIterable<readonly Line[]> | Iterable<readonly Line[]>;
 
 function processFigures({ nodeCount, planProcessMs, parseProcessMs, processRatio }: PlanningFigures): Figure[] {

@@ -140,7 +140,7 @@ function pendingObjects(nodeIndexes: readonly number[]): RawObject[] {
 
 /**
  * Nine groups in three zones, 30 pods a node, a fifth of the nodes under-used, and one pending pod a node. The
- * objects hold little besides what Ebbtide reads, which makes bare JSON parsing as quick a rival as it can be.
+ * objects hold little besides what Ebbtide reads, which makes the JSON parsing baseline as fast as it can be.
  */
 export function benchmarkWorkload(nodeCount: number): Workload {
   const indexes = Array.from({ length: nodeCount }, (_, index) => index);

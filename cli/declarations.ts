@@ -20,7 +20,7 @@ ${MAX_FILE_MIB} MiB (${MAX_YAML_MIB} MiB as YAML). With none, it reads the live 
 Cluster Autoscaler's flags and Ebbtide's own override the deployed settings.
 docs/configuration.md lists them.`;
 
-/** Each command's code is loaded when it runs, so that `plan` on files never pays for an SDK. */
+/** Each command's code is loaded when it runs, so that `plan` on files never loads an SDK. */
 export function declareCommands(program: Command, terminal: Terminal): void {
   const bind = <Options>(command: Command, load: Load<Options>, ...examples: string[]): void => {
     if (examples.length > 0) {
@@ -48,7 +48,7 @@ export function declareCommands(program: Command, terminal: Terminal): void {
   program.helpCommand(false);
 }
 
-/** The settings know nothing of the command's own options, so one that is misspelt ends up among their problems. */
+/** The settings parser does not know the command's own options, so it reports a misspelt one as an unknown flag. */
 function usageErrorOf({ message }: SettingsError, command: Command): UsageError {
   const options = command.options.flatMap((option) => option.long ?? []);
   return new UsageError(

@@ -5,7 +5,7 @@ export function messageOf(error: unknown): string {
   return error.message;
 }
 
-/** Puts what was being read or done in front of the cause of a failure. */
+/** Runs `work`, and prefixes the message of any error with `subject`. */
 export async function explaining<T>(subject: string, work: () => T | Promise<T>): Promise<T> {
   try {
     return await work();

@@ -2,7 +2,7 @@ import { parseFlags } from '../lambda/config/flags.js';
 import type { Settings } from '../lambda/config/settings.js';
 import type { Terminal } from './terminal/terminal.js';
 
-/** Refuses wrong settings before anything is read, and tells of those that mean nothing here. */
+/** Rejects invalid settings before anything is read, and prints a note for each flag that Ebbtide ignores. */
 export function checkFlags(terminal: Terminal, flags: readonly string[]): Settings {
   const { settings, notices } = parseFlags(flags);
   for (const notice of notices) terminal.note(notice);

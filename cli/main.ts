@@ -4,7 +4,7 @@ import { run } from './program.js';
 // The SDK is bundled, so what its future releases will require is of no concern to the user.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 
-// A reader such as `head` may leave early. The command still finishes its work.
+// A reader such as `head` may close the pipe early. The command still finishes its work.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code === 'EPIPE') return;

@@ -46,7 +46,7 @@ export function withConnectionOptions(command: Command): Command {
     .option('--region <name>', "AWS region (default: the EKS context's, else $AWS_REGION or the profile's)");
 }
 
-/** With a zone, because Date.parse would take a time without one as local, and much else for a date. */
+/** Requires a time zone, because Date.parse takes a time without one as local, and accepts many other strings. */
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)$/;
 
 function parseTimeMs(text: string): number {

@@ -7,7 +7,7 @@ import { type Streams, Terminal } from './terminal/terminal.js';
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
 
-/** Runs one command line, and answers with its exit code. */
+/** Runs one command line, and returns its exit code. */
 export async function run(args: readonly string[], streams: Streams): Promise<number> {
   const terminal = new Terminal(streams);
   const program = new Command('ebbtide')

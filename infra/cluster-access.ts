@@ -24,7 +24,7 @@ export function admitToCluster(
 ): void {
   if (props.kubeconfigSecret) return;
   const { cluster } = props;
-  // Only a cluster that `aws-eks` creates has an aws-auth to add to. It takes no access entries unless its mode says so.
+  // Only a cluster that `aws-eks` creates exposes aws-auth. It accepts access entries only if its mode enables them.
   const created = cluster instanceof Cluster ? cluster : undefined;
   const hasOnlyConfigMap = created && [undefined, AuthenticationMode.CONFIG_MAP].includes(created.authenticationMode);
   const { authentication = hasOnlyConfigMap ? 'aws-auth' : 'access-entry' } = props;

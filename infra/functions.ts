@@ -9,7 +9,7 @@ const DESCRIPTIONS = {
   Drain: "Ebbtide: takes one step of one node's drain",
 };
 
-/** With no managed policy: Lambda's own would allow writing to every log group. */
+/** The role has no managed policy, because Lambda's basic one allows writing to every log group. */
 export function createRole(scope: Construct, id: string): Role {
   return new Role(scope, id, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
 }
@@ -28,7 +28,7 @@ export function createFunction(
     handler: 'index.handler',
     runtime: lambda.Runtime.NODEJS_24_X,
     architecture: lambda.Architecture.ARM_64,
-    // Lambda's start and report lines, every ten seconds, would outweigh the audit log. Its errors still show.
+    // Lambda's start and report lines, every ten seconds, would outnumber the audit lines. Its errors are still logged.
     loggingFormat: lambda.LoggingFormat.JSON,
     systemLogLevelV2: lambda.SystemLogLevel.WARN,
     applicationLogLevelV2: lambda.ApplicationLogLevel.INFO,

@@ -36,7 +36,7 @@ function conditionsOf(scope: Construct, id: string, tags: TagSet): Conditions {
   const conditions: Conditions = {};
   if (valued.length > 0) conditions.StringEquals = comparison(scope, `${id}Valued`, valued);
   if (bare.length > 0) {
-    // One map says both "is not missing" and "is not false".
+    // The same map serves both conditions: the tag is present, and its value is not "false".
     conditions.Null = conditions.StringNotEqualsIgnoreCase = comparison(scope, `${id}Bare`, bare);
   }
   return conditions;

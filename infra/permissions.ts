@@ -84,7 +84,7 @@ function grantShared(
 
 function grantNetworkInterfaces(role: Role): void {
   allow(role, VPC_ACTIONS, '*');
-  // The key is set on calls from a function's code, and not on those that attach the function.
+  // AWS sets this key on calls from a function's code, but not on Lambda's own calls to attach it to the VPC.
   const conditions = { ArnLike: { 'lambda:SourceFunctionArn': 'arn:*:lambda:*:*:function:*' } };
   role.addToPolicy(new PolicyStatement({ effect: Effect.DENY, actions: VPC_ACTIONS, resources: ['*'], conditions }));
 }

@@ -3,7 +3,7 @@ import { AttributeType, BillingMode, Table } from 'aws-cdk-lib/aws-dynamodb';
 import type { Construct } from 'constructs';
 import { tableNameOf } from '../lambda/config/deployment.js';
 
-/** A change to its id, name or keys would replace the table and lose the drains under way. A test pins them. */
+/** A change to the table's id, name or keys would replace it and lose the running drains. A test pins them. */
 export function createTable(scope: Construct, clusterName: string): Table {
   const table = new Table(scope, 'Table', {
     tableName: tableNameOf(clusterName),

@@ -9,7 +9,7 @@ import { MINUTE_MS } from '../lambda/model/time.js';
 
 /** Another tick is always on its way, so neither EventBridge nor Lambda tries one again. */
 const NO_RETRIES = { retryAttempts: 0, maxEventAge: Duration.minutes(1) };
-/** An interruption is announced once. */
+/** AWS sends each interruption event only once. */
 const RETRIES = { retryAttempts: 2, maxEventAge: Duration.hours(1) };
 
 const TICK_LIFETIME = Duration.minutes(2);
@@ -78,7 +78,7 @@ function* interruptionPatterns(settings: Settings): Iterable<[string, EventPatte
   }
 }
 
-/** Events carry no tags, so only named groups can be filtered here. The function passes over the rest. */
+/** Events carry no tags, so only named groups can be filtered here. The function ignores other groups' events. */
 function groupEvents({ discovery, explicitGroups }: Settings, detailType: string): EventPattern {
   const detail = { AutoScalingGroupName: explicitGroups.map(({ name }) => name) };
   return { source: ['aws.autoscaling'], detailType: [detailType], ...(discovery.length === 0 && { detail }) };

@@ -1,7 +1,7 @@
 import type { Call, Fault } from './runtime/call.js';
 import type { Gate } from './runtime/gate.js';
 
-/** An operation's name, such as `SetDesiredCapacity` or `patch nodes`, or a test. */
+/** An operation's name, such as `SetDesiredCapacity` or `patch nodes`, or a predicate. */
 export type CallMatch = string | ((call: Call) => boolean);
 
 export interface Injection {

@@ -8,7 +8,7 @@ import type { NodeObject, Strings, Taint } from './cluster/objects.js';
 
 const JOIN_DELAY_MS = 25 * SECOND_MS;
 const TEMPLATE_TAG = 'k8s.io/cluster-autoscaler/node-template/';
-/** What the firmware and the kernel leave. */
+/** The share of memory that the firmware and the kernel leave. */
 const VISIBLE_MEMORY_SHARE = 0.95;
 
 function podSlots(type: CatalogType): number {

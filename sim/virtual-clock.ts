@@ -63,7 +63,7 @@ export class VirtualClock implements SimClock {
   }
 }
 
-/** A trigger that runs `action` once, `delayMs` after the first of any number of pulls. */
+/** Returns a function that schedules `action` after `delayMs`, unless it is already scheduled. */
 export function debounced(clock: SimClock, delayMs: number, action: () => void): () => void {
   let isDue = false;
   return () => {

@@ -117,7 +117,7 @@ export class World implements WorldView {
     await this.advance(durationMs, () => false);
   }
 
-  /** Answers how long it took, and throws if it takes longer than `limitMs`. */
+  /** Returns how long it took, and throws if it takes longer than `limitMs`. */
   async runUntil(isReached: () => unknown, limitMs = HOUR_MS): Promise<number> {
     const startedAtMs = this.clock.nowMs();
     await this.advance(limitMs, () => Boolean(isReached()));
@@ -160,7 +160,7 @@ export class World implements WorldView {
     return this.cluster.store.nodes.get(name);
   }
 
-  /** Those that have not finished. */
+  /** The workload's pods that have not finished. */
   pods(workload: string): PodObject[] {
     return this.cluster.store.podsOf(workload);
   }

@@ -13,7 +13,7 @@ function memoryMbOf({ node }: LambdaFunction): number {
   return (node.defaultChild as CfnFunction).memorySize ?? NaN;
 }
 
-/** What the construct makes when it is given only a cluster's name. */
+/** The resources that the construct creates when it is given only a cluster's name. */
 export function deployedByDefault(): Deployed {
   const ebbtide = new Ebbtide(new Stack(new App(), 'Bench'), 'Ebbtide', { clusterName: 'bench' });
   return {

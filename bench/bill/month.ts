@@ -4,7 +4,7 @@ import { Random } from '../../sim/random.js';
 import type { Usage } from '../../sim/runtime/usage.js';
 import { World } from '../../sim/world.js';
 
-/** As AWS counts it. */
+/** The length of a month in AWS's prices. */
 export const MONTH_MS = 730 * HOUR_MS;
 export const NODE_COUNT = 100;
 const DRAINS_A_MONTH = 1000;
@@ -12,7 +12,7 @@ const PODS_A_NODE = 30;
 const REPLICAS = 20;
 const GROUP_NAMES = ['a', 'b', 'c', 'd'];
 const POD_REPLACEMENT_INTERVAL_MS = MINUTE_MS;
-/** In each, one node is added and one is drained. */
+/** In each cycle, one node is added and one is drained. */
 const CYCLE_MS = MONTH_MS / DRAINS_A_MONTH;
 const COUNTED_CYCLES = 5;
 
@@ -80,7 +80,7 @@ async function playCycle(world: World, cycle: number): Promise<void> {
   await world.run(CYCLE_MS);
 }
 
-/** Counts what a few cycles use, once the first iterations have met the cluster, and scales that to a month. */
+/** Measures the usage of a few cycles after a warm-up, and scales it to a month. */
 export async function countMonth(nodeCount = NODE_COUNT, cycles = COUNTED_CYCLES): Promise<Month> {
   const world = fullCluster(nodeCount);
   const { autoscaler } = world;

@@ -19,7 +19,7 @@ function costAlone(need: Size, offer: Offer): number {
   return offer.dollarsPerHour * Math.max(need.millicores / offer.millicores, need.memoryMib / offer.memoryMib);
 }
 
-/** Of the blend that gives exactly the CPU and the memory, if there is one. */
+/** The price of the mix of two types that gives exactly this CPU and memory, if there is such a mix. */
 function costTogether(need: Size, first: Offer, second: Offer): number {
   const cross = (a: Size, b: Size): number => a.millicores * b.memoryMib - a.memoryMib * b.millicores;
   const determinant = cross(first, second);
@@ -29,7 +29,9 @@ function costTogether(need: Size, first: Offer, second: Offer): number {
   return firstNodes * first.dollarsPerHour + secondNodes * second.dollarsPerHour;
 }
 
-/** Dollars an hour if nodes were sold by the slice. With two resources, the cheapest blend has at most two types. */
+/**
+ * Dollars an hour if fractions of a node could be bought. With two resources, the cheapest mix has at most two types.
+ */
 export function cheapestBlend(need: Size, offers: readonly Offer[]): number {
   return Math.min(
     ...offers.flatMap((first) => [costAlone(need, first), ...offers.map((other) => costTogether(need, first, other))]),

@@ -4,7 +4,7 @@ import type { Random } from '../../sim/random.js';
 
 const DAY_MS = 24 * HOUR_MS;
 export const WEEK_MS = 7 * DAY_MS;
-/** Lived through before the week begins, so that it does not begin with an empty cluster. */
+/** Simulated before the week begins, so that the week does not begin with an empty cluster. */
 export const WARM_UP_MS = HOUR_MS;
 
 /** A workload is created, or resized, this long after Monday's midnight. */
@@ -78,7 +78,7 @@ const SHARDS = 3;
 const NIGHTLY_HOUR = 2;
 const NIGHTLY_JOBS = [ETL, ETL, ETL, RENDER];
 
-/** Its shards end at different times, which leaves stragglers. An evicted pod starts again from nothing. */
+/** The Job's pods end at different times, which leaves stragglers. An evicted pod restarts from the beginning. */
 function job(random: Random, { podsPerShard, minutes, ...kind }: JobKind, atMs: number): Change[] {
   return Array.from({ length: SHARDS }, () => {
     const replicas = random.integer(...podsPerShard);

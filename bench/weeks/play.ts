@@ -32,7 +32,7 @@ function specOf({ name, instanceType, spotShare }: WeekGroup): GroupSpec {
   return { name, instanceType, isSpot, tags, minSize: 0, desiredCapacity: 0, maxSize: 100 };
 }
 
-/** Once a minute, AWS decides what it can sell and what it takes back. */
+/** Once a minute, applies the week's spot shortages and interruptions. */
 function runSpotMarket(world: World, week: Week): void {
   const { account, clock } = world;
   const random = new Random(SEED, 'interruptions');
@@ -55,7 +55,7 @@ function runSpotMarket(world: World, week: Week): void {
   trade();
 }
 
-/** Answers the dollars spent so far. EC2 bills by the second, from launch until the machine shuts down. */
+/** Returns the dollars spent so far. EC2 bills by the second, from launch until the machine shuts down. */
 function meterInstances({ account, clock }: World): () => number {
   const endedAtMs = new Map<SimInstance, number | undefined>();
   account.on('instance-launched', (instance) => endedAtMs.set(instance, undefined));
@@ -72,14 +72,14 @@ export function worldFor(week: Week, settings: Partial<Settings>): World {
   const world = new World({
     groups: week.groups.map(specOf),
     workloads: [NODE_AGENTS],
-    // It bears on no decision, and writing it takes a tenth of the run.
+    // The status ConfigMap affects no decision, and writing it takes a tenth of the run.
     settings: { ...settings, writeStatusConfigMap: false },
     seed: SEED,
     startAtMs: MONDAY_MS - WARM_UP_MS,
     collectsViolations: true,
   });
   runSpotMarket(world, week);
-  // Demand does not keep time with the schedule.
+  // Changes in demand are not aligned with the iterations.
   const random = new Random(SEED, 'arrivals');
   const delaysMs = new Map(week.changes.map(({ atMs }) => [atMs, random.fraction() * MINUTE_MS]));
   for (const { atMs, workload } of week.changes) {

@@ -31,7 +31,7 @@ export async function runCommand(terminal: Terminal, options: LiveOptions): Prom
       pendingPodsByOutcome: countsOf(pods.map((pod) => pod.outcome)),
     };
   } finally {
-    // What the table tells matters most when the cluster cannot be read.
+    // The status from the table is shown even when the cluster cannot be read, which is when it matters most.
     terminal.show(options.output, status, statusView);
   }
 }

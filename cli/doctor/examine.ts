@@ -14,7 +14,7 @@ import { checkSetUp } from './set-up.js';
 
 const AWS_FIX = 'Check --profile and --region, and the rights of that identity.';
 
-/** Goes on past a failure, as far as the remaining checks can do without it. */
+/** After a failure, still runs the checks that do not depend on the failed one. */
 export async function examine(terminal: Terminal, connection: Connection, flags: readonly string[]): Promise<Check[]> {
   const { deployment, check } = await findDeployment(terminal, connection);
   const settings = deployment.settings(flags);

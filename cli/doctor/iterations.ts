@@ -10,7 +10,7 @@ const NAME = 'last iteration';
 const SILENCE_FIX =
   "Check that the EventBridge rule is enabled, and read the iteration function's log. In a VPC it needs a route to DynamoDB.";
 
-/** What the Lambda itself recorded. Its role and its network are not the operator's. */
+/** Checks what the iteration function recorded, because its role and network differ from the operator's. */
 export function checkIterations({ status, pause }: ControlState, settings: Settings, nowMs: number): Check[] {
   const modes = [
     ...(pause ? [checkOf('pause', 'warning', paused(pause.value))] : []),

@@ -23,7 +23,7 @@ interface Permission {
   readonly namespace?: string;
 }
 
-/** Asks the API server what the functions may do, which is not what the operator may do. */
+/** Asks the API server about the functions' permissions, which differ from the operator's. */
 export async function checkRbac(api: ApiClient, settings: Settings): Promise<Check> {
   const needed = [
     ...clusterRules(settings).flatMap((rule) => permissionsOf(rule)),

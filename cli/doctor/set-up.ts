@@ -8,7 +8,7 @@ import { shellWord } from '../format.js';
 import type { Situation } from '../situation.js';
 import { type Check, checkOf, failed, passed, warned } from './check.js';
 
-/** What can be told from one reading of the cluster and the account. */
+/** The checks that need only one read of the cluster and the account. */
 export function checkSetUp(situation: Situation): Check[] {
   const { snapshot, memory, settings, nowMs } = situation;
   const { plan } = makePlan(snapshot, memory, settings, nowMs);

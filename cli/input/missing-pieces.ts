@@ -8,9 +8,9 @@ import { PRIORITY_CONFIG_MAP } from '../../lambda/model/well-known.js';
 interface Piece {
   readonly kind: string;
   readonly isMissing: boolean;
-  /** How the plan goes wrong without it. */
+  /** How the plan goes wrong without this kind. */
   readonly effect: string;
-  /** What follows `kubectl get`, for less than every object of the kind. */
+  /** The arguments of `kubectl get`, when only some objects of the kind are needed. */
   readonly target?: string;
 }
 
@@ -52,7 +52,7 @@ function workloadPieces({ cluster, groups }: Snapshot): Piece[] {
       isMissing: daemonSets.length === 0 && ownerKinds.has('DaemonSet'),
       effect: 'a new node may seem to have more room than it will',
     },
-    // With no controllers at all, the plan takes them to exist, and says so itself.
+    // With no controllers in the files, the planner assumes that they exist and adds its own notice.
     ...CONTROLLER_KINDS.map((kind) => ({
       kind,
       isMissing: ownerKinds.has(kind) && controllers?.every((controller) => controller.kind !== kind) === true,

@@ -12,7 +12,7 @@ export function parseJsonSequence(text: string): unknown[] {
   return documents;
 }
 
-/** Where the brackets balance, or the end of the text. JSON.parse judges what lies between. */
+/** Returns the offset at which the brackets balance, or the end of the text. JSON.parse validates the content. */
 function endOfDocument(text: string, start: number): number {
   let depth = 0;
   let isInString = false;

@@ -23,7 +23,7 @@ async function readInto(dump: Dump, path: string, terminal: Terminal): Promise<n
   const name = sourceName(path);
   terminal.progress(`reading ${name}`);
   const documents = await parseDocuments(await readSource(path, terminal.streams));
-  // That is what a failed `kubectl get > file` leaves, and a plan without its part would mislead.
+  // A failed `kubectl get > file` leaves an empty file, and a plan without those objects would mislead.
   if (documents.every((document) => document === null)) throw new Error(`is empty. ${EXPECTED}`);
   if (documents.some((document) => typeof document === 'string')) throw new Error(`is plain text. ${EXPECTED}`);
   const { usedCount, passedOver } = dump.addFile(documents);

@@ -11,7 +11,7 @@ export function sourceName(path: string): string {
   return path === STANDARD_INPUT ? 'standard input' : path;
 }
 
-/** What can be refused without reading a byte. */
+/** Rejects a missing or oversized file, or a directory, without reading it. */
 export async function checkSource(path: string): Promise<void> {
   if (path === STANDARD_INPUT) return;
   const entry = await stat(path).catch(rethrowInWords);

@@ -18,7 +18,7 @@ import { type Target, targetOfEntry } from './target.js';
 /** A laptop is further from AWS than a Lambda is. */
 const AWS_TIMEOUT_MS = 15 * SECOND_MS;
 
-/** The operator's own way to a cluster and its account. Nothing is called until it is used. */
+/** Clients for a cluster and its account, with the operator's credentials. Nothing is called until a client is used. */
 export class Connection {
   readonly clock: Clock = { nowMs: Date.now, sleep };
   readonly clusterName: string;

@@ -27,7 +27,7 @@ const NO_TABLE: TablePort = {
   delete: () => Promise.resolve(false),
 };
 
-/** Ebbtide as it is deployed for one cluster, as far as its table tells. */
+/** One cluster's deployment of Ebbtide, as recorded in its table. */
 export class Deployment {
   private readonly writerId = `cli-${randomUUID()}`;
   readonly store: Store;
@@ -59,7 +59,7 @@ export class Deployment {
     });
   }
 
-  /** For the commands that mean nothing without one. */
+  /** For the commands that need a deployment: throws if there is none. */
   static async require(terminal: Terminal, options: ConnectionOptions): Promise<Deployment> {
     const deployment = await Deployment.find(terminal, new Connection(terminal, options));
     if (deployment.exists) return deployment;
@@ -78,7 +78,9 @@ export class Deployment {
     return `Ebbtide is not deployed for ${clusterName}: ${region} has no table ${tableNameOf(clusterName)}.`;
   }
 
-  /** Those of the last iteration, with `flags` laid over them. A release that has fewer leaves the rest at their defaults. */
+  /**
+   * The last iteration's settings, overridden by `flags`. Settings that the deployed release lacks get their defaults.
+   */
   settings(flags: readonly string[] = []): Settings {
     const { clusterName } = this.connection;
     const deployed = this.control.settings?.value;
@@ -86,7 +88,7 @@ export class Deployment {
     return parseFlagsAndOperands([`--cluster-name=${clusterName}`, ...flags], base).settings;
   }
 
-  /** What the functions' own code needs, with the operator's credentials. */
+  /** The context that the functions' code runs in, with the operator's credentials. */
   context(settings = this.settings()): Context {
     const { connection, table, terminal } = this;
     const sink: AuditSink = {

@@ -7,7 +7,7 @@ import type { Terminal } from '../terminal/terminal.js';
 import { Connection } from './connection.js';
 import { Deployment } from './deployment.js';
 
-/** The Kubernetes client's errors say where they come from, and the SDK's do not. */
+/** The Kubernetes client's errors name their source, but the AWS SDK's do not. */
 function nameAccountFailure({ cluster, account }: IterationStatus['reached']): void {
   if (cluster?.isReached && account?.isReached === false)
     throw new Error(`cannot read the Auto Scaling groups: ${account.message}`);

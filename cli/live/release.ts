@@ -23,13 +23,13 @@ export interface ReleaseResult {
   readonly cancelledDrains: string[];
   readonly restoredNodes: string[];
   readonly unprotectedInstances: string[];
-  /** Nodes whose soft taint is taken for another autoscaler's. */
+  /** Nodes whose soft taint is assumed to be another autoscaler's. */
   readonly foreignSoftTaints: string[];
-  /** What is still in force, each with its cause. */
+  /** The changes that could not be undone, each with the reason. */
   readonly left: string[];
 }
 
-/** Undoes what it can. One failure stops nothing else, and is listed as left. */
+/** Undoes Ebbtide's changes. A failure is listed in `left`, and does not stop the rest. */
 export class Release {
   readonly result: ReleaseResult = {
     cancelledDrains: [],
@@ -42,7 +42,7 @@ export class Release {
 
   constructor(
     private readonly context: Context,
-    /** Reaches these groups whether or not discovery still finds them. */
+    /** Returns a port for these groups, whether or not discovery still finds them. */
     private readonly accountOf: (groups: readonly string[]) => AccountPort,
   ) {}
 
@@ -59,7 +59,7 @@ export class Release {
 
   private async cancelDrains(): Promise<void> {
     const { records, unreadable } = await this.context.store.records.list();
-    // Its node cannot be told from one that has no record, and would be restored under a running drain.
+    // The node of an unreadable record would seem to have no record, and be restored while its drain still runs.
     if (unreadable[0]) throw unreadable[0];
     for (const stored of records.filter(({ value }) => isOpen(value))) {
       const { instanceId, node, phase } = stored.value;
@@ -101,7 +101,9 @@ export class Release {
     this.result.restoredNodes.sort();
   }
 
-  /** The soft taint bears no mark. It is Ebbtide's on a node of its groups, unless Cluster Autoscaler has taken over. */
+  /**
+   * The soft taint names no owner. It counts as Ebbtide's on a managed node, unless Cluster Autoscaler holds its lease.
+   */
   private async ownCandidates(tainted: readonly Node[]): Promise<Node[]> {
     const { cluster, account, clock } = this.context;
     if (tainted.length === 0 || rivalAutoscaler((await cluster.readIdentity()).lease, clock.nowMs())) return [];
@@ -127,7 +129,7 @@ export class Release {
       this.result.unprotectedInstances.push(...(await unprotect(account, groups[index], protection)));
     }
     if (orphans.length > 0) await writeProtectionsCopy(cluster, missing);
-    // The copy is all that is known of these, and must outlast a wrong --region.
+    // The ConfigMap is the only record of these protections, so a run with the wrong --region must keep them in it.
     if (missing.length === 0) return;
     const names = missing.map(({ group }) => group).join(', ');
     throw new Error(

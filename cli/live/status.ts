@@ -6,7 +6,7 @@ import type { Pause } from '../../lambda/model/snapshot.js';
 import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import type { ControlState, IterationStatus } from '../../lambda/store/control.js';
 
-/** Beyond the scan interval: an iteration that runs to its timeout, and the lease that it leaves. */
+/** Added to the scan interval, to allow for an iteration that times out and for its lease to expire. */
 const STALENESS_MARGIN_MS = 4 * MINUTE_MS;
 
 export interface PauseStatus {
@@ -69,7 +69,7 @@ export function lastIterationOf(status: IterationStatus, { scanIntervalMs }: Set
     isStale: nowMs - finishedAtMs > scanIntervalMs + STALENESS_MARGIN_MS,
     lastSucceededAt: lastSucceededAtMs === undefined ? undefined : isoTime(lastSucceededAtMs),
     error,
-    // The table's own pause is newer than what the last iteration saw of it.
+    // The pause in the table is newer than the one that the last iteration saw.
     standDown: standDown?.reason === 'Paused' ? undefined : standDown,
     reached,
   };
@@ -86,7 +86,7 @@ function drainStatusOf(record: DeletionRecord, nowMs: number): DrainStatus {
   };
 }
 
-/** The part that the table alone tells. */
+/** The part of the status that needs only the table. */
 export function recordedStatus(
   { pause, status }: ControlState,
   records: readonly DeletionRecord[],

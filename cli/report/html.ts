@@ -1,6 +1,6 @@
 import { printable } from '../terminal/text.js';
 
-/** Markup that is ours. Every other value that reaches a page is escaped. */
+/** Trusted markup. Every other value that reaches a page is escaped. */
 export class Html {
   constructor(readonly markup: string) {}
 }

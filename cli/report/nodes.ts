@@ -9,7 +9,7 @@ import { badge, card, finding, remedy, row, tableCard } from './parts.js';
 /** Above this, tiles shrink to bars with no text. */
 const MAX_LABELLED_TILES = 60;
 
-/** Each node is a tank, filled to its utilization and coloured by its state. It links to its verdict. */
+/** Each node is a tile, filled to its utilization and coloured by its state. It links to its verdict. */
 export function nodePicture(title: string, plan: Plan): Html {
   const nodes = byAttention(plan.nodes);
   const added = plan.scaleUps.reduce((count, scaleUp) => count + scaleUp.nodes, 0);

@@ -4,7 +4,7 @@ import { rethrowInWords } from '../input/read-source.js';
 import { type Content, Html, html } from './html.js';
 import { STYLE } from './style.js';
 
-/** The page has no script and fetches nothing, and the browser is told to hold it to that. */
+/** The page has no script and fetches nothing, which its Content Security Policy enforces. */
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'";
 
 export function page(title: string, subtitle: string, body: Content): Html {

@@ -19,10 +19,10 @@ export type OutputFormat = 'text' | 'json';
 const TONE_CODES: Record<Tone, number> = { heading: 1, faint: 2, bad: 31, good: 32, warning: 33, accent: 36 };
 const ERASE_LINE = '\r\u001b[K';
 const PROGRESS_DELAY_MS = 1000;
-/** Off a terminal each update is a line of its own, so there are few. */
+/** When stderr is not a terminal, each update is a new line, so updates are less frequent. */
 const PROGRESS_INTERVAL_MS = { terminal: 100, log: 10_000 };
 const MIN_WRAP_WIDTH = 36;
-/** What JSON.stringify leaves as it is, but a terminal would obey. */
+/** Control characters that JSON.stringify does not escape, but that a terminal would interpret. */
 const UNESCAPED_IN_JSON = /[\u007f-\u009f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
 
 /** Results go to stdout; everything else goes to stderr. */
@@ -70,7 +70,7 @@ export class Terminal {
     stderr.write(this.isShowingProgress ? ERASE_LINE + text : `${text}\n`);
   }
 
-  /** Keeps progress showing through work that has none of its own to tell. */
+  /** Shows progress during work that reports none itself. */
   async during<T>(message: string, work: () => Promise<T>): Promise<T> {
     this.activity = message;
     const ticker = setInterval(() => this.progress(this.activity), PROGRESS_DELAY_MS);
@@ -104,7 +104,7 @@ function paint(span: Span, hasColour: boolean): string {
   return hasColour && typeof span !== 'string' ? `\u001b[${String(TONE_CODES[span.tone])}m${text}\u001b[0m` : text;
 }
 
-/** Folds a line's last span, which is its prose, under its own first word where there is room. */
+/** Wraps a line's last span, which is its prose, with a hanging indent where there is room. */
 function wrap(line: Line, columns: number): Line[] {
   const lead = line.slice(0, -1);
   const prose = line.at(-1) ?? '';

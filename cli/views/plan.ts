@@ -7,7 +7,7 @@ import { groupTable } from './groups.js';
 import { actionsOf, type AlikePods, alikePods, headline } from './plan-summary.js';
 import { byAttention, inOrderOf, NODE_TONES, POD_TONES, SEVERITY_TONES } from './states.js';
 
-/** What keeps a large cluster's plan within a few screens. */
+/** Limits that keep a large cluster's plan within a few screens. */
 const BRIEF = { rows: 12, findings: 3, fittingNodes: 8 };
 const UNLIMITED = { rows: Infinity, findings: Infinity, fittingNodes: Infinity };
 type Limits = typeof BRIEF;

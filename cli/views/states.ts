@@ -37,7 +37,7 @@ export function inOrderOf<T>(ranking: object, items: readonly T[], keyOf: (item:
   return items.toSorted((left, right) => order.indexOf(keyOf(left)) - order.indexOf(keyOf(right)));
 }
 
-/** By state, and within a state the dearest first. */
+/** By state, and within a state the most expensive first. */
 export function byAttention(nodes: readonly NodeVerdict[]): NodeVerdict[] {
   const byPrice = nodes.toSorted((left, right) => (right.dollarsPerHour ?? 0) - (left.dollarsPerHour ?? 0));
   return inOrderOf(NODE_TONES, byPrice, (node) => node.state);

@@ -40,7 +40,7 @@ export function podView(pod: PodVerdict, plan: Plan): Line[] {
   ];
 }
 
-/** A pod that has a node is of interest for what it does to that node. */
+/** For a bound pod, shows whether it blocks the removal of its node. */
 export function boundPodView({ pod, node, blockers }: BoundPod): Line[] {
   const findings = blockers.flatMap((blocker) => findingLines('', blocker));
   return [

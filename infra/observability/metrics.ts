@@ -7,7 +7,7 @@ import { METRIC_DIMENSION, METRIC_NAMESPACE, type IterationMetrics } from '../..
 export type EbbtideMetrics = { readonly [Name in keyof IterationMetrics as Uncapitalize<Name>]: Metric };
 
 export function metricsOf({ clusterName, scanIntervalMs }: Settings): EbbtideMetrics {
-  // Long enough to hold an iteration.
+  // Every period must contain an iteration.
   const period = Duration.millis(Math.max(MINUTE_MS, scanIntervalMs));
   const dimensionsMap = { [METRIC_DIMENSION]: clusterName };
   const metric = (metricName: keyof IterationMetrics, statistic: string): Metric =>

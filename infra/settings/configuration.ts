@@ -11,10 +11,10 @@ import { PROP_KINDS, propNameOf } from './prop-kinds.js';
 
 export interface Configuration {
   readonly settings: Settings;
-  /** What the functions are given. They read it back into the same settings. */
+  /** Passed to the functions, which parse them into the same settings. */
   readonly flags: readonly string[];
   readonly notices: readonly string[];
-  /** By id, which is what a user acknowledges. */
+  /** By the id with which a user acknowledges the warning. */
   readonly warnings: ReadonlyMap<string, string>;
 }
 

@@ -67,7 +67,7 @@ export function* environmentProblems(flags: readonly string[]): Iterable<string>
   );
 }
 
-/** NaN for what JavaScript let through in place of a `Duration`. */
+/** Returns NaN when a JavaScript caller passed something other than a `Duration`. */
 function secondsOf(duration: Partial<Duration> | undefined): number | undefined {
   return duration === undefined ? undefined : (duration.toSeconds?.({ integral: false }) ?? NaN);
 }

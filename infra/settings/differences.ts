@@ -6,7 +6,7 @@ const FIXED_DIFFERENCES =
   'kube-system pods, expendable pods are evicted and not killed, a discovery tag valued "false" opts its group ' +
   'out, and volume attach limits count on new nodes. See docs/migrating.md.';
 
-/** Where a pasted command line will not do what it did, each with an id to acknowledge it by. */
+/** Warnings, by id, about where Cluster Autoscaler's command line behaves differently in Ebbtide. */
 export function* differencesFromAutoscaler(assignments: readonly Assignment[]): Iterable<[string, string]> {
   for (const field of ALL_FIELDS) {
     if (field.autoscalerDefault === undefined || assignments.some(({ name }) => name === field.name)) continue;

@@ -6,7 +6,7 @@ import type { Bounds, HeadroomRule, MinimumRule, NamedGroup, TagSet, Window } fr
 interface PropKind {
   /** For the generated props. `CHOICES` stands for the field's own. */
   readonly typeName: string;
-  /** Spells a prop as its flag's values, so that both are read and checked by the same code. */
+  /** Formats a prop as its flag's values, so that the same code parses and checks both. */
   readonly spell: (value: never) => readonly string[];
 }
 
@@ -34,7 +34,7 @@ function spellPairs(pairs: Readonly<Record<string, string | number | true | unde
     .join(',');
 }
 
-/** The flag has no escapes, so such tags would be read back as others. */
+/** The flag has no escapes, so a tag that contains a separator would be parsed as different tags. */
 function spellTags(tags: TagSet): string {
   if (Object.entries(tags).some(([key, value]) => /[,=]/.test(key) || /^$|,/.test(String(value)))) {
     throw new ValueError('a tag cannot hold ",", have "=" in its key, or have an empty value');

@@ -1,7 +1,7 @@
 import type { Activity, Group, GroupState, Machine } from '../model/group.js';
 
 export interface TerminateResult {
-  /** `refused` is definite and lasting, such as the minimum. After `unknown` the call may or may not have worked. */
+  /** `refused` will not change on a retry, as at the group's minimum. After `unknown` the call may have worked. */
   readonly outcome: 'accepted' | 'gone' | 'refused' | 'unknown';
   readonly message: string;
 }
@@ -16,11 +16,11 @@ export interface HookAction {
 /** Auto Scaling, EC2 and EKS. Only the groups that discovery selects are ever returned. */
 export interface AccountPort {
   /**
-   * Sizes and instances are always fresh, and whole or it throws; what rarely changes is cached.
+   * Sizes and instances are always read fresh, and a partial read throws. What rarely changes is cached.
    * Rollouts cost a call a group, so they are looked up only for `shrinkingGroups`.
    */
   readGroups(shrinkingGroups: ReadonlySet<string>): Promise<readonly Group[]>;
-  /** Fresh, as is everything below. `isOutdated` is not worked out here. */
+  /** This read and those below use no cache. `isOutdated` is not computed here. */
   readGroup(name: string): Promise<GroupState | undefined>;
   readGroupOfInstance(instanceId: string): Promise<GroupState | undefined>;
   readActivities(group: string): Promise<readonly Activity[]>;
@@ -36,7 +36,7 @@ export interface AccountPort {
   /** Sent once, never retried, and never throws. */
   terminate(instanceId: string, shouldDecrement: boolean): Promise<TerminateResult>;
   setProtection(group: string, instanceIds: readonly string[], isProtected: boolean): Promise<void>;
-  /** Both pass over an action that is no longer pending. */
+  /** This and `completeHook` ignore an action that is no longer pending. */
   heartbeatHook(action: HookAction): Promise<void>;
   completeHook(action: HookAction): Promise<void>;
 }

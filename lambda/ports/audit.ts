@@ -57,7 +57,7 @@ export const METRIC_NAMESPACE = 'Ebbtide';
 /** Powertools always writes this dimension, so it carries the cluster's name. */
 export const METRIC_DIMENSION = 'service';
 
-/** Each costs money, so there are few. Every iteration that gets as far as a plan emits all of them. */
+/** Custom metrics are billed, so there are few. Every iteration that makes a plan emits all of them. */
 export interface IterationMetrics {
   /** 1 when no action failed and the cluster is the right one, else 0. */
   readonly SuccessfulIterations: number;

@@ -22,7 +22,7 @@ export interface ClusterEvent {
   readonly message: string;
 }
 
-/** The Kubernetes API. A read is whole or it throws, and only `readCluster` may draw on a cache. */
+/** The Kubernetes API. A partial read throws, and only `readCluster` may use a cache. */
 export interface ClusterPort {
   readCluster(): Promise<Cluster>;
   /** The `kube-system` UID and Cluster Autoscaler's leader lease. */
@@ -37,11 +37,11 @@ export interface ClusterPort {
   /** In the settings' namespace, as is `writeConfigMap`. */
   readConfigMap(name: string): Promise<ConfigMap | undefined>;
 
-  /** Carries the node's resourceVersion. */
+  /** Sends the node's resourceVersion as a precondition. */
   patchNode(node: Node, patch: NodePatch): Promise<'patched' | 'conflict' | 'gone'>;
-  /** Carries the pod's UID as a precondition. With no `gracePeriodSeconds` the pod's own holds. */
+  /** Sends the pod's UID as a precondition. Without `gracePeriodSeconds` the pod's own grace period applies. */
   evict(pod: Pod, gracePeriodSeconds?: number): Promise<EvictionResult>;
   recordEvent(event: ClusterEvent): Promise<void>;
-  /** Creates or replaces it. */
+  /** Creates or replaces the ConfigMap. */
   writeConfigMap(name: string, data: Labels, annotations?: Labels): Promise<void>;
 }

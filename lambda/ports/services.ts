@@ -7,7 +7,7 @@ export interface DrainInput {
 }
 
 export interface ExecutionsPort {
-  /** Answers `closed` when an execution of that name has already ended. Starting one that still runs is harmless. */
+  /** Returns `closed` when an execution of that name has already ended. Starting one that still runs is harmless. */
   start(name: string, input: DrainInput): Promise<'running' | 'closed'>;
 }
 

@@ -3,7 +3,7 @@ export interface Item {
   readonly pk: string;
   readonly sk: string;
   readonly schemaVersion: number;
-  /** Names this write, and is never used again: a writer that read an earlier one loses. */
+  /** Unique to this write, so that a writer which read an earlier version fails its condition. */
   readonly version: string;
   /** Leases only. */
   readonly expiresAtMs?: number;
@@ -16,11 +16,11 @@ export type Condition =
   | { readonly kind: 'version'; readonly version: string }
   | { readonly kind: 'absent-or-expired'; readonly nowMs: number };
 
-/** Consistent reads and single-item conditional writes. A write answers whether its condition held. */
+/** Consistent reads and single-item conditional writes. A write returns whether its condition held. */
 export interface TablePort {
   get(pk: string, sk: string): Promise<Item | undefined>;
   query(pk: string): Promise<readonly Item[]>;
-  /** Also holds when the stored version is the item's own, so that a retry after a lost reply succeeds. */
+  /** Also succeeds when the stored version is the item's own, so that a retry after a lost reply is safe. */
   put(item: Item, condition: Condition): Promise<boolean>;
   delete(pk: string, sk: string, version: string): Promise<boolean>;
 }

@@ -4,7 +4,7 @@ import { DAY_MS } from '../model/time.js';
 
 type Reported = Memory['reported'];
 
-/** Tells what has changed since the last iteration. A subject that is not mentioned is forgotten. */
+/** Detects changes since the last iteration. A subject that this iteration does not ask about is forgotten. */
 export class ChangeLog {
   private readonly next: Record<string, Reported[string]> = {};
 
@@ -13,13 +13,13 @@ export class ChangeLog {
     private readonly nowMs: number,
   ) {}
 
-  /** Since when the subject has been in this state. */
+  /** Returns when the subject entered this state. */
   sinceMs(subject: string, state: unknown): number {
     return this.note(subject, state, Infinity).atMs;
   }
 
-  /** Also true once a day, so that the last word on a subject never ages out of the log. */
-  isNews(subject: string, state: unknown): boolean {
+  /** True when the state has changed, and once a day, so that the subject's latest line never expires from the log. */
+  shouldReport(subject: string, state: unknown): boolean {
     return this.note(subject, state, DAY_MS) !== this.earlier[subject];
   }
 

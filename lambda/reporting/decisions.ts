@@ -31,7 +31,7 @@ export function withdrawalEntry({ group, message, from, to }: Withdrawal): Audit
   };
 }
 
-/** Logs what would be done, when nothing may be. */
+/** Logs the plan's actions when Ebbtide may not carry them out. */
 export function reportIntentions(reporter: Reporter, plan: Plan, changes: ChangeLog): void {
   const entries: AuditEntry[] = [
     ...plan.scaleUps.map(scaleUpEntry),
@@ -46,7 +46,8 @@ export function reportIntentions(reporter: Reporter, plan: Plan, changes: Change
     })),
   ];
   for (const { event: action, ...entry } of entries) {
-    if (!changes.isNews(`${action}/${entry.instanceId ?? entry.group ?? ''}`, [entry.reason, entry.details])) continue;
+    if (!changes.shouldReport(`${action}/${entry.instanceId ?? entry.group ?? ''}`, [entry.reason, entry.details]))
+      continue;
     reporter.log({ ...entry, event: 'action-planned', details: { action, ...entry.details } });
   }
 }

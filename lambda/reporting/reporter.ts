@@ -15,7 +15,7 @@ const RESERVED_MS = 5 * SECOND_MS;
 /** Log lines go out at once. Events and notifications wait for `flush`, so that they never delay an action. */
 export class Reporter {
   private readonly events: ClusterEvent[] = [];
-  private readonly news: AuditEntry[] = [];
+  private readonly notifications: AuditEntry[] = [];
 
   constructor(
     private readonly ports: Pick<DrainPorts, 'sink' | 'cluster' | 'notifier'>,
@@ -29,34 +29,34 @@ export class Reporter {
     this.ports.sink.write({ ...entry, auditVersion: AUDIT_SCHEMA_VERSION, cluster, iterationId, dryRun });
   }
 
-  /** Logs, and tells the topic. */
+  /** Logs the entry, and queues it for the SNS topic. */
   notify(entry: AuditEntry): void {
     this.log(entry);
-    this.news.push(entry);
+    this.notifications.push(entry);
   }
 
-  /** With no subject the Event goes on the status ConfigMap, as Cluster Autoscaler's do. */
+  /** Queues a Kubernetes Event. With no subject it goes on the status ConfigMap, as Cluster Autoscaler's do. */
   announce(event: Omit<ClusterEvent, 'subject'> & { readonly subject?: ClusterEvent['subject'] }): void {
     const { dryRun, writeStatusConfigMap, statusConfigMapName: name, namespace } = this.settings;
     if (dryRun || (!event.subject && !writeStatusConfigMap)) return;
     this.events.push({ ...event, subject: event.subject ?? { kind: 'ConfigMap', name, namespace } });
   }
 
-  /** Never throws: what was done stays done, and is in the log. */
+  /** Never throws, because the actions have already been taken and logged. */
   async flush(): Promise<void> {
-    for (const result of await Promise.allSettled([this.sendNews(), this.sendEvents()])) {
+    for (const result of await Promise.allSettled([this.sendNotifications(), this.sendEvents()])) {
       if (result.status === 'fulfilled') continue;
       const message = `An Event or a notification was not delivered. ${describeError(result.reason)}`;
       this.log({ event: 'notice', level: 'warning', reason: 'ReportFailed', message });
     }
   }
 
-  private async sendNews(): Promise<void> {
-    const news = this.news.splice(0);
-    const [first] = news;
+  private async sendNotifications(): Promise<void> {
+    const notifications = this.notifications.splice(0);
+    const [first] = notifications;
     if (!first || this.settings.dryRun) return;
-    const what = news.length === 1 ? first.event.replace('-', ' ') : counted(news.length, 'event');
-    const lines = news.map(({ node, message }) => (node === undefined ? message : `${node}: ${message}`));
+    const what = notifications.length === 1 ? first.event.replace('-', ' ') : counted(notifications.length, 'event');
+    const lines = notifications.map(({ node, message }) => (node === undefined ? message : `${node}: ${message}`));
     await this.ports.notifier?.publish({ title: `Ebbtide, ${this.settings.clusterName}: ${what}`, lines });
   }
 

@@ -80,7 +80,7 @@ export function statusConfigMapOf(
     nodeGroups: groups.map(({ name, ...conditions }) => ({ name, ...dated(name, conditions) })),
   };
   return {
-    hasChanged: changes.isNews('status', [clusterWide, groups]),
+    hasChanged: changes.shouldReport('status', [clusterWide, groups]),
     render: () => ({ data: { status: stringify(document) }, annotations: { [LAST_UPDATED_ANNOTATION]: time } }),
   };
 }

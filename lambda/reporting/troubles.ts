@@ -1,7 +1,7 @@
 import { isOpen, type DeletionRecord } from '../model/record.js';
 import { MINUTE_MS } from '../model/time.js';
 
-/** Long enough for an alarm to see what happened at one moment, and for retries to have had their chance. */
+/** Long enough for an alarm to catch a single failure, and for a drain's retries to succeed. */
 const TROUBLE_WINDOW_MS = 5 * MINUTE_MS;
 
 /** Why an open drain is overdue, if it is. */

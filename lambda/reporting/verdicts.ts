@@ -9,13 +9,13 @@ import type { Reporter } from './reporter.js';
 import { aboutRemoval } from './subjects.js';
 import { overdueReason } from './troubles.js';
 
-/** Every pod is unbound for a moment. One that has room is news only when it stays so. */
+/** Every new pod is pending briefly, so a pod that fits an existing node is reported only after this long. */
 const SCHEDULING_SECONDS = 30;
 
-interface Voice {
+interface Output {
   readonly reporter: Reporter;
   readonly changes: ChangeLog;
-  /** Says nothing while standing down: the cluster is then someone else's to write to. */
+  /** Writes no Event during a stand-down, when Ebbtide must not write to the cluster. */
   readonly announce: Reporter['announce'];
 }
 
@@ -23,19 +23,19 @@ function reasonsOf(findings: readonly { readonly reason: string }[] = []): strin
   return findings.map(({ reason }) => reason);
 }
 
-function reportNode({ reporter, changes }: Voice, verdict: NodeVerdict): void {
+function reportNode({ reporter, changes }: Output, verdict: NodeVerdict): void {
   const { name, state, message, remedy, group, instanceId, removalId, dollarsPerHour, blockers, holds } = verdict;
-  const keepers = blockers.map(({ pod, reason }) => [pod, reason]);
-  if (!changes.isNews(`node/${name}`, [state, keepers, reasonsOf(holds), removalId])) return;
+  const blockerReasons = blockers.map(({ pod, reason }) => [pod, reason]);
+  if (!changes.shouldReport(`node/${name}`, [state, blockerReasons, reasonsOf(holds), removalId])) return;
   const details = { utilization: verdict.utilization, blockers: blockers.slice(0, MAX_LISTED), holds };
   const about = { node: name, pod: blockers[0]?.pod, group, instanceId, removalId, dollarsPerHour };
   reporter.log({ event: 'node-verdict', reason: state, message, remedy, ...about, details });
 }
 
-function reportPod({ reporter, changes, announce }: Voice, verdict: PodVerdict): void {
+function reportPod({ reporter, changes, announce }: Output, verdict: PodVerdict): void {
   const { pod, uid, outcome, message, remedy, node, group, groups } = verdict;
   if (outcome === 'fits-existing-node' && verdict.pendingSeconds < SCHEDULING_SECONDS) return;
-  if (!changes.isNews(`pod/${uid}`, [outcome, reasonsOf(groups)])) return;
+  if (!changes.shouldReport(`pod/${uid}`, [outcome, reasonsOf(groups)])) return;
   const details = groups && { groups: groups.slice(0, MAX_LISTED) };
   reporter.log({ event: 'pod-verdict', reason: outcome, message, remedy, pod, node, group, details });
   if (outcome !== 'no-group-fits' && outcome !== 'not-modelled') return;
@@ -44,8 +44,8 @@ function reportPod({ reporter, changes, announce }: Voice, verdict: PodVerdict):
   announce({ subject, type: 'Normal', reason: 'NotTriggerScaleUp', message: `${message} ${remedy}` });
 }
 
-function reportBackoff({ reporter, changes, announce }: Voice, { name: group, backoff }: GroupVerdict): void {
-  if (!backoff || !changes.isNews(`backoff/${group}`, backoff.until)) return;
+function reportBackoff({ reporter, changes, announce }: Output, { name: group, backoff }: GroupVerdict): void {
+  if (!backoff || !changes.shouldReport(`backoff/${group}`, backoff.until)) return;
   const message = `${group} is not grown until ${backoff.until}. ${backoff.message}`;
   reporter.notify({ event: 'launch-failed', level: 'warning', reason: backoff.reason, message, group });
   announce({
@@ -56,14 +56,14 @@ function reportBackoff({ reporter, changes, announce }: Voice, { name: group, ba
 }
 
 function reportNotice(
-  { reporter, changes, announce }: Voice,
+  { reporter, changes, announce }: Output,
   { severity, ...notice }: Notice,
   namespace: string,
 ): void {
   const { reason, message, group = '' } = notice;
-  // An error's text may differ every time, while each malformed tag is a matter of its own.
-  const matter = reason === 'MalformedTag' || reason === 'UnknownGroup' ? message : '';
-  if (!changes.isNews(`notice/${reason}/${group}/${matter}`, reason)) return;
+  // An error's text may differ on every iteration, so only these reasons are told apart by their message.
+  const distinction = reason === 'MalformedTag' || reason === 'UnknownGroup' ? message : '';
+  if (!changes.shouldReport(`notice/${reason}/${group}/${distinction}`, reason)) return;
   reporter.log({ event: 'notice', level: severity, ...notice });
   if (reason === 'ClusterUnhealthy') announce({ type: 'Warning', reason, message });
   if (reason.startsWith('PriorityConfigMap')) {
@@ -76,38 +76,38 @@ function reportNotice(
   }
 }
 
-function reportOverdue({ reporter, changes }: Voice, record: DeletionRecord, nowMs: number): void {
+function reportOverdue({ reporter, changes }: Output, record: DeletionRecord, nowMs: number): void {
   const why = overdueReason(record, nowMs);
-  if (why === undefined || !changes.isNews(`overdue/${record.removalId}`, why)) return;
+  if (why === undefined || !changes.shouldReport(`overdue/${record.removalId}`, why)) return;
   const message = `The drain is stuck. ${why} ${record.waitingFor ?? ''}`.trim();
   reporter.notify({ ...aboutRemoval(record), event: 'drain-overdue', level: 'warning', reason: 'Stuck', message });
 }
 
-/** Says what the plan found, where that differs from what was last said. */
+/** Reports the plan's verdicts and notices that have changed since they were last reported. */
 export function reportVerdicts(
   reporter: Reporter,
   { plan, snapshot, namespace, nowMs }: { plan: Plan; snapshot: Snapshot; namespace: string; nowMs: number },
   changes: ChangeLog,
 ): void {
   const { standDown } = plan;
-  const voice: Voice = { reporter, changes, announce: (event) => (standDown ? undefined : reporter.announce(event)) };
-  if (standDown && changes.isNews('stand-down', standDown.reason)) {
+  const output: Output = { reporter, changes, announce: (event) => (standDown ? undefined : reporter.announce(event)) };
+  if (standDown && changes.shouldReport('stand-down', standDown.reason)) {
     reporter.notify({
       event: 'stand-down',
       level: standDown.reason === WRONG_CLUSTER ? 'error' : 'warning',
       ...standDown,
     });
   }
-  for (const notice of plan.notices) reportNotice(voice, notice, namespace);
-  for (const group of plan.groups) reportBackoff(voice, group);
-  for (const record of snapshot.records) reportOverdue(voice, record, nowMs);
-  for (const pod of plan.pods) reportPod(voice, pod);
-  for (const node of plan.nodes) reportNode(voice, node);
+  for (const notice of plan.notices) reportNotice(output, notice, namespace);
+  for (const group of plan.groups) reportBackoff(output, group);
+  for (const record of snapshot.records) reportOverdue(output, record, nowMs);
+  for (const pod of plan.pods) reportPod(output, pod);
+  for (const node of plan.nodes) reportNode(output, node);
   const isAtLimit = plan.pods.some(({ groups }) =>
     groups?.some(({ message }) => message.includes('--max-nodes-total')),
   );
-  if (isAtLimit && changes.isNews('max-nodes-total', true)) {
-    voice.announce({
+  if (isAtLimit && changes.shouldReport('max-nodes-total', true)) {
+    output.announce({
       type: 'Warning',
       reason: 'MaxNodesTotalReached',
       message: 'The cluster is at --max-nodes-total.',

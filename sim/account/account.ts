@@ -9,8 +9,15 @@ import { eksOperations, pricingOperations, snsOperations } from './other-service
 import { changeDesired, countedUnits, look, lookSoon } from './scaling.js';
 import { AccountState, resourceId } from './state.js';
 import { shutDown, takeOutOfService } from './terminating.js';
-import { REGION } from './types.js';
-import type { GroupChange, GroupSpec, Operations, SimGroup, SimInstance, TemplateVersion } from './types.js';
+import {
+  REGION,
+  type GroupChange,
+  type GroupSpec,
+  type Operations,
+  type SimGroup,
+  type SimInstance,
+  type TemplateVersion,
+} from './types.js';
 
 const SPOT_NOTICE_MS = 2 * MINUTE_MS;
 
@@ -39,7 +46,7 @@ function newGroup(spec: GroupSpec, serial: number): SimGroup {
   };
 }
 
-/** Auto Scaling, EC2, EKS, Pricing and SNS. `call` is their API; the other methods are what people and fate do. */
+/** Auto Scaling, EC2, EKS, Pricing and SNS. `call` is their API; the other methods simulate operators and failures. */
 export class EmbeddedAccount extends AccountState {
   private readonly services: Readonly<Record<string, Operations>> = {
     autoscaling: { ...autoScalingReads(this), ...autoScalingWrites(this) },
@@ -64,7 +71,7 @@ export class EmbeddedAccount extends AccountState {
     return group;
   }
 
-  /** As in AWS, new bounds pull desired capacity with them. */
+  /** As in AWS, desired capacity is clamped to the new bounds. */
   updateGroup(name: string, change: GroupChange): void {
     const group = this.group(name);
     group.minSize = change.minSize ?? group.minSize;

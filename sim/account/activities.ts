@@ -19,7 +19,7 @@ export function startActivity(state: AccountState, group: SimGroup, description:
   return activity;
 }
 
-/** Ends those still open that `description` names. */
+/** Ends the open activities that match `description`. */
 export function endActivities(
   state: AccountState,
   group: SimGroup,

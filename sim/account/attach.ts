@@ -17,7 +17,7 @@ const SERVICES: Readonly<Record<keyof AwsClients, string>> = {
   sns: 'sns',
 };
 
-/** Answers before the client serializes, signs or retries, so one call of `respond` is one attempt. */
+/** Responds before the client serializes, signs or retries, so one call of `respond` is one attempt. */
 export function attach(client: { readonly middlewareStack: unknown }, service: string, respond: Responder): void {
   (client.middlewareStack as MiddlewareStack<object, object>).add(
     (_next, { commandName = '' }) =>

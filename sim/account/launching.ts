@@ -63,7 +63,7 @@ export function putInService(state: AccountState, instance: SimInstance): void {
   state.emit('instance-started', instance);
 }
 
-/** Answers undefined when the launch failed. */
+/** Returns undefined when the launch failed. */
 export function launch(state: AccountState, group: SimGroup): SimInstance | undefined {
   if (group.launchFailure !== undefined) {
     recordFailure(state, group, group.launchFailure);

@@ -8,7 +8,7 @@ export function globalTimeoutSeconds(heartbeatTimeoutSeconds: number): number {
   return Math.min((48 * HOUR_MS) / SECOND_MS, 100 * heartbeatTimeoutSeconds);
 }
 
-/** The group lets go of an instance: through its hook, if it has one. */
+/** Takes an instance out of its group, through the group's lifecycle hook if there is one. */
 export function takeOutOfService(state: AccountState, instance: SimInstance, cause: LeavingCause): void {
   if (!isCounted(instance)) return;
   const group = state.group(instance.group);

@@ -130,7 +130,7 @@ export interface AccountEvents {
   'instance-launched': [SimInstance];
   'instance-started': [SimInstance];
   'instance-stopped': [SimInstance];
-  /** It has left service, and may now wait on a hook. */
+  /** The instance has left service, and may now wait on a hook. */
   'instance-chosen': [SimInstance, LeavingCause];
   /** The machine shuts down. */
   'instance-terminating': [SimInstance, LeavingCause];

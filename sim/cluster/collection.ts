@@ -31,7 +31,7 @@ export class Collection<T extends ApiObject> {
     return key === undefined ? undefined : this.objects.get(key);
   }
 
-  /** The latest version of this very object, and not of a successor with its name. */
+  /** The latest version of the object with this UID, and not of a later object with the same name. */
   refresh(object: ApiObject): T | undefined {
     const latest = this.objects.get(keyOf(object));
     return latest?.metadata.uid === object.metadata.uid ? latest : undefined;

@@ -58,7 +58,7 @@ export class Kubelets {
     return node !== undefined && this.running.has(node.metadata.uid);
   }
 
-  /** The kubelet falls silent. Its pods stay in the API for as long as the node does. */
+  /** The kubelet stops reporting. Its pods stay in the API for as long as the node does. */
   kill(node: NodeObject): void {
     if (!this.running.delete(node.metadata.uid)) return;
     this.later(NODE_MONITOR_GRACE_MS, node, (silent) => {
@@ -74,7 +74,7 @@ export class Kubelets {
     });
   }
 
-  /** Its instance is gone, which the cloud controller soon notices. */
+  /** The node's instance is gone, which the cloud controller soon notices. */
   retire(node: NodeObject): void {
     this.kill(node);
     this.later(NODE_DELETION_MS, node, (retired) => {
@@ -121,7 +121,7 @@ export class Kubelets {
     });
   }
 
-  /** The grace period runs from when the kubelet hears of it, so a pod that uses all of it outlives its deadline. */
+  /** The grace period starts when the kubelet sees the deletion, so a pod that uses all of it outlives its deadline. */
   private stop(deleting: PodObject): void {
     const graceSeconds = deleting.metadata.deletionGracePeriodSeconds ?? 0;
     const exitSeconds = Math.min(this.workloadOf(deleting)?.shutdownSeconds ?? 2, graceSeconds);

@@ -14,7 +14,7 @@ interface Remainder {
 
 export const EXPIRED = failure(410, 'Expired', 'too old resource version');
 
-/** Serves lists in pages, all of which show the moment of the first. */
+/** Serves lists in pages. Every page shows the state at the time of the first page. */
 export class Lister {
   /** A server may return fewer items than were asked for. */
   maxPageSize = Infinity;

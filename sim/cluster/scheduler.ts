@@ -77,7 +77,7 @@ export class Scheduler {
     }
   }
 
-  /** A pod keeps its nomination for as long as it would do. */
+  /** A pod keeps its nomination for as long as the nominated node would fit it. */
   private preempt(
     pod: PodObject,
     nodeInfos: readonly NodeInfo[],

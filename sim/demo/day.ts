@@ -37,7 +37,7 @@ export const MORNING = {
   ],
 } satisfies WorldOptions;
 
-/** Something that people, or bad luck, do to the cluster. What Ebbtide makes of it is not written here. */
+/** An operator's action or a failure. Ebbtide's response is not scripted. */
 export interface Step {
   readonly atMs: number;
   /** `tell` is called at the moment that the thing happens. */

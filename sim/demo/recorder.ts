@@ -12,7 +12,7 @@ function outcomeOf(record: DeletionRecord): DrainSpan['outcome'] {
   return record.phase === 'done' ? 'terminated' : 'cancelled';
 }
 
-/** Measures the day from the cluster, the account and the table, rather than from what Ebbtide says of itself. */
+/** Measures the day from the cluster, the account and the table, and not from Ebbtide's log. */
 export class Recorder {
   readonly samples: Sample[] = [];
   private readonly waits: PodWaits;

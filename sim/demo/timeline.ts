@@ -24,7 +24,7 @@ function lastingMs(line: LoggedLine, log: readonly LoggedLine[], endedAtMs: numb
 function verdictRemark({ reason, message, remedy = '', details }: LoggedLine): Remark | undefined {
   if (reason === 'awaiting-pod') return { kind: 'blocked', text: `Kept: ${message}` };
   const blockers = (details?.blockers ?? []) as readonly { readonly reason: string }[];
-  // The last node that a workload fits on is kept for a reason that needs no telling.
+  // Keeping the last node that a workload fits on is routine, so it is left out.
   if (blockers.every((blocker) => blocker.reason === NO_PLACE_TO_MOVE)) return undefined;
   return { kind: 'blocked', text: `${message} ${remedy}` };
 }

@@ -31,7 +31,7 @@ export class Admin {
     this.agent = new Agent({ ca: caPem, keepAlive: true, maxSockets: 32 });
   }
 
-  /** Answers whatever the status. A PATCH is a merge patch unless `contentType` says otherwise. */
+  /** Returns the response whatever its status. A PATCH is a merge patch unless `contentType` says otherwise. */
   async send(method: string, path: string, body?: unknown, contentType?: string): Promise<AdminReply> {
     const payload = body === undefined ? '' : JSON.stringify(body);
     const headers = {
@@ -46,7 +46,7 @@ export class Admin {
     return { status: response.statusCode ?? 0, body: isJson ? JSON.parse(reply) : reply };
   }
 
-  /** Answers the body, and throws on any status but 2xx. */
+  /** Returns the body, and throws on any status but 2xx. */
   async request<Body = unknown>(method: string, path: string, body?: unknown, contentType?: string): Promise<Body> {
     const reply = await this.send(method, path, body, contentType);
     if (reply.status >= 300) throw new Error(`${method} ${path}: ${JSON.stringify(reply.body)}`);

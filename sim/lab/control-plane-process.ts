@@ -13,7 +13,7 @@ const LOG_TAIL_LENGTH = 3000;
 const TETHER = 'exec 3<&0; (trap "" INT TERM; read _ <&3; kill -9 $$) & exec "$@"';
 
 export interface RunningProgram {
-  /** Polls until `isReady` answers true. Throws, with the end of the log, when the program exits or takes too long. */
+  /** Polls until `isReady` returns true. Throws, with the end of the log, when the program exits or takes too long. */
   waitUntil(isReady: () => Promise<boolean>): Promise<void>;
   stop(): Promise<void>;
 }

@@ -96,7 +96,7 @@ async function assemble({ groups = [], schedulerConfig = {} }: LabOptions, teard
     awsEndpoint,
     environment: { KUBECONFIG: plane.adminIdentity.kubeconfigPath, ...awsEnvironment },
     async deploy(options = {}): Promise<Deployment> {
-      // The CDK takes seconds to load, which a lab with no autoscaler need not pay.
+      // The CDK takes seconds to load, so it is loaded only when the autoscaler is deployed.
       const { deploy } = await import('./stack/deployment.js');
       const deployment = await deploy(ground, options);
       teardown.add(() => deployment.destroy());

@@ -25,7 +25,7 @@ export async function serve(answer: Answer): Promise<LoopbackServer> {
         (error: unknown) => response.writeHead(500).end(String(error)),
       );
   });
-  // A client that reuses a connection just as it is closed would see a fault that nobody asked for.
+  // A client that reuses a connection just as it is closed would see an unintended fault.
   server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {

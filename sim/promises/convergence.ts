@@ -33,7 +33,7 @@ function canHost(world: WorldView, group: SimGroup, pod: PodObject): boolean {
   });
 }
 
-/** P10: what is still amiss. Empty once the system has converged. */
+/** P10: returns what has not converged yet. */
 export function convergenceProblems(world: WorldView, ownership: Ownership): string[] {
   const { machines, account, records, autoscaler } = world;
   const instances = account.groups().flatMap((group) => (hasOptedOut(group) ? [] : group.instances));

@@ -4,7 +4,7 @@ import type { Call, Outcome, Run } from '../runtime/call.js';
 import type { KubernetesInput } from '../runtime/gated-kubernetes.js';
 import type { WorldView } from '../world-view.js';
 
-/** A place in the order of everything that happens. Virtual time is too coarse: much happens in one millisecond. */
+/** A sequence number for events. Virtual time is too coarse, because many events share a millisecond. */
 export type Moment = number;
 
 export type ReadTarget = 'nodes' | 'unbound pods' | `pods on ${string}` | `node ${string}` | `group ${string}`;
@@ -28,8 +28,8 @@ function kubernetesTargetOf({ operation, subject }: Call): ReadTarget | undefine
 }
 
 /**
- * Knows what each run could have known. No program can answer for what changes between its last look and its next
- * call, so the checks excuse that, and only that: a run that did not look has no excuse.
+ * Records when each run read what, and what AWS and operators changed. No program can notice a change between its
+ * last read and its next call, so the checks excuse such a change, but only if the run did make the read.
  */
 export class History {
   private latest: Moment = 0;
@@ -62,7 +62,7 @@ export class History {
     return this.reads.get(run)?.startedAt ?? 0;
   }
 
-  /** The run looked, and it happened after that. */
+  /** True if the run read the target, and `happenedAt` is later than that read. */
   isAfterRead(happenedAt: Moment | undefined, run: Run, target: ReadTarget): boolean {
     return (happenedAt ?? 0) > (this.reads.get(run)?.whole.get(target) ?? Infinity);
   }

@@ -10,7 +10,7 @@ import type { Watch } from './watch.js';
 
 const SURELY_SEEN_MS = 2 * MINUTE_MS;
 
-/** The cluster limit that is passed once all desired capacity has arrived, with `extraCount` more nodes of `extra`. */
+/** The cluster limit that is exceeded once all desired capacity has arrived, plus `extraCount` nodes of `extra`. */
 export function passedLimit(
   { account, clock, autoscaler: { settings } }: WorldView,
   extra?: SimGroup,

@@ -19,7 +19,9 @@ function marksOn({ metadata, spec }: NodeObject): Map<string, string | undefined
 
 /** P8: only Ebbtide's own taints, cordons, labels, protections and hooks are undone. */
 export class Ownership {
-  /** By node UID. A mark stays Ebbtide's when someone removes it and puts it back, since nothing on the node tells. */
+  /**
+   * By node UID. A mark that someone removes and puts back stays Ebbtide's, since the node does not record who set it.
+   */
   private readonly ownMarks = new Map<string | undefined, Set<string>>();
   private readonly ownProtections = new Set<string>();
 

@@ -16,7 +16,7 @@ import type { PromiseId, Watch } from './watch.js';
 
 const CHANGES = new Set(['SetDesiredCapacity', 'TerminateInstanceInAutoScalingGroup', 'patch nodes', 'evict pods']);
 
-/** Longer than any timer that a cycle of buying and removing could hide behind. */
+/** Longer than the timers that could delay the next step of a cycle of scale-up and scale-down. */
 function quietMsOf(settings: Settings): number {
   const { scaleDownUnneededTimeMs, scaleDownDelayAfterAddMs, scanIntervalMs } = settings;
   return scaleDownUnneededTimeMs + scaleDownDelayAfterAddMs + 2 * scanIntervalMs + 3 * MINUTE_MS;
@@ -50,7 +50,7 @@ export class Referee {
     });
   }
 
-  /** Runs the world until nothing is amiss and nothing has changed for a while, or reports which of the two failed. */
+  /** Runs the world until it has converged (P10) and stopped changing (P11), or reports which of the two failed. */
   async awaitRest(limitMs: number, run: (durationMs: number) => Promise<void>): Promise<void> {
     const { world } = this;
     const startedAtMs = world.clock.nowMs();

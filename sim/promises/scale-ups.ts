@@ -12,17 +12,17 @@ import type { Moment } from './history.js';
 import { dependsOnZone, hasOptedOut, isLaunching, podsPerNode } from './new-nodes.js';
 import type { Watch } from './watch.js';
 
-/** Younger than this, nobody may give an instance up for lost. */
+/** An instance younger than this must still be counted as upcoming. */
 const SURELY_COMING_MS = 2 * MINUTE_MS;
 
-/** Whatever could have justified a purchase at some time in a run, and what was surely on its way when it began. */
+/** Everything that could justify a scale-up at some time in a run, and the capacity that was upcoming when it began. */
 interface Demand {
   readonly pods: Map<string | undefined, PodObject>;
   readonly leavingInstances: Set<string>;
   readonly comingByGroup: ReadonlyMap<string, number>;
 }
 
-/** Not ready yet, and closed by nobody. */
+/** Not Ready yet, not cordoned, and with only the taints of a new node. */
 function isStarting(node: NodeObject, group: SimGroup): boolean {
   const expected = [NOT_READY.key, SOFT_TAINT, ...taintsOf(group).map(({ key }) => key)];
   return (
@@ -30,7 +30,7 @@ function isStarting(node: NodeObject, group: SimGroup): boolean {
   );
 }
 
-/** P5: one need buys capacity once. The bound is generous, since it packs each workload on nodes of its own. */
+/** P5: capacity is requested once for each need. The bound is generous: it packs each workload on nodes of its own. */
 export class ScaleUps {
   private readonly demandByRun = new Map<Run, Demand>();
   private readonly ownResizes = new Map<string, Moment>();

@@ -52,7 +52,7 @@ export function watchStandDown({ world, report }: Watch): void {
   });
 }
 
-/** The reads that every plan rests on. A list makes up for a failed watch. */
+/** The reads that every plan depends on. A successful list makes up for a failed watch. */
 function basicReadOf({ operation, subject }: Call): string | undefined {
   if (operation === 'DescribeAutoScalingGroups') return `groups ${subject}`.trim();
   const resource = /^(?:list|watch) (pods|nodes|poddisruptionbudgets)$/.exec(operation)?.[1];

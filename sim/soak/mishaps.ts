@@ -45,7 +45,7 @@ function toNode(act: (name: string, context: MishapContext, node: NodeObject) =>
 
 const isSpot = (instance: SimInstance): boolean => instance.isSpot && isCounted(instance);
 
-/** Whatever befalls a cluster besides failed calls. */
+/** The faults and outside changes, other than failed calls. */
 export const MISHAPS: Readonly<Record<string, Mishap>> = {
   'duplicate invocations': ({ world, random }) => {
     const { triggers } = world.autoscaler;

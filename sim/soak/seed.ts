@@ -47,7 +47,7 @@ function repeat(world: World, random: Random, meanIntervalMs: number, action: ()
   for (let atMs = nextMs(); atMs < FAULTY_MS; atMs += nextMs()) world.clock.schedule(atMs, action);
 }
 
-/** Mishaps come at random, and also at the worst moments: between a look and the write that rests on it. */
+/** Mishaps come at random, and also at the worst moment: between a read and the write that depends on it. */
 function scheduleMishaps(world: World, load: Load, random: Random): void {
   const endsAtMs = world.clock.nowMs() + FAULTY_MS;
   const forAWhile = (end: () => void): void => {
@@ -72,7 +72,7 @@ function scheduleMishaps(world: World, load: Load, random: Random): void {
   });
 }
 
-/** A mistake in the program is never excused by a fault, and no failure at all is once the faults are over. */
+/** A programming error always fails the seed. Once the faults have stopped, any error does. */
 function watchForErrors(world: World, calmFromMs: number): string[] {
   const errors: string[] = [];
   world.autoscaler.listen({

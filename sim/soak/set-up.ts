@@ -48,7 +48,7 @@ export function randomGroups(random: Random): GroupSpec[] {
   };
   return [general, ...OPTIONAL_GROUPS.filter(() => random.chance(0.25))].map((group) => ({
     maxSize: random.integer(5, 10),
-    // The first nodes come of age during the run.
+    // The first nodes reach the maximum age during the run.
     initialAgeMs: MAX_NODE_AGE_MS - random.integer(0, 30) * MINUTE_MS,
     ...(random.chance(0.25) && {
       hook: { name: random.pick([HOOK_NAME, HOOK_NAME, 'another-tool']), heartbeatTimeoutSeconds: 120 },

@@ -8,7 +8,7 @@ export interface Job {
 export interface Report {
   readonly failure: string | undefined;
   readonly trace: string;
-  /** A soak in which nothing happens proves nothing, so what did happen is counted. */
+  /** Counts what happened, to show that the soak exercised something. */
   readonly happenings: readonly string[];
 }
 

@@ -14,9 +14,9 @@ export interface Role {
 }
 
 interface CloudEvents {
-  /** It is allowed, and about to take effect. */
+  /** The call is allowed, and about to take effect. */
   call: [AwsCall];
-  /** It has taken effect, and the caller does not know yet. */
+  /** The call has taken effect, and the caller has no reply yet. */
   answered: [AwsCall];
 }
 
@@ -31,7 +31,7 @@ export class Cloud extends EventEmitter<CloudEvents> {
     super();
   }
 
-  /** Answers the access key id of a new session. */
+  /** Returns the access key id of a new session. */
   assume(role: Role): string {
     const accessKeyId = randomUUID();
     this.rolesByKey.set(accessKeyId, role);

@@ -7,7 +7,7 @@ export interface DynamoDb {
   stop(): Promise<void>;
 }
 
-/** dynalite wants a signature's form, and never checks it. */
+/** dynalite requires a well-formed signature, but never verifies it. */
 const SIGNATURE = {
   authorization: `AWS4-HMAC-SHA256 Credential=lab/20260101/${REGION}/dynamodb/aws4_request, SignedHeaders=host, Signature=0`,
   'x-amz-date': '20260101T000000Z',

@@ -22,7 +22,7 @@ const OPERATORS: Readonly<Record<string, (actual: string | undefined, wanted: re
   Null: (actual, wanted) => wanted.includes(String(actual === undefined)),
 };
 
-/** IAM's evaluation of identity policies. What it does not model, it refuses to judge. */
+/** IAM's evaluation of identity policies. It throws on a policy feature that it does not model. */
 export function isAllowed(statements: readonly Statement[], request: AccessRequest): boolean {
   const effects = statements.filter((statement) => applies(statement, request)).map(({ Effect }) => Effect);
   return effects.includes('Allow') && !effects.includes('Deny');

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admin } from '../control-plane-admin.js';
 
 const PERIOD_MS = 500;
-/** Someone else was first. The next pass sees what they did. */
+/** Another writer changed the object first. The next pass sees that change. */
 const LOST_RACE_STATUSES = [404, 409];
 
-/** Stands in for a part of the cluster that needs real machines. Each pass compares what is with what should be. */
+/** Stands in for a cluster component that needs real machines. Each pass reconciles actual with desired state. */
 export abstract class Agent {
   private isStopped = false;
   private loop: Promise<void> | undefined;

@@ -19,7 +19,7 @@ const POLICY = {
   rules: [{ level: 'Metadata', userGroups: [RBAC_GROUP] }],
 };
 
-/** The API server's own account of what Ebbtide asked. It shows a refusal even if Ebbtide swallows it. */
+/** The API server's audit log of Ebbtide's requests. It shows a refusal even if Ebbtide swallows the error. */
 export class RequestLog {
   readonly apiServerArgs: readonly string[];
   private readonly path: string;

@@ -11,7 +11,7 @@ export interface ContainerSpec {
   readonly nodePath: string;
   readonly modulePath: string;
   readonly exportName: string;
-  /** All of it: nothing is inherited. */
+  /** The whole environment: nothing is inherited. */
   readonly environment: Readonly<Record<string, string>>;
   readonly onLine: (line: string) => void;
 }

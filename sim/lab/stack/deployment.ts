@@ -51,7 +51,7 @@ export interface Deployment extends Output {
   readonly drainFunction: LabFunction;
   readonly executions: Executions;
   iterate(): Promise<unknown>;
-  /** Like `cdk destroy`, it takes the table along and leaves the cluster as it is. */
+  /** Like `cdk destroy`, this deletes the table and leaves the cluster as it is. */
   destroy(): Promise<void>;
 }
 

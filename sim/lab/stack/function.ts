@@ -23,7 +23,7 @@ export interface FunctionHost {
   readonly onFailure: (error: string) => void;
 }
 
-/** Lambda adds machines, and the lab has one. Unbounded, slow starts on a busy machine would bring ever more starts. */
+/** The lab has only one machine. Without a limit, slow starts under load would cause ever more starts. */
 const MAX_CONTAINERS = 3;
 
 /** A function of the template: a process for each invocation under way, each with a key of its own. */
