@@ -1,9 +1,12 @@
 import { appendFileSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
+import { App } from 'aws-cdk-lib';
+import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { EbbtideProps } from '../../../infra/props.js';
+import { EbbtideStack } from '../../../infra/stack.js';
 import type { AuditLine } from '../../../lambda/ports/audit.js';
 import type { EmbeddedAccount } from '../../account/account.js';
-import type { BridgeEvent } from '../../account/types.js';
+import { ACCOUNT_ID, REGION, type BridgeEvent } from '../../account/types.js';
 import type { Cloud } from '../aws/cloud.js';
 import type { DynamoDb } from '../aws/dynamo-db.js';
 import type { ControlPlane } from '../control-plane.js';
@@ -14,8 +17,7 @@ import { LabFunction, type FunctionHost, type FunctionProperties } from './funct
 import { auditLineOf } from './log.js';
 import { printedRbac } from './rbac.js';
 import { roleIn } from './roles.js';
-import { synthesize } from './synthesize.js';
-import { Resources } from './template.js';
+import { type Template, Resources } from './template.js';
 import { scheduledEvent, Triggers } from './triggers.js';
 
 export interface Ground {
@@ -133,4 +135,15 @@ function connect({ account, cloud }: Ground, executions: Executions, triggers: T
   cloud.services.set('states', (call) => executions.answer(call));
   cloud.services.set('sqs:SendMessageBatch', ({ input }) => triggers.sendMessageBatch(input));
   teardown.add(() => account.off('event', route));
+}
+
+/** Also copies each function's built bundle into `outdir`. */
+function synthesize(outdir: string, props: EbbtideProps): Template {
+  // Validation would take most of the lab's starting time, and the construct's own tests do it.
+  const app = new App({ outdir, builtinCloudFormationValidation: false });
+  const { artifactId } = new EbbtideStack(app, 'Lab', {
+    env: { account: ACCOUNT_ID, region: REGION },
+    ebbtideProps: (stack) => ({ topic: new Topic(stack, 'Notifications'), ...props }),
+  });
+  return app.synth().getStackArtifact(artifactId).template as Template;
 }
