@@ -56,15 +56,10 @@ export class NodePool {
   add(name: string): void {
     const nodeInfo = this.context.nodeInfoOf(name);
     const slot = this.slots.get(name);
-    if (slot !== undefined) {
-      this.changeMembership(slot, true);
-      return;
-    }
+    if (slot !== undefined) return this.changeMembership(slot, true);
     this.append(nodeInfo);
     this.context.changes.push(nodeInfo);
-    this.context.undoLog.record(() => {
-      this.dropLast(name);
-    });
+    this.context.undoLog.record(() => this.dropLast(name));
   }
 
   remove(name: string): void {
@@ -119,10 +114,7 @@ export class NodePool {
       if (slot !== undefined) tree.set(slot, this.memberAt(slot, index.needs));
     };
     const isCaughtUp =
-      isLargeEnough &&
-      changes.replay(index.mark, slotCount, (nodeInfo) => {
-        refresh(this.slots.get(nodeInfo.node.name));
-      });
+      isLargeEnough && changes.replay(index.mark, slotCount, (nodeInfo) => refresh(this.slots.get(nodeInfo.node.name)));
     if (!isCaughtUp) for (let slot = 0; slot < slotCount; slot++) refresh(slot);
     index.tree = tree;
     index.mark = changes.mark();
@@ -155,8 +147,6 @@ export class NodePool {
       this.context.changes.push(nodeInfo);
     };
     apply(isMember);
-    this.context.undoLog.record(() => {
-      apply(!isMember);
-    });
+    this.context.undoLog.record(() => apply(!isMember));
   }
 }

@@ -1,4 +1,5 @@
 import type { Resources } from '../model/resources.js';
+import { getOrAdd } from './get-or-add.js';
 
 /** One resource that a pod asks for. */
 export interface Demand {
@@ -33,11 +34,9 @@ export class ResourceTable {
   }
 
   rowOf(resources: Resources): readonly number[] {
-    let row = this.rows.get(resources);
-    if (row === undefined) {
+    return getOrAdd(this.rows, resources, () => {
       for (const name in resources) this.columnOf(name);
-      this.rows.set(resources, (row = this.names.map((name) => resources[name] ?? 0)));
-    }
-    return row;
+      return this.names.map((name) => resources[name] ?? 0);
+    });
   }
 }

@@ -34,9 +34,7 @@ export class Simulation {
     this.topology = new Topology(cluster.namespaces, () =>
       [...this.nodeInfos.values()].flatMap((nodeInfo) => nodeInfo?.node ?? []),
     );
-    this.groups = new EquivalenceGroups(this.resources, (group) => {
-      this.topology.addGroup(group);
-    });
+    this.groups = new EquivalenceGroups(this.resources, (group) => this.topology.addGroup(group));
     this.storage = new VolumeState(cluster);
     this.equivalenceIds = new EquivalenceIds(cluster);
     const suitabilities = new Map<PodNeeds, string>();
@@ -87,9 +85,7 @@ export class Simulation {
     const nodeInfo = this.nodeInfoOf(node.name);
     const before = nodeInfo.node;
     this.replaceNode(nodeInfo, node);
-    this.undoLog.record(() => {
-      this.replaceNode(nodeInfo, before);
-    });
+    this.undoLog.record(() => this.replaceNode(nodeInfo, before));
   }
 
   /** Runs no filter, and may overcommit the node. Binds the pod's waiting PVCs. */
@@ -111,9 +107,7 @@ export class Simulation {
     const placement = placements[position];
     if (placement === undefined) throw new Error(`The pod ${podKey(pod)} is not on the node ${nodeName}`);
     this.detach(placement, position);
-    this.undoLog.record(() => {
-      this.attach(placement, position);
-    });
+    this.undoLog.record(() => this.attach(placement, position));
   }
 
   /** A bound pod, once unplaced, is checked as its replacement would be. The caller must check `needs.unmodelled`. */
@@ -173,17 +167,11 @@ export class Simulation {
 
   private cycleStateOf(pod: Pod): CycleState {
     if (this.latestState?.pod === pod) return this.latestState;
-    const { storage } = this;
+    const { storage, topology } = this;
     const group = this.groups.of(pod);
-    this.latestState = {
-      pod,
-      needs: pod.needs,
-      demands: group.demands,
-      rules: this.topology.rulesOf(group),
-      volumes: storage.catalog.of(pod),
-      storage,
-    };
-    return this.latestState;
+    const { needs, demands } = group;
+    const volumes = storage.catalog.of(pod);
+    return (this.latestState = { pod, needs, demands, rules: topology.rulesOf(group), volumes, storage });
   }
 
   private placementOf(pod: Pod, nodeInfo: NodeInfo, isNominated = false): Placement {
@@ -208,9 +196,7 @@ export class Simulation {
   private append(placement: Placement): void {
     const position = placement.nodeInfo.placements.length;
     this.attach(placement, position);
-    this.undoLog.record(() => {
-      this.detach(placement, position);
-    });
+    this.undoLog.record(() => this.detach(placement, position));
   }
 
   private attach(placement: Placement, position: number): void {

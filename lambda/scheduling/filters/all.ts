@@ -5,20 +5,17 @@ import { NO_BINDINGS } from '../volumes/binding.js';
 import { NO_VOLUMES, type PodVolumes } from '../volumes/catalog.js';
 import { attachLimits } from './attach-limits.js';
 import { cordon } from './cordon.js';
-import { diskConflicts } from './disk-conflicts.js';
-import { existingAntiAffinity } from './existing-anti-affinity.js';
 import type { CycleState, Filter, Rejection, StaticFilter } from './filter.js';
 import { hostPorts } from './host-ports.js';
+import { existingAntiAffinity, podAffinity, podAntiAffinity } from './inter-pod-affinity.js';
 import { nodeAffinity } from './node-affinity.js';
-import { podAffinity } from './pod-affinity.js';
-import { podAntiAffinity } from './pod-anti-affinity.js';
-import { readWriteOncePod } from './read-write-once-pod.js';
 import { resources } from './resources.js';
 import { taints } from './taints.js';
 import { topologySpread } from './topology-spread.js';
 import { unusablePvcs } from './unusable-pvcs.js';
 import { volumeAffinity } from './volume-affinity.js';
 import { volumeBinding } from './volume-binding.js';
+import { diskConflicts, readWriteOncePod } from './volume-restrictions.js';
 import { volumeZone } from './volume-zone.js';
 
 /** The first rejection is the one reported, so the filters that free resources cannot satisfy come first. */

@@ -34,8 +34,8 @@ export const attachLimits: Filter<CsiVolume> = {
   describe: ({ driver }, state, nodeInfo) => ({
     reason: 'VolumeAttachLimit',
     message:
-      `the pod would bring the node to ${String(countWith(state, nodeInfo, driver))} volumes of ${driver}, ` +
-      `and it can attach ${String(nodeInfo.node.attachLimits[driver])}`,
+      `the pod would bring the node to ${countWith(state, nodeInfo, driver)} volumes of ${driver}, ` +
+      `and it can attach ${nodeInfo.node.attachLimits[driver]}`,
     remedy: 'Mount fewer volumes, or add a group whose instances can attach more.',
   }),
 };

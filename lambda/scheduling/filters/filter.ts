@@ -15,7 +15,7 @@ export interface Rejection {
 }
 
 /** What is known about a pod without a simulation. */
-export interface StaticState<Field extends keyof PodNeeds = keyof PodNeeds> {
+interface StaticState<Field extends keyof PodNeeds = keyof PodNeeds> {
   readonly needs: Pick<PodNeeds, Field>;
   readonly volumes: PodVolumes;
   readonly storage: EarlierBindings;

@@ -18,7 +18,7 @@ export const hostPorts: Filter<{ readonly wanted: HostPort; readonly holder: Pod
   },
   describe: ({ wanted, holder }) => ({
     reason: 'HostPortInUse',
-    message: `host port ${String(wanted.port)}/${wanted.protocol} is held by ${podKey(holder)}`,
+    message: `host port ${wanted.port}/${wanted.protocol} is held by ${podKey(holder)}`,
     remedy: 'Use another host port, or none.',
   }),
 };

@@ -27,8 +27,8 @@ export const topologySpread: Filter<SpreadRule> = {
     return {
       reason,
       message:
-        `pods with ${describeSelector(selector)} would be skewed by ${String(skewIn(domain, rule))} ` +
-        `over ${topologyKey}, and maxSkew is ${String(maxSkew)}`,
+        `pods with ${describeSelector(selector)} would be skewed by ${skewIn(domain, rule)} ` +
+        `over ${topologyKey}, and maxSkew is ${maxSkew}`,
       remedy: `Make room in the ${topologyKey} that has the fewest of them, raise maxSkew, or use ScheduleAnyway.`,
     };
   },

@@ -6,9 +6,9 @@ import type { NodeSelectorTerm, Requirement, Selector } from '../../model/select
 const BYTE_RESOURCE = /^(memory|ephemeral-storage|hugepages-.*)$/;
 
 export function describeAmount(resourceName: string, amount: number): string {
-  if (resourceName === 'cpu') return `${String(amount)}m`;
+  if (resourceName === 'cpu') return `${amount}m`;
   if (!BYTE_RESOURCE.test(resourceName) || amount < MIB) return String(amount);
-  return amount % GIB === 0 ? `${String(amount / GIB)}Gi` : `${String(Number((amount / MIB).toFixed(1)))}Mi`;
+  return amount % GIB === 0 ? `${amount / GIB}Gi` : `${Number((amount / MIB).toFixed(1))}Mi`;
 }
 
 function describeRequirement({ key, operator, values }: Requirement): string {

@@ -36,7 +36,7 @@ class DomainCounts {
 }
 
 /** Which nodes a spread constraint looks at. It names no pods, so many workloads share one. */
-export interface SpreadScope {
+interface SpreadScope {
   readonly topologyKey: string;
   /** A node counts only if it has the keys of all the pod's constraints. */
   readonly requiredKeys: readonly string[];
