@@ -17,8 +17,18 @@ export const OFFLINE_AWS_ENVIRONMENT = {
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    setupFiles: ['test/support/seed.ts'],
-    env: OFFLINE_AWS_ENVIRONMENT,
+    globalSetup: ['test/support/scratch.ts'],
+    setupFiles: ['test/support/seed.ts', 'test/support/clean-up.ts'],
+    env: {
+      ...OFFLINE_AWS_ENVIRONMENT,
+      KUBECONFIG: '/nonexistent/kubeconfig',
+      // CloudFormation's rules take seconds to load, so only test/infra/context.test.ts turns them on.
+      CDK_VALIDATION: 'false',
+    },
+    // Loading the AWS SDK, the CDK and the source anew for each file takes longer than most files' tests.
+    isolate: false,
+    // The default leaves one core idle, which on a machine with two is half of it.
+    maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -1,10 +1,10 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { loadAll } from 'js-yaml';
-import { afterAll, expect, vi } from 'vitest';
+import { expect } from 'vitest';
 import { run } from '../../cli/program.js';
 
 export const CLUSTER = fileURLToPath(new URL('../../examples/cluster.yaml', import.meta.url));
@@ -16,8 +16,6 @@ export const exampleObjects = (): any[] =>
 export const exampleAccount = (): any => JSON.parse(readFileSync(ACCOUNT, 'utf8'));
 
 export const folder = mkdtempSync(join(tmpdir(), 'ebbtide-cli-'));
-vi.stubEnv('KUBECONFIG', join(folder, 'no-kubeconfig'));
-afterAll(() => rmSync(folder, { recursive: true }));
 
 /** Anything but text and bytes is written as JSON. */
 export function file(name: string, content: unknown): string {

@@ -1,27 +1,19 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { App, Stack } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
 import type { Role } from 'aws-cdk-lib/aws-iam';
 import { Code } from 'aws-cdk-lib/aws-lambda';
-import { afterAll, vi } from 'vitest';
 import { Ebbtide, type EbbtideProps } from '../../infra/index.js';
 
 // These tests need no build. The installs in test/e2e synthesize with the real bundles.
 const fromAsset = Code.fromAsset.bind(Code);
-vi.spyOn(Code, 'fromAsset').mockImplementation((path, options) =>
-  path.includes('/dist/lambda/') ? (Code.fromInline('// bundle') as never) : fromAsset(path, options),
-);
-
-// CloudFormation's rules take seconds to load, so only context.test.ts turns them on.
-vi.stubEnv('CDK_VALIDATION', 'false');
-
-const scratch = mkdtempSync(join(tmpdir(), 'ebbtide-synth-'));
-afterAll(() => rmSync(scratch, { recursive: true }));
+Code.fromAsset = (path, options) =>
+  path.includes('/dist/lambda/') ? (Code.fromInline('// bundle') as never) : fromAsset(path, options);
 
 export function newApp(context: Record<string, unknown> = {}): App {
-  return new App({ context, outdir: mkdtempSync(join(scratch, 'app-')) });
+  return new App({ context, outdir: mkdtempSync(join(tmpdir(), 'ebbtide-synth-')) });
 }
 
 type Props = EbbtideProps | ((stack: Stack) => EbbtideProps);
