@@ -29,8 +29,9 @@ export interface WaitingExecution extends Pick<Execution, 'name' | 'input'> {
   readonly nextStep: { readonly input: Json; readonly atMs: number };
 }
 
+/** Validating takes longer than most simulations, and the construct's tests do it. */
 function machineOf(definition: object): StateMachine {
-  return new StateMachine(definition as StateMachineDefinition);
+  return new StateMachine(definition as StateMachineDefinition, { validationOptions: { noValidate: true } });
 }
 
 /** Runs the real definition on aws-local-stepfunctions, and names executions by AWS's rules. */
