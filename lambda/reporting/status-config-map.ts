@@ -1,4 +1,4 @@
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { groupBy } from '../model/collections.js';
 import type { GroupVerdict, NodeCounts, NodeVerdict, Plan } from '../model/plan.js';
 import type { Labels } from '../model/selector.js';
@@ -81,6 +81,6 @@ export function statusConfigMapOf(
   };
   return {
     hasChanged: changes.shouldReport('status', [clusterWide, groups]),
-    render: () => ({ data: { status: stringify(document) }, annotations: { [LAST_UPDATED_ANNOTATION]: time } }),
+    render: () => ({ data: { status: dump(document) }, annotations: { [LAST_UPDATED_ANNOTATION]: time } }),
   };
 }

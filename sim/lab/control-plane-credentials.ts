@@ -1,7 +1,7 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { RBAC_GROUP } from '../../lambda/kubernetes/rbac.js';
 
 export interface Credentials {
@@ -28,7 +28,7 @@ export function writeCredentials(folder: string): Credentials {
 /** Self-contained, as a kubeconfig in Secrets Manager has to be. */
 export function kubeconfigText(server: string, caPem: string, token: string): string {
   const cluster = { server, 'certificate-authority-data': Buffer.from(caPem).toString('base64') };
-  return stringify({
+  return dump({
     apiVersion: 'v1',
     kind: 'Config',
     'current-context': 'lab',

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { afterEach, expect, it, onTestFinished, vi } from 'vitest';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { createClusterPort } from '../../lambda/kubernetes/cluster-adapter.js';
 import { connectFromLambda } from '../../lambda/kubernetes/connect.js';
 import { RBAC_GROUP } from '../../lambda/kubernetes/rbac.js';
@@ -31,7 +31,7 @@ async function startCluster(name: string) {
     clusters: [{ name: 'c', cluster: { server: authenticator.url } }],
     contexts: [{ name: 'c', context: { cluster: 'c' } }],
   };
-  writeFileSync(join(folder, 'config'), stringify(config));
+  writeFileSync(join(folder, 'config'), dump(config));
   const plane = await startControlPlane({
     apiServerArgs: [`--authentication-token-webhook-config-file=${join(folder, 'config')}`],
   });

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { inspect } from 'node:util';
 import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { connectFromKubeconfig, connectFromLambda } from '../../lambda/kubernetes/connect.js';
 import { eksToken } from '../../lambda/kubernetes/eks-token.js';
 import { json, manualClock, serve, signatureFor, urlOfToken } from './support.js';
@@ -13,7 +13,7 @@ const GET = { method: 'GET', path: '/version' } as const;
 afterEach(() => vi.unstubAllEnvs());
 
 function kubeconfig(server: string, user: object, name = 'one') {
-  return stringify({
+  return dump({
     'current-context': name,
     clusters: [{ name, cluster: { server, 'insecure-skip-tls-verify': true } }],
     users: [{ name, user }],

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { parse } from 'yaml';
+import { load } from 'js-yaml';
 import { HOUR_MS, isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { World } from '../../sim/world.js';
 import { drainWorld, operate } from './support.js';
@@ -76,7 +76,7 @@ describe("what Cluster Autoscaler's users watch", () => {
     const world = drainWorld([], { settings: { scaleDownUnneededTimeMs: HOUR_MS } });
     await world.run(10 * MINUTE_MS);
     const configMap = await operate(world, ({ cluster }) => cluster.readConfigMap('cluster-autoscaler-status'));
-    const status = parse(configMap?.data.status ?? '');
+    const status: any = load(configMap?.data.status ?? '');
 
     expect(status).toMatchObject({
       time: expect.stringMatching(/^2026-06-01 12:(09|10):\S+ \+0000 UTC$/),

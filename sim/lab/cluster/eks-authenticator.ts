@@ -1,4 +1,4 @@
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import type { Cloud } from '../aws/cloud.js';
 import { writePrivateFile } from '../control-plane-credentials.js';
 import { serve, type LoopbackServer } from '../loopback.js';
@@ -28,7 +28,7 @@ export async function startAuthenticator(
     clusters: [{ name: 'lab', cluster: { server: server.url } }],
     contexts: [{ name: 'lab', context: { cluster: 'lab' } }],
   };
-  const path = writePrivateFile(folder, 'authenticator.kubeconfig', stringify(config));
+  const path = writePrivateFile(folder, 'authenticator.kubeconfig', dump(config));
   return { ...server, apiServerArgs: [`--authentication-token-webhook-config-file=${path}`] };
 }
 

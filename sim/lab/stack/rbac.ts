@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { parseAllDocuments } from 'yaml';
+import { loadAll } from 'js-yaml';
 import manifest from '../../../package.json' with { type: 'json' };
 
 const PROGRAM = fileURLToPath(new URL(`../../../${manifest.bin.ebbtide}`, import.meta.url));
@@ -9,5 +9,5 @@ const PROGRAM = fileURLToPath(new URL(`../../../${manifest.bin.ebbtide}`, import
 /** What the built `ebbtide rbac` prints for these settings. */
 export async function printedRbac(flags: readonly string[]): Promise<object[]> {
   const { stdout } = await promisify(execFile)(process.execPath, [PROGRAM, 'rbac', ...flags]);
-  return parseAllDocuments(stdout).map((document) => document.toJS() as object);
+  return loadAll(stdout) as object[];
 }
