@@ -1,11 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Plugin, PluginBuild } from 'esbuild';
 
 const SHIMS: Readonly<Record<string, string>> = {
-  // Importing it reads each of its getters, and one of them loads Node's whole fetch client.
+  // An ES import of node:http runs each of its getters, and one of them loads Node's whole fetch client.
   http: "module.exports = process.getBuiltinModule('node:http');",
-  // Only the Kubernetes package's generated client fetches, and Ebbtide has its own transport.
+  // Only the Kubernetes package's generated client uses node-fetch, and Ebbtide has its own transport.
   'node-fetch':
     "function absent() { throw new Error('node-fetch is not bundled'); } export { absent as default, absent as Headers };",
 };
@@ -18,29 +17,21 @@ function shimModules(build: PluginBuild): void {
   build.onLoad({ filter: /./, namespace: 'shim' }, ({ path }) => ({ contents: SHIMS[path] }));
 }
 
-/** esbuild keeps any value with a computed key, and so all of EC2's schemas. The keys are constants. */
-function inlineSchemaKeys(build: PluginBuild): void {
-  build.onLoad({ filter: /@aws-sdk.client-.*schemas_0\.js$/ }, async ({ path }) => {
-    const source = await readFile(path, 'utf8');
-    const constants = [...source.matchAll(/^const (_\w+) = ("[^"]*");$/gm)];
-    const literals = new Map(constants.map(([, name, literal]) => [name, literal]));
-    return { contents: source.replace(/\[(_\w+)\](?=:)/g, (key, name: string) => literals.get(name) ?? key) };
-  });
-}
-
-/** The generated Kubernetes client only declares classes, but its package does not say so. */
+/** The generated Kubernetes client only declares classes, but its package does not mark it free of side effects. */
 function markGeneratedClientPure(build: PluginBuild): void {
   build.onResolve({ filter: /^\.\/(gen\/index|models\/all|types\/ObjectParamAPI)\.js$/ }, ({ path, resolveDir }) =>
     resolveDir.includes('client-node') ? { path: join(resolveDir, path), sideEffects: false } : undefined,
   );
 }
 
-/** A cold start is mostly spent compiling, so this leaves out large pieces that never run. */
+/**
+ * Leaves out large modules that never run, since a cold start is mostly spent compiling. Without this the iteration
+ * bundle took a third longer to load, which leaves no margin under the target of 400 ms.
+ */
 export const fastLoading: Plugin = {
   name: 'fast-loading',
   setup(build) {
     shimModules(build);
-    inlineSchemaKeys(build);
     markGeneratedClientPure(build);
   },
 };

@@ -1,7 +1,7 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** The bundles hold copies of other packages, whose licences ask that their text travel along. */
+/** The bundles hold copies of other packages, whose licences require that their text be included. */
 export function licenceNotices(root: string, bundledPaths: readonly string[]): string {
   const folders = new Set(bundledPaths.flatMap((path) => /^[^(]*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
   const packagesByText = new Map<string, Set<string>>();
