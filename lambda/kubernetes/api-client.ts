@@ -80,8 +80,8 @@ export class ApiClient {
     return (await this.page({ path }, { limit: '1' })).metadata.resourceVersion;
   }
 
-  /** The revision of the cache that the server feeds watches from. It ignores `limit`, so nothing is selected. */
-  async cachedVersion({ path }: Collection): Promise<string> {
+  /** The revision of the server's watch cache. That cache ignores `limit`, so the request selects no object. */
+  async watchCacheVersion({ path }: Collection): Promise<string> {
     const nothing = { path, fieldSelector: 'metadata.name=-' };
     return (await this.page(nothing, { resourceVersion: '0' })).metadata.resourceVersion;
   }

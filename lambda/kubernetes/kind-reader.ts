@@ -1,29 +1,27 @@
 import { MINUTE_MS } from '../model/time.js';
 import type { Clock } from '../ports/services.js';
 import type { ApiClient, Collection, Versioned } from './api-client.js';
-import { catchUpByComparing, catchUpByWatching } from './catch-up.js';
-import { Mirror, versionOf, type Entry } from './mirror.js';
+import { entryOf, isBefore, KindCache, versionOf } from './kind-cache.js';
 
-/** Picks the way to read that takes the least billed time, by a kind's size at the last read. */
+/** The server sends a bookmark two seconds before a watch ends, so a shorter watch gets none. */
+const WATCH_SECONDS = 3;
+/** The server cuts a watch short when its time is up or its client falls behind. */
+const MAX_WATCHES = 3;
+const VERSIONS_PAGE_SIZE = 5000;
+
 export interface ReadingLimits {
-  /** Up to this many objects are simply listed again. */
-  readonly maxListedCount: number;
-  /** Up to this many, comparing versions takes less time than waiting for a watch's bookmark. */
+  /** A kind with up to this many objects catches up by comparing versions, and a larger one by watching. */
   readonly maxComparedCount: number;
-  /** After this long everything is listed and converted anew. */
+  /** After this long, every object is listed and converted again. */
   readonly maxAgeMs: number;
 }
 
-export const DEFAULT_READING_LIMITS: ReadingLimits = {
-  maxListedCount: 50,
-  maxComparedCount: 10_000,
-  maxAgeMs: 30 * MINUTE_MS,
-};
+export const DEFAULT_READING_LIMITS: ReadingLimits = { maxComparedCount: 10_000, maxAgeMs: 30 * MINUTE_MS };
 
-/** Reads every object of one kind, and keeps them converted for the next read. */
+/** Reads every object of one kind. The first read lists them, and later reads convert only those that changed. */
 export class KindReader<Model> {
-  private kept: Mirror<Model> | undefined;
-  private builtAtMs = -Infinity;
+  private cache: KindCache<Model> | undefined;
+  private listedAtMs = -Infinity;
 
   constructor(
     private readonly api: ApiClient,
@@ -35,36 +33,71 @@ export class KindReader<Model> {
 
   async read(): Promise<readonly Model[]> {
     const nowMs = this.clock.nowMs();
-    let mirror = nowMs - this.builtAtMs < this.limits.maxAgeMs ? this.kept : undefined;
-    // Taken out, so that an overlapping read builds its own.
-    this.kept = undefined;
+    let cache = nowMs - this.listedAtMs < this.limits.maxAgeMs ? this.cache : undefined;
+    // An overlapping read must not share this cache, so it finds none and lists.
+    this.cache = undefined;
     try {
-      const isSmall = mirror !== undefined && mirror.size <= this.limits.maxListedCount;
-      if (mirror && !isSmall && !(await this.catchUp(mirror))) mirror = undefined;
-      if (!mirror) this.builtAtMs = nowMs;
-      if (!mirror || isSmall) mirror = await this.list(mirror);
-      return mirror.models();
+      if (cache && !(await this.catchUp(cache))) cache = undefined;
+      if (!cache) {
+        this.listedAtMs = nowMs;
+        cache = new KindCache(await this.api.list(this.collection, (object) => entryOf(object, this.convert)));
+      }
+      return cache.models();
     } finally {
-      // After a failed request it is still true of its own version, and a struggling server is spared a list.
-      this.kept = mirror;
+      // After a failed request the cache is still right for its version. Keeping it spares a struggling server a list.
+      this.cache = cache;
     }
   }
 
-  private catchUp(mirror: Mirror<Model>): Promise<boolean> {
-    const toEntry = (object: Versioned): Entry<Model> => this.toEntry(object);
-    const catchUp = mirror.size <= this.limits.maxComparedCount ? catchUpByComparing : catchUpByWatching;
-    return catchUp(mirror, { api: this.api, collection: this.collection, toEntry });
+  /** Returns false when the cache cannot be trusted. */
+  private catchUp(cache: KindCache<Model>): Promise<boolean> {
+    return cache.size <= this.limits.maxComparedCount ? this.catchUpByComparing(cache) : this.catchUpByWatching(cache);
   }
 
-  private async list(earlier: Mirror<Model> | undefined): Promise<Mirror<Model>> {
-    return new Mirror(await this.api.list(this.collection, (object) => this.toEntry(object, earlier)));
+  /**
+   * Lists the objects' versions, and watches only until the last change among them has arrived, so it never waits for
+   * a bookmark. At 100 nodes, watching instead added 2 s to a warm iteration, and a full list took 2.6 times the CPU.
+   */
+  private async catchUpByComparing(cache: KindCache<Model>): Promise<boolean> {
+    const options = { versionsOnly: true, pageSize: VERSIONS_PAGE_SIZE };
+    const listing = await this.api.list(this.collection, versionOf, options);
+    if (isBefore(listing.version, cache.version)) return false;
+
+    const changed = listing.items.filter((item) => !cache.has(item));
+    const target = changed.reduce((last, { version }) => (isBefore(last, version) ? version : last), cache.version);
+    await this.watchUntil(cache, target);
+    if (!changed.every((item) => cache.has(item))) return false;
+    cache.pruneTo(listing);
+    return true;
   }
 
-  private toEntry(object: Versioned, earlier?: Mirror<Model>): Entry<Model> {
-    const { key, version } = versionOf(object);
-    const { uid } = object.metadata;
-    const known = earlier?.get(key);
-    if (known?.version === version && known.uid === uid) return known;
-    return { key, version, uid, model: this.convert(object) };
+  /** Watches up to the current revision. The CPU cost is that of the changes, but the watch may idle for 3 s. */
+  private async catchUpByWatching(cache: KindCache<Model>): Promise<boolean> {
+    const target = await this.api.currentVersion(this.collection);
+    return !isBefore(target, cache.version) && this.watchUntil(cache, target);
+  }
+
+  /** The end of a watch does not mean that the cache is current: the server may not have sent the whole backlog. */
+  private async watchUntil(cache: KindCache<Model>, target: string): Promise<boolean> {
+    for (let count = 0; count < MAX_WATCHES && isBefore(cache.version, target); count++) {
+      const fromVersion = cache.version;
+      const isHealthy = await this.watchOnce(cache, target).catch(() => false);
+      if (!isHealthy) return false;
+      if (!isBefore(cache.version, target)) return true;
+      // The target counts writes of every kind. With an etcd that reports no progress (before 3.4.31 and 3.5.13) the
+      // server's watch cache stops at this kind's last write, and so does the watch.
+      if (!isBefore(cache.version, await this.api.watchCacheVersion(this.collection))) return true;
+      if (cache.version === fromVersion) return false;
+    }
+    return !isBefore(cache.version, target);
+  }
+
+  private async watchOnce(cache: KindCache<Model>, target: string): Promise<boolean> {
+    for await (const { type, object } of this.api.watch(this.collection, cache.version, WATCH_SECONDS)) {
+      if (type === 'ERROR') return false;
+      cache.apply(type, object as Versioned, this.convert);
+      if (!isBefore(cache.version, target)) break;
+    }
+    return true;
   }
 }

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vites
 import { ApiClient, type Versioned } from '../../lambda/kubernetes/api-client.js';
 import { createClusterPort } from '../../lambda/kubernetes/cluster-adapter.js';
 import { connectFromKubeconfig } from '../../lambda/kubernetes/connect.js';
-import { versionOf } from '../../lambda/kubernetes/mirror.js';
+import { versionOf } from '../../lambda/kubernetes/kind-cache.js';
 import type { KubernetesTransport } from '../../lambda/kubernetes/transport.js';
 import { startControlPlane, type ControlPlane } from '../../sim/lab/control-plane.js';
 import { apiObject, createPod, portOn, REAL_CLOCK } from '../kubernetes/real-server.js';
@@ -75,8 +75,8 @@ it('decodes from protobuf the versions that JSON gives, page by page', async () 
 });
 
 describe.each([
-  ['comparing versions', { maxListedCount: 0 }],
-  ['watching', { maxListedCount: 0, maxComparedCount: 0 }],
+  ['comparing versions', {}],
+  ['watching', { maxComparedCount: 0 }],
 ])('a model caught up by %s', (_, reading) => {
   it('equals a fresh list under churn, without listing pods again', async () => {
     const { spy, port } = spiedPort(transport, reading);

@@ -3,13 +3,12 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { ApiClient, type Versioned } from '../../lambda/kubernetes/api-client.js';
 import { DEFAULT_READING_LIMITS, KindReader } from '../../lambda/kubernetes/kind-reader.js';
-import { isBefore } from '../../lambda/kubernetes/mirror.js';
+import { isBefore } from '../../lambda/kubernetes/kind-cache.js';
 import { json, manualClock, serve, transportTo, type Seen } from './support.js';
 
 const WAYS = {
-  listing: {},
-  comparing: { maxListedCount: 0 },
-  watching: { maxListedCount: 0, maxComparedCount: 0 },
+  comparing: {},
+  watching: { maxComparedCount: 0 },
 };
 
 /** One kind, with its history, and the ways in which a real server falls short. */
@@ -79,7 +78,7 @@ async function setUp(way: keyof typeof WAYS) {
   return { things, reader, clock, converted, watchCount };
 }
 
-describe.each(['listing', 'comparing', 'watching'] as const)('reading again by %s', (way) => {
+describe.each(['comparing', 'watching'] as const)('reading again by %s', (way) => {
   it('converts only what changed', async () => {
     const { things, reader, converted } = await setUp(way);
     things.put('b');

@@ -1,18 +1,22 @@
 import type { Listing, Versioned } from './api-client.js';
 import type { WatchEvent } from './transport.js';
 
-export interface ObjectVersion {
+interface ObjectVersion {
   readonly key: string;
   readonly version: string;
 }
 
-export interface Entry<Model> extends ObjectVersion {
-  readonly uid: string | undefined;
+interface Entry<Model> extends ObjectVersion {
   readonly model: Model;
 }
 
 export function versionOf({ metadata }: Versioned): ObjectVersion {
   return { key: `${metadata.namespace ?? ''}/${metadata.name}`, version: metadata.resourceVersion };
+}
+
+export function entryOf<Model>(object: Versioned, convert: (object: Versioned) => Model): Entry<Model> {
+  const { key, version } = versionOf(object);
+  return { key, version, model: convert(object) };
 }
 
 /** Resource versions of one kind are decimal numbers of any length. */
@@ -21,7 +25,7 @@ export function isBefore(version: string, other: string): boolean {
 }
 
 /** The converted objects of one kind, as they stood at `version`. */
-export class Mirror<Model> {
+export class KindCache<Model> {
   version: string;
   private readonly entries = new Map<string, Entry<Model>>();
   private sorted: readonly Model[] | undefined;
@@ -35,27 +39,23 @@ export class Mirror<Model> {
     return this.entries.size;
   }
 
-  get(key: string): Entry<Model> | undefined {
-    return this.entries.get(key);
-  }
-
-  holds({ key, version }: ObjectVersion): boolean {
+  has({ key, version }: ObjectVersion): boolean {
     return this.entries.get(key)?.version === version;
   }
 
   /** Events must come in the watch's order. */
-  apply(type: WatchEvent['type'], object: Versioned, toEntry: (object: Versioned) => Entry<Model>): void {
+  apply(type: WatchEvent['type'], object: Versioned, convert: (object: Versioned) => Model): void {
     if (type === 'DELETED') this.entries.delete(versionOf(object).key);
     if (type === 'ADDED' || type === 'MODIFIED') {
-      const entry = toEntry(object);
+      const entry = entryOf(object, convert);
       this.entries.set(entry.key, entry);
     }
     if (type !== 'BOOKMARK') this.sorted = undefined;
     if (isBefore(this.version, object.metadata.resourceVersion)) this.version = object.metadata.resourceVersion;
   }
 
-  /** Drops what a listing no longer has, and takes its version. The mirror must hold every item of it. */
-  settleOn({ version, items }: Listing<ObjectVersion>): void {
+  /** Drops the objects that a listing lacks, and takes its version. The cache must have every item of the listing. */
+  pruneTo({ version, items }: Listing<ObjectVersion>): void {
     this.version = version;
     if (items.length === this.entries.size) return;
     const listed = new Set(items.map(({ key }) => key));
@@ -63,7 +63,7 @@ export class Mirror<Model> {
     this.sorted = undefined;
   }
 
-  /** By namespace and name, so that a plan does not depend on how its objects arrived. */
+  /** Sorted by namespace and name, so that a plan does not depend on the order in which objects arrived. */
   models(): readonly Model[] {
     this.sorted ??= [...this.entries.values()].sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ model }) => model);
     return this.sorted;
