@@ -16,11 +16,11 @@ import { nodegroupNameOf } from './convert/managed.js';
 import { AccountReader } from './reading/account-reader.js';
 import { describeActivities, describeGroups, describeNodegroup, describeRefreshes } from './reading/group-calls.js';
 
-/** No call about a group or a price starts later than this after the listing. */
+/** Once this long has passed since the groups were listed, no more group or price is read. */
 const READ_BUDGET_MS = 20 * SECOND_MS;
 const VALUES_PER_FILTER = 200;
 
-/** By filter, because one unknown id in `InstanceIds` fails the whole call. */
+/** Uses a filter, because one unknown id in `InstanceIds` fails the whole call. */
 async function readMachines({ ec2: client }: AwsClients, ids: readonly string[]): Promise<Record<string, Machine>> {
   const machines: Record<string, Machine> = {};
   for (const Values of batchesOf(ids, VALUES_PER_FILTER)) {

@@ -18,12 +18,12 @@ type Writes = Pick<
   'setDesiredCapacity' | 'terminate' | 'setProtection' | 'heartbeatHook' | 'completeHook'
 >;
 
-/** Auto Scaling tells its validation errors apart only in prose. */
+/** Auto Scaling distinguishes its validation errors only by their messages. */
 function isValidationError(error: unknown, message: RegExp): boolean {
   return hasErrorName(error, /^ValidationError$/) && message.test(error.message);
 }
 
-/** Throttling and "activity in progress" did nothing, but they pass: like a lost reply, they call for another look. */
+/** Throttling and "activity in progress" are temporary. Like a lost reply they are `unknown`, so the caller rechecks. */
 function outcomeOf(error: unknown): TerminateResult['outcome'] {
   if (isValidationError(error, /Instance Id not found/i)) return 'gone';
   return hasErrorName(error, /^(ValidationError|AccessDenied)/) ? 'refused' : 'unknown';
@@ -33,7 +33,7 @@ function hookInputOf({ group, instanceId, name, token }: HookAction): RecordLife
   return { AutoScalingGroupName: group, InstanceId: instanceId, LifecycleHookName: name, LifecycleActionToken: token };
 }
 
-async function unlessActionIsOver(call: Promise<unknown>): Promise<void> {
+async function ignoreEndedAction(call: Promise<unknown>): Promise<void> {
   try {
     await call;
   } catch (error) {
@@ -69,12 +69,12 @@ export function createAccountWrites({ autoScaling, autoScalingOnce }: AwsClients
     },
 
     heartbeatHook(action) {
-      return unlessActionIsOver(autoScaling.send(new RecordLifecycleActionHeartbeatCommand(hookInputOf(action))));
+      return ignoreEndedAction(autoScaling.send(new RecordLifecycleActionHeartbeatCommand(hookInputOf(action))));
     },
 
     completeHook(action) {
       const input = { ...hookInputOf(action), LifecycleActionResult: 'CONTINUE' };
-      return unlessActionIsOver(autoScaling.send(new CompleteLifecycleActionCommand(input)));
+      return ignoreEndedAction(autoScaling.send(new CompleteLifecycleActionCommand(input)));
     },
   };
 }

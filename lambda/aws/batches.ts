@@ -4,7 +4,7 @@ export function batchesOf<Entry>(entries: readonly Entry[], size: number): Entry
   );
 }
 
-/** Whole or it throws. */
+/** Throws if any page fails, so the result is never partial. */
 export async function allPages<Page, Entry>(
   pages: AsyncIterable<Page>,
   entriesOf: (page: Page) => readonly Entry[] | undefined,

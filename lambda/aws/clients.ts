@@ -20,7 +20,7 @@ export interface AwsClients {
   readonly sns: SNSClient;
 }
 
-export interface AwsConfig extends Pick<AutoScalingClientConfig, 'region' | 'profile' | 'credentials'> {
+interface AwsConfig extends Pick<AutoScalingClientConfig, 'region' | 'profile' | 'credentials'> {
   readonly endpoint?: string;
   /** For one attempt. */
   readonly timeoutMs?: number;
@@ -29,7 +29,7 @@ export interface AwsConfig extends Pick<AutoScalingClientConfig, 'region' | 'pro
 const DEFAULT_TIMEOUT_MS = 5000;
 const CONNECTION_TIMEOUT_MS = 2000;
 
-/** The Pricing API is served from a few regions only, and each knows the prices of all. */
+/** The Pricing API is served from a few regions only, and each has the prices of every region. */
 const PRICING_REGION = 'us-east-1';
 
 export function createAwsClients({ timeoutMs = DEFAULT_TIMEOUT_MS, ...config }: AwsConfig = {}): AwsClients {
@@ -51,7 +51,7 @@ export function createAwsClients({ timeoutMs = DEFAULT_TIMEOUT_MS, ...config }: 
     autoScalingOnce: new AutoScalingClient({ ...shared, maxAttempts: 1 }),
     ec2: new EC2Client(shared),
     eks: new EKSClient(shared),
-    // A private subnet often has no route to it, and prices are not worth holding an iteration up for.
+    // No retries: a private subnet often has no route to the Pricing API, and an iteration can do without prices.
     pricing: new PricingClient({ ...shared, region: PRICING_REGION, maxAttempts: 1 }),
     dynamoDb: new DynamoDBClient(shared),
     sfn: new SFNClient(shared),

@@ -22,7 +22,7 @@ function attributesOf({ pk, sk, schemaVersion, version, expiresAtMs, body }: Ite
   };
 }
 
-/** An item of a newer schema may lack any of these. It is passed on, for the store to refuse by its version. */
+/** An item of a newer schema may lack any attribute. It is still returned, and the store rejects its schema version. */
 function itemOf({ pk, sk, schemaVersion, version, expiresAtMs, body }: Attributes): Item {
   return {
     pk: pk?.S ?? '',

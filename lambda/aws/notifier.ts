@@ -9,7 +9,7 @@ const FENCE = '```';
 /** Chat clients have no common escape, so what would start a link, a mention or a fence becomes a lookalike. */
 const LOOKALIKES: Readonly<Record<string, string>> = { '<': '‹', '>': '›', '@': '＠', '`': 'ˋ' };
 
-function inert(text: string): string {
+function sanitized(text: string): string {
   return text.replace(/[<>@`]/g, (mark) => LOOKALIKES[mark] ?? '').replace(/[\p{Cc}\p{Cf}]/gu, ' ');
 }
 
@@ -17,15 +17,15 @@ function shortened(text: string, maxLength: number): string {
   return text.length <= maxLength ? text : `${text.slice(0, maxLength - 3).replace(/\p{Cs}$/u, '')}...`;
 }
 
-/** The custom notification format of AWS's chat integration, which drops anything else. */
+/** The custom notification format of AWS's chat integration, which drops messages in any other format. */
 function chatMessageOf({ title, lines }: Notification): string {
-  const body = (lines.length > 0 ? lines : [title]).map(inert).join('\n');
+  const body = (lines.length > 0 ? lines : [title]).map(sanitized).join('\n');
   return JSON.stringify({
     version: '1.0',
     source: 'custom',
     content: {
       textType: 'client-markdown',
-      title: shortened(inert(title).replace(/[*~[\]]/g, ' '), MAX_TITLE_LENGTH),
+      title: shortened(sanitized(title).replace(/[*~[\]]/g, ' '), MAX_TITLE_LENGTH),
       description: [FENCE, shortened(body, MAX_DESCRIPTION_LENGTH - 2 * (FENCE.length + 1)), FENCE].join('\n'),
     },
   });

@@ -1,7 +1,7 @@
-/** Where things are. The construct hands it to both functions, beside the settings. */
+/** The AWS resources of one deployment. The construct passes these to both functions, with the settings. */
 export interface Deployment {
   readonly tableName: string;
-  /** The iteration function's only. */
+  /** Only the iteration function has it. */
   readonly stateMachineArn?: string;
   /** Present when the scan interval is under a minute. */
   readonly tickQueueUrl?: string;
@@ -10,7 +10,7 @@ export interface Deployment {
   readonly kubeconfigSecretId?: string;
 }
 
-/** Fixed by the cluster's name, so that the CLI finds the table and no upgrade replaces it. */
+/** Depends only on the cluster's name, so that the CLI can find the table and no upgrade replaces it. */
 export function tableNameOf(clusterName: string): string {
   return `ebbtide-${clusterName}`;
 }

@@ -3,7 +3,7 @@ import { parseFlags } from './flags.js';
 import { SettingsError } from './settings-error.js';
 import type { Settings } from './settings.js';
 
-/** Only what was set travels, as a JSON list of flags: Lambda allows 4 KB for the whole environment. */
+/** A JSON list of only the flags that were set, because Lambda allows 4 KB for the whole environment. */
 const FLAGS_VARIABLE = 'EBBTIDE_FLAGS';
 
 const VARIABLES = {
@@ -16,7 +16,7 @@ const VARIABLES = {
 type Addresses = Omit<Deployment, 'tableName'>;
 const ADDRESS_NAMES = Object.keys(VARIABLES) as (keyof Addresses)[];
 
-/** What the construct gives a function. */
+/** The environment variables that the construct sets on a function. */
 export function environmentOf(flags: readonly string[], addresses: Addresses): Record<string, string> {
   const environment: Record<string, string> = { [FLAGS_VARIABLE]: JSON.stringify(flags) };
   for (const name of ADDRESS_NAMES) {

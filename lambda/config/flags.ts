@@ -7,9 +7,9 @@ import { SettingsError } from './settings-error.js';
 import type { Settings } from './settings.js';
 import { suggestion } from './suggest.js';
 
-export interface ParsedFlags {
+interface ParsedFlags {
   readonly settings: Settings;
-  /** One for each flag that means nothing here. */
+  /** One for each flag that Ebbtide ignores. */
   readonly notices: string[];
 }
 
@@ -35,6 +35,7 @@ export function parseFlagsAndOperands(args: readonly string[], base?: Settings):
   return { ...resolveFlags(sorted, base), operands: sorted.operands };
 }
 
+/** Separates settings, ignored flags and mistakes, without parsing values. An operand is a mistake. */
 export function sortFlagsAlone(args: readonly string[]): SortedFlags {
   const sorted = sortFlags(args);
   for (const operand of sorted.operands) sorted.problems.push(`${JSON.stringify(operand)} is not a flag`);

@@ -1,10 +1,10 @@
 /** Flags of Cluster Autoscaler that have no setting here. */
 export interface ForeignFlags {
-  /** Flags that take a value. A trailing `*` stands for a family. */
+  /** Flags that take a value. A trailing `*` matches any suffix. */
   readonly valued?: readonly string[];
   readonly switches?: readonly string[];
   readonly reason: string;
-  /** When present, the flags are refused unless they have this value, which asks for nothing. */
+  /** When present, the flags are refused unless they have this value, which asks for nothing that Ebbtide lacks. */
   readonly refusedUnless?: string;
 }
 

@@ -11,19 +11,19 @@ export interface Assignment {
   readonly source: string;
 }
 
-export interface Resolution {
+interface Resolution {
   readonly settings: Settings;
   readonly problems: readonly string[];
 }
 
-/** Lays the assignments over `base`. A list that is assigned replaces the base's list. */
+/** Applies the assignments to `base`. A list that is assigned replaces the base's list. */
 export function resolveSettings(assignments: readonly Assignment[], base = defaultSettings()): Resolution {
   const values: Partial<Record<SettingName, unknown>> = {};
   const problems: string[] = [];
   for (const { name, text, source } of assignments) {
     const field: Field = FIELDS[name];
     try {
-      // Taken as it stands, it would quietly match no tag or group.
+      // An unexpanded $(NAME), copied from a manifest, would silently match no tag or group.
       if (/\$\(\w+\)/.test(text)) throw new ValueError('only Kubernetes fills in $(NAME); write its value');
       values[name] = field.type.read(text, values[name]);
     } catch (error) {

@@ -29,10 +29,10 @@ export interface ScheduledMinimum {
   readonly window: TimeWindow;
 }
 
-/** Resolved and validated. Plain JSON: it travels to the functions and is kept in the table for the CLI. */
+/** Resolved and validated. Plain JSON, because the table keeps a copy for the CLI. */
 export interface Settings {
   readonly clusterName: string;
-  /** Decides how a group at zero is modelled. Files say so themselves; see `planning/templates`. */
+  /** Decides how a group at zero is modelled. When absent, the planner infers it. */
   readonly clusterKind?: 'eks' | 'other';
   readonly dryRun: boolean;
   /** A group must match every tag of at least one set. A tag with no value takes any value but `false`. */

@@ -22,7 +22,7 @@ export interface Versioned {
   };
 }
 
-export interface ListOptions {
+interface ListOptions {
   readonly pageSize?: number;
   readonly versionsOnly?: boolean;
 }
@@ -56,13 +56,13 @@ export class ApiClient {
     throw new KubernetesError(request, reply.status, messageOf(reply));
   }
 
-  /** Undefined when there is no such object. */
+  /** Returns undefined when there is no such object. */
   async get(path: string): Promise<Versioned | undefined> {
     const reply = await this.read({ method: 'GET', path }, [404]);
     return reply.status === 404 ? undefined : (reply.body as Versioned);
   }
 
-  /** Converts each page and drops it. Starts again when the server no longer has the list's revision. */
+  /** Converts page by page, to save memory. Starts again when the server no longer has the list's revision. */
   list<Item>(
     collection: Collection,
     convert: (object: Versioned) => Item,
@@ -122,7 +122,7 @@ export class ApiClient {
   private read(request: KubernetesRequest, expected: readonly number[] = []): Promise<KubernetesReply> {
     return pRetry(() => this.send(request, expected), {
       retries: READ_RETRIES,
-      // The wait is the clock's, not the library's, so that simulations replay.
+      // The injected clock does the waiting, not p-retry, so that simulations are repeatable.
       minTimeout: 0,
       shouldRetry: async ({ error, retriesConsumed }) => {
         if (!(error instanceof KubernetesError && isTransient(error.status))) return false;

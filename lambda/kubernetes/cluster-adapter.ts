@@ -3,11 +3,10 @@ import type { Clock } from '../ports/services.js';
 import { ApiClient } from './api-client.js';
 import { ClusterReader, type ClusterSettings, type ReadingOptions } from './cluster-reader.js';
 import { collectionPath, UNFINISHED_PODS } from './collections.js';
-import { evict } from './eviction.js';
 import type { KubernetesTransport } from './transport.js';
-import { patchNode, recordEvent, writeConfigMap } from './writes.js';
+import { evict, patchNode, recordEvent, writeConfigMap } from './writes.js';
 
-/** Keep the port for as long as the process lives: it holds the model that `readCluster` catches up. */
+/** Keep the port for the life of the process: it caches the objects, so that `readCluster` fetches only changes. */
 export function createClusterPort(
   transport: KubernetesTransport,
   settings: ClusterSettings,

@@ -4,7 +4,7 @@ import { PRIORITY_CONFIG_MAP } from '../model/well-known.js';
 import type { Clock } from '../ports/services.js';
 import type { ApiClient, Collection, Versioned } from './api-client.js';
 import { collectionOf, LISTED_KINDS, objectPath } from './collections.js';
-import { assembleCluster } from './convert/cluster-builder.js';
+import { assembleCluster } from './convert/assemble-cluster.js';
 import { KINDS, type Converted, type Kind } from './convert/kinds.js';
 import { DEFAULT_READING_LIMITS, KindReader, type ReadingLimits } from './kind-reader.js';
 
@@ -13,12 +13,12 @@ const PROGRESS_STEP = 1000;
 export type ClusterSettings = Pick<Settings, 'namespace' | 'leaderLeaseName' | 'expanders'>;
 
 export interface ReadingOptions {
-  /** Told how many objects `readCluster` has converted so far, at every thousand. */
+  /** Called each time `readCluster` has converted another thousand objects. */
   readonly onProgress?: (objectCount: number) => void;
   readonly reading?: Partial<ReadingLimits>;
 }
 
-/** Reads objects as the model has them. Only `readCluster` draws on what it read before. */
+/** Reads objects and converts them to the model. Only `readCluster` uses a cache. */
 export class ClusterReader {
   private readonly kindReaders: readonly (readonly [Kind, KindReader<Converted[Kind]>])[];
   private convertedCount = 0;
@@ -49,7 +49,7 @@ export class ClusterReader {
     if (expanders.includes('priority')) {
       reads.push(asEntry('ConfigMap', this.get('ConfigMap', PRIORITY_CONFIG_MAP, namespace)));
     }
-    // A read left running would be frozen with the container, and wake in another invocation.
+    // A read left running would be frozen with the container, and resume in another invocation.
     await Promise.allSettled(reads);
     return assembleCluster(Object.fromEntries(await Promise.all(reads)));
   }

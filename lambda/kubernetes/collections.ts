@@ -1,7 +1,7 @@
 import type { Collection } from './api-client.js';
 import { KINDS, type Kind } from './convert/kinds.js';
 
-/** Read whole, in every namespace. ConfigMaps and Leases are read by name. */
+/** These kinds are listed across all namespaces. ConfigMaps and Leases are read by name. */
 export const LISTED_KINDS = [
   'Namespace',
   'Node',
@@ -28,12 +28,12 @@ export function collectionPath(kind: Kind, namespace?: string): string {
   return namespace === undefined ? `${root}/${plural}` : `${root}/namespaces/${namespace}/${plural}`;
 }
 
-/** The name may be a user's input. */
+/** Escapes the name, which may be a user's input. */
 export function objectPath(kind: Kind, name: string, namespace?: string): string {
   return `${collectionPath(kind, namespace)}/${encodeURIComponent(name)}`;
 }
 
-/** What the model of the cluster holds of a kind. */
+/** The objects of a kind that belong in the model: all of them, except finished pods. */
 export function collectionOf(kind: Kind): Collection {
   return { path: collectionPath(kind), ...(kind === 'Pod' && { fieldSelector: UNFINISHED_PODS }) };
 }

@@ -16,7 +16,7 @@ const AWS_CLIENT_CONFIG = {
   requestHandler: { connectionTimeout: 2 * SECOND_MS, requestTimeout: 5 * SECOND_MS, throwOnRequestTimeout: true },
 };
 
-/** Calls nothing until the first request. */
+/** Makes no call to AWS until the first Kubernetes request. */
 export function connectFromLambda(
   { clusterName }: Pick<Settings, 'clusterName'>,
   { kubeconfigSecretId }: Pick<Deployment, 'kubeconfigSecretId'>,

@@ -1,13 +1,17 @@
+import { Sha256 } from '@aws-crypto/sha256-js';
 import { DescribeClusterCommand, type EKSClient } from '@aws-sdk/client-eks';
+import { partition } from '@aws-sdk/core/client';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { SignatureV4, type SignatureV4Init } from '@smithy/signature-v4';
 import { MINUTE_MS } from '../model/time.js';
-import { eksToken } from './eks-token.js';
 import { openSession, type Session } from './session.js';
 
-/** Of a token's 15 minutes. The rest is for clock skew and requests under way. */
+/** EKS accepts a token for 15 minutes, whatever this says. It is the value that the reference client signs. */
+const EXPIRES_IN_SECONDS = 60;
+/** Leaves five of those minutes for clock skew and requests under way. */
 const RENEW_AFTER_MS = 10 * MINUTE_MS;
 
-/** Connects as the IAM role that the client has. */
+/** Connects as the client's IAM role. */
 export async function openEksSession(eks: EKSClient, clusterName: string, nowMs: number): Promise<Session> {
   const { cluster } = await eks.send(new DescribeClusterCommand({ name: clusterName }));
   const caData = cluster?.certificateAuthority?.data;
@@ -22,4 +26,30 @@ export async function openEksSession(eks: EKSClient, clusterName: string, nowMs:
     { name: 'ebbtide', token },
   );
   return openSession(config, nowMs + RENEW_AFTER_MS);
+}
+
+interface EksTokenRequest {
+  readonly clusterName: string;
+  readonly region: string;
+  readonly credentials: SignatureV4Init['credentials'];
+  readonly nowMs: number;
+}
+
+/** A presigned STS GetCallerIdentity URL, bound to the cluster's name. Signing it needs no request. */
+export async function eksToken({ clusterName, region, credentials, nowMs }: EksTokenRequest): Promise<string> {
+  const hostname = `sts.${region}.${partition(region).dnsSuffix}`;
+  const signer = new SignatureV4({ service: 'sts', region, credentials, sha256: Sha256 });
+  const { query } = await signer.presign(
+    {
+      method: 'GET',
+      protocol: 'https:',
+      hostname,
+      path: '/',
+      query: { Action: 'GetCallerIdentity', Version: '2011-06-15' },
+      headers: { host: hostname, 'x-k8s-aws-id': clusterName },
+    },
+    { expiresIn: EXPIRES_IN_SECONDS, signingDate: new Date(nowMs) },
+  );
+  const url = `https://${hostname}/?${new URLSearchParams(query as Record<string, string>).toString()}`;
+  return `k8s-aws-v1.${Buffer.from(url).toString('base64url')}`;
 }

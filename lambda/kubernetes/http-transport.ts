@@ -11,7 +11,7 @@ import { decodeVersionList, PROTOBUF_TYPE, VERSION_LIST_TYPE } from './version-l
 
 const JSON_TYPE = 'application/json';
 const DEFAULT_TIMEOUT_MS = 15 * SECOND_MS;
-/** A frozen container does not see its idle connections die, so older ones are not trusted. */
+/** A frozen container does not notice when its connections close, so those idle for longer than this are dropped. */
 const MAX_IDLE_MS = 45 * SECOND_MS;
 const GUNZIP_CHUNK_BYTES = 256 * 1024;
 
@@ -20,7 +20,7 @@ export class HttpTransport implements KubernetesTransport {
   private opening: Promise<Session> | undefined;
   private lastUsedAtMs = 0;
 
-  /** `timeoutMs` covers an exchange to the reply's last byte. */
+  /** `timeoutMs` runs from sending a request to the last byte of its reply. */
   constructor(
     private readonly source: SessionSource,
     private readonly clock: Pick<Clock, 'nowMs'>,

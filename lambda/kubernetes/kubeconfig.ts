@@ -27,7 +27,10 @@ function tryToLoad(config: KubeConfig, text: string): string | undefined {
   }
 }
 
-/** As kubectl does: the path, else the files in KUBECONFIG that exist, else `~/.kube/config`. The first to set something wins. */
+/**
+ * Reads `path`, else the files in KUBECONFIG that exist, else `~/.kube/config`. As in kubectl, the first file to set a
+ * value wins.
+ */
 export function loadKubeconfig({ path, context }: KubeconfigChoice): KubeConfig {
   const candidates = path === undefined ? defaultPaths() : [path];
   const configs = candidates.filter((file) => existsSync(file)).map(readKubeconfig);

@@ -8,7 +8,7 @@ const TOKEN_SECRET_NAME = 'ebbtide-token';
 
 const RBAC_API_GROUP = 'rbac.authorization.k8s.io';
 
-export interface RbacOptions {
+interface RbacOptions {
   readonly namespace: string;
   readonly statusConfigMapName: string;
   readonly leaderLeaseName: string;
@@ -24,7 +24,7 @@ export interface PolicyRule {
   readonly resourceNames?: readonly string[];
 }
 
-export type Manifest = Record<string, unknown>;
+type Manifest = Record<string, unknown>;
 
 export function rbacManifests(options: RbacOptions): Manifest[] {
   const { namespace } = options;
@@ -40,14 +40,14 @@ export function rbacManifests(options: RbacOptions): Manifest[] {
 }
 
 export function clusterRules({ dryRun }: RbacOptions): PolicyRule[] {
-  const follow = ['list', 'watch'];
+  const listAndWatch = ['list', 'watch'];
   const reads = [
-    rule('', ['namespaces', 'nodes', 'pods', 'replicationcontrollers'], follow),
-    rule('', ['persistentvolumeclaims', 'persistentvolumes'], follow),
-    rule('apps', ['daemonsets', 'replicasets', 'statefulsets'], follow),
-    rule('batch', ['jobs'], follow),
-    rule('policy', ['poddisruptionbudgets'], follow),
-    rule('storage.k8s.io', ['csidrivers', 'csinodes', 'storageclasses', 'volumeattachments'], follow),
+    rule('', ['namespaces', 'nodes', 'pods', 'replicationcontrollers'], listAndWatch),
+    rule('', ['persistentvolumeclaims', 'persistentvolumes'], listAndWatch),
+    rule('apps', ['daemonsets', 'replicasets', 'statefulsets'], listAndWatch),
+    rule('batch', ['jobs'], listAndWatch),
+    rule('policy', ['poddisruptionbudgets'], listAndWatch),
+    rule('storage.k8s.io', ['csidrivers', 'csinodes', 'storageclasses', 'volumeattachments'], listAndWatch),
     rule('', ['nodes'], ['get']),
     rule('', ['namespaces'], ['get'], ['kube-system']),
   ];

@@ -4,7 +4,7 @@ import { HOUR_MS } from '../model/time.js';
 import { parseKubeconfig } from './kubeconfig.js';
 import { currentCluster, openSession, type Session } from './session.js';
 
-/** A new token shows as a 401, but a new address or authority would not. */
+/** A 401 reveals a rotated token, but nothing reveals a new server address or CA, so the secret is read again. */
 const REREAD_AFTER_MS = HOUR_MS;
 
 /** Connects with the self-contained kubeconfig that the secret holds. */

@@ -2,7 +2,7 @@ import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 
-/** What it takes to reach one API server as one user. */
+/** The connection settings and credentials for one user of one API server. */
 export interface Session {
   readonly server: string;
   readonly agent: Agent;

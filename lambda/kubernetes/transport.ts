@@ -1,10 +1,10 @@
 export interface KubernetesRequest {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH';
-  /** With its query. */
+  /** Includes the query string. */
   readonly path: string;
   /** Sent as JSON; for PATCH, as a JSON merge patch. */
   readonly body?: unknown;
-  /** Lets a list's reply leave out all of each item but its namespace, name and resourceVersion. */
+  /** For a list: only each item's namespace, name and resourceVersion are needed. */
   readonly versionsOnly?: boolean;
 }
 
@@ -20,9 +20,9 @@ export interface WatchEvent {
   readonly object: unknown;
 }
 
-/** Exchanges with an API server. Both methods throw when no whole reply comes in time. */
+/** Sends requests to an API server. Both methods throw when the reply is not complete in time. */
 export interface KubernetesTransport {
   send(request: KubernetesRequest): Promise<KubernetesReply>;
-  /** Ends when the server ends it. A refused watch yields one `ERROR`. Leaving the loop closes the stream. */
+  /** Runs until the server ends the watch. A refused watch yields one `ERROR`. Leaving the loop closes the stream. */
   watch(path: string): AsyncIterable<WatchEvent>;
 }

@@ -1,7 +1,7 @@
 import { PbfReader } from 'pbf';
 
 export const PROTOBUF_TYPE = 'application/vnd.kubernetes.protobuf';
-/** Most of an object's metadata is `managedFields`, which protobuf lets a reader step over and JSON does not. */
+/** Most of an object's metadata is `managedFields`, which protobuf lets a reader skip and JSON does not. */
 export const VERSION_LIST_TYPE = `${PROTOBUF_TYPE};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1`;
 
 // From k8s.io/apimachinery's generated.proto files.
@@ -28,7 +28,7 @@ interface VersionList {
   items: { metadata: Strings }[];
 }
 
-/** Gives the shape that the JSON reply has. An error's Status comes in protobuf too, and yields only its kind. */
+/** Returns the same shape as the JSON reply. An error's Status comes in protobuf too, and yields only its kind. */
 export function decodeVersionList(bytes: Uint8Array): VersionList {
   const reader = new PbfReader(bytes.subarray(MAGIC_LENGTH));
   const list: VersionList = { metadata: {}, items: [] };

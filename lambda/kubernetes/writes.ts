@@ -1,11 +1,14 @@
 import type { Node, NodePatch } from '../model/node.js';
+import type { Pod } from '../model/pod.js';
 import type { Labels } from '../model/selector.js';
 import { isoTime } from '../model/time.js';
-import type { ClusterEvent } from '../ports/cluster.js';
+import type { ClusterEvent, EvictionResult } from '../ports/cluster.js';
 import type { ApiClient } from './api-client.js';
 import { collectionPath, objectPath } from './collections.js';
+import { describeFailure, isSuccess, isTransient, messageOf } from './replies.js';
+import type { KubernetesReply, KubernetesTransport } from './transport.js';
 
-/** Cluster Autoscaler's, so that alerts and dashboards that filter on it keep working. */
+/** Cluster Autoscaler's name, so that alerts and dashboards that filter on it keep working. */
 const EVENT_COMPONENT = 'cluster-autoscaler';
 
 export async function patchNode(
@@ -51,4 +54,43 @@ export async function writeConfigMap(
   const { namespace, name } = metadata;
   const { status } = await api.send({ method: 'PUT', path: objectPath('ConfigMap', name, namespace), body }, [404]);
   if (status === 404) await api.send({ method: 'POST', path: collectionPath('ConfigMap', namespace), body });
+}
+
+interface Status {
+  readonly details?: { readonly causes?: readonly { readonly reason?: string; readonly message?: string }[] };
+}
+
+export async function evict(
+  transport: KubernetesTransport,
+  { namespace, name, uid }: Pod,
+  gracePeriodSeconds: number | undefined,
+): Promise<EvictionResult> {
+  const body = {
+    apiVersion: 'policy/v1',
+    kind: 'Eviction',
+    metadata: { namespace, name },
+    deleteOptions: { preconditions: { uid }, ...(gracePeriodSeconds !== undefined && { gracePeriodSeconds }) },
+  };
+  return transport
+    .send({ method: 'POST', path: `${objectPath('Pod', name, namespace)}/eviction`, body })
+    .then(evictionResultOf, (error: unknown) => ({ outcome: 'retry', message: describeFailure(error) }));
+}
+
+function evictionResultOf(reply: KubernetesReply): EvictionResult {
+  if (isSuccess(reply)) return { outcome: 'evicted', message: '' };
+  const message = messageOf(reply);
+  const causes = (reply.body as Status | undefined)?.details?.causes ?? [];
+  const pdbCause = causes.find(({ reason }) => reason === 'DisruptionBudget');
+  if (pdbCause) return { outcome: 'refused', message: pdbCause.message ?? message };
+  // The namespace is being deleted, and that will soon delete the pod.
+  if (causes.some(({ reason }) => reason === 'NamespaceTerminating')) return { outcome: 'retry', message };
+  return { outcome: evictionOutcomeOf(reply.status, message), message };
+}
+
+function evictionOutcomeOf(status: number, message: string): EvictionResult['outcome'] {
+  if (status === 404) return 'gone';
+  // A conflict on anything but the UID is a race with another write to the PDB or the pod.
+  if (status === 409) return message.includes('UID') ? 'gone' : 'retry';
+  if (status === 500 && message.includes('more than one PodDisruptionBudget')) return 'refused';
+  return isTransient(status) || status === 401 ? 'retry' : 'refused';
 }

@@ -5,7 +5,7 @@ import type { Items, Key, Stored } from './items.js';
 
 const PARTITION = 'control';
 
-/** How one of the Lambda's reads went: what it found, or its error. */
+/** The result of reading the cluster or the account: a summary, or the error. */
 export interface Contact {
   readonly isReached: boolean;
   readonly message: string;
@@ -18,11 +18,11 @@ export interface IterationStatus {
   readonly error?: string;
   readonly standDown?: Finding;
   readonly reached: { readonly cluster?: Contact; readonly account?: Contact };
-  /** These outlast the iterations that do not set them. */
+  /** An iteration that does not set one of the fields below keeps its earlier value. */
   readonly lastTickAtMs?: number;
   readonly lastPlannedAtMs?: number;
   readonly lastSucceededAtMs?: number;
-  /** When the reads began for the latest plan that asked for no node, and was waiting for none. */
+  /** When reading began for the latest plan that neither requested a node nor was waiting for one. */
   readonly lastSuppliedAtMs?: number;
   /** Groups that may soon lose a node, and so are watched for rollouts. */
   readonly shrinkingGroups?: readonly string[];
@@ -30,10 +30,10 @@ export interface IterationStatus {
 
 interface ControlItems {
   readonly pause: Pause;
-  /** As deployed, for the command line. */
+  /** The deployed settings, for the CLI to read. */
   readonly settings: Settings;
   readonly status: IterationStatus;
-  /** The time of the latest scheduled event that was taken up. */
+  /** The time of the latest scheduled event that an iteration claimed. */
   readonly schedule: number;
 }
 
@@ -43,7 +43,7 @@ function keyOf(sk: keyof ControlItems): Key {
   return { pk: PARTITION, sk };
 }
 
-/** What operators and iterations tell each other. */
+/** The items that the CLI and the iterations share: pause, settings, status and schedule. */
 export class Control {
   constructor(private readonly items: Items) {}
 
@@ -72,7 +72,7 @@ export class Control {
     await this.items.put(keyOf('status'), status, earlier.status);
   }
 
-  /** False for a scheduled event that was taken up already, or overtaken. */
+  /** Returns false if this scheduled event, or a later one, was already claimed. */
   async claimScheduledEvent(atMs: number): Promise<boolean> {
     const claim = (latestMs = 0): number | undefined => (atMs > latestMs ? atMs : undefined);
     return (await this.items.update(keyOf('schedule'), claim)) !== undefined;

@@ -3,7 +3,7 @@ import type { Condition, Item, TablePort } from '../ports/table.js';
 
 export const SCHEMA_VERSION = 1;
 
-/** Each try loses only to a write that succeeded, so a few are plenty. */
+/** A try fails only when another writer succeeded, so a few tries are enough. */
 const MAX_UPDATE_TRIES = 5;
 
 export class NewerSchemaError extends Error {
@@ -57,7 +57,7 @@ export class Items {
     return (await this.table.query(pk)).map((item) => decode(item));
   }
 
-  /** Answers undefined when the item is no longer `earlier`. */
+  /** Returns undefined, and writes nothing, if the item has changed since `earlier` was read. */
   put<Value>(key: Key, value: Value, earlier: Stored<unknown> | undefined): Promise<Stored<Value> | undefined> {
     return this.write(key, value, earlier ? { kind: 'version', version: earlier.version } : { kind: 'absent' });
   }
@@ -74,7 +74,7 @@ export class Items {
     return (await this.table.put(item, condition)) ? { pk, sk, version, value } : undefined;
   }
 
-  /** Applies `change` to the value as it stands. When that answers undefined nothing is written, and so does this. */
+  /** Applies `change` to the current value. If `change` returns undefined, so does this, and nothing is written. */
   async update<Value>(
     key: Key,
     change: (current: Value | undefined) => Value | undefined,

@@ -8,12 +8,12 @@ const POLL_INTERVAL_MS = 500;
 
 export interface Lease {
   isHeld(): Promise<boolean>;
-  /** Never throws: a lease that cannot be given back runs out. */
+  /** Never throws: a lease that cannot be released expires. */
   release(): Promise<void>;
 }
 
-export interface LeaseTerms {
-  /** How long the holder can still live. The lease outlasts that, so it never needs renewing. */
+interface LeaseTerms {
+  /** How long the holder can still run. The lease outlasts that, so it never needs renewing. */
   readonly timeLeftMs: number;
   /** How long to wait for another holder to finish. */
   readonly patienceMs: number;

@@ -6,12 +6,14 @@ import { reshard, type Shard } from './shards.js';
 const PARTITION = 'memory';
 const SECTIONS = Object.keys(EMPTY_MEMORY) as (keyof Memory)[];
 const CONCURRENT_WRITES = 8;
-/** An entry never changes shard, and a group's grows by kilobytes when its template is learned. */
+/** An entry never changes shard, so leave room: a group's entry grows by kilobytes when its template is learned. */
 const GROUPS_PER_SHARD = 25;
+
+type Write = () => Promise<unknown>;
 
 export interface LoadedMemory {
   readonly value: Memory;
-  /** Writes only the shards that differ from those loaded. One that someone else wrote meanwhile is left as it is. */
+  /** Writes only the shards that differ from those loaded. A shard that another writer has changed since is skipped. */
   save(next: Memory): Promise<void>;
 }
 
@@ -47,16 +49,12 @@ export class MemoryStore {
     return (await this.items.get<Memory['cluster']>(keyOf('cluster', 0)))?.value.identity?.uid;
   }
 
-  /** The next iteration is then a first contact. */
+  /** Makes the next iteration accept whichever cluster it reaches. */
   forgetCluster(): Promise<void> {
     return this.items.clear(keyOf('cluster', 0));
   }
 
-  private writesFor(
-    section: keyof Memory,
-    earlier: ReadonlyMap<number, Stored<Shard>>,
-    entries: Shard,
-  ): (() => Promise<unknown>)[] {
+  private writesFor(section: keyof Memory, earlier: ReadonlyMap<number, Stored<Shard>>, entries: Shard): Write[] {
     const next = reshard(
       new Map([...earlier].map(([number, { value }]) => [number, value])),
       entries,
@@ -65,18 +63,10 @@ export class MemoryStore {
     const changed = [...next].filter(
       ([number, shard]) => JSON.stringify(shard) !== JSON.stringify(earlier.get(number)?.value),
     );
-    const emptied = [...earlier].filter(([number]) => !next.has(number));
-    return [
-      ...changed.map(
-        ([number, shard]) =>
-          () =>
-            this.items.put(keyOf(section, number), shard, earlier.get(number)),
-      ),
-      ...emptied.map(
-        ([, stored]) =>
-          () =>
-            this.items.delete(stored),
-      ),
-    ];
+    const emptied = [...earlier].filter(([number]) => !next.has(number)).map(([, stored]) => stored);
+    const puts = changed.map(([number, shard]): Write => {
+      return () => this.items.put(keyOf(section, number), shard, earlier.get(number));
+    });
+    return [...puts, ...emptied.map((stored) => () => this.items.delete(stored))];
   }
 }

@@ -2,12 +2,12 @@ import type { Items, Key } from './items.js';
 
 const PARTITION = 'protection';
 
-/** Scale-in protection that Ebbtide set, and so may lift. Recorded before it is set. */
+/** Scale-in protection that Ebbtide set, and so may remove. The item is written before the protection is set. */
 export interface Protection {
   readonly group: string;
   readonly instanceIds: readonly string[];
   readonly setAtMs: number;
-  /** What the group was to be lowered to. */
+  /** The desired capacity that the group was being lowered to. */
   readonly desiredCapacity: number;
 }
 
@@ -27,7 +27,7 @@ export class Protections {
     return (await this.items.get<Protection>(keyOf(group)))?.value;
   }
 
-  /** Keeps the instances that are on record already. */
+  /** Adds to the instances that the group's item already lists. */
   async add(protection: Protection): Promise<void> {
     await this.items.update<Protection>(keyOf(protection.group), (earlier) => ({
       ...protection,

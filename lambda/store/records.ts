@@ -30,7 +30,7 @@ export class Records {
     };
   }
 
-  /** Answers undefined when the instance's record is no longer `earlier`. */
+  /** Returns undefined, and writes nothing, if the record has changed since `earlier` was read. */
   put(record: DeletionRecord, earlier: StoredRecord | undefined): Promise<StoredRecord | undefined> {
     return this.items.put(keyOf(record.instanceId), record, earlier);
   }

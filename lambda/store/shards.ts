@@ -25,13 +25,13 @@ export function reshard(
     kept.set(number, staying);
   }
 
-  const newcomers = [...unplaced].reverse();
-  for (let number = 0; newcomers.length > 0 || numbers.size > 0; number++) {
+  const added = [...unplaced].reverse();
+  for (let number = 0; added.length > 0 || numbers.size > 0; number++) {
     numbers.delete(number);
     const members = kept.get(number) ?? [];
-    let length = newcomers.length > 0 ? JSON.stringify(members).length : 0;
+    let length = added.length > 0 ? JSON.stringify(members).length : 0;
     while (length < SHARD_TARGET_LENGTH && members.length < maxEntries) {
-      const entry = newcomers.pop();
+      const entry = added.pop();
       if (!entry) break;
       members.push(entry);
       length += JSON.stringify(entry).length;

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { BoundedCache } from '../../lambda/kubernetes/convert/interner.js';
-import { hashOf } from '../../lambda/model/collections.js';
 import { podKey } from '../../lambda/model/pod.js';
 import { GIB } from '../../lambda/model/resources.js';
 import {
@@ -45,14 +44,7 @@ test('a node is converted to numbers, and joined with its CSINode in either orde
 });
 
 test('a repeated object replaces the earlier, and no other', () => {
-  const twins = ['costarring', 'liquid'] as const;
-  expect(hashOf(twins[0])).toBe(hashOf(twins[1]));
-  const { pods } = clusterOf(
-    pod('p'),
-    pod('shop/p'),
-    twins.map((name) => pod(name)),
-    pod('p', { cpu: '2' }),
-  );
+  const { pods } = clusterOf(pod('p'), pod('shop/p'), pod('costarring'), pod('liquid'), pod('p', { cpu: '2' }));
   expect(pods.map(podKey)).toEqual(['default/p', 'shop/p', 'default/costarring', 'default/liquid']);
   expect(pods[0]?.needs.requests.cpu).toBe(2000);
 });

@@ -5,7 +5,7 @@ import { inspect } from 'node:util';
 import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { dump } from 'js-yaml';
 import { connectFromKubeconfig, connectFromLambda } from '../../lambda/kubernetes/connect.js';
-import { eksToken } from '../../lambda/kubernetes/eks-token.js';
+import { eksToken } from '../../lambda/kubernetes/eks-session.js';
 import { json, manualClock, serve, signatureFor, urlOfToken } from './support.js';
 
 const GET = { method: 'GET', path: '/version' } as const;

@@ -5,7 +5,7 @@ import { timeMsOf } from './aws-documents.js';
 
 const RUNNING_REFRESH_STATES = new Set(['Pending', 'InProgress', 'Baking', 'Cancelling', 'RollbackInProgress']);
 
-/** AWS says what an activity is only in prose. Filling a warm pool is neither a launch nor a termination. */
+/** Only an activity's description tells its kind. Filling a warm pool is neither a launch nor a termination. */
 function kindOf(description: string, isFailed: boolean): Activity['kind'] {
   if (/(into|in) warm pool|^Terminating .*warm pool/i.test(description)) return 'other';
   if (description.startsWith('Launching')) return 'launch';
@@ -31,7 +31,7 @@ function activityOf(activity: ApiActivity): Activity {
   };
 }
 
-/** Newest first, and each once. */
+/** Returns them newest first, without duplicates. */
 export function activitiesFrom(activities: readonly ApiActivity[]): Activity[] {
   const byId = new Map(activities.map((activity, index) => [activity.ActivityId ?? index, activity]));
   return [...byId.values()].map(activityOf).sort((first, second) => second.startedAtMs - first.startedAtMs);

@@ -2,8 +2,8 @@ import type * as AutoScaling from '@aws-sdk/client-auto-scaling';
 import type { Image, InstanceTypeInfo, LaunchTemplateVersion, SpotPrice } from '@aws-sdk/client-ec2';
 import type { Nodegroup } from '@aws-sdk/client-eks';
 
-/** AWS's own answer to one set of a group's instance requirements. */
-export interface MatchedInstanceTypes {
+/** The instance types that AWS matched to one set of a group's instance requirements. */
+interface MatchedInstanceTypes {
   readonly AutoScalingGroupName: string;
   /** The position of the override that holds the requirements; 0 for a template's own. */
   readonly Index: number;

@@ -5,7 +5,7 @@ import { tagsOf } from './group-state.js';
 
 export type DiscoverySettings = Pick<Settings, 'discovery' | 'explicitGroups'>;
 
-/** `enabled`, or a cluster's name. */
+/** The last part is `enabled` or a cluster's name. */
 const CUSTOMARY_DISCOVERY_TAG = /^k8s\.io\/cluster-autoscaler\/[^/]+$/;
 
 function isFalse(value: string): boolean {
@@ -31,7 +31,7 @@ export function isDiscovered(group: AutoScalingGroup, settings: DiscoverySetting
   return settings.discovery.some((wanted) => wanted.every((tag) => hasTag(tags, tag)));
 }
 
-/** By name, so that the order of files and pages does not matter. Of a repeated group, the last counts. */
+/** Sorted by name, so that the order of files and pages does not matter. If a group is repeated, the last one wins. */
 export function discoveredAmong(groups: readonly AutoScalingGroup[], settings: DiscoverySettings): AutoScalingGroup[] {
   const byName = new Map(groups.map((group) => [group.AutoScalingGroupName ?? '', group]));
   return [...byName]

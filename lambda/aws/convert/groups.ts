@@ -11,7 +11,7 @@ import { launchesSpot, launchOf } from './launch.js';
 import { findNodegroup, managedGroupOf } from './managed.js';
 import { PriceIndex } from './prices.js';
 
-interface Reference {
+interface Lookups {
   readonly documents: AwsDocuments;
   readonly typesByName: ReadonlyMap<string, InstanceTypeInfo>;
   readonly prices: PriceIndex;
@@ -33,7 +33,7 @@ function pricesOf(typeNames: readonly string[], priceOf: (name: string) => numbe
   return prices;
 }
 
-function groupOf(group: AutoScalingGroup, { documents, typesByName, prices }: Reference): Group {
+function groupOf(group: AutoScalingGroup, { documents, typesByName, prices }: Lookups): Group {
   const sources = launchSourcesOf(group, documents);
   const state = groupStateOf(group, (instance) => isOutdated(instance, sources));
   const nodegroup = findNodegroup(documents.nodegroup ?? [], state.name, state.tags);
@@ -56,13 +56,13 @@ function groupOf(group: AutoScalingGroup, { documents, typesByName, prices }: Re
   };
 }
 
-/** The groups that discovery selects, by name. */
+/** The groups that discovery selects, sorted by name. */
 export function groupsFrom(documents: AwsDocuments, settings: DiscoverySettings): Group[] {
   const types = (documents.InstanceTypes ?? []).filter(isDescribed);
-  const reference = {
+  const lookups = {
     documents,
     typesByName: new Map(types.map((type) => [type.InstanceType ?? '', type])),
     prices: new PriceIndex(documents),
   };
-  return discoveredAmong(documents.AutoScalingGroups ?? [], settings).map((group) => groupOf(group, reference));
+  return discoveredAmong(documents.AutoScalingGroups ?? [], settings).map((group) => groupOf(group, lookups));
 }

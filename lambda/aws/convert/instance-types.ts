@@ -1,7 +1,7 @@
 import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
 import type { InstanceType } from '../../model/group.js';
 
-export interface Accelerator {
+interface Accelerator {
   readonly kind: 'gpu' | 'fpga' | 'inference';
   readonly manufacturer: string;
   readonly name: string;
@@ -31,7 +31,7 @@ function acceleratorOf(kind: Accelerator['kind'], device: Device): Accelerator {
     kind,
     manufacturer: manufacturer === 'aws' ? 'amazon-web-services' : manufacturer,
     name: (device.Name ?? '').toLowerCase().replaceAll(' ', '-'),
-    // A share of a GPU has a count of zero, and shows as one device.
+    // A fractional GPU has a `Count` of zero, but the node advertises one device.
     count: Math.max(device.Count ?? 0, device.LogicalGpuCount ?? 0),
     memoryMib: device.MemoryInfo?.SizeInMiB ?? 0,
   };
@@ -60,7 +60,7 @@ export function architectureOf(info: InstanceTypeInfo): InstanceType['architectu
   return info.ProcessorInfo?.SupportedArchitectures?.some((name) => name.startsWith('arm64')) ? 'arm64' : 'amd64';
 }
 
-/** Other commands print an `InstanceTypes` list too, with names only. */
+/** Other `aws` commands print an `InstanceTypes` list too, with names only. */
 export function isDescribed(info: InstanceTypeInfo): boolean {
   return info.VCpuInfo !== undefined && info.MemoryInfo !== undefined;
 }

@@ -25,7 +25,7 @@ export interface LaunchSource {
 
 type TemplateName = Pick<LaunchTemplateSpecification, 'LaunchTemplateId' | 'LaunchTemplateName'>;
 
-/** Undefined when one gives only an id and the other only a name. */
+/** Returns undefined when one gives only an id and the other only a name. */
 export function isSameTemplate(first: TemplateName, second: TemplateName): boolean | undefined {
   if (first.LaunchTemplateId && second.LaunchTemplateId) return first.LaunchTemplateId === second.LaunchTemplateId;
   if (!first.LaunchTemplateName || !second.LaunchTemplateName) return undefined;
@@ -36,7 +36,7 @@ export function versionNameOf(template: LaunchTemplateSpecification): string {
   return template.Version ?? '$Default';
 }
 
-/** Undefined for `$Latest` and `$Default`. */
+/** Returns undefined for `$Latest` and `$Default`. */
 export function versionNumberOf(template: LaunchTemplateSpecification): number | undefined {
   return /^\d+$/.test(versionNameOf(template)) ? Number(template.Version) : undefined;
 }
@@ -116,7 +116,7 @@ function mayHaveLaunched(source: LaunchSource, instance: Instance): boolean {
   return followsLatest ? usedVersion >= source.versionNumber : usedVersion === source.versionNumber;
 }
 
-/** False when it cannot be known. */
+/** Returns false when the documents do not tell. */
 export function isOutdated(instance: Instance, sources: readonly LaunchSource[]): boolean {
   return sources.length > 0 && !sources.some((source) => mayHaveLaunched(source, instance));
 }

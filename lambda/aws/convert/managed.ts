@@ -33,7 +33,7 @@ export function findNodegroup(
   );
 }
 
-/** With the tags alone, only the label that names the node group is known. */
+/** Without the node group's description, only the label that names the node group is known. */
 export function managedGroupOf(tags: Labels, nodegroup: Nodegroup = {}): ManagedNodeGroup | undefined {
   const name = nodegroup.nodegroupName ?? nodegroupNameOf(tags)?.nodegroupName;
   if (name === undefined) return undefined;

@@ -28,7 +28,7 @@ const template = z.object({ LaunchTemplateId: text, LaunchTemplateName: text, Ve
 const disks = listOf({ DeviceName: text, Ebs: z.object({ VolumeSize: count.optional() }).optional() });
 const overrides = listOf({ InstanceType: text, WeightedCapacity: weight, LaunchTemplateSpecification: template });
 
-/** Only what a wrong value would turn into a wrong plan or a crash. Other fields pass. */
+/** Checks only the fields in which a wrong value would cause a wrong plan or a crash. */
 const SHAPE = {
   AutoScalingGroups: listOf({
     AutoScalingGroupName: name,

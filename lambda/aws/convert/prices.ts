@@ -2,7 +2,7 @@ import type { SpotPrice } from '@aws-sdk/client-ec2';
 import { timeMsOf, type AwsDocuments } from './aws-documents.js';
 
 /** The part of a Pricing API product that is read. */
-export interface Product {
+interface Product {
   readonly product: { readonly attributes?: Readonly<Record<string, string>> };
   readonly terms?: { readonly OnDemand?: Readonly<Record<string, Offer>> };
 }
@@ -11,7 +11,7 @@ interface Offer {
   readonly priceDimensions?: Readonly<Record<string, { readonly pricePerUnit?: { readonly USD?: string } }>>;
 }
 
-/** What picks a plain Linux instance out of the many products of its type. */
+/** These select the plain Linux product among the many products of one instance type. */
 export const PLAIN_LINUX_ATTRIBUTES: Readonly<Record<string, string>> = {
   operatingSystem: 'Linux',
   tenancy: 'Shared',
@@ -33,7 +33,7 @@ function listPriceOf({ terms }: Product): number | undefined {
     .find((dollars) => dollars > 0);
 }
 
-/** Dollars an hour. */
+/** Prices are in dollars an hour. */
 export class PriceIndex {
   private readonly listPrices = new Map<string, number>();
   private readonly latestSpotPrices = new Map<string, SpotPrice>();

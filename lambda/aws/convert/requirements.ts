@@ -72,7 +72,7 @@ function sum(values: readonly (number | undefined)[] = []): number {
 
 const CHECKS = [fitsSize, fitsName, fitsProcessor, fitsKind, fitsStorage, fitsNetwork, fitsAccelerators];
 
-/** For files, where AWS cannot be asked. Price protection and performance factors are not applied. */
+/** Used for plans from files, which cannot ask AWS. Price protection and performance factors are not applied. */
 export function meetsRequirements(wanted: Requirements, type: InstanceTypeInfo): boolean {
   return CHECKS.every((check) => check(wanted, type));
 }

@@ -9,9 +9,8 @@ import type { DiscoverySettings } from '../convert/discovery.js';
 import { launchSourcesOf } from '../convert/launch-sources.js';
 import { launchesSpot } from '../convert/launch.js';
 import { describeError } from '../../errors.js';
-import { ByTypeCache } from './by-type-cache.js';
-import { instanceTypeSource, listPriceSource, spotPriceSource } from './by-type-sources.js';
 import { listGroups } from './group-calls.js';
+import { InstanceTypeCache, instanceTypeSource, listPriceSource, spotPriceSource } from './instance-type-cache.js';
 import { LaunchReader } from './launch-reader.js';
 import { paceMsFor, StatusReader } from './status-reader.js';
 
@@ -20,7 +19,7 @@ const MAX_RETRY_AFTER_MS = 30 * SECOND_MS;
 /** The rest is for instance types and prices. */
 const GROUPS_SHARE_OF_BUDGET = 0.75;
 
-export interface AccountReading {
+interface AccountReading {
   readonly documents: AwsDocuments;
   readonly errorsByGroup: ReadonlyMap<string, string>;
 }
@@ -54,13 +53,13 @@ function pricedTypeNames(readings: readonly GroupReading[], isSpot: boolean): st
   return priced.flatMap((reading) => [...reading.runningTypeNames, ...reading.launchTypeNames]);
 }
 
-/** Collects the documents that `groupsFrom` converts. One read at a time. */
+/** Collects the documents that `groupsFrom` converts. Reads must not overlap. */
 export class AccountReader {
   private readonly launches: LaunchReader;
   private readonly statuses: StatusReader;
-  private readonly types: ByTypeCache<InstanceTypeInfo>;
-  private readonly listPrices: ByTypeCache<string>;
-  private readonly spotPrices: ByTypeCache<SpotPrice>;
+  private readonly types: InstanceTypeCache<InstanceTypeInfo>;
+  private readonly listPrices: InstanceTypeCache<string>;
+  private readonly spotPrices: InstanceTypeCache<SpotPrice>;
 
   constructor(
     private readonly clients: AwsClients,
@@ -69,14 +68,14 @@ export class AccountReader {
   ) {
     this.launches = new LaunchReader(clients, clock);
     this.statuses = new StatusReader(clients, clock);
-    this.types = new ByTypeCache(clock, instanceTypeSource(clients));
-    this.listPrices = new ByTypeCache(clock, listPriceSource(clients));
-    this.spotPrices = new ByTypeCache(clock, spotPriceSource(clients, clock));
+    this.types = new InstanceTypeCache(clock, instanceTypeSource(clients));
+    this.listPrices = new InstanceTypeCache(clock, listPriceSource(clients));
+    this.spotPrices = new InstanceTypeCache(clock, spotPriceSource(clients, clock));
   }
 
   /**
-   * Throws when the listing fails. Groups whose turn has not come within `budgetMs` get an error, and the caches
-   * let the next read get further.
+   * Throws when the listing fails. A group that is not reached within `budgetMs` gets an error. The next read finds
+   * the earlier groups cached, and so gets further.
    */
   async read(isShrinking: (name: string) => boolean, budgetMs: number): Promise<AccountReading> {
     const groups = await listGroups(this.clients, this.settings);
@@ -98,12 +97,13 @@ export class AccountReader {
   }
 
   private async readGroup(group: AutoScalingGroup, deadlineMs: number): Promise<GroupReading> {
-    const bare = { AutoScalingGroups: [group] };
-    if (this.clock.nowMs() > deadlineMs) return readingOf(group, bare, 'There was no time left to read this group');
+    const listedOnly = { AutoScalingGroups: [group] };
+    if (this.clock.nowMs() > deadlineMs)
+      return readingOf(group, listedOnly, 'There was no time left to read this group');
     try {
       return readingOf(group, mergeAwsDocuments([await this.launches.read(group), await this.statuses.read(group)]));
     } catch (error) {
-      return readingOf(group, bare, describeError(error));
+      return readingOf(group, listedOnly, describeError(error));
     }
   }
 

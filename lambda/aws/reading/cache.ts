@@ -4,14 +4,14 @@ import type { Clock } from '../../ports/services.js';
 interface Entry<Value> {
   readonly value: Promise<Value>;
   readonly loadedAtMs: number;
-  /** Shortens this entry's life, so that entries that were loaded together do not expire together. */
-  readonly lifeShare: number;
+  /** Multiplies the maximum age by 0.5 to 1, so that entries loaded together do not expire together. */
+  readonly jitter: number;
   hasFailed: boolean;
 }
 
-export interface Freshness {
+interface Freshness {
   readonly maxAgeMs: number;
-  /** How long a failure is repeated before the call is tried again. */
+  /** How long a failure stays cached. */
   readonly retryAfterMs: number;
 }
 
@@ -27,14 +27,14 @@ export class Cache<Value> {
 
   get(key: string, { maxAgeMs, retryAfterMs }: Freshness, load: () => Promise<Value>): Promise<Value> {
     const entry = this.entries.get(key);
-    const lifeMs = entry?.hasFailed ? retryAfterMs : maxAgeMs * (entry?.lifeShare ?? 0);
-    return entry && this.clock.nowMs() - entry.loadedAtMs < lifeMs ? entry.value : this.reload(key, load);
+    const ttlMs = entry?.hasFailed ? retryAfterMs : maxAgeMs * (entry?.jitter ?? 0);
+    return entry && this.clock.nowMs() - entry.loadedAtMs < ttlMs ? entry.value : this.reload(key, load);
   }
 
   reload(key: string, load: () => Promise<Value>): Promise<Value> {
     if (++this.loadCount % SWEEP_EVERY_LOADS === 0) this.sweep();
-    const lifeShare = 1 - ((this.loadCount * GOLDEN_RATIO) % 1) / 2;
-    const entry: Entry<Value> = { value: load(), loadedAtMs: this.clock.nowMs(), lifeShare, hasFailed: false };
+    const jitter = 1 - ((this.loadCount * GOLDEN_RATIO) % 1) / 2;
+    const entry: Entry<Value> = { value: load(), loadedAtMs: this.clock.nowMs(), jitter, hasFailed: false };
     entry.value.catch(() => (entry.hasFailed = true));
     this.entries.set(key, entry);
     return entry.value;

@@ -14,7 +14,7 @@ import type { NodegroupName } from '../convert/managed.js';
 import { hasErrorName } from '../../errors.js';
 
 const GROUPS_PER_PAGE = 100;
-/** The filters only spare pages. Every tag is checked here afterwards. */
+/** The filters only shorten the listing. `discoveredAmong` checks every tag afterwards. */
 const MAX_TAG_FILTERS = 3;
 /** Refreshes come newest first, and a group has one at a time. */
 const REFRESHES_READ = 5;
@@ -43,7 +43,7 @@ export async function listGroups(clients: AwsClients, settings: DiscoverySetting
   return discoveredAmong(groups, settings);
 }
 
-/** The newest hundred. */
+/** Returns the newest hundred. */
 export async function describeActivities(clients: AwsClients, name: string): Promise<Api.Activity[]> {
   const command = new DescribeScalingActivitiesCommand({ AutoScalingGroupName: name, MaxRecords: 100 });
   return (await clients.autoScaling.send(command)).Activities ?? [];
@@ -60,7 +60,7 @@ export function describeWarmPool({ autoScaling: client }: AwsClients, name: stri
   return allPages(pages, (page) => page.Instances);
 }
 
-/** Undefined when there is none: the tags that name it may have been copied to a group of one's own. */
+/** Returns undefined when there is no such node group: its tags may have been copied to a self-managed group. */
 export async function describeNodegroup(clients: AwsClients, name: NodegroupName): Promise<Nodegroup | undefined> {
   try {
     return (await clients.eks.send(new DescribeNodegroupCommand(name))).nodegroup;

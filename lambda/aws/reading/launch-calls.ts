@@ -26,7 +26,7 @@ function trimmed(version: LaunchTemplateVersion, isDefault: boolean): LaunchTemp
   };
 }
 
-/** Undefined when it was deleted: the group cannot grow, but it can still shrink. */
+/** Returns undefined for a deleted template or version. Its group cannot grow, but can still shrink. */
 export async function describeTemplateVersion(
   clients: AwsClients,
   template: LaunchTemplateSpecification,
@@ -36,7 +36,7 @@ export async function describeTemplateVersion(
   const input = { ...(LaunchTemplateId ? { LaunchTemplateId } : { LaunchTemplateName }), Versions: [name] };
   try {
     const reply = await clients.ec2.send(new DescribeLaunchTemplateVersionsCommand(input));
-    // A numbered version is cached for long, and must not go on claiming to be the default.
+    // A numbered version is cached for hours, in which the default may change, so it is never marked as the default.
     return reply.LaunchTemplateVersions?.map((version) => trimmed(version, name === '$Default'))[0];
   } catch (error) {
     if (hasErrorName(error, /^InvalidLaunchTemplate.*NotFound/)) return undefined;
@@ -61,7 +61,7 @@ export async function describeConfiguration(clients: AwsClients, name: string): 
   };
 }
 
-/** By filter, because a deregistered image in `ImageIds` is an error. */
+/** Uses a filter, because a deregistered image in `ImageIds` is an error. */
 export async function describeImage(clients: AwsClients, imageId: string): Promise<AwsDocuments> {
   const input = { Filters: [{ Name: 'image-id', Values: [imageId] }], IncludeDeprecated: true };
   const reply = await clients.ec2.send(new DescribeImagesCommand(input));

@@ -9,17 +9,17 @@ import type { LaunchSource } from '../convert/launch-sources.js';
 import { Cache } from './cache.js';
 import { describeConfiguration, describeImage, describeTemplateVersion, matchInstanceTypes } from './launch-calls.js';
 
-/** `$Latest` and `$Default` move. Numbered versions, configurations and images cannot be edited. */
-const MOVING_MAX_AGE_MS = 5 * MINUTE_MS;
-const FIXED_MAX_AGE_MS = 6 * HOUR_MS;
+/** The aliases `$Latest` and `$Default` can change. Numbered versions, configurations and images cannot be edited. */
+const ALIAS_MAX_AGE_MS = 5 * MINUTE_MS;
+const IMMUTABLE_MAX_AGE_MS = 6 * HOUR_MS;
 
 interface CachedVersion {
   readonly version: LaunchTemplateVersion | undefined;
-  /** The listing of the groups that it was read after. */
+  /** The number of the group listing after which this version was read. */
   readonly listing: number;
 }
 
-/** Reads what groups launch from. */
+/** Reads groups' launch templates, launch configurations and images. */
 export class LaunchReader {
   private readonly versions: Cache<CachedVersion>;
   private readonly documents: Cache<AwsDocuments>;
@@ -59,12 +59,14 @@ export class LaunchReader {
   private async readSource(source: LaunchSource, instances: readonly Instance[]): Promise<AwsDocuments> {
     const { template, configurationName: name } = source;
     if (name)
-      return this.readFixed(this.documents, `configuration ${name}`, () => describeConfiguration(this.clients, name));
+      return this.readImmutable(this.documents, `configuration ${name}`, () =>
+        describeConfiguration(this.clients, name),
+      );
     const version = template && (await this.readVersion(template, instances));
     return { LaunchTemplateVersions: version && [version] };
   }
 
-  /** An instance that appeared since, from another version, may mean that the alias has moved. */
+  /** Reads a cached alias again early if a new instance has another version, because the alias may have changed. */
   private async readVersion(
     template: LaunchTemplateSpecification,
     instances: readonly Instance[],
@@ -75,23 +77,23 @@ export class LaunchReader {
       version: await describeTemplateVersion(this.clients, template),
       listing,
     });
-    if (versionNumberOf(template) !== undefined) return (await this.readFixed(this.versions, key, load)).version;
+    if (versionNumberOf(template) !== undefined) return (await this.readImmutable(this.versions, key, load)).version;
 
-    const cached = await this.versions.get(key, { maxAgeMs: MOVING_MAX_AGE_MS, retryAfterMs }, load);
-    const isInDoubt = instances.some(
+    const cached = await this.versions.get(key, { maxAgeMs: ALIAS_MAX_AGE_MS, retryAfterMs }, load);
+    const mayBeStale = instances.some(
       ({ InstanceId, LaunchTemplate: used }) =>
         used &&
         (this.firstListingById.get(InstanceId) ?? listing) > cached.listing &&
         isSameTemplate(used, template) !== false &&
         versionNumberOf(used) !== cached.version?.VersionNumber,
     );
-    return (isInDoubt ? await this.versions.reload(key, load) : cached).version;
+    return (mayBeStale ? await this.versions.reload(key, load) : cached).version;
   }
 
-  /** An image named through Systems Manager is passed over. */
+  /** An image named through Systems Manager is skipped. */
   private async readImage({ imageId }: LaunchSource): Promise<AwsDocuments> {
     if (!imageId?.startsWith('ami-')) return {};
-    return this.readFixed(this.documents, imageId, () => describeImage(this.clients, imageId));
+    return this.readImmutable(this.documents, imageId, () => describeImage(this.clients, imageId));
   }
 
   private async readMatches(
@@ -104,13 +106,13 @@ export class LaunchReader {
     // The public parameters that name images have the architecture in their path.
     const architecture: ArchitectureType =
       Images?.[0]?.Architecture ?? (imageId.includes('arm64') ? 'arm64' : 'x86_64');
-    const Names = await this.readFixed(this.matches, JSON.stringify([architecture, requirements]), () =>
+    const Names = await this.readImmutable(this.matches, JSON.stringify([architecture, requirements]), () =>
       matchInstanceTypes(this.clients, requirements, architecture),
     );
     return { MatchedInstanceTypes: [{ AutoScalingGroupName, Index, Names }] };
   }
 
-  private readFixed<Value>(cache: Cache<Value>, key: string, load: () => Promise<Value>): Promise<Value> {
-    return cache.get(key, { maxAgeMs: FIXED_MAX_AGE_MS, retryAfterMs: this.retryAfterMs }, load);
+  private readImmutable<Value>(cache: Cache<Value>, key: string, load: () => Promise<Value>): Promise<Value> {
+    return cache.get(key, { maxAgeMs: IMMUTABLE_MAX_AGE_MS, retryAfterMs: this.retryAfterMs }, load);
   }
 }

@@ -16,12 +16,12 @@ const NODEGROUP_MAX_AGE_MS = 5 * MINUTE_MS;
 const UNPACED_GROUPS = 20;
 const PACE_PER_GROUP_MS = 500;
 
-/** A few groups are asked about on every read. Many take turns, at two or three calls a second between them. */
+/** How long to cache a per-group call: not at all for a few groups, else enough to make 2 to 3 calls a second. */
 export function paceMsFor(groupCount: number): number {
   return groupCount <= UNPACED_GROUPS ? 0 : groupCount * PACE_PER_GROUP_MS;
 }
 
-/** Reads what is going on in groups, which costs a call a group. */
+/** Reads groups' activities, instance refreshes, warm pools and managed node groups. Each takes one call per group. */
 export class StatusReader {
   private readonly documents: Cache<AwsDocuments>;
   private readonly warmPools: Cache<Instance[]>;

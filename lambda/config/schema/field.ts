@@ -1,6 +1,6 @@
 import type { Settings } from '../settings.js';
 
-/** Says what is wrong with one value. The caller adds whose value it is. */
+/** Says what is wrong with one value. The caller adds the name of the flag or prop. */
 export class ValueError extends Error {}
 
 /** The construct gives each kind a TypeScript type for its props. */
@@ -22,11 +22,11 @@ export type ValueKind =
 
 export interface ValueType<T> {
   readonly kind: ValueKind;
-  /** Stands for the value in help and docs. */
+  /** The placeholder for the value in help and docs. */
   readonly syntax: string;
   readonly isRepeatable: boolean;
   readonly choices?: readonly string[];
-  /** Reads one use of the flag, given what its earlier uses came to. Throws `ValueError`. */
+  /** Reads one use of the flag, given the value from its earlier uses. Throws `ValueError`. */
   read(text: string, earlier?: T): T;
 }
 
@@ -35,9 +35,9 @@ export interface Field<T = unknown> {
   /** Names from older releases of Cluster Autoscaler. */
   readonly formerFlags?: readonly string[];
   readonly type: ValueType<T>;
-  /** As the flag would spell it. Without one, a list is empty and anything else is absent. */
+  /** Written as the flag's value. Without a default, a list is empty and any other setting is absent. */
   readonly default?: string;
-  /** Cluster Autoscaler's default, where it is another. */
+  /** Cluster Autoscaler's default, where it differs. */
   readonly autoscalerDefault?: string;
   readonly description: string;
 }

@@ -1,15 +1,16 @@
 import type { Fields } from './field.js';
-import { namedGroups, tagSets } from './group-types.js';
 import {
   anyText,
   choice,
   count,
   duration,
+  namedGroups,
   objectName,
   percentage,
   positiveDuration,
   range,
   scanInterval,
+  tagSets,
   toggle,
 } from './value-types.js';
 

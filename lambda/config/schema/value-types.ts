@@ -1,7 +1,7 @@
 import { parseDurationMs } from '../../model/duration.js';
 import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
-import type { ExpanderName, Range } from '../settings.js';
-import { ValueError, lastOf, type ValueType } from './field.js';
+import type { ExpanderName, Range, Settings } from '../settings.js';
+import { ValueError, lastOf, listOf, type ValueType } from './field.js';
 
 // The spellings of Go's `strconv.ParseBool`.
 const TRUE_SPELLINGS = ['1', 't', 'T', 'true', 'True', 'TRUE'];
@@ -37,7 +37,7 @@ export function parsePositiveDuration(text: string): number {
   return durationMs;
 }
 
-export function parseRange(text: string): Range {
+function parseRange(text: string): Range {
   const [, min, max] = /^(\d+):(\d+)$/.exec(text) ?? [];
   if (min === undefined || max === undefined) throw new ValueError('expected MIN:MAX in whole numbers');
   const bounds = { min: parseInteger(min), max: parseInteger(max) };
@@ -76,6 +76,23 @@ function parseObjectName(text: string): string {
   throw new ValueError('expected a Kubernetes name: lower-case letters, digits, "-" and "."');
 }
 
+function parseTagSet(text: string): Settings['discovery'][number] {
+  const [, tags] = /^asg:tag=(.*)$/.exec(text) ?? [];
+  if (tags === undefined) throw new ValueError('expected asg:tag=KEY[=VALUE],...');
+  return tags.split(',').map((tag) => {
+    const [key = '', ...rest] = tag.split('=');
+    if (key === '') throw new ValueError('a tag has no key');
+    const value = rest.join('=');
+    return value === '' ? { key } : { key, value };
+  });
+}
+
+function parseNamedGroup(text: string): Settings['explicitGroups'][number] {
+  const [, bounds, name] = /^([^:]*:[^:]*):(.+)$/.exec(text) ?? [];
+  if (bounds === undefined || name === undefined) throw new ValueError('expected MIN:MAX:NAME');
+  return { name, ...parseRange(bounds) };
+}
+
 export function choice<T extends string>(...choices: readonly T[]): ValueType<T> {
   return { ...lastOf('choice', choices.join('|'), (text) => parseChoice(text, choices)), choices };
 }
@@ -93,6 +110,8 @@ export const positiveDuration = lastOf('duration', 'DURATION', parsePositiveDura
 export const scanInterval = lastOf('duration', 'DURATION', parseScanInterval);
 export const range = lastOf('range', 'MIN:MAX', parseRange);
 export const expanders = { ...lastOf('chain', 'NAME,...', parseExpanders), choices: EXPANDERS };
+export const tagSets = listOf('discovery', 'asg:tag=KEY[=VALUE],...', parseTagSet);
+export const namedGroups = listOf('groups', 'MIN:MAX:NAME', parseNamedGroup);
 
 export const names: ValueType<readonly string[]> = {
   kind: 'names',

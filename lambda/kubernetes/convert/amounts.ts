@@ -19,7 +19,7 @@ function exactAmountOf(name: string, quantity: string | number | undefined): num
   return cache.set(text, amount);
 }
 
-/** Fractions of a byte are kept, for `roundUp` to deal with once they are summed. */
+/** Keeps fractions of a byte. Call `roundUp` after summing. */
 export function exactAmountsOf(value: ApiQuantities | undefined, into: Amounts = {}): Amounts {
   const quantities = mappingOf(value, 'a list of resources');
   for (const name in quantities) into[name] = exactAmountOf(name, quantities[name]);

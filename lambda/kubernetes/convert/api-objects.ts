@@ -10,7 +10,7 @@ export interface ApiOwnerReference {
   readonly controller?: boolean;
 }
 
-export interface ApiMetadata {
+interface ApiMetadata {
   readonly name?: string;
   readonly namespace?: string;
   readonly uid?: string;
@@ -211,7 +211,7 @@ export interface ApiBudget extends ApiObject {
   };
 }
 
-export interface ApiStorageTerms {
+interface ApiStorageTerms {
   readonly storageClassName?: string;
   readonly accessModes?: readonly string[];
   readonly volumeMode?: string;

@@ -1,44 +1,13 @@
 import type { Cluster } from '../../model/cluster.js';
-import type { Node } from '../../model/node.js';
-import { isFinished, type Pod } from '../../model/pod.js';
+import type { Pod } from '../../model/pod.js';
 import { append, getOrAdd } from '../../scheduling/get-or-add.js';
-import type { ApiObject, ApiPod } from './api-objects.js';
+import type { ApiObject, ApiPod, ApiPriorityClass } from './api-objects.js';
+import { assembleCluster } from './assemble-cluster.js';
+import { integerOf, nameOf } from './fields.js';
 import { type Converted, type ConvertedByKind, isKind, type Kind, KINDS, malformedObject } from './kinds.js';
-import { PriorityClasses } from './priority-classes.js';
-import { Shelf } from './shelf.js';
-import { markStorageCapacity } from './storage-capacity.js';
 
-function arrayOf<Item>(items: Iterable<Item> = []): Item[] {
-  return Array.from(items);
-}
-
-function nodesOf(objects: ConvertedByKind): Node[] {
-  const limits = new Map(arrayOf(objects.CSINode).map(({ name, attachLimits }) => [name, attachLimits]));
-  return arrayOf(objects.Node).map((node) => {
-    const attachLimits = limits.get(node.name);
-    return attachLimits === undefined ? node : { ...node, attachLimits };
-  });
-}
-
-/** A kind that was not read is left out. */
-export function assembleCluster(objects: ConvertedByKind): Cluster {
-  const controllers = [objects.ReplicaSet, objects.ReplicationController, objects.StatefulSet, objects.Job];
-  const cluster: Cluster = {
-    namespaces: arrayOf(objects.Namespace),
-    nodes: nodesOf(objects),
-    pods: arrayOf(objects.Pod).filter((pod) => !isFinished(pod)),
-    daemonSets: arrayOf(objects.DaemonSet),
-    controllers: controllers.some(Boolean) ? controllers.flatMap((ofKind) => arrayOf(ofKind)) : undefined,
-    budgets: arrayOf(objects.PodDisruptionBudget),
-    claims: arrayOf(objects.PersistentVolumeClaim),
-    volumes: arrayOf(objects.PersistentVolume),
-    storageClasses: arrayOf(objects.StorageClass),
-    volumeAttachments: arrayOf(objects.VolumeAttachment),
-    configMaps: arrayOf(objects.ConfigMap),
-    leases: arrayOf(objects.Lease),
-  };
-  return markStorageCapacity(cluster, arrayOf(objects.CSIDriver));
-}
+/** Stands for the global default class, which is what a pod that names no class gets. */
+const DEFAULT_CLASS = '';
 
 /** Custom resources reuse kinds: Volcano has a `Job`, Longhorn a `Node`. */
 function isOfGroup(raw: ApiObject, apiVersion: string): boolean {
@@ -50,46 +19,52 @@ function isOfGroup(raw: ApiObject, apiVersion: string): boolean {
   );
 }
 
-/** Converts raw objects one by one, in any order, so that the caller can drop each. */
+/** Converts raw objects one by one, in any order, so that the caller need not keep them. */
 export class ClusterBuilder {
-  private readonly shelves = new Map<Kind, Shelf<Converted[Kind]>>();
-  private readonly priorityClasses = new PriorityClasses();
+  private readonly objects = new Map<Kind, Map<string, Converted[Kind]>>();
+  private readonly priorityClasses = new Map<string, Pick<Pod, 'priority' | 'mayPreempt'>>();
   /** The pods that do not state their priority, by the name of their class. */
-  private readonly unadmitted = new Map<string, Converted[Kind][]>();
+  private readonly podsWithoutPriority = new Map<string, Converted[Kind][]>();
 
-  /** `kind` is for the items of a typed list, which carry none. A repeated object replaces the earlier. */
+  /** `kind` is for the items of a typed list, which carry none. A repeated object replaces the earlier one. */
   add(raw: ApiObject, kind: string | undefined = raw.kind): void {
     if (kind === 'PriorityClass') this.addPriorityClass(raw);
     if (kind === undefined || !isKind(kind) || !isOfGroup(raw, KINDS[kind].apiVersion)) return;
     const object = KINDS[kind].convert(raw);
-    const shelf = getOrAdd(this.shelves, kind, () => new Shelf());
-    shelf.put(raw.metadata?.namespace ?? 'default', raw.metadata?.name ?? '', object);
+    const key = `${raw.metadata?.namespace ?? 'default'}/${raw.metadata?.name ?? ''}`;
+    getOrAdd(this.objects, kind, () => new Map<string, Converted[Kind]>()).set(key, object);
     if (kind !== 'Pod') return;
     const { spec }: ApiPod = raw;
-    if (spec?.priority === undefined) append(this.unadmitted, spec?.priorityClassName ?? '', object);
+    if (spec?.priority === undefined)
+      append(this.podsWithoutPriority, spec?.priorityClassName ?? DEFAULT_CLASS, object);
   }
 
   build(): Cluster {
     const objects: ConvertedByKind = Object.fromEntries(
-      [...this.shelves].map(([kind, shelf]) => [kind, shelf.contents()]),
+      [...this.objects].map(([kind, byKey]) => [kind, [...byKey.values()]]),
     );
-    return assembleCluster({ ...objects, Pod: this.admitted(objects.Pod) });
+    return assembleCluster({ ...objects, Pod: this.withPriorities(objects.Pod) });
   }
 
-  private addPriorityClass(raw: ApiObject): void {
+  private addPriorityClass(raw: ApiPriorityClass): void {
     try {
-      this.priorityClasses.add(raw);
+      const priority = { priority: integerOf(raw.value, 'value') ?? 0, mayPreempt: raw.preemptionPolicy !== 'Never' };
+      this.priorityClasses.set(nameOf(raw), priority);
+      if (raw.globalDefault) this.priorityClasses.set(DEFAULT_CLASS, priority);
     } catch (cause) {
       throw malformedObject('PriorityClass', raw, cause);
     }
   }
 
-  private admitted(pods: Iterable<Pod> | undefined): Iterable<Pod> | undefined {
-    if (this.priorityClasses.isEmpty) return pods;
-    const classNames = new Map([...this.unadmitted].flatMap(([name, all]) => all.map((pod) => [pod, name])));
-    return arrayOf(pods).map((pod) => {
-      const className = classNames.get(pod);
-      return className === undefined ? pod : this.priorityClasses.admit(pod, className);
+  /** Gives pods written by hand the priority that the API server's admission would give them. */
+  private withPriorities(pods: Iterable<Pod> = []): Iterable<Pod> {
+    if (this.priorityClasses.size === 0) return pods;
+    const classByPod = new Map(
+      [...this.podsWithoutPriority].flatMap(([name, all]) => all.map((pod) => [pod, this.priorityClasses.get(name)])),
+    );
+    return Array.from(pods, (pod) => {
+      const found = classByPod.get(pod);
+      return found ? { ...pod, priority: found.priority, mayPreempt: pod.mayPreempt && found.mayPreempt } : pod;
     });
   }
 }

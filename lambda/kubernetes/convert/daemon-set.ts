@@ -44,7 +44,7 @@ export function convertDaemonSet(raw: ApiDaemonSet): DaemonSet {
       ...spec,
       nodeName: undefined,
       tolerations: tolerationsOf(spec),
-      // Their claims are made with each pod, so the template has none to look up.
+      // An ephemeral volume's PVC is created with each pod, so the template has no PVC to look up.
       volumes: listOf(spec.volumes, 'volumes').filter((volume) => !volume.ephemeral),
     },
   });

@@ -18,7 +18,7 @@ export function migratedProvisioner(provisioner: string): string {
   return provisioner === 'kubernetes.io/aws-ebs' ? EBS_DRIVER : provisioner;
 }
 
-/** The zone moves to the driver's own label: from the node affinity, or failing that from the volume's labels. */
+/** Moves the zone to the CSI driver's label. It is taken from the node affinity, or else from the volume's labels. */
 export function migratedAffinity(
   terms: readonly NodeSelectorTerm[] | undefined,
   volumeLabels: Labels,

@@ -1,7 +1,7 @@
 import type { Labels } from '../../model/selector.js';
 import type { ApiLabels, ApiObject, ApiOwnerReference } from './api-objects.js';
 
-/** Shared by everything empty: a large cluster has a million such fields. */
+/** Every empty field shares these, because a large cluster has a million such fields. */
 export const NONE: readonly never[] = [];
 export const NO_LABELS: Labels = {};
 
@@ -41,7 +41,7 @@ export function textOf(value: unknown, field: string): string {
   return value;
 }
 
-/** The API makes no difference between an empty string and an absent one. */
+/** The API treats an empty string as absent. */
 export function optionalTextOf(value: unknown, field: string): string | undefined {
   return isAbsent(value) || value === '' ? undefined : textOf(value, field);
 }
@@ -57,7 +57,7 @@ export function oneOf<Choice extends string>(value: unknown, field: string, choi
   throw malformed(field, `one of ${choices.join(', ')}`, value);
 }
 
-/** Neighbours in a list are often replicas, made in the same second. */
+/** Caches the last time parsed: adjacent pods in a list are often replicas, created in the same second. */
 const latestTime = { text: '', atMs: NaN };
 
 export function timeMsOf(value: string | null | undefined, field: string): number | undefined {
@@ -86,7 +86,7 @@ export function namespaceOf(raw: ApiObject): string {
   return optionalTextOf(raw.metadata?.namespace, 'metadata.namespace') ?? 'default';
 }
 
-/** An object written by hand has no UID, so its name stands in. */
+/** An object written by hand has no UID, so its name is used instead. */
 export function uidOf(raw: ApiObject): string {
   return optionalTextOf(raw.metadata?.uid, 'metadata.uid') ?? `${namespaceOf(raw)}/${nameOf(raw)}`;
 }

@@ -1,6 +1,6 @@
 const GENERATION_SIZE = 20_000;
 
-/** Forgets what goes unused for a generation, so that a warm container does not grow. */
+/** Drops entries that go unused for a generation, so that a warm container's memory does not grow. */
 export class BoundedCache<Value> {
   private young = new Map<string, Value>();
   private old = new Map<string, Value>();
@@ -22,7 +22,7 @@ export class BoundedCache<Value> {
   }
 }
 
-/** Hands out one object for equal values. */
+/** Returns one shared object for equal values. */
 export class Interner<Value extends object> {
   private readonly known = new BoundedCache<Value>();
 

@@ -9,7 +9,7 @@ import { convertPod } from './pod.js';
 import { convertBudget, convertConfigMap, convertController, convertLease, convertNamespace } from './small-kinds.js';
 import * as storage from './storage.js';
 
-/** What each kind becomes. */
+/** The model type of each kind. */
 export interface Converted {
   Namespace: Namespace;
   Node: Node;
@@ -33,7 +33,7 @@ export interface Converted {
 export type Kind = keyof Converted;
 export type ConvertedByKind = { readonly [K in Kind]?: Iterable<Converted[K]> };
 
-export interface KindEntry<Model> {
+interface KindEntry<Model> {
   readonly apiVersion: string;
   readonly plural: string;
   /** Throws an error that names the object when it is malformed. */

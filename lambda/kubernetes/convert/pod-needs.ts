@@ -43,18 +43,22 @@ function unmodelledOf(spec: ApiPodSpec): readonly string[] {
 
 export function convertNeeds({ metadata, status }: ApiPod, spec: ApiPodSpec, labels: Labels): PodNeeds {
   const { affinity } = spec;
-  // For affinity, a stored pod's label keys were merged for good. For spread, the scheduler merges them once more.
-  const unmerged = metadata?.resourceVersion ? NO_LABELS : labels;
+  // The API server has already merged a stored pod's `matchLabelKeys` into its affinity terms, so its labels are not
+  // applied again. For spread constraints they are, because the scheduler does so too.
+  const affinityLabels = metadata?.resourceVersion ? NO_LABELS : labels;
   return {
     requests: podRequests(spec, status),
     nodeSelector: labelsOf(spec.nodeSelector, 'spec.nodeSelector'),
     nodeAffinity: convertNodeSelector(affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution),
     tolerations: mapList(spec.tolerations, 'spec.tolerations', convertToleration),
     hostPorts: hostPortsOf(spec),
-    affinity: convertAffinityTerms(affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution, unmerged),
+    affinity: convertAffinityTerms(
+      affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution,
+      affinityLabels,
+    ),
     antiAffinity: convertAffinityTerms(
       affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution,
-      unmerged,
+      affinityLabels,
     ),
     spread: convertSpread(spec.topologySpreadConstraints, labels),
     inlineDisks: inlineDisksOf(spec.volumes),

@@ -17,7 +17,7 @@ function raise(peak: Amounts, amounts: Amounts): Amounts {
   return peak;
 }
 
-/** A limit with no request is the request. */
+/** A request defaults to the limit. */
 function declaredRequests({ resources }: ApiContainer): Amounts {
   return exactAmountsOf(resources?.requests, exactAmountsOf(resources?.limits));
 }
@@ -28,7 +28,7 @@ function isResizeInfeasible(status: ApiPodStatus | undefined): boolean {
   );
 }
 
-/** While it is resized in place, a container holds the most of what it wants, was granted and has. */
+/** During an in-place resize, a container counts as the largest of its desired, allocated and actual requests. */
 function runningRequests(
   container: ApiContainer,
   statuses: readonly ApiContainerStatus[] | undefined,
@@ -59,7 +59,7 @@ function containerRequests(spec: ApiPodSpec, status: ApiPodStatus | undefined): 
   return raise(add(total, sidecars), initPeak);
 }
 
-/** A pod-level request replaces the containers' sum. A limit does so for huge pages, or where no container asks. */
+/** A pod-level request replaces the containers' sum. So does a limit, for huge pages or what no container requests. */
 function applyPodLevel(total: Amounts, resources: ApiResources): void {
   for (const [name, limit] of Object.entries(exactAmountsOf(resources.limits))) {
     if (name.startsWith('hugepages-') || total[name] === undefined) total[name] = limit;

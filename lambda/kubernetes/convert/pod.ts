@@ -21,38 +21,38 @@ const BUILT_IN_PRIORITIES = new Map<string | undefined, number>([
   ['system-node-critical', 2_000_001_000],
 ]);
 
-/** What replicas usually have in common. */
-interface Family {
+/** The values that the pods of one controller usually share. */
+interface SharedValues {
   readonly controller: Owner | undefined;
   labels: Labels | undefined;
   needs: PodNeeds | undefined;
 }
 
-const families = new BoundedCache<Family>();
-let latestFamily: Family | undefined;
-const sharedLabels = new Interner<Labels>();
-const sharedNeeds = new Interner<PodNeeds>();
+const sharedByController = new BoundedCache<SharedValues>();
+let latestShared: SharedValues | undefined;
+const internedLabels = new Interner<Labels>();
+const internedNeeds = new Interner<PodNeeds>();
 
-function familyOf(raw: ApiPod): Family {
+function sharedValuesOf(raw: ApiPod): SharedValues {
   const owner = field.controllerOf(raw);
   if (owner === undefined) return { controller: undefined, labels: undefined, needs: undefined };
   const kind = field.textOf(owner.kind, "the controller's kind");
   const name = field.textOf(owner.name, "the controller's name");
   const uid = field.optionalTextOf(owner.uid, "the controller's uid") ?? `${kind}/${field.namespaceOf(raw)}/${name}`;
   // Replicas are listed side by side, and comparing a UID is cheaper than hashing it.
-  const known = latestFamily?.controller?.uid === uid ? latestFamily : families.get(uid);
+  const known = latestShared?.controller?.uid === uid ? latestShared : sharedByController.get(uid);
   const isKnown = known?.controller?.name === name && known.controller.kind === kind;
-  latestFamily = isKnown
+  latestShared = isKnown
     ? known
-    : families.set(uid, { controller: { kind, name, uid }, labels: undefined, needs: undefined });
-  return latestFamily;
+    : sharedByController.set(uid, { controller: { kind, name, uid }, labels: undefined, needs: undefined });
+  return latestShared;
 }
 
-function needsOf(raw: ApiPod, spec: ApiPodSpec, labels: Labels, family: Family): PodNeeds {
+function needsOf(raw: ApiPod, spec: ApiPodSpec, labels: Labels, shared: SharedValues): PodNeeds {
   const needs = convertNeeds(raw, spec, labels);
-  // Each pod of a DaemonSet is pinned to its node by name. That has done its work once it is bound, and prevents sharing.
-  const isPinned = family.controller?.kind === 'DaemonSet' && Boolean(spec.nodeName);
-  return sharedNeeds.intern(isPinned ? { ...needs, nodeAffinity: undefined } : needs, family.needs);
+  // A DaemonSet pod's node affinity names its node. Once the pod is bound, dropping that lets the pods share `needs`.
+  const isPinned = shared.controller?.kind === 'DaemonSet' && Boolean(spec.nodeName);
+  return internedNeeds.intern(isPinned ? { ...needs, nodeAffinity: undefined } : needs, shared.needs);
 }
 
 function safeToEvictOf(value: string | undefined): Pod['safeToEvict'] {
@@ -76,23 +76,23 @@ export function convertPod(raw: ApiPod): Pod {
   const nodeName = field.optionalTextOf(spec.nodeName, 'spec.nodeName');
   const daemonEviction = annotations[DAEMON_EVICTION];
   const scaleUpDelay = annotations[SCALE_UP_DELAY];
-  const family = familyOf(raw);
-  family.labels = sharedLabels.intern(field.labelsOf(raw.metadata?.labels, 'metadata.labels'), family.labels);
-  family.needs = needsOf(raw, spec, family.labels, family);
+  const shared = sharedValuesOf(raw);
+  shared.labels = internedLabels.intern(field.labelsOf(raw.metadata?.labels, 'metadata.labels'), shared.labels);
+  shared.needs = needsOf(raw, spec, shared.labels, shared);
   return {
     uid: field.uidOf(raw),
     namespace: field.namespaceOf(raw),
     name,
-    labels: family.labels,
+    labels: shared.labels,
     createdAtMs: field.createdAtMsOf(raw),
-    needs: family.needs,
+    needs: shared.needs,
     claims: claimsOf(spec.volumes, name),
     priority: field.integerOf(spec.priority, 'spec.priority') ?? BUILT_IN_PRIORITIES.get(spec.priorityClassName) ?? 0,
     mayPreempt: spec.preemptionPolicy !== 'Never',
     schedulerName: schedulerNameOf(spec),
     isGated: field.listOf(spec.schedulingGates, 'spec.schedulingGates').length > 0,
-    controller: family.controller,
-    isDaemon: family.controller?.kind === 'DaemonSet' || annotations[DAEMON_POD] === 'true',
+    controller: shared.controller,
+    isDaemon: shared.controller?.kind === 'DaemonSet' || annotations[DAEMON_POD] === 'true',
     isMirror: annotations[MIRROR] !== undefined,
     gracePeriodSeconds:
       field.integerOf(spec.terminationGracePeriodSeconds, 'spec.terminationGracePeriodSeconds') ??
@@ -112,7 +112,7 @@ export function convertPod(raw: ApiPod): Pod {
 
 function schedulerNameOf(spec: ApiPodSpec): string {
   const name = field.optionalTextOf(spec.schedulerName, 'spec.schedulerName');
-  // The literal, so that each pod does not keep a copy.
+  // Returns the literal, so that each pod does not keep its own copy of the string.
   return name === undefined || name === 'default-scheduler' ? 'default-scheduler' : name;
 }
 

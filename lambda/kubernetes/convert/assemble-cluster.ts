@@ -1,0 +1,64 @@
+import type { Cluster } from '../../model/cluster.js';
+import type { Node } from '../../model/node.js';
+import { isFinished, type Pod, podKey } from '../../model/pod.js';
+import type { ConvertedByKind } from './kinds.js';
+import type { CsiDriver } from './storage.js';
+
+function arrayOf<Item>(items: Iterable<Item> = []): Item[] {
+  return Array.from(items);
+}
+
+function nodesOf(objects: ConvertedByKind): Node[] {
+  const limits = new Map(arrayOf(objects.CSINode).map(({ name, attachLimits }) => [name, attachLimits]));
+  return arrayOf(objects.Node).map((node) => {
+    const attachLimits = limits.get(node.name);
+    return attachLimits === undefined ? node : { ...node, attachLimits };
+  });
+}
+
+/** A kind that was not read counts as empty, except that `controllers` is undefined when none of its kinds was read. */
+export function assembleCluster(objects: ConvertedByKind): Cluster {
+  const controllers = [objects.ReplicaSet, objects.ReplicationController, objects.StatefulSet, objects.Job];
+  const cluster: Cluster = {
+    namespaces: arrayOf(objects.Namespace),
+    nodes: nodesOf(objects),
+    pods: arrayOf(objects.Pod).filter((pod) => !isFinished(pod)),
+    daemonSets: arrayOf(objects.DaemonSet),
+    controllers: controllers.some(Boolean) ? controllers.flatMap((ofKind) => arrayOf(ofKind)) : undefined,
+    budgets: arrayOf(objects.PodDisruptionBudget),
+    claims: arrayOf(objects.PersistentVolumeClaim),
+    volumes: arrayOf(objects.PersistentVolume),
+    storageClasses: arrayOf(objects.StorageClass),
+    volumeAttachments: arrayOf(objects.VolumeAttachment),
+    configMaps: arrayOf(objects.ConfigMap),
+    leases: arrayOf(objects.Lease),
+  };
+  return markStorageCapacity(cluster, arrayOf(objects.CSIDriver));
+}
+
+/** CSIStorageCapacity is not read, so a pod is marked as unmodelled if provisioning its volume depends on it. */
+function markStorageCapacity(cluster: Cluster, drivers: readonly CsiDriver[]): Cluster {
+  const provisioners = new Set(drivers.filter((driver) => driver.publishesCapacity).map(({ name }) => name));
+  if (provisioners.size === 0) return cluster;
+  const classNames = new Set(
+    cluster.storageClasses
+      .filter((storageClass) => storageClass.waitsForFirstConsumer && provisioners.has(storageClass.provisioner))
+      .map(({ name }) => name),
+  );
+  const claims = new Map(
+    cluster.claims
+      .filter((claim) => classNames.has(claim.storageClassName ?? ''))
+      .map((claim) => [podKey(claim), claim]),
+  );
+  const needsProvisioning = (pod: Pod): boolean =>
+    pod.claims.some(({ name, isEphemeral }) => {
+      const claim = claims.get(podKey({ namespace: pod.namespace, name }));
+      return claim !== undefined && (!claim.isBound || (isEphemeral && pod.nodeName !== undefined));
+    });
+  const pods = cluster.pods.map((pod) =>
+    needsProvisioning(pod)
+      ? { ...pod, needs: { ...pod.needs, unmodelled: [...pod.needs.unmodelled, 'CSI storage capacity'] } }
+      : pod,
+  );
+  return { ...cluster, pods };
+}
