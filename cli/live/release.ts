@@ -8,9 +8,10 @@ import {
   unprotect,
   writeProtectionsCopy,
 } from '../../lambda/iteration/protection.js';
+import { isInterruption } from '../../lambda/model/causes.js';
 import { drainMarkOf, hasTaint, restorePatch } from '../../lambda/model/node-marks.js';
 import type { Node, NodePatch } from '../../lambda/model/node.js';
-import { CANCELLED_BY_OPERATOR, isInterruption, isOpen, type DeletionRecord } from '../../lambda/model/record.js';
+import { CANCELLED_BY_OPERATOR, isOpen, type DeletionRecord } from '../../lambda/model/record.js';
 import { CANDIDATE_TAINT, PROTECTIONS_CONFIG_MAP } from '../../lambda/model/well-known.js';
 import { rivalAutoscaler } from '../../lambda/policy/stand-down.js';
 import type { AccountPort } from '../../lambda/ports/account.js';

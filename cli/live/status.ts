@@ -1,7 +1,8 @@
 import type { Settings } from '../../lambda/config/settings.js';
+import type { DrainCause } from '../../lambda/model/causes.js';
 import type { Finding } from '../../lambda/model/finding.js';
 import type { Plan } from '../../lambda/model/plan.js';
-import { type DeletionRecord, type DrainCause, type DrainPhase, isOpen } from '../../lambda/model/record.js';
+import { isOpen, type DeletionRecord, type DrainPhase } from '../../lambda/model/record.js';
 import type { Pause } from '../../lambda/model/snapshot.js';
 import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import type { ControlState, IterationStatus } from '../../lambda/store/control.js';

@@ -1,6 +1,7 @@
 import type { Context } from '../context.js';
+import { isInterruption } from '../model/causes.js';
 import type { Finding } from '../model/finding.js';
-import { isInterruption, type Cancellation, type DeletionRecord, type DrainStage } from '../model/record.js';
+import type { Cancellation, DeletionRecord, DrainStage } from '../model/record.js';
 import { paused } from '../policy/stand-down.js';
 import type { AuditEntry } from '../ports/audit.js';
 import { aboutRemoval } from '../reporting/subjects.js';

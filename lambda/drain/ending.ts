@@ -1,6 +1,7 @@
 import type { Settings } from '../config/settings.js';
+import { CAUSES } from '../model/causes.js';
 import { isActive, launchedUnits, type Instance } from '../model/group.js';
-import type { DeletionRecord, DrainCause } from '../model/record.js';
+import type { DeletionRecord } from '../model/record.js';
 import { boundsOf } from '../policy/bounds.js';
 import { mayUnbalance } from '../policy/zone-balance.js';
 import type { Placement } from './instance.js';
@@ -11,18 +12,14 @@ import type { Placement } from './instance.js';
  */
 export type Ending = 'decrement' | 'replace' | 'at-minimum' | 'unbalancing' | 'unsure';
 
-/** The instance has to go, whatever the size of its group. */
-const MUST_GO: readonly DrainCause[] = ['manual', 'maintenance', 'rebalance'];
-/** Nothing takes the instance's place in its own group. */
-const SHRINKING: readonly DrainCause[] = ['unneeded', 'adopted', 'unregistered', 'cheaper', 'preferred-group'];
-
 export function chooseEnding(
   { cause }: DeletionRecord,
   { group: described, instance }: Placement,
   records: readonly DeletionRecord[],
   settings: Settings,
 ): Ending {
-  if (cause === 'spot-interruption' || cause === 'lifecycle-hook') return 'replace';
+  const { ending } = CAUSES[cause];
+  if (ending === 'replace') return 'replace';
   // Terminating is asynchronous: desired capacity may have fallen for an instance that still shows in service.
   const called = records.filter((other) => other.terminateAttempts > 0 && other.instanceId !== instance.id);
   const isIn = (phase: DeletionRecord['phase'], { id }: Instance): boolean =>
@@ -38,9 +35,9 @@ export function chooseEnding(
   const { minSize } = boundsOf(group, settings);
   // With weights, the last instance may be worth more than what is desired.
   if (group.desiredCapacity <= minSize || Math.max(0, group.desiredCapacity - instance.weight) < minSize) {
-    return MUST_GO.includes(cause) ? 'replace' : 'at-minimum';
+    return ending === 'evacuate' ? 'replace' : 'at-minimum';
   }
   if (!mayUnbalance(group, instance)) return 'decrement';
   // The group then refills the emptied zone itself, and its surplus goes by ordinary scale-down.
-  return SHRINKING.includes(cause) ? 'unbalancing' : 'replace';
+  return ending === 'shrink' ? 'unbalancing' : 'replace';
 }

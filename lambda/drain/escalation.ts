@@ -1,4 +1,5 @@
-import { isInterruption, removalIdOf, type DeletionRecord, type DrainCause } from '../model/record.js';
+import { isInterruption, type DrainCause } from '../model/causes.js';
+import { removalIdOf, type DeletionRecord } from '../model/record.js';
 import { SECOND_MS } from '../model/time.js';
 import { newRecord, type RecordSeed } from './new-record.js';
 

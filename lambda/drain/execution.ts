@@ -1,5 +1,6 @@
 import type { IterationContext } from '../context.js';
-import { isInterruption, type DeletionRecord } from '../model/record.js';
+import { isInterruption } from '../model/causes.js';
+import type { DeletionRecord } from '../model/record.js';
 import type { ExecutionsPort } from '../ports/services.js';
 import { aboutRemoval } from '../reporting/subjects.js';
 import type { StoredRecord } from '../store/records.js';

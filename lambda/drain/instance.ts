@@ -1,4 +1,5 @@
 import { describeError } from '../errors.js';
+import { CAUSES } from '../model/causes.js';
 import { isActive, isLeaving, type GroupState, type Instance, type Machine } from '../model/group.js';
 import { HOUR_MS } from '../model/time.js';
 import type { Drain } from './drain.js';
@@ -52,7 +53,7 @@ export async function locateInstance(drain: Drain, group: GroupState | undefined
 /** What a step does about the instance before it turns to the node. */
 export async function checkInstance(drain: Drain): Promise<'over' | undefined> {
   const { cause, phase, reclaimAtMs = Infinity } = drain.record;
-  const isPressed = (cause === 'spot-interruption' || cause === 'lifecycle-hook') && drain.nowMs < reclaimAtMs;
+  const isPressed = CAUSES[cause].ending === 'replace' && drain.nowMs < reclaimAtMs;
   let group: GroupState | undefined;
   try {
     await heartbeatHooks(drain);

@@ -1,7 +1,8 @@
+import { isVoluntary } from '../model/causes.js';
 import { hasTaint } from '../model/node-marks.js';
 import type { Node } from '../model/node.js';
 import { isPastDeadline, isTerminating, isWorkload, podKey, type Pod } from '../model/pod.js';
-import { isVoluntary, type Cancellation, type DeletionRecord } from '../model/record.js';
+import type { Cancellation, DeletionRecord } from '../model/record.js';
 import { DELETION_TAINT, SCALE_DOWN_DISABLED_ANNOTATION } from '../model/well-known.js';
 import type { Drain, Progress } from './drain.js';
 import { readMachineState } from './instance.js';

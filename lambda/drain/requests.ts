@@ -1,7 +1,8 @@
 import type { Context } from '../context.js';
+import { isInterruption } from '../model/causes.js';
 import { isActive } from '../model/group.js';
 import { needsEviction } from '../model/pod.js';
-import { CANCELLED_BY_OPERATOR, isInterruption, isOpen, type DeletionRecord } from '../model/record.js';
+import { CANCELLED_BY_OPERATOR, isOpen, type DeletionRecord } from '../model/record.js';
 import { blockersOf } from '../policy/drain-rules/all.js';
 import { changedCluster } from '../policy/stand-down.js';
 import { aboutRemoval } from '../reporting/subjects.js';

@@ -1,3 +1,4 @@
+import { CAUSES } from '../model/causes.js';
 import type { Pod } from '../model/pod.js';
 import type { Drain, Wait } from './drain.js';
 import { latestEvictionMs } from './forced-pods.js';
@@ -8,7 +9,7 @@ import { SHORTEST_POLL_MS } from './pacing.js';
  * them running until an iteration that knows of the drain finds no node still on its way.
  */
 export async function awaitRoom({ context, record, nowMs }: Drain, toEvict: readonly Pod[]): Promise<Wait | undefined> {
-  if (toEvict.length === 0 || (record.cause !== 'maintenance' && record.cause !== 'manual')) return undefined;
+  if (toEvict.length === 0 || CAUSES[record.cause].room !== 'before-eviction') return undefined;
   const untilMs = Math.min(
     record.stageStartedAtMs + context.settings.maxNodeProvisionTimeMs,
     ...toEvict.map((pod) => latestEvictionMs(pod, record)),

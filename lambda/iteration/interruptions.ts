@@ -5,6 +5,7 @@ import type { IterationContext } from '../context.js';
 import { withInterruption } from '../drain/escalation.js';
 import { ensureExecution } from '../drain/execution.js';
 import { newRecord, nodeReference, REPLACEMENT_MARGIN_MS, type RecordSeed } from '../drain/new-record.js';
+import { launchesFirst } from '../model/causes.js';
 import { isActive, isLeaving, type Instance } from '../model/group.js';
 import type { Node } from '../model/node.js';
 import { isOpen, leftAloneUntilMs, type DeletionRecord } from '../model/record.js';
@@ -83,7 +84,7 @@ async function handleInterruption(
     return newRecord({ ...seed, phase: 'waiting', giveUpAtMs }, earlier, nowMs);
   };
   const stored = await store.records.update(seed.instanceId, (earlier) =>
-    seed.cause === 'rebalance' ? advised(earlier) : withInterruption(earlier, seed, nowMs),
+    launchesFirst(seed.cause) ? advised(earlier) : withInterruption(earlier, seed, nowMs),
   );
   if (!stored) return false;
   reporter.notify({ ...aboutRemoval(stored.value), ...entry });

@@ -1,6 +1,7 @@
+import type { DrainCause } from './causes.js';
 import type { Finding } from './finding.js';
 import type { Backoff } from './memory.js';
-import type { Cancellation, DrainCause, DrainPhase } from './record.js';
+import type { Cancellation, DrainPhase } from './record.js';
 
 export type { Finding };
 

@@ -1,18 +1,5 @@
+import type { DrainCause } from './causes.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from './time.js';
-
-export type DrainCause =
-  | 'unneeded'
-  | 'adopted'
-  | 'unregistered'
-  | 'manual'
-  | 'cheaper'
-  | 'preferred-group'
-  | 'max-age'
-  | 'drift'
-  | 'rebalance'
-  | 'spot-interruption'
-  | 'maintenance'
-  | 'lifecycle-hook';
 
 export type DrainPhase = 'waiting' | 'draining' | 'terminating' | 'done' | 'cancelling' | 'cancelled';
 
@@ -97,16 +84,6 @@ export interface DeletionRecord {
 
 export function isOpen(record: DeletionRecord): boolean {
   return record.phase !== 'done' && record.phase !== 'cancelled';
-}
-
-/** AWS is taking the instance: the drain is never cancelled. */
-export function isInterruption(cause: DrainCause): boolean {
-  return cause === 'spot-interruption' || cause === 'maintenance' || cause === 'lifecycle-hook';
-}
-
-/** Ebbtide's own idea, so it gives way to a pod that needs the node. */
-export function isVoluntary(cause: DrainCause): boolean {
-  return !isInterruption(cause) && cause !== 'manual' && cause !== 'unregistered';
 }
 
 export function removalIdOf(instanceId: string, sinceMs: number): string {

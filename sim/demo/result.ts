@@ -1,5 +1,5 @@
+import type { DrainCause } from '../../lambda/model/causes.js';
 import type { Plan } from '../../lambda/model/plan.js';
-import type { DrainCause } from '../../lambda/model/record.js';
 
 /** `story` is what the demo did to the cluster. The other kinds are what Ebbtide logged in response. */
 export type TimelineKind = 'story' | 'scale-up' | 'drain' | 'removal' | 'cancel' | 'blocked' | 'recovery';

@@ -1,4 +1,5 @@
-import { isInterruption, type DeletionRecord } from '../../lambda/model/record.js';
+import { isInterruption } from '../../lambda/model/causes.js';
+import type { DeletionRecord } from '../../lambda/model/record.js';
 import { HARD_TAINT, hasTaint, instanceIdOf } from '../cluster/facts.js';
 import { keyIn } from '../cluster/routes.js';
 import type { KubernetesInput } from '../runtime/gated-kubernetes.js';

@@ -1,10 +1,11 @@
 import { newRecord, nodeReference, REPLACEMENT_MARGIN_MS, type RecordSeed } from '../../drain/new-record.js';
 import { cancelDrain } from '../../drain/restore.js';
+import { isVoluntary } from '../../model/causes.js';
 import { groupBy } from '../../model/collections.js';
 import { deletionTaintValue } from '../../model/node-marks.js';
 import type { CancelledDrain, NodeRemoval, Removal } from '../../model/plan.js';
 import { isWorkload, type Pod } from '../../model/pod.js';
-import { isOpen, isVoluntary, type DeletionRecord } from '../../model/record.js';
+import { isOpen, type DeletionRecord } from '../../model/record.js';
 import { clusterUidOf } from '../../policy/stand-down.js';
 import { removalEntry } from '../../reporting/decisions.js';
 import type { Actor } from './actor.js';

@@ -1,8 +1,8 @@
+import { CAUSES } from '../../model/causes.js';
 import type { Budget } from '../../model/cluster.js';
 import { finding, type Finding } from '../../model/finding.js';
 import type { Blocker } from '../../model/plan.js';
 import { isWorkload, needsEviction, podKey } from '../../model/pod.js';
-import { isVoluntary } from '../../model/record.js';
 import { chargedBudget } from '../../policy/drain-rules/pdb.js';
 import type { RuleContext } from '../../policy/drain-rules/rule.js';
 import { wouldUnbalance, ZONE_BALANCE } from '../../policy/zone-balance.js';
@@ -30,7 +30,7 @@ export class DisruptionBudgets {
     running: readonly ManagedNode[],
   ) {
     this.standing = clusterHolds(cluster);
-    for (const managed of running) this.admit(managed, isVoluntary(causeOf(managed)));
+    for (const managed of running) this.admit(managed, CAUSES[causeOf(managed)].isBudgeted);
   }
 
   /** `isSwappedInGroup` waives zone balance, since the new instance restores it. */

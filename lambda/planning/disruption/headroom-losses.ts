@@ -1,3 +1,4 @@
+import { CAUSES } from '../../model/causes.js';
 import { finding, type Finding } from '../../model/finding.js';
 import type { GroupMemory, HeadroomLoss } from '../../model/memory.js';
 import type { ScaleUp } from '../../model/plan.js';
@@ -16,8 +17,7 @@ function restMs({ count }: HeadroomLoss): number {
 
 function movedPodsToSave(record: DeletionRecord, nowMs: number): boolean {
   const { cause, podUids = [] } = record.earlierDrain ?? record;
-  const isToSave = cause === 'unneeded' || cause === 'cheaper' || cause === 'preferred-group';
-  return isToSave && podUids.length > 0 && nowMs - (record.closedAtMs ?? Infinity) < AFTERMATH_MS;
+  return CAUSES[cause].isOptimizing && podUids.length > 0 && nowMs - (record.closedAtMs ?? Infinity) < AFTERMATH_MS;
 }
 
 /**

@@ -1,8 +1,9 @@
+import type { DrainCause } from '../../model/causes.js';
 import { formatDuration } from '../../model/duration.js';
 import type { Finding } from '../../model/finding.js';
 import type { NodeRemoval } from '../../model/plan.js';
 import { needsEviction, type Pod } from '../../model/pod.js';
-import { removalIdOf, type DrainCause } from '../../model/record.js';
+import { removalIdOf } from '../../model/record.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
 import type { RuleContext } from '../../policy/drain-rules/rule.js';
 import { availableGroups } from '../provisioning/availability.js';

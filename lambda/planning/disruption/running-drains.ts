@@ -1,7 +1,8 @@
+import { isVoluntary, launchesFirst, type DrainCause } from '../../model/causes.js';
 import { asRestored } from '../../model/node-marks.js';
 import type { CancelledDrain, NodeRemoval } from '../../model/plan.js';
 import { isTerminating, needsEviction, podKey, type Pod } from '../../model/pod.js';
-import { isVoluntary, removalIdOf, type Cancellation, type DrainCause } from '../../model/record.js';
+import { removalIdOf, type Cancellation } from '../../model/record.js';
 import { SECOND_MS } from '../../model/time.js';
 import type { PlanState } from '../state/plan-state.js';
 import { causeOf, isManaged, type ManagedNode } from '../state/views.js';
@@ -73,7 +74,7 @@ export class RunningDrains {
       const cause = causeOf(managed);
       if (!isVoluntary(cause) || !this.wouldFitOn(managed, pod)) continue;
       // Unless it counts as failed, the same drain would be chosen again, and evict the same pods again.
-      const isFailure = (cause !== 'unneeded' && cause !== 'adopted') || wasEvictedBy(managed, pod);
+      const isFailure = launchesFirst(cause) || wasEvictedBy(managed, pod);
       this.cancel(name, {
         reason: 'PendingPod',
         message: `${podKey(pod)} fits nowhere else.`,

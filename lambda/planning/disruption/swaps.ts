@@ -1,6 +1,6 @@
+import type { DrainCause } from '../../model/causes.js';
 import { minBy } from '../../model/collections.js';
 import { counted } from '../../model/finding.js';
-import type { DrainCause } from '../../model/record.js';
 import { MINUTE_MS } from '../../model/time.js';
 import { dollarsPerHourOf } from '../provisioning/cheapest-mix.js';
 import { mayLookAhead, packForPrice } from '../provisioning/look-ahead.js';

@@ -1,16 +1,17 @@
+import { CAUSES } from '../../model/causes.js';
 import { sumBy } from '../../model/collections.js';
 import type { CancelledDrain, NodeRemoval } from '../../model/plan.js';
 import { podKey, type Pod } from '../../model/pod.js';
 import type { DeletionRecord } from '../../model/record.js';
-import type { PlanState } from '../state/plan-state.js';
-import { relocate } from './simulate.js';
-import { cancellationOf, removalOf } from './running-drains.js';
-import type { DisruptionBudgets } from './budgets.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
-import { isOptedOut } from './candidates.js';
 import type { RuleContext } from '../../policy/drain-rules/rule.js';
 import { groupOf } from '../state/cluster-state.js';
+import type { PlanState } from '../state/plan-state.js';
 import { isManaged, type ManagedNode } from '../state/views.js';
+import type { DisruptionBudgets } from './budgets.js';
+import { isOptedOut } from './candidates.js';
+import { cancellationOf, removalOf } from './running-drains.js';
+import { relocate } from './simulate.js';
 
 export interface WaitingOutcome {
   readonly drains: NodeRemoval[];
@@ -59,7 +60,7 @@ export function reviewWaiting(state: PlanState, rules: RuleContext, budgets: Dis
     const checkpoint = simulation.checkpoint();
     const unschedulable = relocate(state, node.name, pods, (pod) => state.placeOnReady(pod));
     const stranded = unschedulable.filter((pod) => state.placeAnywhere(pod) === undefined);
-    if (record.cause === 'rebalance') outcome.unschedulable.push(...stranded);
+    if (CAUSES[record.cause].ending === 'evacuate') outcome.unschedulable.push(...stranded);
     else if (stranded[0]) {
       simulation.rollback(checkpoint);
       giveUp(`No replacement is coming that could take ${podKey(stranded[0])}.`, podKey(stranded[0]));

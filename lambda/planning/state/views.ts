@@ -1,9 +1,10 @@
+import type { DrainCause } from '../../model/causes.js';
 import type { Group, Instance } from '../../model/group.js';
 import type { Backoff, GroupMemory } from '../../model/memory.js';
 import type { Node } from '../../model/node.js';
 import type { NodeCounts } from '../../model/plan.js';
 import { isWorkload, type Pod } from '../../model/pod.js';
-import type { DeletionRecord, DrainCause } from '../../model/record.js';
+import type { DeletionRecord } from '../../model/record.js';
 import type { GroupOptions } from '../../policy/group-tags.js';
 import type { GroupTemplate } from './templates/group-template.js';
 
