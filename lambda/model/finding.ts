@@ -18,3 +18,10 @@ export function asSentence(clause: string): string {
 export function counted(count: number, noun: string): string {
   return `${String(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+export const WAIT = 'Wait.';
+
+/** For lists written as `[condition && finding(...), ...]`. */
+export function findingsAmong(entries: readonly (Finding | false | undefined)[]): Finding[] {
+  return entries.filter((entry) => entry !== false && entry !== undefined);
+}

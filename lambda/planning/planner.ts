@@ -9,9 +9,10 @@ import { fitsNodes } from '../scheduling/explain.js';
 import { decide, type Decisions } from './decisions.js';
 import { timerStartMs } from './disruption/candidates.js';
 import { noteHeadroomLosses } from './disruption/headroom-losses.js';
+import { planAdoptions } from './disruption/running-drains.js';
 import { planSoftTaints } from './disruption/soft-taints.js';
 import { planUnregisteredRemovals, planWithdrawals } from './provisioning/failed-launches.js';
-import { verdictOf } from './provisioning/pod-outcomes.js';
+import { verdictOf } from './provisioning/pod-decisions.js';
 import { readClusterState, type ClusterState } from './state/cluster-state.js';
 import { indexInput } from './state/input.js';
 import { PlanState } from './state/plan-state.js';
@@ -75,7 +76,8 @@ export function makePlan(
   const standDown = standDownOf(cluster, identity);
   const state = new PlanState(cluster);
   const decisions = decide(state);
-  const { assessments, drains, replacements, cancelledDrains } = decisions;
+  const { assessments, drains, replacements } = decisions;
+  const cancelledDrains = [...state.cancelledDrains.values()];
 
   const removals = byNode([...drains, ...replacements]);
   const unneeded = new Set(
@@ -86,11 +88,11 @@ export function makePlan(
   const plan: Plan = {
     plannedAt: isoTime(nowMs),
     standDown,
-    scaleUps: scaleUpsOf(decisions.provisioner),
+    scaleUps: scaleUpsOf(state),
     drains,
     cancelledDrains,
     replacements,
-    adoptions: decisions.adoptions,
+    adoptions: planAdoptions(cluster),
     unregisteredRemovals: mayRemoveUnregistered ? planUnregisteredRemovals(cluster) : [],
     withdrawals: planWithdrawals(cluster),
     softTaints: { ...softTaints, add: softTaints.add.filter((name) => !removals.has(name)) },
@@ -102,7 +104,7 @@ export function makePlan(
       cancellations: byNode(cancelledDrains),
     }),
     pods: podVerdicts(cluster, decisions, options.explain ?? false),
-    notices: noticesOf(cluster, decisions.provisioner.priorities),
+    notices: noticesOf(cluster),
   };
   // What another cluster shows must not be remembered as this one's.
   const isElsewhere = standDown?.reason === WRONG_CLUSTER;

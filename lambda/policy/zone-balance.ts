@@ -20,23 +20,19 @@ export class ZoneCounts {
     return leaving.some(({ zone }) => leftIn(zone) < fullest - 1);
   }
 
-  remove({ zone }: Instance): void {
-    if (this.counts.has(zone)) this.counts.set(zone, this.countIn(zone) - 1);
+  add(zone: string, step: 1 | -1): void {
+    if (this.counts.has(zone)) this.counts.set(zone, this.countIn(zone) + step);
   }
 
   /** In the emptiest zone, and in `avoided` only if no other is as empty. */
   launchAwayFrom(avoided: string): void {
     const zone = minBy([...this.counts.keys()], (each) => this.countIn(each) + (each === avoided ? 0.5 : 0));
-    if (zone !== undefined) this.counts.set(zone, this.countIn(zone) + 1);
+    if (zone !== undefined) this.add(zone, 1);
   }
 
   private countIn(zone: string): number {
     return this.counts.get(zone) ?? 0;
   }
-}
-
-export function wouldUnbalance(group: GroupState, instance: Instance, isGone: (other: Instance) => boolean): boolean {
-  return new ZoneCounts(group, (other) => other !== instance && isGone(other)).wouldUnbalance([instance]);
 }
 
 /** Launches that are due can land between a read and the termination, and in the worst of the emptiest zones. */

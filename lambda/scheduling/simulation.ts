@@ -20,7 +20,6 @@ export class Simulation {
   // A node that is rolled back leaves `undefined`: deleting and setting one key over and over makes a large Map slow.
   private readonly nodeInfos = new Map<string, NodeInfo | undefined>();
   private readonly resources = new ResourceTable();
-  private readonly undoLog = new UndoLog();
   private readonly changes = new ChangeFeed();
   private readonly topology: Topology;
   private readonly groups: EquivalenceGroups;
@@ -30,7 +29,10 @@ export class Simulation {
   private latestState: CycleState | undefined = undefined;
 
   /** Every node with its bound pods. Unbound pods, nominated ones included, are not placed. */
-  constructor(cluster: Cluster) {
+  constructor(
+    cluster: Cluster,
+    private readonly undoLog = new UndoLog(),
+  ) {
     this.topology = new Topology(cluster.namespaces, () =>
       [...this.nodeInfos.values()].flatMap((nodeInfo) => nodeInfo?.node ?? []),
     );

@@ -23,10 +23,10 @@ async function evict(drain: Drain, toEvict: readonly Pod[], ending: readonly Pod
     return { waitMs: SHORTEST_POLL_MS, reason: 'PodsEnding', message: 'Its pods are evicted, and have yet to end.' };
   }
   // A StatefulSet's budget cannot recover until the pod that was evicted before has ended.
-  const recovering = new Set(ending.flatMap(rules.budgetsOf));
+  const recovering = new Set(ending.flatMap(rules.pdbsOf));
   const isMoving =
     refused.length < evictions.length ||
-    refused.every(({ pod }) => rules.budgetsOf(pod).some((budget) => recovering.has(budget)));
+    refused.every(({ pod }) => rules.pdbsOf(pod).some((budget) => recovering.has(budget)));
   if (ending.length === 0) drain.note({ podsDeadlineMs: undefined });
   const reason = first.outcome === 'refused' ? 'EvictionRefused' : 'EvictionFailed';
   return waitOutRefusal(drain, { reason, pod: podKey(first.pod), message: first.message }, isMoving);

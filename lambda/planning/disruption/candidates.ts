@@ -15,6 +15,7 @@ import { isManaged, type ManagedNode, type NodeView } from '../state/views.js';
 import { fitsSpareNode, relocateBesideHeadroom } from './headroom.js';
 import { jobsWorthFinishing, standingHolds } from './holds.js';
 import { NODES_TRIED, wastedDollarsPerHour } from './savings.js';
+import { podsToMove } from './simulate.js';
 import { findSuccessors } from './takeovers.js';
 
 /** What stands between an under-used node and its removal. */
@@ -56,7 +57,7 @@ export function timerStartMs(
 export function isUnclaimed(state: PlanState, managed: ManagedNode): boolean {
   const { condition, node, record } = managed;
   const isOpen = condition === 'unready' || (condition === 'ready' && state.ready.has(node.name));
-  return isOpen && record?.phase !== 'waiting' && !isOptedOut(managed) && !state.awaited.has(node.name);
+  return isOpen && record?.phase !== 'waiting' && !isOptedOut(managed) && !state.expectedPods.has(node.name);
 }
 
 /** Shows why on the emptiest node of some group: one that the pod is meant for, if there is one. */
@@ -78,7 +79,7 @@ function assess(
   const { cluster, simulation } = state;
   const blockers = [...blockersOf(managed.pods, rules), ...jobsWorthFinishing(cluster, managed)];
   const blocked = new Set(blockers.map(({ pod }) => pod));
-  const toMove = state.podsToMove(managed.node.name).filter((pod) => blocked.size === 0 || !blocked.has(podKey(pod)));
+  const toMove = podsToMove(state, managed.node.name).filter((pod) => blocked.size === 0 || !blocked.has(podKey(pod)));
 
   const checkpoint = simulation.checkpoint();
   const unschedulable = relocateBesideHeadroom(state, managed.node.name, toMove);

@@ -1,11 +1,11 @@
 import type { Taint } from '../../model/node.js';
 import { needsEviction, type Pod } from '../../model/pod.js';
-import { amountOf } from '../../model/resources.js';
 import { CANDIDATE_TAINT } from '../../model/well-known.js';
 import { isExpendable } from '../../policy/drain-rules/rule.js';
 import { tolerates } from '../../scheduling/node-matching.js';
+import { placeIn, placeOnEmptiest, placeOnReady } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
-import { relocate } from './simulate.js';
+import { placeHeadroom, relocate } from './simulate.js';
 
 const SOFT_TAINT: Taint = { key: CANDIDATE_TAINT, value: '', effect: 'PreferNoSchedule' };
 
@@ -23,20 +23,8 @@ export function fitsSpareNode({ simulation, spare }: PlanState, pod: Pod): boole
  * resort.
  */
 function placeClearOfSpares(state: PlanState, pod: Pod): string | undefined {
-  if (!fitsSpareNode(state, pod)) return state.placeOnReady(pod);
-  return heedsSoftTaint(state, pod) ? state.placeIn(pod, state.ready) : undefined;
-}
-
-export function placeOnEmptiest({ simulation }: PlanState, pod: Pod, names: readonly string[]): string | undefined {
-  const shareOf = (name: string, resource: string): number =>
-    simulation.requestedOn(name, resource) / (amountOf(simulation.node(name).allocatable, resource) || 1);
-  let best: { name: string; load: number } | undefined;
-  for (const name of names) {
-    const load = shareOf(name, 'cpu') + shareOf(name, 'memory');
-    if (load < (best?.load ?? Infinity) && simulation.fits(pod, name)) best = { name, load };
-  }
-  if (best) simulation.place(pod, best.name);
-  return best?.name;
+  if (!fitsSpareNode(state, pod)) return placeOnReady(state, pod);
+  return heedsSoftTaint(state, pod) ? placeIn(state, pod, state.ready) : undefined;
 }
 
 /**
@@ -66,5 +54,5 @@ export function relocateBesideHeadroom(state: PlanState, nodeName: string, pods:
     (pod) => placeOnEmptiest(state, pod, hosts) ?? placeClearOfSpares(state, pod),
   );
   if (hosts.length > 0) relocate(state, nodeName, expendable, (pod) => placeOnEmptiest(state, pod, hosts));
-  return [...unschedulable, ...lifted.filter((pod) => state.placeHeadroom(pod) === undefined)];
+  return [...unschedulable, ...lifted.filter((pod) => placeHeadroom(state, pod) === undefined)];
 }

@@ -1,4 +1,4 @@
-import { finding, type Finding } from '../../model/finding.js';
+import { finding, findingsAmong, WAIT, type Finding } from '../../model/finding.js';
 import { isInService } from '../../model/group.js';
 import type { Blocker } from '../../model/plan.js';
 import { isJob, needsEviction, podKey } from '../../model/pod.js';
@@ -6,19 +6,11 @@ import { leftAloneUntilMs, type DeletionRecord } from '../../model/record.js';
 import { isoTime, MINUTE_MS } from '../../model/time.js';
 import { WAITS_FOR_COMPLETION } from '../../policy/drain-rules/annotation.js';
 import { SAFE_TO_EVICT } from '../../policy/drain-rules/rule.js';
-import { paused } from '../../policy/stand-down.js';
-import { isWindowOpen } from '../../policy/windows.js';
 import { clusterUnhealthy, unreadGroup } from '../provisioning/availability.js';
 import { mayLookAhead } from '../provisioning/look-ahead.js';
 import type { ClusterState } from '../state/cluster-state.js';
 import type { GroupView, ManagedNode } from '../state/views.js';
 import { restAfterLoss } from './headroom-losses.js';
-
-export const WAIT = 'Wait.';
-
-function present(holds: readonly (Finding | false | undefined)[]): Finding[] {
-  return holds.filter((hold) => hold !== false && hold !== undefined);
-}
 
 /** While one of these lasts the node does not count as unneeded, and its timer does not run. */
 export function standingHolds(managed: ManagedNode, view: GroupView, cluster: ClusterState): Finding[] {
@@ -26,7 +18,7 @@ export function standingHolds(managed: ManagedNode, view: GroupView, cluster: Cl
   const { group, rollout } = view;
   const { record, instance } = managed;
   const retryAtMs = leftAloneUntilMs(record);
-  return present([
+  return findingsAmong([
     !settings.scaleDownEnabled && finding('ScaleDownDisabled', 'Scale-down is off.', 'Set --scale-down-enabled=true.'),
     !cluster.isHealthy && clusterUnhealthy(cluster),
     managed.condition === 'unready' &&
@@ -68,19 +60,10 @@ function cooldowns(view: GroupView, cluster: ClusterState, growing: ReadonlySet<
   );
   const failedAtMs = latest((record) => (record.cancellation?.isFailure ? record.closedAtMs : 0));
   const deletedAtMs = latest((record) => record.createdAtMs);
-  return present([
+  return findingsAmong([
     cooldown('a scale-up', 'scale-down-delay-after-add', addedAtMs, settings.scaleDownDelayAfterAddMs),
     cooldown('a removal', 'scale-down-delay-after-delete', deletedAtMs, settings.scaleDownDelayAfterDeleteMs),
     cooldown('a failed drain', 'scale-down-delay-after-failure', failedAtMs, settings.scaleDownDelayAfterFailureMs),
-  ]);
-}
-
-/** What stops every voluntary drain in the cluster just now. */
-export function clusterHolds({ settings, snapshot, nowMs }: ClusterState): Finding[] {
-  const window = settings.noDisruptionWindows.find((candidate) => isWindowOpen(candidate, nowMs));
-  return present([
-    snapshot.pause?.scope === 'scale-down' && paused(snapshot.pause),
-    window && finding('NoDisruptionWindow', `The window "${window.cron}" allows no voluntary disruption.`, WAIT),
   ]);
 }
 

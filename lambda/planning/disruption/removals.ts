@@ -1,14 +1,14 @@
-import { finding, type Finding } from '../../model/finding.js';
+import { finding, WAIT, type Finding } from '../../model/finding.js';
 import type { NodeRemoval } from '../../model/plan.js';
 import { isWorkload } from '../../model/pod.js';
 import { removalIdOf } from '../../model/record.js';
 import { isoTime } from '../../model/time.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
 import { groupOf, type ClusterState } from '../state/cluster-state.js';
+import type { PlanState } from '../state/plan-state.js';
 import type { ManagedNode } from '../state/views.js';
-import type { DisruptionBudgets } from './budgets.js';
+import { objectionsTo } from './budgets.js';
 import type { Assessment } from './candidates.js';
-import { WAIT } from './holds.js';
 import { removalOf } from './running-drains.js';
 
 function timerHolds(cluster: ClusterState, managed: ManagedNode, sinceMs: number): Finding[] {
@@ -27,11 +27,11 @@ function describe(managed: ManagedNode): string {
 
 /** Starts the drains that are due and allowed, and notes on each other assessment what it waits for. */
 export function startRemovals(
-  cluster: ClusterState,
+  state: PlanState,
   assessments: readonly Assessment[],
-  budgets: DisruptionBudgets,
   holdsByGroup: ReadonlyMap<string, readonly Finding[]>,
 ): NodeRemoval[] {
+  const { cluster } = state;
   let due = assessments.flatMap((assessment) => {
     const { managed, blockers, holds, unneededSinceMs } = assessment;
     if (unneededSinceMs === undefined) return [];
@@ -44,11 +44,11 @@ export function startRemovals(
   for (let startedBefore = -1; startedBefore < removals.length;) {
     startedBefore = removals.length;
     due = due.filter(({ managed, blockers, holds, unneededSinceMs }) => {
-      const objections = budgets.objectionsTo(managed);
+      const objections = objectionsTo(state, managed);
       blockers.splice(0, Infinity, ...objections.blockers);
       holds.splice(0, Infinity, ...objections.holds);
       if (blockers.length + holds.length > 0) return holds.includes(ZONE_BALANCE);
-      budgets.admit(managed);
+      state.budgets.charge(managed, 'unneeded');
       removals.push(
         removalOf(managed, 'unneeded', removalIdOf(managed.instance.id, unneededSinceMs), describe(managed)),
       );

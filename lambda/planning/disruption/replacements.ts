@@ -5,14 +5,13 @@ import type { NodeRemoval } from '../../model/plan.js';
 import { needsEviction, type Pod } from '../../model/pod.js';
 import { removalIdOf } from '../../model/record.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
-import type { RuleContext } from '../../policy/drain-rules/rule.js';
 import { availableGroups } from '../provisioning/availability.js';
 import { mayLookAhead } from '../provisioning/look-ahead.js';
-import type { Provisioner } from '../provisioning/provisioner.js';
+import { launchEmptyNode } from '../provisioning/packing.js';
 import { groupOf, type ClusterState } from '../state/cluster-state.js';
-import type { MinimumLimits } from '../state/minimums.js';
+import type { PlanState } from '../state/plan-state.js';
 import { isManaged, type ManagedNode, type ScalableGroup } from '../state/views.js';
-import type { DisruptionBudgets } from './budgets.js';
+import { objectionsTo } from './budgets.js';
 import { isUnclaimed, timerStartMs } from './candidates.js';
 import { fitsSpareNode, heedsSoftTaint } from './headroom.js';
 import { jobsWorthFinishing, standingHolds } from './holds.js';
@@ -22,22 +21,16 @@ import { playSwap } from './simulate-swap.js';
 import { bestOf, packEvenly, swapForPrice, swapForPriority, type Swap } from './swaps.js';
 
 export interface ReplacementContext {
-  readonly provisioner: Provisioner;
-  readonly rules: RuleContext;
-  readonly minimums: MinimumLimits;
-  readonly budgets: DisruptionBudgets;
+  readonly state: PlanState;
   readonly holdsByGroup: ReadonlyMap<string, readonly Finding[]>;
 }
 
-function isReplaceable(
-  { provisioner: { state }, rules, budgets, holdsByGroup }: ReplacementContext,
-  managed: ManagedNode,
-): boolean {
+function isReplaceable({ state, holdsByGroup }: ReplacementContext, managed: ManagedNode): boolean {
   const { cluster } = state;
   if (!managed.isReady || !isUnclaimed(state, managed) || holdsByGroup.get(managed.groupName)?.length) return false;
-  const { blockers, holds } = budgets.objectionsTo(managed, true);
+  const { blockers, holds } = objectionsTo(state, managed, true);
   const objections = [...blockers, ...holds, ...standingHolds(managed, groupOf(cluster, managed), cluster)];
-  return objections.length === 0 && blockersOf(managed.pods, rules).length === 0;
+  return objections.length === 0 && blockersOf(managed.pods, cluster.rules).length === 0;
 }
 
 function renewalReason(
@@ -57,18 +50,17 @@ function renew(
   managedNodes: readonly ManagedNode[],
   available: readonly ScalableGroup[],
 ): NodeRemoval[] {
-  const { provisioner } = context;
-  const { state, quotas } = provisioner;
+  const { state } = context;
   const due = managedNodes.filter((managed) => renewalReason(state.cluster, managed));
   for (const managed of due.sort((a, b) => a.node.createdAtMs - b.node.createdAtMs)) {
     const group = available.find(({ name }) => name === managed.groupName);
     const reason = renewalReason(state.cluster, managed);
-    if (!group || !reason || quotas.limitOn(group) || !isReplaceable(context, managed)) continue;
-    if (!state.tryOut(() => playSwap(state, quotas.fork(), [managed], [group], packEvenly))) continue;
-    const nodes = playSwap(state, quotas, [managed], [group], packEvenly) ?? [];
-    provisioner.keep(nodes, 'Replacement');
-    const needsNode = context.minimums.holdOn([managed]) ?? context.budgets.objectionsTo(managed).holds[0];
-    if (nodes.length === 0 && needsNode) provisioner.buyEmpty(group, 'Replacement');
+    if (!group || !reason || state.quotas.limitOn(group) || !isReplaceable(context, managed)) continue;
+    if (!state.whatIf(() => playSwap(state, [managed], [group], packEvenly))) continue;
+    const nodes = playSwap(state, [managed], [group], packEvenly) ?? [];
+    state.launch(nodes, 'Replacement');
+    const needsNode = state.minimums.holdOn([managed]) ?? objectionsTo(state, managed).holds[0];
+    if (nodes.length === 0 && needsNode) launchEmptyNode(state, group, 'Replacement');
     return [removalOf(managed, reason[0], removalIdOf(managed.instance.id, state.cluster.nowMs), reason[1])];
   }
   return [];
@@ -85,15 +77,16 @@ function findSwap(
   managedNodes: readonly ManagedNode[],
   available: readonly ScalableGroup[],
 ): Swap | undefined {
-  const { provisioner, minimums, budgets } = context;
-  const { cluster } = provisioner.state;
+  const { state } = context;
+  const { minimums } = state;
+  const { cluster } = state;
   const ranked = managedNodes
     .filter((managed) => isSettled(cluster, managed))
     .map((managed) => ({ managed, rate: dollarsPerWork(managed) }))
     .sort((a, b) => b.rate - a.rate)
     .map(({ managed }) => managed);
   const takesSpareNode = (pod: Pod): boolean =>
-    needsEviction(pod) && !heedsSoftTaint(provisioner.state, pod) && fitsSpareNode(provisioner.state, pod);
+    needsEviction(pod) && !heedsSoftTaint(state, pod) && fitsSpareNode(state, pod);
   // The dearest few for their work, and a few more in turn.
   const turn = (Math.floor(cluster.nowMs / cluster.settings.scanIntervalMs) * NODES_TRIED) % Math.max(1, ranked.length);
   const tried = [...new Set([...ranked.slice(0, NODES_TRIED), ...ranked.slice(turn, turn + NODES_TRIED)])].filter(
@@ -101,28 +94,27 @@ function findSwap(
       isReplaceable(context, managed) &&
       !managed.pods.some(takesSpareNode) &&
       !minimums.holdOn([managed]) &&
-      budgets.objectionsTo(managed).holds.length === 0,
+      objectionsTo(state, managed).holds.length === 0,
   );
   const forPrice = tried.filter((managed) => jobsWorthFinishing(cluster, managed).length === 0);
-  const mergesBusy = mayLookAhead(cluster) && provisioner.state.headroomPools.size === 0;
+  const mergesBusy = mayLookAhead(cluster) && state.headroomPools.size === 0;
   const sets = setsToSwap(forPrice, { mergesBusy }).filter(
     (set) => !minimums.holdOn(set) && !minimums.wouldUnbalance(set),
   );
   return (
-    bestOf(tried.map((managed) => swapForPriority(provisioner, managed, available))) ??
-    bestOf(sets.map((set) => swapForPrice(provisioner, set, available)))
+    bestOf(tried.map((managed) => swapForPriority(state, managed, available))) ??
+    bestOf(sets.map((set) => swapForPrice(state, set, available)))
   );
 }
 
 /** Launches at most one replacement, and only while no other is waiting and nothing else is being bought. */
 export function planReplacements(context: ReplacementContext): NodeRemoval[] {
-  const { provisioner } = context;
-  const { state } = provisioner;
+  const { state } = context;
   const { cluster } = state;
   const { settings } = cluster;
   const isWanted =
     settings.consolidation === 'replace' || settings.replaceDriftedNodes || settings.maxNodeAgeMs !== undefined;
-  if (!isWanted || provisioner.nodes.size > 0 || cluster.snapshot.records.some(({ phase }) => phase === 'waiting'))
+  if (!isWanted || state.launches.size > 0 || cluster.snapshot.records.some(({ phase }) => phase === 'waiting'))
     return [];
 
   const managedNodes = cluster.nodes.filter(isManaged).filter(({ node }) => state.ready.has(node.name));
@@ -132,7 +124,7 @@ export function planReplacements(context: ReplacementContext): NodeRemoval[] {
 
   const swap = findSwap(context, managedNodes, available);
   if (!swap) return [];
-  provisioner.keep(swap.play(provisioner.quotas) ?? [], 'Replacement');
+  state.launch(swap.play() ?? [], 'Replacement');
   return swap.managedNodes.map((managed) =>
     removalOf(managed, swap.cause, removalIdOf(managed.instance.id, cluster.nowMs), swap.message),
   );

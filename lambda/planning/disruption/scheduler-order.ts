@@ -1,10 +1,9 @@
 import { dependsOnOthers, type Pod } from '../../model/pod.js';
-import type { NewNode } from '../provisioning/packing.js';
 import { largestFirst } from '../provisioning/pod-groups.js';
-import type { PlanState } from '../state/plan-state.js';
+import { placeAnywhere, placeOnEmptiest } from '../state/placement.js';
+import type { NewNode, PlanState } from '../state/plan-state.js';
 import type { ManagedNode } from '../state/views.js';
-import { placeOnEmptiest } from './headroom.js';
-import { relocate } from './simulate.js';
+import { podsToMove, relocate } from './simulate.js';
 
 const EMPTIEST_NODES_SCORED = 30;
 
@@ -17,7 +16,7 @@ export function fitsInSchedulerOrder(
   managedNodes: readonly ManagedNode[],
   newNodes: readonly NewNode[],
 ): boolean {
-  return state.tryOut(() => {
+  return state.whatIf(() => {
     for (const { node } of managedNodes) state.close(node.name);
     const templates = newNodes.flatMap(({ group, zone }) => group.template.zones.filter((each) => each.zone === zone));
     const emptiest = state.cluster.nodes
@@ -28,9 +27,9 @@ export function fitsInSchedulerOrder(
       ...templates.map((template) => state.addSimulatedNode(template)),
       ...emptiest.map(({ node }) => node.name),
     ];
-    const place = (pod: Pod): string | undefined => placeOnEmptiest(state, pod, names) ?? state.placeAnywhere(pod);
+    const place = (pod: Pod): string | undefined => placeOnEmptiest(state, pod, names) ?? placeAnywhere(state, pod);
     const homes = new Map(
-      managedNodes.flatMap(({ node }) => state.podsToMove(node.name).map((pod) => [pod, node.name])),
+      managedNodes.flatMap(({ node }) => podsToMove(state, node.name).map((pod) => [pod, node.name])),
     );
     // Headroom never meets the scheduler, and a pod that depends on others is tried again once they have moved.
     const isSafe = (pod: Pod): boolean =>

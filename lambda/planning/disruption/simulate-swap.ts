@@ -1,14 +1,13 @@
 import type { Pod } from '../../model/pod.js';
-import type { PlanState } from '../state/plan-state.js';
-import { relocate } from './simulate.js';
+import type { Packing } from '../provisioning/packing.js';
 import { groupEquivalentPods, withGroups, type PodEquivalenceGroup } from '../provisioning/pod-groups.js';
-import type { ResourceQuotas } from '../state/quotas.js';
-import type { NewNode, Packing } from '../provisioning/packing.js';
-import type { ScalableGroup, ManagedNode } from '../state/views.js';
+import { placeAnywhere } from '../state/placement.js';
+import type { NewNode, PlanState } from '../state/plan-state.js';
+import type { ManagedNode, ScalableGroup } from '../state/views.js';
+import { podsToMove, relocate } from './simulate.js';
 
 export type Packer = (
   state: PlanState,
-  quotas: ResourceQuotas,
   podGroups: readonly PodEquivalenceGroup[],
   groups: readonly ScalableGroup[],
 ) => Packing;
@@ -19,7 +18,6 @@ export type Packer = (
  */
 export function playSwap(
   state: PlanState,
-  quotas: ResourceQuotas,
   managedNodes: readonly ManagedNode[],
   groups: readonly ScalableGroup[],
   packer: Packer,
@@ -27,8 +25,8 @@ export function playSwap(
 ): NewNode[] | undefined {
   for (const { node } of managedNodes) state.close(node.name);
   const unschedulable: Pod[] = managedNodes.flatMap(({ node }) =>
-    relocate(state, node.name, state.podsToMove(node.name), (pod) =>
-      fillsGaps ? state.placeAnywhere(pod) : undefined,
+    relocate(state, node.name, podsToMove(state, node.name), (pod) =>
+      fillsGaps ? placeAnywhere(state, pod) : undefined,
     ),
   );
   const ownGroups = groups.filter(({ name }) => managedNodes.every(({ groupName }) => groupName === name));
@@ -37,7 +35,7 @@ export function playSwap(
   );
   const nodes: NewNode[] = [];
   while (rest.length > 0) {
-    const packing = packer(state, quotas, rest, groups);
+    const packing = packer(state, rest, groups);
     if (packing.nodes.length === 0) return undefined;
     nodes.push(...packing.nodes);
     rest = packing.rest;

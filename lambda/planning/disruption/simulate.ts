@@ -1,6 +1,8 @@
 import { asDraining } from '../../model/node-marks.js';
-import { dependsOnOthers, type Pod } from '../../model/pod.js';
+import { dependsOnOthers, needsEviction, type Pod } from '../../model/pod.js';
+import { isExpendable } from '../../policy/drain-rules/rule.js';
 import { largestFirst } from '../provisioning/pod-groups.js';
+import { placeIn } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
 
 /**
@@ -17,7 +19,8 @@ export function relocate(
   state.close(nodeName);
   simulation.updateNode(asDraining(simulation.node(nodeName)));
   for (const pod of pods) simulation.unplace(pod, nodeName);
-  const move = (pod: Pod): string | undefined => (state.headroomPools.has(pod) ? state.placeHeadroom(pod) : place(pod));
+  const move = (pod: Pod): string | undefined =>
+    state.headroomPools.has(pod) ? placeHeadroom(state, pod) : place(pod);
   // A refusal can cost a look at every node, so it stands for the like pods that follow.
   let refused: Pod | undefined;
   const unschedulable = largestFirst(pods).filter((pod) => {
@@ -32,4 +35,14 @@ export function relocate(
   // Spread or affinity may have been waiting for a pod that moved later.
   const hasMovedAny = unschedulable.length < pods.length;
   return unschedulable.filter((pod) => !hasMovedAny || !dependsOnOthers(pod) || move(pod) === undefined);
+}
+
+/** The pods that would need another node if this one went. */
+export function podsToMove({ simulation, cluster }: PlanState, name: string): Pod[] {
+  return simulation.podsOn(name).filter((pod) => needsEviction(pod) && !isExpendable(pod, cluster.settings));
+}
+
+export function placeHeadroom(state: PlanState, pod: Pod): string | undefined {
+  const pool = state.headroomPools.get(pod);
+  return pool && placeIn(state, pod, pool);
 }

@@ -4,11 +4,9 @@ import { counted } from '../../model/finding.js';
 import { MINUTE_MS } from '../../model/time.js';
 import { dollarsPerHourOf } from '../provisioning/cheapest-mix.js';
 import { mayLookAhead, packForPrice } from '../provisioning/look-ahead.js';
-import { pack, type NewNode } from '../provisioning/packing.js';
-import { priorityOf } from '../provisioning/priorities.js';
-import type { Provisioner } from '../provisioning/provisioner.js';
+import { pack } from '../provisioning/packing.js';
 import { groupOf, type ClusterState } from '../state/cluster-state.js';
-import type { ResourceQuotas } from '../state/quotas.js';
+import type { NewNode, PlanState } from '../state/plan-state.js';
 import type { ManagedNode, ScalableGroup } from '../state/views.js';
 import { costOf, isWorthSwapping } from './savings.js';
 import { fitsInSchedulerOrder } from './scheduler-order.js';
@@ -19,27 +17,26 @@ const BUSY_SAVING_FACTOR = 2;
 /** A swap worth making. It is played again, for keeps, if it is chosen. */
 export interface Swap {
   readonly managedNodes: readonly ManagedNode[];
-  readonly play: (quotas: ResourceQuotas) => NewNode[] | undefined;
+  readonly play: () => NewNode[] | undefined;
   readonly cause: DrainCause;
   readonly message: string;
   readonly savedDollarsPerHour: number;
 }
 
-export const packEvenly: Packer = (state, quotas, podGroups, groups) => pack(state, quotas, podGroups, groups);
+export const packEvenly: Packer = (state, podGroups, groups) => pack(state, podGroups, groups);
 
 /** A move to a group of higher priority, which is wanted whatever it costs. */
 export function swapForPriority(
-  provisioner: Provisioner,
+  state: PlanState,
   managed: ManagedNode,
   available: readonly ScalableGroup[],
 ): Swap | undefined {
-  const { state, quotas, priorities } = provisioner;
-  const own = priorityOf(priorities, managed.groupName);
-  const higher = available.map(({ name }) => priorityOf(priorities, name)).filter((priority) => priority > own);
+  const own = groupOf(state.cluster, managed).priority;
+  const higher = available.map(({ priority }) => priority).filter((priority) => priority > own);
   for (const priority of [...new Set(higher)].sort((a, b) => b - a)) {
-    const groups = available.filter(({ name }) => priorityOf(priorities, name) === priority);
-    const play: Swap['play'] = (onQuotas) => playSwap(state, onQuotas, [managed], groups, packEvenly);
-    const first = state.tryOut(() => play(quotas.fork()))?.[0];
+    const groups = available.filter((group) => group.priority === priority);
+    const play: Swap['play'] = () => playSwap(state, [managed], groups, packEvenly);
+    const first = state.whatIf(() => play())?.[0];
     if (!first) continue;
     const message = `The group ${first.group.name} is preferred, and has capacity.`;
     return { managedNodes: [managed], play, cause: 'preferred-group', message, savedDollarsPerHour: 0 };
@@ -93,23 +90,22 @@ function priceSwapOf(
 
 /** Each swap lowers the bill by a set share and never moves work to a lower priority, so swaps cannot go round in a circle. */
 export function swapForPrice(
-  { state, quotas, priorities }: Provisioner,
+  state: PlanState,
   managedNodes: readonly ManagedNode[],
   available: readonly ScalableGroup[],
 ): Swap | undefined {
   const { cluster } = state;
-  const priority = Math.max(...managedNodes.map(({ groupName }) => priorityOf(priorities, groupName)));
+  const priority = Math.max(...managedNodes.map((managed) => groupOf(cluster, managed).priority));
   const groups = available.filter(
-    ({ name, template }) =>
+    ({ priority: offered, template }) =>
       isWorthSwapping(costOf(managedNodes), template.dollarsPerHour ?? Infinity, cluster.settings) &&
-      priorityOf(priorities, name) >= priority,
+      offered >= priority,
   );
   if (groups.length === 0 && !mayLookAhead(cluster)) return undefined;
 
   for (const fillsGaps of [true, false]) {
-    const play: Swap['play'] = (onQuotas) =>
-      playSwap(state, onQuotas, managedNodes, groups, packForPrice, { fillsGaps });
-    const nodes = state.tryOut(() => play(quotas.fork()));
+    const play: Swap['play'] = () => playSwap(state, managedNodes, groups, packForPrice, { fillsGaps });
+    const nodes = state.whatIf(() => play());
     const swap = nodes && priceSwapOf(cluster, managedNodes, nodes);
     // With no new node the moved pods would take the headroom, and the node would be bought back.
     if (!swap || (nodes.length === 0 && state.headroomPools.size > 0)) return undefined;

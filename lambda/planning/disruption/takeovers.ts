@@ -1,9 +1,10 @@
 import { minBy } from '../../model/collections.js';
 import { isWorkload } from '../../model/pod.js';
+import { placeIn, placeOnReady } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
-import { relocate } from './simulate.js';
 import type { ManagedNode } from '../state/views.js';
 import { costOf, isWorthSwapping, setsToSwap } from './savings.js';
+import { podsToMove, relocate } from './simulate.js';
 
 /** The empty nodes that the pods of `leaving` would need, the cheapest first. Undefined if a pod finds no room. */
 function emptiesNeededBy(
@@ -11,15 +12,15 @@ function emptiesNeededBy(
   leaving: readonly ManagedNode[],
   empties: readonly ManagedNode[],
 ): ManagedNode[] | undefined {
-  return state.tryOut(() => {
+  return state.whatIf(() => {
     const pool = state.simulation.createPool(empties.map(({ node }) => node.name));
     for (const { node } of [...leaving, ...empties]) state.close(node.name);
     const unschedulable = leaving.flatMap(({ node }) =>
       relocate(
         state,
         node.name,
-        state.podsToMove(node.name),
-        (pod) => state.placeOnReady(pod) ?? state.placeIn(pod, pool),
+        podsToMove(state, node.name),
+        (pod) => placeOnReady(state, pod) ?? placeIn(state, pod, pool),
       ),
     );
     return unschedulable.length > 0

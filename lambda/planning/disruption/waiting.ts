@@ -1,21 +1,20 @@
 import { CAUSES } from '../../model/causes.js';
 import { sumBy } from '../../model/collections.js';
-import type { CancelledDrain, NodeRemoval } from '../../model/plan.js';
+import type { NodeRemoval } from '../../model/plan.js';
 import { podKey, type Pod } from '../../model/pod.js';
 import type { DeletionRecord } from '../../model/record.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
-import type { RuleContext } from '../../policy/drain-rules/rule.js';
 import { groupOf } from '../state/cluster-state.js';
+import { placeAnywhere, placeOnReady } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
 import { isManaged, type ManagedNode } from '../state/views.js';
-import type { DisruptionBudgets } from './budgets.js';
+import { objectionsTo } from './budgets.js';
 import { isOptedOut } from './candidates.js';
-import { cancellationOf, removalOf } from './running-drains.js';
-import { relocate } from './simulate.js';
+import { removalOf } from './running-drains.js';
+import { podsToMove, relocate } from './simulate.js';
 
 export interface WaitingOutcome {
   readonly drains: NodeRemoval[];
-  readonly cancelled: CancelledDrain[];
   /** Pods of nodes that AWS advises leaving, for which no room has been asked yet. */
   readonly unschedulable: Pod[];
 }
@@ -37,9 +36,9 @@ function reasonToGiveUp(managed: ManagedNode, record: DeletionRecord, nowMs: num
 }
 
 /** Moves each `waiting` record on: to a drain once its pods have Ready nodes to go to, or to a clean end. */
-export function reviewWaiting(state: PlanState, rules: RuleContext, budgets: DisruptionBudgets): WaitingOutcome {
+export function reviewWaiting(state: PlanState): WaitingOutcome {
   const { cluster, simulation } = state;
-  const outcome: WaitingOutcome = { drains: [], cancelled: [], unschedulable: [] };
+  const outcome: WaitingOutcome = { drains: [], unschedulable: [] };
   const waiting = cluster.nodes.filter(isManaged).filter(({ record }) => record?.phase === 'waiting');
   for (const { node } of waiting) state.close(node.name);
 
@@ -47,30 +46,33 @@ export function reviewWaiting(state: PlanState, rules: RuleContext, budgets: Dis
     const { node, record } = managed;
     if (!record) continue;
     const giveUp = (message: string, pod?: string): void => {
-      outcome.cancelled.push(
-        cancellationOf(managed, { reason: 'ReplacementAbandoned', message, pod, isFailure: true }),
-      );
+      state.cancelDrain(managed, { reason: 'ReplacementAbandoned', message, pod, isFailure: true });
     };
     const reason = reasonToGiveUp(managed, record, cluster.nowMs);
     if (reason !== undefined) {
       giveUp(reason);
       continue;
     }
-    const pods = state.podsToMove(node.name);
+    const pods = podsToMove(state, node.name);
     const checkpoint = simulation.checkpoint();
-    const unschedulable = relocate(state, node.name, pods, (pod) => state.placeOnReady(pod));
-    const stranded = unschedulable.filter((pod) => state.placeAnywhere(pod) === undefined);
+    const unschedulable = relocate(state, node.name, pods, (pod) => placeOnReady(state, pod));
+    const stranded = unschedulable.filter((pod) => placeAnywhere(state, pod) === undefined);
     if (CAUSES[record.cause].ending === 'evacuate') outcome.unschedulable.push(...stranded);
     else if (stranded[0]) {
       simulation.rollback(checkpoint);
       giveUp(`No replacement is coming that could take ${podKey(stranded[0])}.`, podKey(stranded[0]));
       continue;
     }
-    const { blockers, holds } = budgets.objectionsTo(managed, true);
-    const isBlocked = blockers.length + holds.length + blockersOf(managed.pods, rules).length > 0;
-    if (unschedulable.length > 0 || isBlocked || state.awaited.has(node.name) || !leavesEnoughReady(state, managed))
+    const { blockers, holds } = objectionsTo(state, managed, true);
+    const isBlocked = blockers.length + holds.length + blockersOf(managed.pods, cluster.rules).length > 0;
+    if (
+      unschedulable.length > 0 ||
+      isBlocked ||
+      state.expectedPods.has(node.name) ||
+      !leavesEnoughReady(state, managed)
+    )
       continue;
-    budgets.admit(managed);
+    state.budgets.charge(managed, record.cause);
     outcome.drains.push(removalOf(managed, record.cause, record.removalId, 'Its pods now have Ready nodes to go to.'));
   }
   return outcome;

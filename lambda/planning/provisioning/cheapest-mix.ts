@@ -1,8 +1,7 @@
 import { minBy, sumBy } from '../../model/collections.js';
-import type { PlanState } from '../state/plan-state.js';
-import type { ResourceQuotas } from '../state/quotas.js';
+import type { NewNode, PlanState } from '../state/plan-state.js';
 import type { ScalableGroup } from '../state/views.js';
-import { pack, type NewNode, type Packing } from './packing.js';
+import { pack, type Packing } from './packing.js';
 import { sizeOf, type PodEquivalenceGroup } from './pod-groups.js';
 
 /** Playing every choice out to the end costs the square of the nodes and of the groups, so only the tail gets it. */
@@ -29,14 +28,13 @@ function sizeLeft(podGroups: readonly PodEquivalenceGroup[]): number {
 /** One filled node of each group that can take the hardest pod, best value first. */
 function choicesFor(
   state: PlanState,
-  quotas: ResourceQuotas,
   podGroups: readonly PodEquivalenceGroup[],
   groups: readonly ScalableGroup[],
 ): Choice[] {
   for (const [index, hardest] of podGroups.entries()) {
     const choices = groups.flatMap((group) => {
       if (!hardest.groups.has(group)) return [];
-      const { nodes } = state.tryOut(() => pack(state, quotas.fork(), podGroups.slice(index), [group], 1));
+      const { nodes } = state.whatIf(() => pack(state, podGroups.slice(index), [group], 1));
       const pods = nodes[0]?.pods ?? [];
       if (pods[0] !== hardest.pods[0]) return [];
       const size = sumBy(pods, (pod) => sizeOf(pod) + POD_SLOT_SIZE);
@@ -48,7 +46,7 @@ function choicesFor(
       (a, b) =>
         Math.round((a.dollarsPerSize - b.dollarsPerSize) * 1e9) ||
         a.size - b.size ||
-        quotas.desiredCapacity(a.group) - quotas.desiredCapacity(b.group),
+        state.quotas.desiredCapacity(a.group) - state.quotas.desiredCapacity(b.group),
     );
   }
   return [];
@@ -57,13 +55,12 @@ function choicesFor(
 /** The cost of a node of `first` and then of the best value each time, or of one last node for all that is left. */
 function playOut(
   state: PlanState,
-  quotas: ResourceQuotas,
   podGroups: readonly PodEquivalenceGroup[],
   first: ScalableGroup,
   groups: readonly ScalableGroup[],
 ): number {
-  const { nodes, rest } = pack(state, quotas, podGroups, [first], 1);
-  const choices = choicesFor(state, quotas, rest, groups);
+  const { nodes, rest } = pack(state, podGroups, [first], 1);
+  const choices = choicesFor(state, rest, groups);
   const [best] = choices;
   const left = sizeLeft(rest);
   // A choice that strands pods at some limit must not win by buying less.
@@ -71,19 +68,18 @@ function playOut(
   const lastNodes = choices
     .filter(({ size }) => size > left - POD_SLOT_SIZE / 2)
     .map((last) => last.size * last.dollarsPerSize);
-  return dollarsPerHourOf(nodes) + Math.min(playOut(state, quotas, rest, best.group, groups), ...lastNodes);
+  return dollarsPerHourOf(nodes) + Math.min(playOut(state, rest, best.group, groups), ...lastNodes);
 }
 
 /** Buys the next node, or run of like nodes, of the cheapest mix of the priced groups. */
 export function packCheapest(
   state: PlanState,
-  quotas: ResourceQuotas,
   largestFirst: readonly PodEquivalenceGroup[],
   groups: readonly ScalableGroup[],
 ): Packing {
   // Pods with few groups go first: the room that they leave on those nodes is then free for the others.
   const podGroups = largestFirst.toSorted((a, b) => a.groups.size - b.groups.size);
-  const choices = choicesFor(state, quotas, podGroups, groups);
+  const choices = choicesFor(state, podGroups, groups);
   const [best] = choices;
   if (!best) return { nodes: [], rest: largestFirst };
 
@@ -93,14 +89,14 @@ export function packCheapest(
       nodesLeft - MAX_NODES_PLAYED_OUT,
       ((podGroups[0] && sizeLeft([podGroups[0]])) ?? 0) / best.size,
     );
-    return pack(state, quotas, podGroups, [best.group], Math.max(1, Math.floor(alike / 2)));
+    return pack(state, podGroups, [best.group], Math.max(1, Math.floor(alike / 2)));
   }
   const distinct = choices.filter(
     (choice, index) =>
       choice.size !== choices[index - 1]?.size || choice.dollarsPerSize !== choices[index - 1]?.dollarsPerSize,
   );
   const cheapest = minBy(distinct.slice(0, MAX_CHOICES_PLAYED_OUT), ({ group }) =>
-    Math.round(1e9 * state.tryOut(() => playOut(state, quotas.fork(), podGroups, group, groups))),
+    Math.round(1e9 * state.whatIf(() => playOut(state, podGroups, group, groups))),
   );
-  return pack(state, quotas, podGroups, [(cheapest ?? best).group], 1);
+  return pack(state, podGroups, [(cheapest ?? best).group], 1);
 }

@@ -4,7 +4,6 @@ import { amountOf } from '../../model/resources.js';
 import { MINUTE_MS } from '../../model/time.js';
 import type { ClusterState } from '../state/cluster-state.js';
 import type { PlanState } from '../state/plan-state.js';
-import type { ResourceQuotas } from '../state/quotas.js';
 import type { ScalableGroup } from '../state/views.js';
 import { packCheapest } from './cheapest-mix.js';
 import { pack, type Packing } from './packing.js';
@@ -50,15 +49,13 @@ function bestValueGroup(cluster: ClusterState, groups: readonly ScalableGroup[])
  */
 export function packForPrice(
   state: PlanState,
-  quotas: ResourceQuotas,
   podGroups: readonly PodEquivalenceGroup[],
   groups: readonly ScalableGroup[],
 ): Packing {
   const buysAhead = mayLookAhead(state.cluster) && !podGroups.some(({ pods }) => pods.some(isJob));
   const bestValue = buysAhead ? bestValueGroup(state.cluster, groups) : undefined;
-  const isLastNode =
-    bestValue && state.tryOut(() => pack(state, quotas.fork(), podGroups, [bestValue], 1)).rest.length === 0;
-  return isLastNode ? pack(state, quotas, podGroups, [bestValue], 1) : packCheapest(state, quotas, podGroups, groups);
+  const isLastNode = bestValue && state.whatIf(() => pack(state, podGroups, [bestValue], 1)).rest.length === 0;
+  return isLastNode ? pack(state, podGroups, [bestValue], 1) : packCheapest(state, podGroups, groups);
 }
 
 const WATCHING_MS = 10 * MINUTE_MS;

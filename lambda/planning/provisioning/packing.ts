@@ -1,58 +1,38 @@
+import type { ScaleUp } from '../../model/plan.js';
 import { dependsOnOthers, type Pod } from '../../model/pod.js';
-import type { PlanState } from '../state/plan-state.js';
+import { openNodeFor } from '../state/placement.js';
+import type { NewNode, PlanState } from '../state/plan-state.js';
 import type { ScalableGroup } from '../state/views.js';
 import { placePodGroups, type PodEquivalenceGroup } from './pod-groups.js';
-import type { ResourceQuotas } from '../state/quotas.js';
-
-export interface NewNode {
-  readonly name: string;
-  readonly group: ScalableGroup;
-  readonly zone: string;
-  readonly pods: Pod[];
-}
 
 export interface Packing {
   readonly nodes: readonly NewNode[];
   readonly rest: readonly PodEquivalenceGroup[];
 }
 
-/** Puts a new node of the group on the board, in the likeliest zone where the pod would fit it. */
-export function openNodeFor(
-  state: PlanState,
-  quotas: ResourceQuotas,
-  group: ScalableGroup,
-  pod: Pod,
-): NewNode | undefined {
-  for (const template of quotas.likeliestZones(group)) {
-    const node = state.attempt(() => {
-      const name = state.addSimulatedNode(template);
-      return state.simulation.fits(pod, name) ? { name, group, zone: template.zone, pods: [] } : undefined;
-    });
-    if (node) return node;
-  }
-  return undefined;
+function hasRoomFor({ simulation, ready, upcoming, launching }: PlanState, pod: Pod): boolean {
+  return [ready, upcoming, launching].some((pool) => simulation.findNode(pod, pool) !== undefined);
 }
 
 /** First fit, largest first, on new nodes. Of several groups the smallest gets the next node, which balances them. */
 export function pack(
   state: PlanState,
-  quotas: ResourceQuotas,
   podGroups: readonly PodEquivalenceGroup[],
   groups: readonly ScalableGroup[],
   maxNodes = Infinity,
 ): Packing {
+  const { quotas } = state;
   const pool = state.simulation.createPool();
   const nodes = new Map<string, NewNode>();
 
   const open = (pod: Pod, podGroup: PodEquivalenceGroup): NewNode | undefined => {
     if (nodes.size >= maxNodes) return undefined;
-    // The nodes opened so far may have made room that is already paid for usable.
-    if (nodes.size > 0 && dependsOnOthers(pod) && state.hasRoomFor(pod)) return undefined;
+    // The nodes opened so far may have made room on existing nodes usable.
+    if (nodes.size > 0 && dependsOnOthers(pod) && hasRoomFor(state, pod)) return undefined;
     const bySize =
       groups.length > 1 ? groups.toSorted((a, b) => quotas.desiredCapacity(a) - quotas.desiredCapacity(b)) : groups;
     for (const group of bySize) {
-      const node =
-        podGroup.groups.has(group) && !quotas.limitOn(group) ? openNodeFor(state, quotas, group, pod) : undefined;
+      const node = podGroup.groups.has(group) && !quotas.limitOn(group) ? openNodeFor(state, group, pod) : undefined;
       if (!node) continue;
       quotas.add(group, node.zone);
       nodes.set(node.name, node);
@@ -71,4 +51,14 @@ export function pack(
     return true;
   });
   return { nodes: [...nodes.values()], rest };
+}
+
+/** Launches one node with no pod in mind, if the quotas allow. Returns its name. */
+export function launchEmptyNode(state: PlanState, group: ScalableGroup, reason: ScaleUp['reason']): string | undefined {
+  const [template] = state.quotas.likeliestZones(group);
+  if (!template || state.quotas.limitOn(group)) return undefined;
+  const name = state.addSimulatedNode(template);
+  state.quotas.add(group, template.zone);
+  state.launch([{ name, group, zone: template.zone, pods: [] }], reason);
+  return name;
 }

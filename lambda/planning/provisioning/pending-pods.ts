@@ -1,137 +1,112 @@
-import { dependsOnOthers, type Pod } from '../../model/pod.js';
-import type { PlanState } from '../state/plan-state.js';
+import { isVoluntary, launchesFirst } from '../../model/causes.js';
+import { dependsOnOthers, isTerminating, podKey, type Pod } from '../../model/pod.js';
+import { SECOND_MS } from '../../model/time.js';
 import { flightEvidence, podInFlight } from '../../policy/in-flight.js';
-import type { RunningDrains } from '../disruption/running-drains.js';
-import type { ScalableGroup } from '../state/views.js';
+import { fitsIfRestored, placeAnywhere } from '../state/placement.js';
+import type { PlanState } from '../state/plan-state.js';
+import { causeOf, type ManagedNode } from '../state/views.js';
+import { cancelsDrain, exemption, inFlight, placed, waitBeforeBuying, type PodDecision } from './pod-decisions.js';
+import { groupEquivalentPods, placePodGroups } from './pod-groups.js';
 
-import { groupEquivalentPods, placePodGroups, type PodEquivalenceGroup } from './pod-groups.js';
-import type { ResourceQuotas } from '../state/quotas.js';
-import { openNodeFor } from './packing.js';
-import { cancelsDrain, exemption, inFlight, placed, waitBeforeBuying, type Verdict } from './pod-outcomes.js';
+/** What the plan has decided for each unbound pod. */
+export type PodDecisions = Map<Pod, PodDecision>;
 
-/** Finds room for unbound pods without buying any: on ready nodes, on nodes on their way, or by cancelling a drain. */
-export class ExistingRoom {
-  readonly verdicts = new Map<Pod, Verdict>();
+/** Pods of a node that is being drained have no verdict of their own, and keep no node. */
+export function notePlacement(state: PlanState, decisions: PodDecisions, pod: Pod, nodeName: string): void {
+  if (pod.nodeName !== undefined) return;
+  decisions.set(pod, placed(state, pod, nodeName));
+  state.expectedPods.set(nodeName, pod);
+}
 
-  constructor(
-    private readonly state: PlanState,
-    private readonly quotas: ResourceQuotas,
-    private readonly drains: RunningDrains,
-    /** Launches whose zone is not known yet, by group. */
-    private readonly zoneless: Map<ScalableGroup, number>,
-  ) {}
-
-  /** Answers with the pods that need a new node. */
-  placePendingPods(): Pod[] {
-    const { cluster } = this.state;
-    const waiting = this.withoutInFlight(cluster.podsByNode.get(undefined) ?? []).filter((pod) => {
-      const verdict = exemption(pod, cluster);
-      if (verdict) this.verdicts.set(pod, verdict);
-      if (pod.isDaemon) this.reserveForDaemon(pod);
-      return !verdict;
-    });
-    let rest = groupEquivalentPods(
-      this.state,
-      waiting,
-      (pod) => `${String(pod.priority)} ${String(pod.mayPreempt)}`,
-    ).sort((a, b) => b.sample.priority - a.sample.priority);
-    rest = this.placeAll(rest, (pod) => this.placePending(pod));
-    rest = this.placeAll(rest, (pod) => this.placeByCancelling(pod));
-
-    return rest
-      .flatMap(({ pods }) => pods)
-      .filter((pod) => {
-        const verdict = waitBeforeBuying(pod, cluster);
-        if (verdict) this.verdicts.set(pod, verdict);
-        return !verdict;
-      });
-  }
-
-  place(pod: Pod): string | undefined {
-    return this.state.placeAnywhere(pod) ?? this.placeOnZoneless(pod);
-  }
-
-  /** Puts the launches that no pod claimed in their likeliest zones. */
-  settleZoneless(): void {
-    for (const [group, count] of this.zoneless) {
-      for (let index = 0; index < count; index++) {
-        const [template] = this.quotas.likeliestZones(group);
-        if (!template) break;
-        this.quotas.expect(group, template.zone);
-        this.state.markUpcoming(this.state.addSimulatedNode(template), group.name);
-      }
+/** Gives the pods in flight their nodes, and returns the other pods. */
+function placePodsInFlight(state: PlanState, decisions: PodDecisions, pods: readonly Pod[]): Pod[] {
+  const destinationsOf = flightEvidence(state.cluster.snapshot.cluster.claims);
+  const existing = new Set(state.cluster.nodes.map(({ node }) => node.name));
+  return pods.filter((pod) => {
+    const names = destinationsOf(pod).filter((name) => existing.has(name));
+    const [target] = names;
+    if (target === undefined) return true;
+    for (const name of names) {
+      state.expectedPods.set(name, pod);
+      const draining = state.runningDrains.get(name);
+      if (draining && isVoluntary(causeOf(draining))) state.cancelDrain(draining, podInFlight(pod));
     }
-    this.zoneless.clear();
-  }
+    state.simulation.place(pod, target);
+    decisions.set(pod, inFlight(target));
+    return false;
+  });
+}
 
-  notePlacement(pod: Pod, nodeName: string): void {
-    if (pod.nodeName !== undefined) return;
-    this.verdicts.set(pod, placed(this.state, pod, nodeName));
-    this.state.awaited.set(nodeName, pod);
-  }
+/** A DaemonSet pins its pod to one node by name. Starting nodes have had their DaemonSet pods added already. */
+function placeDaemonPod({ simulation, ready }: PlanState, pod: Pod): void {
+  const name = pod.needs.nodeAffinity?.[0]?.fields[0]?.values[0];
+  if (name !== undefined && ready.has(name) && simulation.fits(pod, name)) simulation.place(pod, name);
+}
 
-  /** Spread and affinity may accept a pod only once others are seated, so passes repeat while they gain. */
-  private placeAll(podGroups: PodEquivalenceGroup[], placePending: (pod: Pod) => boolean): PodEquivalenceGroup[] {
-    let placedBefore = this.verdicts.size;
-    let rest = placePodGroups(podGroups, placePending);
-    while (this.verdicts.size > placedBefore) {
-      placedBefore = this.verdicts.size;
-      rest = placePodGroups(rest, (pod) => dependsOnOthers(pod) && placePending(pod));
-    }
-    return rest;
-  }
+/** The pod replaces one that this drain evicted, so the scheduler did not pack the pods as the plan had. */
+function wasEvictedBy({ pods, record }: ManagedNode, { controller, createdAtMs }: Pod): boolean {
+  // Creation times are cut to the second.
+  const isNew = createdAtMs > (record?.taintedAtMs ?? Infinity) - SECOND_MS;
+  return isNew && pods.some((pod) => isTerminating(pod) && pod.controller?.uid === controller?.uid);
+}
 
-  private placePending(pod: Pod): boolean {
-    const name = this.place(pod);
-    if (name !== undefined) this.notePlacement(pod, name);
-    return name !== undefined;
-  }
-
-  private placeByCancelling(pod: Pod): boolean {
-    // A drain that was cancelled for an earlier pod may have left room.
-    if (this.drains.cancelled.length > 0 && this.placePending(pod)) return true;
-    const name = this.drains.cancelToFit(pod);
-    if (name === undefined) return false;
-    this.verdicts.set(pod, cancelsDrain(name));
-    this.state.awaited.set(name, pod);
+/** Cancels the first voluntary drain whose node has room for the pod, and places the pod there. */
+function placeByCancelling(state: PlanState, decisions: PodDecisions, pod: Pod): boolean {
+  for (const [name, draining] of state.runningDrains) {
+    const cause = causeOf(draining);
+    if (!isVoluntary(cause) || !fitsIfRestored(state, pod, draining)) continue;
+    // Unless it counts as failed, the same drain would be chosen again, and evict the same pods again.
+    const isFailure = launchesFirst(cause) || wasEvictedBy(draining, pod);
+    const message = `${podKey(pod)} fits nowhere else.`;
+    state.cancelDrain(draining, { reason: 'PendingPod', message, pod: podKey(pod), isFailure });
+    state.simulation.place(pod, name);
+    state.expectedPods.set(name, pod);
+    decisions.set(pod, cancelsDrain(name));
     return true;
   }
+  return false;
+}
 
-  private placeOnZoneless(pod: Pod): string | undefined {
-    for (const [group, count] of this.zoneless) {
-      const node = count > 0 ? openNodeFor(this.state, this.quotas, group, pod) : undefined;
-      if (!node) continue;
-      this.zoneless.set(group, count - 1);
-      this.quotas.expect(group, node.zone);
-      this.state.markUpcoming(node.name, group.name);
-      this.state.simulation.place(pod, node.name);
-      return node.name;
-    }
-    return undefined;
-  }
-
-  private withoutInFlight(pods: readonly Pod[]): Pod[] {
-    const { state } = this;
-    const evidenceOf = flightEvidence(state.cluster.snapshot.cluster.claims);
-    const existing = new Set(state.cluster.nodes.map(({ node }) => node.name));
-    return pods.filter((pod) => {
-      const names = evidenceOf(pod).filter((name) => existing.has(name));
-      const [target] = names;
-      if (target === undefined) return true;
-      for (const name of names) {
-        state.awaited.set(name, pod);
-        this.drains.cancel(name, podInFlight(pod));
-      }
-      state.simulation.place(pod, target);
-      this.verdicts.set(pod, inFlight(target));
-      return false;
+/**
+ * Finds room for unbound pods without buying any: on Ready nodes, on upcoming ones, or by cancelling a drain. Returns
+ * the pods that need a new node.
+ */
+export function placePendingPods(state: PlanState, decisions: PodDecisions): Pod[] {
+  const { cluster } = state;
+  const without = (pods: readonly Pod[], decide: typeof exemption): Pod[] =>
+    pods.filter((pod) => {
+      const decision = decide(pod, cluster);
+      if (decision) decisions.set(pod, decision);
+      return !decision;
     });
-  }
+  const place = (pod: Pod): boolean => {
+    const name = placeAnywhere(state, pod);
+    if (name !== undefined) notePlacement(state, decisions, pod, name);
+    return name !== undefined;
+  };
+  // A drain that was cancelled for an earlier pod may have left room.
+  const placeOrCancel = (pod: Pod): boolean =>
+    (state.cancelledDrains.size > 0 && place(pod)) || placeByCancelling(state, decisions, pod);
 
-  /** Its controller pins it to one node by name. Starting nodes have had their DaemonSet pods added already. */
-  private reserveForDaemon(pod: Pod): void {
-    const { simulation, ready } = this.state;
-    const name = pod.needs.nodeAffinity?.[0]?.fields[0]?.values[0];
-    if (name !== undefined && ready.has(name) && simulation.fits(pod, name)) simulation.place(pod, name);
+  const unbound = placePodsInFlight(state, decisions, cluster.podsByNode.get(undefined) ?? []);
+  for (const pod of unbound) if (pod.isDaemon) placeDaemonPod(state, pod);
+  let rest = groupEquivalentPods(
+    state,
+    without(unbound, exemption),
+    (pod) => `${String(pod.priority)} ${String(pod.mayPreempt)}`,
+  );
+  rest.sort((a, b) => b.sample.priority - a.sample.priority);
+  for (const attempt of [place, placeOrCancel]) {
+    let decidedBefore = decisions.size;
+    rest = placePodGroups(rest, attempt);
+    // Spread and affinity may accept a pod only once others are placed, so passes repeat while they gain.
+    while (decisions.size > decidedBefore) {
+      decidedBefore = decisions.size;
+      rest = placePodGroups(rest, (pod) => dependsOnOthers(pod) && attempt(pod));
+    }
   }
+  return without(
+    rest.flatMap(({ pods }) => pods),
+    waitBeforeBuying,
+  );
 }

@@ -41,7 +41,7 @@ export function withGroups(
   }
   const canHold = (group: ScalableGroup): boolean =>
     group.template.zones.some((zone) =>
-      state.tryOut(() => state.simulation.fits(podGroup.sample, state.addSimulatedNode(zone))),
+      state.whatIf(() => state.simulation.fits(podGroup.sample, state.addSimulatedNode(zone))),
     );
   return { ...podGroup, groups: new Set(possible.length === 0 || sure.some(canHold) ? sure : [...sure, ...possible]) };
 }

@@ -1,9 +1,9 @@
 import { asSentence, finding, type Finding } from '../../model/finding.js';
 import type { GroupRefusal } from '../../model/plan.js';
 import type { Pod } from '../../model/pod.js';
+import type { PlanState } from '../state/plan-state.js';
 import { isScalable, type GroupView } from '../state/views.js';
 import { unavailability, unknownTemplate } from './availability.js';
-import type { Provisioner } from './provisioner.js';
 import { MAX_FUTILE_SCALE_UPS } from './futile-scale-ups.js';
 
 const FUTILE = finding(
@@ -18,24 +18,24 @@ const ZONE_UNCERTAIN = finding(
   'Give each zone a group of its own.',
 );
 
-function refusalOf({ state, quotas }: Provisioner, pod: Pod, group: GroupView, exhausted: readonly string[]): Finding {
+function refusalOf(state: PlanState, pod: Pod, group: GroupView, exhausted: readonly string[]): Finding {
   if (!isScalable(group)) return unavailability(group, state.cluster) ?? unknownTemplate(group);
   const rejections = group.template.zones.map((zone) =>
-    state.tryOut(() => state.simulation.check(pod, state.addSimulatedNode(zone))),
+    state.whatIf(() => state.simulation.check(pod, state.addSimulatedNode(zone))),
   );
   const rejection = rejections.includes(undefined) ? undefined : rejections[0];
   return (
     (rejection && { ...rejection, message: asSentence(rejection.message) }) ??
     unavailability(group, state.cluster) ??
-    quotas.limitOn(group) ??
+    state.quotas.limitOn(group) ??
     (exhausted.includes(group.name) ? FUTILE : ZONE_UNCERTAIN)
   );
 }
 
 /** Why each group cannot help the pod. */
-export function refusalsOf(provisioner: Provisioner, pod: Pod, exhausted: readonly string[]): GroupRefusal[] {
-  return provisioner.state.cluster.groups.map((group) => ({
+export function refusalsOf(state: PlanState, pod: Pod, exhausted: readonly string[]): GroupRefusal[] {
+  return state.cluster.groups.map((group) => ({
     group: group.name,
-    ...refusalOf(provisioner, pod, group, exhausted),
+    ...refusalOf(state, pod, group, exhausted),
   }));
 }

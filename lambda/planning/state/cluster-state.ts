@@ -1,20 +1,34 @@
-import { sumBy } from '../../model/collections.js';
+import { groupBy, sumBy } from '../../model/collections.js';
+import { finding, findingsAmong, WAIT, type Finding } from '../../model/finding.js';
 import type { InstanceMemory } from '../../model/memory.js';
 import type { Node } from '../../model/node.js';
 import type { NodeCounts } from '../../model/plan.js';
+import { sumOf, type Resources } from '../../model/resources.js';
+import { ruleContext } from '../../policy/drain-rules/all.js';
+import { isExpendable, type RuleContext } from '../../policy/drain-rules/rule.js';
+import { paused } from '../../policy/stand-down.js';
+import { isWindowOpen } from '../../policy/windows.js';
 import { viewGroup } from './groups.js';
 import { countNodes, isHealthy } from './health.js';
 import type { PlanInput } from './input.js';
 import { viewNode } from './nodes.js';
+import { readPriorities } from './priorities.js';
 import type { GroupView, NodeView } from './views.js';
 
-/** How things stand, before anything is decided. */
+/** The cluster as it was read, before anything is decided. */
 export interface ClusterState extends PlanInput {
   readonly groups: readonly GroupView[];
   readonly groupByName: ReadonlyMap<string, GroupView>;
   readonly nodes: readonly NodeView[];
   readonly counts: NodeCounts;
   readonly isHealthy: boolean;
+  /** What stops every voluntary drain just now. */
+  readonly holds: readonly Finding[];
+  readonly rules: RuleContext;
+  /** What the expendable pods request, on each node that has any. */
+  readonly expendableRequestsByNode: ReadonlyMap<string, Resources>;
+  /** Why the priority expander's ConfigMap cannot be used. */
+  readonly priorityProblem: string | undefined;
   readonly instanceMemory: Readonly<Record<string, InstanceMemory>>;
 }
 
@@ -25,15 +39,31 @@ function viewUnmanaged(node: Node, mayBeWarm: boolean, input: PlanInput): NodeVi
   return isSuperseded || (mayBeWarm && view.condition === 'unready') ? { ...view, condition: 'parked' } : view;
 }
 
+function clusterHolds({ settings, snapshot, nowMs }: PlanInput): Finding[] {
+  const window = settings.noDisruptionWindows.find((each) => isWindowOpen(each, nowMs));
+  return findingsAmong([
+    snapshot.pause?.scope === 'scale-down' && paused(snapshot.pause),
+    window && finding('NoDisruptionWindow', `The window "${window.cron}" allows no voluntary disruption.`, WAIT),
+  ]);
+}
+
+function expendableRequests({ snapshot, settings }: PlanInput): Map<string, Resources> {
+  const pods = snapshot.cluster.pods.filter((pod) => isExpendable(pod, settings));
+  const byNode = [...groupBy(pods, ({ nodeName }) => nodeName ?? '')];
+  return new Map(byNode.map(([name, onNode]) => [name, sumOf(onNode.map(({ needs }) => needs.requests))]));
+}
+
 export function readClusterState(input: PlanInput): ClusterState {
-  const byName = input.snapshot.groups.toSorted((a, b) => (a.name < b.name ? -1 : 1));
-  const viewed = byName.map((group) => viewGroup(group, input));
+  const { snapshot, settings, nowMs } = input;
+  const priorities = readPriorities(input);
+  const byName = snapshot.groups.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const viewed = byName.map((group) => viewGroup(group, priorities, input));
   const groups = viewed.map(({ view }) => view);
   const managedNodes = new Map(
     groups.flatMap((group) => group.managedNodes).map((managed) => [managed.node.name, managed]),
   );
   const mayBeWarm = groups.some(({ group }) => group.hasWarmPool);
-  const nodes = input.snapshot.cluster.nodes
+  const nodes = snapshot.cluster.nodes
     .map((node) => managedNodes.get(node.name) ?? viewUnmanaged(node, mayBeWarm, input))
     .sort((a, b) => (a.node.name < b.node.name ? -1 : 1));
   const counts = countNodes(
@@ -47,13 +77,17 @@ export function readClusterState(input: PlanInput): ClusterState {
     groupByName: new Map(groups.map((group) => [group.name, group])),
     nodes,
     counts,
-    isHealthy: isHealthy(counts, input.settings),
+    isHealthy: isHealthy(counts, settings),
+    holds: clusterHolds(input),
+    rules: ruleContext(snapshot.cluster.budgets, snapshot.cluster.controllers, settings, nowMs),
+    expendableRequestsByNode: expendableRequests(input),
+    priorityProblem: priorities.problem,
     instanceMemory: Object.fromEntries(viewed.flatMap(({ instances }) => Object.entries(instances))),
   };
 }
 
 export function groupOf(cluster: ClusterState, { groupName }: { readonly groupName: string }): GroupView {
   const group = cluster.groupByName.get(groupName);
-  if (!group) throw new Error(`The group ${groupName} was not surveyed.`);
+  if (!group) throw new Error(`The group ${groupName} was not read.`);
   return group;
 }

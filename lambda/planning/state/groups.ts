@@ -8,6 +8,7 @@ import { countNodes, isHealthy } from './health.js';
 import type { PlanInput } from './input.js';
 import { failedAttemptOf, launchFailureOf, nextBackoff, trackSize, type Failure } from './launches.js';
 import { viewNode } from './nodes.js';
+import type { Priorities } from './priorities.js';
 import { trackRegistration } from './registration.js';
 import { buildTemplate, type GroupTemplate } from './templates/group-template.js';
 import { chooseSampleNode, learnFrom, worthRemembering } from './templates/sample-node.js';
@@ -65,6 +66,7 @@ function templateOf(
 
 export function viewGroup(
   group: Group,
+  priorities: Priorities,
   input: PlanInput,
 ): { view: GroupView; instances: Record<string, InstanceMemory> } {
   const { settings, nowMs } = input;
@@ -91,6 +93,7 @@ export function viewGroup(
     group,
     ...boundsOf(group, settings),
     scheduledMinSize: scheduledMinSize(group, input),
+    priority: priorities.byGroup.get(group.name) ?? Number.MIN_SAFE_INTEGER,
     options,
     tagProblems: tags.problems,
     managedNodes,

@@ -3,6 +3,7 @@ import { finding, type Finding } from '../../model/finding.js';
 import { isActive, launchedUnits, type Instance } from '../../model/group.js';
 import { amountOf, GIB } from '../../model/resources.js';
 import { ZoneCounts } from '../../policy/zone-balance.js';
+import type { UndoLog } from '../../scheduling/undo-log.js';
 import { groupOf, type ClusterState } from './cluster-state.js';
 import type { GroupView, ManagedNode, NodeView } from './views.js';
 
@@ -13,7 +14,10 @@ export class MinimumLimits {
   private coresLeft: number;
   private memoryBytesLeft: number;
 
-  constructor(private readonly cluster: ClusterState) {
+  constructor(
+    private readonly cluster: ClusterState,
+    private readonly undoLog: UndoLog,
+  ) {
     this.unitsLeft = new Map(
       cluster.groups.map((view) => {
         // Capacity that failed to launch, or never registered, is about to be taken back.
@@ -71,10 +75,14 @@ export class MinimumLimits {
   }
 
   remove({ groupName, instance, node }: ManagedNode): void {
-    this.zoneCounts.get(groupName)?.remove(instance);
-    this.unitsLeft.set(groupName, (this.unitsLeft.get(groupName) ?? 0) - instance.weight);
-    this.coresLeft -= amountOf(node.capacity, 'cpu') / 1000;
-    this.memoryBytesLeft -= amountOf(node.capacity, 'memory');
+    const count = (step: 1 | -1): void => {
+      this.zoneCounts.get(groupName)?.add(instance.zone, step);
+      this.unitsLeft.set(groupName, (this.unitsLeft.get(groupName) ?? 0) + step * instance.weight);
+      this.coresLeft += (step * amountOf(node.capacity, 'cpu')) / 1000;
+      this.memoryBytesLeft += step * amountOf(node.capacity, 'memory');
+    };
+    count(-1);
+    this.undoLog.record(() => count(1));
   }
 }
 

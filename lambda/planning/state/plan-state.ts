@@ -1,115 +1,136 @@
-import { groupBy } from '../../model/collections.js';
-import { isTerminating, needsEviction, type Pod } from '../../model/pod.js';
-import { amountOf, sumOf, type Resources } from '../../model/resources.js';
-import { isExpendable } from '../../policy/drain-rules/rule.js';
+import { asRestored } from '../../model/node-marks.js';
+import type { CancelledDrain, ScaleUp } from '../../model/plan.js';
+import type { Pod } from '../../model/pod.js';
+import type { Cancellation } from '../../model/record.js';
+import { HOSTNAME_LABEL } from '../../model/well-known.js';
+import { getOrAdd } from '../../scheduling/get-or-add.js';
 import type { NodePool } from '../../scheduling/node-pool.js';
 import { Simulation } from '../../scheduling/simulation.js';
+import { UndoLog } from '../../scheduling/undo-log.js';
+import { DisruptionBudgets } from './budgets.js';
 import type { ClusterState } from './cluster-state.js';
-import { nodeFrom, type ZonalTemplate } from './templates/group-template.js';
+import { MinimumLimits } from './minimums.js';
+import { ResourceQuotas } from './quotas.js';
+import type { ZonalTemplate } from './templates/group-template.js';
+import { UndoMap } from './undo-map.js';
+import { isManaged, type GroupView, type ManagedNode, type ScalableGroup } from './views.js';
 
-/** The cluster as the plan has left it so far, and the sets of nodes where a pod may be put. */
+/** A node that the plan would add, with the pods that it is for. */
+export interface NewNode {
+  readonly name: string;
+  readonly group: ScalableGroup;
+  readonly zone: string;
+  readonly pods: Pod[];
+}
+
+export interface Launch extends NewNode {
+  readonly reason: ScaleUp['reason'];
+}
+
+/** The cluster as the plan has left it so far. Every part writes to one undo log, so `transaction` undoes them all. */
 export class PlanState {
+  private readonly undoLog = new UndoLog();
   readonly simulation: Simulation;
-  /** Fullest first, so that pods gather on the nodes that will stay. */
+  readonly quotas: ResourceQuotas;
+  readonly minimums: MinimumLimits;
+  readonly budgets: DisruptionBudgets;
+
+  /** The Ready nodes that stay. The fullest come first, so that pods gather on them. */
   readonly ready: NodePool;
-  /** Paid for, but not yet able to run pods. */
+  /** Nodes that were asked for earlier, and cannot run pods yet. */
   readonly upcoming: NodePool;
-  /** Bought by this plan. */
-  readonly bought: NodePool;
-  /** Kept empty as headroom. */
+  /** Nodes that this plan asks for. */
+  readonly launching: NodePool;
+  /** Nodes that are kept empty as headroom. They are in no other pool. */
   readonly spare: NodePool;
-  /** The group of each node that does not exist yet, or is still starting. */
-  readonly groupOfNewNode = new Map<string, string>();
-  /** A pod that is expected on the node, and so keeps it. */
-  readonly awaited = new Map<string, Pod>();
+
+  /** By node name, as are the next four maps. */
+  readonly launches = new UndoMap<string, Launch>(this.undoLog);
+  /** The group of each upcoming or launching node. */
+  readonly groupOfNewNode = new UndoMap<string, GroupView>(this.undoLog);
+  /** An unbound pod that is expected on the node, and so keeps it. */
+  readonly expectedPods = new UndoMap<string, Pod>(this.undoLog);
+  /** The drains under way that this plan lets go on. */
+  readonly runningDrains = new UndoMap<string, ManagedNode>(this.undoLog);
+  readonly cancelledDrains = new UndoMap<string, CancelledDrain>(this.undoLog);
+  /** How many upcoming nodes of each group have no instance yet, and so no known zone. */
+  readonly zonelessNodes = new UndoMap<ScalableGroup, number>(this.undoLog);
+
   /** Headroom may only move within its own group. */
   readonly headroomPools = new Map<Pod, NodePool>();
   /** The ready nodes of the groups that keep room for pods. */
   readonly headroomHosts = new Set<string>();
 
-  /** What the expendable pods request, on each node that has any. */
-  private readonly reclaimable = new Map<string, Resources>();
-  private readonly upcomingByGroup = new Map<string, NodePool>();
+  private readonly upcomingByGroup = new UndoMap<string, NodePool>(this.undoLog);
   private simulatedCount = 0;
 
   constructor(readonly cluster: ClusterState) {
     const objects = cluster.snapshot.cluster;
     const nodes = cluster.nodes.map(({ node }) => node);
     const names = new Set(nodes.map(({ name }) => name));
-    // The provisioner drops a selection of a node that is gone, and the pod is then scheduled anew.
-    const claims = objects.claims.map((claim) =>
-      claim.selectedNodeName === undefined || names.has(claim.selectedNodeName)
-        ? claim
-        : { ...claim, selectedNodeName: undefined },
+    // A volume's provisioner drops its selected node once that is gone, and the pod is then scheduled anew.
+    const claims = objects.claims.map((pvc) =>
+      pvc.selectedNodeName === undefined || names.has(pvc.selectedNodeName)
+        ? pvc
+        : { ...pvc, selectedNodeName: undefined },
     );
-    this.simulation = new Simulation({ ...objects, nodes, claims });
+    this.simulation = new Simulation({ ...objects, nodes, claims }, this.undoLog);
+    this.quotas = new ResourceQuotas(cluster, this.undoLog);
+    this.minimums = new MinimumLimits(cluster, this.undoLog);
+    this.budgets = new DisruptionBudgets(cluster, this.undoLog);
 
     const ready = cluster.nodes
       .filter(({ condition }) => condition === 'ready')
       .sort((a, b) => b.utilization - a.utilization);
     this.ready = this.simulation.createPool(ready.map(({ node }) => node.name));
     this.upcoming = this.simulation.createPool();
-    this.bought = this.simulation.createPool();
+    this.launching = this.simulation.createPool();
     this.spare = this.simulation.createPool();
-    const expendables = objects.pods.filter((pod) => isExpendable(pod, cluster.settings));
-    for (const [name, pods] of groupBy(expendables, ({ nodeName }) => nodeName)) {
-      if (name !== undefined && names.has(name))
-        this.reclaimable.set(name, sumOf(pods.map(({ needs }) => needs.requests)));
+    for (const managed of cluster.nodes.filter(isManaged)) {
+      if (managed.condition === 'draining') this.runningDrains.set(managed.node.name, managed);
     }
   }
 
+  /** Runs `change`, and undoes all that it did unless `shouldKeep` accepts its result. Transactions nest. */
+  transaction<Result>(change: () => Result, shouldKeep: (result: Result) => boolean = Boolean): Result {
+    const checkpoint = this.undoLog.checkpoint();
+    const result = change();
+    if (!shouldKeep(result)) this.undoLog.rollback(checkpoint);
+    return result;
+  }
+
+  /** A transaction that is always undone. */
+  whatIf<Result>(change: () => Result): Result {
+    return this.transaction(change, () => false);
+  }
+
   /** Adds a node that does not exist yet, under a name that no real node can have. */
-  addSimulatedNode(template: ZonalTemplate): string {
+  addSimulatedNode({ node, daemonPods }: ZonalTemplate): string {
     const name = `#${String(this.simulatedCount++)}`;
-    this.simulation.addNode(nodeFrom(template, name), template.daemonPods);
+    this.simulation.addNode(
+      { ...node, uid: name, name, labels: { ...node.labels, [HOSTNAME_LABEL]: name } },
+      daemonPods,
+    );
     return name;
   }
 
-  markUpcoming(name: string, groupName: string): void {
-    const ofGroup = this.upcomingByGroup.get(groupName) ?? this.simulation.createPool();
-    this.upcomingByGroup.set(groupName, ofGroup);
-    ofGroup.add(name);
+  markUpcoming(name: string, group: GroupView): void {
+    getOrAdd(this.upcomingByGroup, group.name, () => this.simulation.createPool()).add(name);
     this.upcoming.add(name);
-    this.groupOfNewNode.set(name, groupName);
+    this.groupOfNewNode.set(name, group);
   }
 
-  /** Keeps what `change` did only if it answers with something. */
-  attempt<Result>(change: () => Result | undefined): Result | undefined {
-    const checkpoint = this.simulation.checkpoint();
-    const result = change();
-    if (result === undefined) this.simulation.rollback(checkpoint);
-    return result;
+  upcomingIn(groupName: string): NodePool | undefined {
+    return this.upcomingByGroup.get(groupName);
   }
 
-  /** Runs `change` for its answer alone. */
-  tryOut<Result>(change: () => Result): Result {
-    const checkpoint = this.simulation.checkpoint();
-    const result = change();
-    this.simulation.rollback(checkpoint);
-    return result;
-  }
-
-  placeIn(pod: Pod, pool: NodePool): string | undefined {
-    const name = this.simulation.findNode(pod, pool);
-    if (name !== undefined) this.simulation.place(pod, name);
-    return name;
-  }
-
-  placeOnReady(pod: Pod): string | undefined {
-    return this.placeIn(pod, this.ready) ?? this.placeByPreempting(pod);
-  }
-
-  placeAnywhere(pod: Pod): string | undefined {
-    return this.placeOnReady(pod) ?? this.placeOnUpcoming(pod) ?? this.placeIn(pod, this.bought);
-  }
-
-  placeHeadroom(pod: Pod): string | undefined {
-    const pool = this.headroomPools.get(pod);
-    return pool && this.placeIn(pod, pool);
-  }
-
-  hasRoomFor(pod: Pod): boolean {
-    return [this.ready, this.upcoming, this.bought].some((pool) => this.simulation.findNode(pod, pool) !== undefined);
+  /** Makes simulated nodes part of the plan's scale-ups. The quotas have counted them already. */
+  launch(nodes: readonly NewNode[], reason: ScaleUp['reason']): void {
+    for (const { name, group, zone, pods } of nodes) {
+      this.launches.set(name, { name, group, zone, pods, reason });
+      this.launching.add(name);
+      this.groupOfNewNode.set(name, group);
+    }
   }
 
   /** Takes the node out of every set of destinations. */
@@ -118,40 +139,12 @@ export class PlanState {
     for (const pool of new Set(this.headroomPools.values())) pool.remove(name);
   }
 
-  /** The pods that would need another node if this one went. */
-  podsToMove(name: string): Pod[] {
-    return this.simulation
-      .podsOn(name)
-      .filter((pod) => needsEviction(pod) && !isExpendable(pod, this.cluster.settings));
-  }
-
-  /** The group that grew for the pod comes first. Packed another way, the same pods could seem to need one more node. */
-  private placeOnUpcoming(pod: Pod): string | undefined {
-    const scaleUp = this.cluster.memory.purchases[pod.uid];
-    const own = scaleUp && this.upcomingByGroup.get(scaleUp.group);
-    return (own && this.placeIn(pod, own)) ?? this.placeIn(pod, this.upcoming);
-  }
-
-  private placeByPreempting(pod: Pod): string | undefined {
-    if (!pod.mayPreempt) return undefined;
-    const { simulation } = this;
-    const isVictim = (other: Pod): boolean =>
-      other.priority < pod.priority && isExpendable(other, this.cluster.settings) && !isTerminating(other);
-    for (const [name, reclaimable] of this.reclaimable) {
-      const isTooSmall = (resource: string): boolean =>
-        amountOf(pod.needs.requests, resource) +
-          simulation.requestedOn(name, resource) -
-          amountOf(reclaimable, resource) >
-        amountOf(simulation.node(name).allocatable, resource);
-      if (!this.ready.has(name) || isTooSmall('cpu') || isTooSmall('memory')) continue;
-      const found = this.attempt(() => {
-        for (const victim of simulation.podsOn(name).filter(isVictim)) simulation.unplace(victim, name);
-        return simulation.fits(pod, name) ? name : undefined;
-      });
-      if (found === undefined) continue;
-      simulation.place(pod, name);
-      return name;
-    }
-    return undefined;
+  cancelDrain({ node, instance }: ManagedNode, cancellation: Cancellation): void {
+    this.cancelledDrains.set(node.name, { node: node.name, instanceId: instance.id, ...cancellation });
+    const running = this.runningDrains.get(node.name);
+    if (!running) return;
+    this.runningDrains.delete(node.name);
+    this.simulation.updateNode(asRestored(node));
+    if (running.isReady) this.ready.add(node.name);
   }
 }

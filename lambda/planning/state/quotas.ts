@@ -1,17 +1,18 @@
-import { sumBy } from '../../model/collections.js';
+import { groupBy, sumBy } from '../../model/collections.js';
 import { finding, type Finding } from '../../model/finding.js';
-import { launchedUnits } from '../../model/group.js';
+import { isActive, launchedUnits } from '../../model/group.js';
 import { amountOf, GIB } from '../../model/resources.js';
 import { isoTime } from '../../model/time.js';
+import type { UndoLog } from '../../scheduling/undo-log.js';
 import type { ClusterState } from './cluster-state.js';
 import type { ZonalTemplate } from './templates/group-template.js';
-import { instancesByZone } from './upcoming.js';
+import { UndoMap } from './undo-map.js';
 import { drainEndsAtMs, type GroupView, type ScalableGroup } from './views.js';
 
 interface Totals {
-  nodes: number;
-  cores: number;
-  memoryBytes: number;
+  readonly nodes: number;
+  readonly cores: number;
+  readonly memoryBytes: number;
 }
 
 interface GroupUsage {
@@ -44,27 +45,26 @@ function atMaximum(group: GroupView): Finding {
   return finding('MaxSize', message, "Raise the group's maximum.");
 }
 
-/** Counts what a plan buys against the groups' maximums and the cluster's limits. */
+/** Counts a plan's new nodes against the groups' maximums and the cluster's limits. */
 export class ResourceQuotas {
-  private constructor(
+  private totals: Totals;
+  private readonly usages: UndoMap<GroupView, GroupUsage>;
+
+  constructor(
     private readonly cluster: ClusterState,
-    private readonly totals: Totals,
-    private readonly usages: Map<GroupView, GroupUsage>,
-  ) {}
-
-  static open(cluster: ClusterState): ResourceQuotas {
-    const usages = cluster.groups.map((view): [GroupView, GroupUsage] => {
+    private readonly undoLog: UndoLog,
+  ) {
+    this.totals = clusterTotals(cluster);
+    this.usages = new UndoMap(undoLog);
+    for (const view of cluster.groups) {
+      const { group } = view;
       // With weights a group can overshoot, and an increase within the overshoot would launch nothing.
-      const isWeighted = view.group.instances.some(({ weight }) => weight > 1);
-      const baseUnits = Math.max(view.group.desiredCapacity, isWeighted ? launchedUnits(view.group) : 0);
-      return [view, { baseUnits, addedNodes: 0, nodesByZone: instancesByZone(view) }];
-    });
-    return new ResourceQuotas(cluster, clusterTotals(cluster), new Map(usages));
-  }
-
-  /** A copy for a trial. */
-  fork(): ResourceQuotas {
-    return new ResourceQuotas(this.cluster, { ...this.totals }, new Map(this.usages));
+      const isWeighted = group.instances.some(({ weight }) => weight > 1);
+      const baseUnits = Math.max(group.desiredCapacity, isWeighted ? launchedUnits(group) : 0);
+      const byZone = [...groupBy(group.instances.filter(isActive), ({ zone }) => zone)];
+      const nodesByZone = new Map(byZone.map(([zone, instances]) => [zone, instances.length]));
+      this.usages.set(view, { baseUnits, addedNodes: 0, nodesByZone });
+    }
   }
 
   desiredCapacity(group: ScalableGroup): number {
@@ -100,12 +100,16 @@ export class ResourceQuotas {
     this.expect(group, zone, count);
     const usage = this.usage(group);
     this.usages.set(group, { ...usage, addedNodes: usage.addedNodes + count });
-    this.totals.nodes += count;
-    this.totals.cores += count * group.template.cores;
-    this.totals.memoryBytes += count * group.template.memoryBytes;
+    const before = this.totals;
+    this.totals = {
+      nodes: before.nodes + count,
+      cores: before.cores + count * group.template.cores,
+      memoryBytes: before.memoryBytes + count * group.template.memoryBytes,
+    };
+    this.undoLog.record(() => (this.totals = before));
   }
 
-  /** Notes the zone of a launch that is already paid for. */
+  /** Notes the zone of a launch that desired capacity includes already. */
   expect(group: ScalableGroup, zone: string, count = 1): void {
     if (group.template.zones.length === 1) return;
     const usage = this.usage(group);
@@ -115,7 +119,7 @@ export class ResourceQuotas {
 
   private usage(group: GroupView): GroupUsage {
     const usage = this.usages.get(group);
-    if (!usage) throw new Error(`The group ${group.name} was not surveyed.`);
+    if (!usage) throw new Error(`The group ${group.name} was not read.`);
     return usage;
   }
 }

@@ -1,11 +1,10 @@
-import { groupBy } from '../../model/collections.js';
 import { isActive, launchedUnits } from '../../model/group.js';
 import type { Node } from '../../model/node.js';
 import { amountOf } from '../../model/resources.js';
 import type { PlanState } from './plan-state.js';
-import { isScalable, type ScalableGroup, type GroupView, type ManagedNode } from './views.js';
-import { lastingTaints } from './templates/taints.js';
 import { daemonSetKey, type ZonalTemplate } from './templates/group-template.js';
+import { lastingTaints } from './templates/taints.js';
+import { isScalable, type GroupView, type ManagedNode } from './views.js';
 
 export function templateIn(group: GroupView, zone: string): ZonalTemplate | undefined {
   const zones = group.template?.zones ?? [];
@@ -32,22 +31,13 @@ function assumeStarted(state: PlanState, { node, instance, pods }: ManagedNode, 
   }
 }
 
-export function instancesByZone({ group }: GroupView): Map<string, number> {
-  const byZone = groupBy(group.instances.filter(isActive), ({ zone }) => zone);
-  return new Map([...byZone].map(([zone, instances]) => [zone, instances.length]));
-}
-
-/**
- * Puts the nodes that are on their way on the board. Answers with the launches whose zone is not known yet, which
- * are left for the pods to claim: guessing the wrong zone would buy their room twice.
- */
-export function addUpcomingNodes(state: PlanState): Map<ScalableGroup, number> {
-  const zoneless = new Map<ScalableGroup, number>();
+/** Adds the nodes that are on their way. Those with no known zone are left for pods to choose one for. */
+export function addUpcomingNodes(state: PlanState): void {
   for (const group of state.cluster.groups) {
     for (const managed of group.managedNodes) {
       if (managed.condition !== 'starting') continue;
       assumeStarted(state, managed, group);
-      state.markUpcoming(managed.node.name, group.name);
+      state.markUpcoming(managed.node.name, group);
     }
     if (!isScalable(group)) continue;
     // The group replaces a reclaimed spot instance by itself.
@@ -59,12 +49,24 @@ export function addUpcomingNodes(state: PlanState): Map<ScalableGroup, number> {
     );
     const expected = group.backoff ? [] : replaced.slice(surplus).map(({ instance }) => instance);
     const zones = [...group.booting, ...expected].map(({ zone }) => zone);
-    if (group.template.zones.length > 1) zoneless.set(group, group.unlaunchedNodes);
+    if (group.template.zones.length > 1) state.zonelessNodes.set(group, group.unlaunchedNodes);
     else zones.push(...Array<string>(group.unlaunchedNodes).fill(''));
     for (const zone of zones) {
       const template = templateIn(group, zone);
-      if (template) state.markUpcoming(state.addSimulatedNode(template), group.name);
+      if (template) state.markUpcoming(state.addSimulatedNode(template), group);
     }
   }
-  return zoneless;
+}
+
+/** Puts the upcoming nodes whose zone no pod has chosen in their likeliest zones. */
+export function settleZonelessNodes(state: PlanState): void {
+  for (const [group, count] of state.zonelessNodes) {
+    for (let index = 0; index < count; index++) {
+      const [template] = state.quotas.likeliestZones(group);
+      if (!template) break;
+      state.quotas.expect(group, template.zone);
+      state.markUpcoming(state.addSimulatedNode(template), group);
+    }
+    state.zonelessNodes.delete(group);
+  }
 }

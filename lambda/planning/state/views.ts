@@ -43,6 +43,8 @@ export interface GroupView {
   readonly maxSize: number;
   /** The minimum that a schedule asks for now; 0 with none. */
   readonly scheduledMinSize: number;
+  /** From the priority expander's ConfigMap. Higher is preferred. */
+  readonly priority: number;
   readonly options: GroupOptions;
   readonly tagProblems: readonly string[];
   readonly managedNodes: readonly ManagedNode[];

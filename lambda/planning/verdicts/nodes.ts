@@ -69,7 +69,7 @@ function rule(state: PlanState, view: NodeView, decisions: NodeDecisions): Verdi
   const cancellation = decisions.cancellations.get(name);
   const assessment = decisions.assessments.get(name);
   const removal = decisions.removals.get(name);
-  const awaited = state.awaited.get(name);
+  const awaited = state.expectedPods.get(name);
   if (cancellation)
     return verdict(awaited ? 'awaiting-pod' : 'draining', `Its drain is cancelled. ${cancellation.message}`);
   if (condition === 'draining' || condition === 'leaving' || record?.phase === 'waiting') return drainVerdict(view);

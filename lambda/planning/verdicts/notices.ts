@@ -1,9 +1,8 @@
 import { counted, finding, type Finding } from '../../model/finding.js';
 import type { Notice } from '../../model/plan.js';
 import { PRICE_TAG } from '../../model/well-known.js';
-import { neverRegistered } from '../provisioning/failed-launches.js';
 import { clusterUnhealthy, unknownTemplate, unreadGroup } from '../provisioning/availability.js';
-import type { Priorities } from '../provisioning/priorities.js';
+import { neverRegistered } from '../provisioning/failed-launches.js';
 import type { ClusterState } from '../state/cluster-state.js';
 import type { GroupView } from '../state/views.js';
 
@@ -29,7 +28,7 @@ function groupFindings(view: GroupView, cluster: ClusterState): Finding[] {
   return findings;
 }
 
-function clusterFindings(cluster: ClusterState, priorities: Priorities): Finding[] {
+function clusterFindings(cluster: ClusterState): Finding[] {
   const { settings, groupByName } = cluster;
   const named = [
     ...settings.explicitGroups.map(({ name }) => name),
@@ -41,9 +40,9 @@ function clusterFindings(cluster: ClusterState, priorities: Priorities): Finding
       finding('UnknownGroup', `The settings name the group ${name}, which was not found.`, 'Correct the name.'),
     );
   if (!cluster.isHealthy) findings.push(clusterUnhealthy(cluster));
-  if (priorities.problem !== undefined) {
+  if (cluster.priorityProblem !== undefined) {
     findings.push(
-      finding('PriorityConfigMapInvalid', priorities.problem, 'Correct it. Until then all groups rank alike.'),
+      finding('PriorityConfigMapInvalid', cluster.priorityProblem, 'Correct it. Until then all groups rank alike.'),
     );
   }
   if (cluster.groups.length === 0) {
@@ -60,10 +59,10 @@ function clusterFindings(cluster: ClusterState, priorities: Priorities): Finding
 }
 
 /** What is wrong with the set-up, as opposed to any one node or pod. */
-export function noticesOf(cluster: ClusterState, priorities: Priorities): Notice[] {
+export function noticesOf(cluster: ClusterState): Notice[] {
   const asNotice = (found: Finding, group?: string): Notice => ({ ...found, severity: 'warning', group });
   return [
-    ...clusterFindings(cluster, priorities).map((found) => asNotice(found)),
+    ...clusterFindings(cluster).map((found) => asNotice(found)),
     ...cluster.groups.flatMap((view) => groupFindings(view, cluster).map((found) => asNotice(found, view.name))),
   ];
 }

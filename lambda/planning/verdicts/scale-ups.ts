@@ -2,11 +2,11 @@ import { groupBy } from '../../model/collections.js';
 import { counted } from '../../model/finding.js';
 import type { ScaleUp } from '../../model/plan.js';
 import { podKey } from '../../model/pod.js';
-import type { Provisioner } from '../provisioning/provisioner.js';
+import type { PlanState } from '../state/plan-state.js';
 
 /** One increase a group, whatever its nodes were bought for. */
-export function scaleUpsOf({ nodes, quotas }: Provisioner): ScaleUp[] {
-  return [...groupBy(nodes.values(), ({ group }) => group)].map(([group, added]) => {
+export function scaleUpsOf({ launches, quotas }: PlanState): ScaleUp[] {
+  return [...groupBy(launches.values(), ({ group }) => group)].map(([group, added]) => {
     const pods = added.flatMap((node) => node.pods.map(podKey));
     const reason = added[0]?.reason ?? 'PendingPods';
     const purposes: Record<ScaleUp['reason'], string> = {

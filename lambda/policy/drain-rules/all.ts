@@ -7,13 +7,13 @@ import { matchesSelector } from '../../model/selector-match.js';
 import type { Labels } from '../../model/selector.js';
 import { annotationRule } from './annotation.js';
 import { localStorageRule } from './local-storage.js';
-import { budgetRule, overlappingBudgetsRule } from './pdb.js';
+import { pdbRule, overlappingPdbsRule } from './pdb.js';
 import { controllerRule, notReplicatedRule } from './replication.js';
 import { isExpendable, type Rule, type RuleContext } from './rule.js';
 import { systemPodRule } from './system-pod.js';
 import { unmodelledRule } from './unmodelled.js';
 
-const FOR_EXPENDABLE_PODS: readonly Rule[] = [annotationRule, overlappingBudgetsRule, budgetRule];
+const FOR_EXPENDABLE_PODS: readonly Rule[] = [annotationRule, overlappingPdbsRule, pdbRule];
 const FOR_CONSENTING_PODS: readonly Rule[] = [...FOR_EXPENDABLE_PODS, controllerRule, unmodelledRule];
 const FOR_OTHER_PODS: readonly Rule[] = [...FOR_CONSENTING_PODS, notReplicatedRule, systemPodRule, localStorageRule];
 
@@ -37,7 +37,7 @@ export function ruleContext(
       { all, byLabels: new Map<Labels, Budget[]>() },
     ]),
   );
-  const budgetsOf = ({ namespace, labels }: Pod): readonly Budget[] => {
+  const pdbsOf = ({ namespace, labels }: Pod): readonly Budget[] => {
     const entry = namespaces.get(namespace);
     if (!entry) return [];
     const matching =
@@ -48,7 +48,7 @@ export function ruleContext(
   return {
     settings,
     nowMs,
-    budgetsOf,
+    pdbsOf,
     controllers: controllers && groupBy(controllers, ({ name }) => name),
   };
 }

@@ -6,7 +6,7 @@ import type { Pod } from '../../model/pod.js';
 export interface RuleContext {
   readonly settings: Settings;
   readonly nowMs: number;
-  readonly budgetsOf: (pod: Pod) => readonly Budget[];
+  readonly pdbsOf: (pod: Pod) => readonly Budget[];
   /** By name. Undefined when controllers were not read. */
   readonly controllers: ReadonlyMap<string, readonly Controller[]> | undefined;
 }

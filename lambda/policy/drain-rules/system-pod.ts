@@ -2,10 +2,10 @@ import { formatDuration } from '../../model/duration.js';
 import { finding } from '../../model/finding.js';
 import type { Rule } from './rule.js';
 
-export const systemPodRule: Rule = (pod, { settings, nowMs, budgetsOf }) => {
+export const systemPodRule: Rule = (pod, { settings, nowMs, pdbsOf }) => {
   const timeoutMs = settings.blockingSystemPodDisruptionTimeoutMs;
   if (!settings.skipNodesWithSystemPods || pod.namespace !== 'kube-system') return undefined;
-  if (nowMs - pod.createdAtMs > timeoutMs || budgetsOf(pod).length > 0) return undefined;
+  if (nowMs - pod.createdAtMs > timeoutMs || pdbsOf(pod).length > 0) return undefined;
   return finding(
     'UnmovableKubeSystemPod',
     `It is a kube-system pod with no disruption budget, and under ${formatDuration(timeoutMs)} old.`,

@@ -111,7 +111,3 @@ export function buildTemplate(sources: TemplateSources): GroupTemplate | undefin
     dollarsPerHour: tags.dollarsPerHour ?? group.dollarsPerHourByType[nodeTemplate.typeName],
   };
 }
-
-export function nodeFrom({ node }: ZonalTemplate, name: string): Node {
-  return { ...node, uid: name, name, labels: { ...node.labels, [HOSTNAME_LABEL]: name } };
-}

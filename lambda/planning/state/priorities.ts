@@ -1,7 +1,7 @@
 import { FAILSAFE_SCHEMA, load } from 'js-yaml';
 import { RE2JS } from 're2js';
 import { PRIORITY_CONFIG_MAP } from '../../model/well-known.js';
-import type { ClusterState } from '../state/cluster-state.js';
+import type { PlanInput } from './input.js';
 
 export interface Priorities {
   /** A group that no pattern matches is absent, and loses to every group that is here. */
@@ -21,7 +21,7 @@ function parsePatterns(text: string): [priority: number, pattern: RE2JS][] {
   });
 }
 
-export function readPriorities({ snapshot, settings, groups }: ClusterState): Priorities {
+export function readPriorities({ snapshot, settings }: PlanInput): Priorities {
   const byGroup = new Map<string, number>();
   if (!settings.expanders.includes('priority')) return { byGroup };
   const where = `${settings.namespace}/${PRIORITY_CONFIG_MAP}`;
@@ -30,7 +30,7 @@ export function readPriorities({ snapshot, settings, groups }: ClusterState): Pr
   if (text === undefined) return { byGroup, problem: `The ConfigMap ${where} is missing, or has no "priorities" key.` };
   try {
     const patterns = parsePatterns(text);
-    for (const { name } of groups) {
+    for (const { name } of snapshot.groups) {
       const matched = patterns.filter(([, pattern]) => pattern.matcher(name).find());
       if (matched.length > 0) byGroup.set(name, Math.max(...matched.map(([priority]) => priority)));
     }
@@ -39,8 +39,4 @@ export function readPriorities({ snapshot, settings, groups }: ClusterState): Pr
     const cause = error instanceof Error ? error.message.split('\n')[0] : String(error);
     return { byGroup, problem: `The ConfigMap ${where} is invalid: ${cause}` };
   }
-}
-
-export function priorityOf({ byGroup }: Priorities, groupName: string): number {
-  return byGroup.get(groupName) ?? Number.MIN_SAFE_INTEGER;
 }

@@ -7,20 +7,20 @@ import { isExpendable } from '../../policy/drain-rules/rule.js';
 import type { ClusterState } from '../state/cluster-state.js';
 import type { PlanState } from '../state/plan-state.js';
 
-export type Verdict = Omit<PodVerdict, 'pod' | 'uid' | 'pendingSeconds'>;
+export type PodDecision = Omit<PodVerdict, 'pod' | 'uid' | 'pendingSeconds'>;
 
-function verdict(outcome: PodOutcome, message: string, remedy = NOTHING_TO_DO): Verdict {
+function decision(outcome: PodOutcome, message: string, remedy = NOTHING_TO_DO): PodDecision {
   return { outcome, message, remedy };
 }
 
 /** The fate of a pod that neither reserves room nor buys any. */
-export function exemption(pod: Pod, { settings }: ClusterState): Verdict | undefined {
+export function exemption(pod: Pod, { settings }: ClusterState): PodDecision | undefined {
   const { allowedSchedulerNames } = settings;
-  if (isTerminating(pod)) return verdict('ignored', 'The pod is being deleted.');
-  if (pod.isDaemon) return verdict('ignored', 'A DaemonSet pod belongs to one node, so no other node would help.');
-  if (pod.isGated) return verdict('gated', 'A scheduling gate holds the pod.', 'Remove the gate.');
+  if (isTerminating(pod)) return decision('ignored', 'The pod is being deleted.');
+  if (pod.isDaemon) return decision('ignored', 'A DaemonSet pod belongs to one node, so no other node would help.');
+  if (pod.isGated) return decision('gated', 'A scheduling gate holds the pod.', 'Remove the gate.');
   if (allowedSchedulerNames.length > 0 && !allowedSchedulerNames.includes(pod.schedulerName)) {
-    return verdict(
+    return decision(
       'ignored',
       `Its scheduler, ${pod.schedulerName}, is not allowed.`,
       'Add it to --allowed-scheduler-names.',
@@ -28,70 +28,73 @@ export function exemption(pod: Pod, { settings }: ClusterState): Verdict | undef
   }
   if (isExpendable(pod, settings)) {
     const message = `Its priority, ${String(pod.priority)}, is below the cutoff, so it buys no node.`;
-    return verdict('expendable', message, 'Raise its priority, or lower --expendable-pods-priority-cutoff.');
+    return decision('expendable', message, 'Raise its priority, or lower --expendable-pods-priority-cutoff.');
   }
   if (pod.needs.unmodelled.length === 0) return undefined;
   const message = `Ebbtide cannot judge ${pod.needs.unmodelled.join(' or ')}, so it buys no node for this pod.`;
-  return verdict('not-modelled', message, "Grow the group by hand, or raise the group's minimum.");
+  return decision('not-modelled', message, "Grow the group by hand, or raise the group's minimum.");
 }
 
 /** Why a pod that fits nowhere may not buy a node yet. */
-export function waitBeforeBuying(pod: Pod, { settings, nowMs }: ClusterState): Verdict | undefined {
+export function waitBeforeBuying(pod: Pod, { settings, nowMs }: ClusterState): PodDecision | undefined {
   const isRefused = pod.unscheduledReason === 'Unschedulable' || pod.unscheduledReason === 'SchedulerError';
   if (!isRefused && !settings.bypassedSchedulerNames.includes(pod.schedulerName)) {
     const remedy = `If this lasts, check that the scheduler ${pod.schedulerName} is running.`;
-    return verdict('waiting', 'The scheduler has not judged the pod yet.', remedy);
+    return decision('waiting', 'The scheduler has not judged the pod yet.', remedy);
   }
   const delayMs = Math.max(settings.newPodScaleUpDelayMs, pod.scaleUpDelayMs ?? 0);
   if (delayMs === 0 || nowMs - pod.createdAtMs >= delayMs) return undefined;
-  return verdict('waiting', `The pod is younger than its scale-up delay of ${formatDuration(delayMs)}.`);
+  return decision('waiting', `The pod is younger than its scale-up delay of ${formatDuration(delayMs)}.`);
 }
 
-export function inFlight(node: string): Verdict {
+export function inFlight(node: string): PodDecision {
   const remedy = "If this lasts, read the Events of the pod's volume claims.";
   return {
-    ...verdict('in-flight', `The scheduler is binding the pod to ${node}, which is kept for it.`, remedy),
+    ...decision('in-flight', `The scheduler is binding the pod to ${node}, which is kept for it.`, remedy),
     node,
   };
 }
 
-export function placed(state: PlanState, pod: Pod, node: string): Verdict {
-  const group = state.groupOfNewNode.get(node);
-  if (group !== undefined) return { ...verdict('fits-upcoming-node', `A node of ${group} is on its way.`), group };
+export function placed(state: PlanState, pod: Pod, node: string): PodDecision {
+  const group = state.groupOfNewNode.get(node)?.name;
+  if (group !== undefined) return { ...decision('fits-upcoming-node', `A node of ${group} is on its way.`), group };
   const isOverdue = pod.unscheduledReason !== undefined && state.cluster.nowMs - pod.createdAtMs > 2 * MINUTE_MS;
   const remedy = isOverdue ? "If the scheduler goes on refusing it, read the pod's Events for its reason." : undefined;
-  return { ...verdict('fits-existing-node', `The pod fits on ${node}.`, remedy), node };
+  return { ...decision('fits-existing-node', `The pod fits on ${node}.`, remedy), node };
 }
 
-export function cancelsDrain(node: string): Verdict {
-  return { ...verdict('cancels-drain', `The pod fits only on ${node}, so the drain of that node is cancelled.`), node };
+export function cancelsDrain(node: string): PodDecision {
+  return {
+    ...decision('cancels-drain', `The pod fits only on ${node}, so the drain of that node is cancelled.`),
+    node,
+  };
 }
 
-export function triggersScaleUp(group: string): Verdict {
+export function triggersScaleUp(group: string): PodDecision {
   return { outcome: 'triggers-scale-up', message: `The group ${group} grows for it.`, remedy: NOTHING_TO_DO, group };
 }
 
 const CIRCUMSTANCES = new Set(['MaxSize', 'ClusterLimit', 'Backoff', 'PurchasesDidNotHelp']);
 
-export function refused(groups: readonly GroupRefusal[]): Verdict {
+export function refused(groups: readonly GroupRefusal[]): PodDecision {
   // A group that would suit the pod but for its circumstances is the one to act on.
   const closest = groups.find(({ reason }) => CIRCUMSTANCES.has(reason)) ?? groups[0];
   if (!closest) {
     return {
-      ...verdict('no-group-fits', 'The pod fits no node, and no group is known.', 'Check the discovery tags.'),
+      ...decision('no-group-fits', 'The pod fits no node, and no group is known.', 'Check the discovery tags.'),
       groups,
     };
   }
   const message = `The pod fits no node, and no group can grow for it. ${closest.group}: ${closest.message}`;
-  return { ...verdict('no-group-fits', message, closest.remedy), groups };
+  return { ...decision('no-group-fits', message, closest.remedy), groups };
 }
 
 export function verdictOf(
   pod: Pod,
-  podVerdict: Verdict,
+  podDecision: PodDecision,
   nowMs: number,
   fitsNodes: readonly string[] | undefined,
 ): PodVerdict {
   const pendingSeconds = Math.max(0, Math.floor((nowMs - pod.createdAtMs) / SECOND_MS));
-  return { pod: podKey(pod), uid: pod.uid, ...podVerdict, pendingSeconds, fitsNodes };
+  return { pod: podKey(pod), uid: pod.uid, ...podDecision, pendingSeconds, fitsNodes };
 }

@@ -1,0 +1,107 @@
+import { asRestored } from '../../model/node-marks.js';
+import { isTerminating, type Pod } from '../../model/pod.js';
+import { amountOf } from '../../model/resources.js';
+import { isExpendable } from '../../policy/drain-rules/rule.js';
+import type { NodePool } from '../../scheduling/node-pool.js';
+import type { NewNode, PlanState } from './plan-state.js';
+import type { ManagedNode, ScalableGroup } from './views.js';
+
+// Each `place` function puts the pod on a node in the plan, and returns the node's name, or undefined if none fits.
+
+export function placeIn({ simulation }: PlanState, pod: Pod, pool: NodePool): string | undefined {
+  const name = simulation.findNode(pod, pool);
+  if (name !== undefined) simulation.place(pod, name);
+  return name;
+}
+
+function placeByPreempting(state: PlanState, pod: Pod): string | undefined {
+  if (!pod.mayPreempt) return undefined;
+  const { simulation, cluster } = state;
+  const isVictim = (other: Pod): boolean =>
+    other.priority < pod.priority && isExpendable(other, cluster.settings) && !isTerminating(other);
+  for (const [name, expendable] of cluster.expendableRequestsByNode) {
+    const isTooSmall = (resource: string): boolean =>
+      amountOf(pod.needs.requests, resource) + simulation.requestedOn(name, resource) - amountOf(expendable, resource) >
+      amountOf(simulation.node(name).allocatable, resource);
+    if (!state.ready.has(name) || isTooSmall('cpu') || isTooSmall('memory')) continue;
+    const fits = state.transaction(() => {
+      for (const victim of simulation.podsOn(name).filter(isVictim)) simulation.unplace(victim, name);
+      return simulation.fits(pod, name);
+    });
+    if (!fits) continue;
+    simulation.place(pod, name);
+    return name;
+  }
+  return undefined;
+}
+
+export function placeOnReady(state: PlanState, pod: Pod): string | undefined {
+  return placeIn(state, pod, state.ready) ?? placeByPreempting(state, pod);
+}
+
+/** The group that grew for the pod comes first. Packed another way, the same pods could seem to need one more node. */
+function placeOnUpcoming(state: PlanState, pod: Pod): string | undefined {
+  const scaleUp = state.cluster.memory.purchases[pod.uid];
+  const own = scaleUp && state.upcomingIn(scaleUp.group);
+  return (own && placeIn(state, pod, own)) ?? placeIn(state, pod, state.upcoming);
+}
+
+/** Simulates a new node of the group, in the likeliest zone where the pod would fit it. The pod is not placed. */
+export function openNodeFor(state: PlanState, group: ScalableGroup, pod: Pod): NewNode | undefined {
+  for (const template of state.quotas.likeliestZones(group)) {
+    const node = state.transaction(() => {
+      const name = state.addSimulatedNode(template);
+      return state.simulation.fits(pod, name) ? { name, group, zone: template.zone, pods: [] } : undefined;
+    });
+    if (node) return node;
+  }
+  return undefined;
+}
+
+/** The pod chooses the zone of an upcoming node that has none yet. A wrong guess would buy the pod's room twice. */
+function placeOnZoneless(state: PlanState, pod: Pod): string | undefined {
+  for (const [group, count] of state.zonelessNodes) {
+    const node = count > 0 ? openNodeFor(state, group, pod) : undefined;
+    if (!node) continue;
+    state.zonelessNodes.set(group, count - 1);
+    state.quotas.expect(group, node.zone);
+    state.markUpcoming(node.name, group);
+    state.simulation.place(pod, node.name);
+    return node.name;
+  }
+  return undefined;
+}
+
+/** On any node that exists or has been asked for. */
+export function placeAnywhere(state: PlanState, pod: Pod): string | undefined {
+  return (
+    placeOnReady(state, pod) ??
+    placeOnUpcoming(state, pod) ??
+    placeIn(state, pod, state.launching) ??
+    placeOnZoneless(state, pod)
+  );
+}
+
+/** As kube-scheduler's default scoring would choose among these nodes. */
+export function placeOnEmptiest({ simulation }: PlanState, pod: Pod, names: readonly string[]): string | undefined {
+  const shareOf = (name: string, resource: string): number =>
+    simulation.requestedOn(name, resource) / (amountOf(simulation.node(name).allocatable, resource) || 1);
+  let best: { name: string; load: number } | undefined;
+  for (const name of names) {
+    const load = shareOf(name, 'cpu') + shareOf(name, 'memory');
+    if (load < (best?.load ?? Infinity) && simulation.fits(pod, name)) best = { name, load };
+  }
+  if (best) simulation.place(pod, best.name);
+  return best?.name;
+}
+
+/** Whether the pod would fit beside what is still on the node, if the node's drain were cancelled. */
+export function fitsIfRestored(state: PlanState, pod: Pod, { node, isReady }: ManagedNode): boolean {
+  return (
+    isReady &&
+    state.whatIf(() => {
+      state.simulation.updateNode(asRestored(node));
+      return state.simulation.fits(pod, node.name);
+    })
+  );
+}
