@@ -1,6 +1,7 @@
 import type { Resources } from './resources.js';
 import type { Labels, NodeSelectorTerm, Selector } from './selector.js';
 import type { CsiVolume } from './storage.js';
+import { GROUP_LABEL } from './well-known.js';
 
 export interface Toleration {
   /** Empty for every key. */
@@ -152,7 +153,7 @@ export function isPastDeadline(pod: Pod, nowMs: number): boolean {
   return pod.deletionDeadlineMs !== undefined && nowMs > pod.deletionDeadlineMs + DELETION_MARGIN_MS;
 }
 
-/** A pod that exists only in a plan: headroom, or a new node's share of static pods. */
+/** A pod that exists only in a plan: a placeholder, or a new node's share of static pods. */
 export function simulatedPod(name: string, needs: PodNeeds): Pod {
   return {
     uid: name,
@@ -178,4 +179,9 @@ export function simulatedPod(name: string, needs: PodNeeds): Pod {
 
 export function isJob({ controller }: Pod): boolean {
   return controller?.kind === 'Job';
+}
+
+/** A simulated pod that holds headroom in one group. */
+export function isPlaceholder({ needs }: Pod): boolean {
+  return GROUP_LABEL in needs.nodeSelector;
 }

@@ -16,3 +16,6 @@ export const PRIORITY_CONFIG_MAP = 'cluster-autoscaler-priority-expander';
 export const PROTECTIONS_CONFIG_MAP = 'ebbtide-protections';
 
 export const PRICE_TAG = 'ebbtide/hourly-price';
+
+/** Names a node's group inside a plan. No real label can have this key. */
+export const GROUP_LABEL = '#group';

@@ -6,7 +6,7 @@ import { startRemovals } from './disruption/removals.js';
 import { planReplacements } from './disruption/replacements.js';
 import { reserveRoom } from './disruption/running-drains.js';
 import { reviewWaiting } from './disruption/waiting.js';
-import { keepReserves } from './provisioning/headroom.js';
+import { keepMinimumsAndHeadroom } from './provisioning/headroom.js';
 import { placePendingPods, type PodDecisions } from './provisioning/pending-pods.js';
 import { provision } from './provisioning/provisioner.js';
 import type { PlanState } from './state/plan-state.js';
@@ -29,7 +29,7 @@ export function decide(state: PlanState): Decisions {
   const displaced = reserveRoom(state);
   const waiting = reviewWaiting(state);
   const purchases = provision(state, verdicts, [...pending, ...displaced, ...waiting.unschedulable]);
-  keepReserves(state);
+  keepMinimumsAndHeadroom(state);
 
   const growing = new Set([...state.launches.values()].map(({ group }) => group.name));
   const holdsByGroup = new Map(cluster.groups.map((group) => [group.name, groupHolds(group, cluster, growing)]));

@@ -1,7 +1,7 @@
 import { groupBy } from '../../model/collections.js';
 import { finding, NOTHING_TO_DO, type Finding } from '../../model/finding.js';
 import type { Blocker } from '../../model/plan.js';
-import { isWorkload, podKey, type Pod } from '../../model/pod.js';
+import { isPlaceholder, isWorkload, podKey, type Pod } from '../../model/pod.js';
 import { MINUTE_MS } from '../../model/time.js';
 import { SCALE_DOWN_DISABLED_ANNOTATION } from '../../model/well-known.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
@@ -83,7 +83,7 @@ function assess(
 
   const checkpoint = simulation.checkpoint();
   const unschedulable = relocateBesideHeadroom(state, managed.node.name, toMove);
-  const stranded = unschedulable.filter((pod) => !state.headroomPools.has(pod) && !fitsSpareNode(state, pod));
+  const stranded = unschedulable.filter((pod) => !isPlaceholder(pod) && !fitsSpareNode(state, pod));
   const emptiest =
     stranded.length > 0 ? namesByGroup.flatMap((names) => names.find((name) => state.ready.has(name)) ?? []) : [];
   const own = stranded.filter((pod) => pod.nodeName === managed.node.name);

@@ -1,11 +1,11 @@
 import type { Taint } from '../../model/node.js';
-import { needsEviction, type Pod } from '../../model/pod.js';
+import { isPlaceholder, needsEviction, type Pod } from '../../model/pod.js';
 import { CANDIDATE_TAINT } from '../../model/well-known.js';
 import { isExpendable } from '../../policy/drain-rules/rule.js';
 import { tolerates } from '../../scheduling/node-matching.js';
 import { placeIn, placeOnEmptiest, placeOnReady } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
-import { placeHeadroom, relocate } from './simulate.js';
+import { relocate } from './simulate.js';
 
 const SOFT_TAINT: Taint = { key: CANDIDATE_TAINT, value: '', effect: 'PreferNoSchedule' };
 
@@ -32,18 +32,18 @@ function placeClearOfSpares(state: PlanState, pod: Pod): string | undefined {
  * take it wherever they can. Headroom that then finds no other room is among the pods in the answer.
  */
 export function relocateBesideHeadroom(state: PlanState, nodeName: string, pods: readonly Pod[]): Pod[] {
-  const { simulation, headroomPools } = state;
+  const { simulation } = state;
   const { settings } = state.cluster;
   // Expendable pods need no room, but they take what there is.
   const expendable = simulation
     .podsOn(nodeName)
-    .filter((pod) => needsEviction(pod) && !headroomPools.has(pod) && isExpendable(pod, settings));
-  const hasRealPods = expendable.length > 0 || pods.some((pod) => !headroomPools.has(pod));
+    .filter((pod) => needsEviction(pod) && !isPlaceholder(pod) && isExpendable(pod, settings));
+  const hasRealPods = expendable.length > 0 || pods.some((pod) => !isPlaceholder(pod));
   const hosts = hasRealPods
-    ? [...state.headroomHosts].filter((name) => name !== nodeName && state.ready.has(name))
+    ? [...state.placeholderNodes.keys()].filter((name) => name !== nodeName && state.ready.has(name))
     : [];
   const lifted = hosts.flatMap((name) => {
-    const held = simulation.podsOn(name).filter((pod) => headroomPools.has(pod));
+    const held = simulation.podsOn(name).filter((pod) => isPlaceholder(pod));
     for (const pod of held) simulation.unplace(pod, name);
     return held;
   });
@@ -54,5 +54,5 @@ export function relocateBesideHeadroom(state: PlanState, nodeName: string, pods:
     (pod) => placeOnEmptiest(state, pod, hosts) ?? placeClearOfSpares(state, pod),
   );
   if (hosts.length > 0) relocate(state, nodeName, expendable, (pod) => placeOnEmptiest(state, pod, hosts));
-  return [...unschedulable, ...lifted.filter((pod) => placeHeadroom(state, pod) === undefined)];
+  return [...unschedulable, ...lifted.filter((pod) => placeIn(state, pod, state.ready) === undefined)];
 }

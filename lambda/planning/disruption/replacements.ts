@@ -97,7 +97,7 @@ function findSwap(
       objectionsTo(state, managed).holds.length === 0,
   );
   const forPrice = tried.filter((managed) => jobsWorthFinishing(cluster, managed).length === 0);
-  const mergesBusy = mayLookAhead(cluster) && state.headroomPools.size === 0;
+  const mergesBusy = mayLookAhead(cluster) && state.placeholderNodes.size === 0;
   const sets = setsToSwap(forPrice, { mergesBusy }).filter(
     (set) => !minimums.holdOn(set) && !minimums.wouldUnbalance(set),
   );

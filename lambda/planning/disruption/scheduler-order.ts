@@ -1,4 +1,4 @@
-import { dependsOnOthers, type Pod } from '../../model/pod.js';
+import { dependsOnOthers, isPlaceholder, type Pod } from '../../model/pod.js';
 import { largestFirst } from '../provisioning/pod-groups.js';
 import { placeAnywhere, placeOnEmptiest } from '../state/placement.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
@@ -17,7 +17,7 @@ export function fitsInSchedulerOrder(
   newNodes: readonly NewNode[],
 ): boolean {
   return state.whatIf(() => {
-    for (const { node } of managedNodes) state.close(node.name);
+    for (const { node } of managedNodes) state.ready.remove(node.name);
     const templates = newNodes.flatMap(({ group, zone }) => group.template.zones.filter((each) => each.zone === zone));
     const emptiest = state.cluster.nodes
       .filter(({ node }) => state.ready.has(node.name))
@@ -33,9 +33,7 @@ export function fitsInSchedulerOrder(
     );
     // Headroom never meets the scheduler, and a pod that depends on others is tried again once they have moved.
     const isSafe = (pod: Pod): boolean =>
-      relocate(state, homes.get(pod) ?? '', [pod], place).length === 0 ||
-      dependsOnOthers(pod) ||
-      state.headroomPools.has(pod);
+      relocate(state, homes.get(pod) ?? '', [pod], place).length === 0 || dependsOnOthers(pod) || isPlaceholder(pod);
     return largestFirst([...homes.keys()])
       .reverse()
       .every(isSafe);

@@ -23,15 +23,14 @@ export function playSwap(
   packer: Packer,
   { fillsGaps } = { fillsGaps: true },
 ): NewNode[] | undefined {
-  for (const { node } of managedNodes) state.close(node.name);
+  for (const { node } of managedNodes) state.ready.remove(node.name);
   const unschedulable: Pod[] = managedNodes.flatMap(({ node }) =>
     relocate(state, node.name, podsToMove(state, node.name), (pod) =>
       fillsGaps ? placeAnywhere(state, pod) : undefined,
     ),
   );
-  const ownGroups = groups.filter(({ name }) => managedNodes.every(({ groupName }) => groupName === name));
   let rest: readonly PodEquivalenceGroup[] = groupEquivalentPods(state, unschedulable).map((podGroup) =>
-    withGroups(state, podGroup, state.headroomPools.has(podGroup.sample) ? ownGroups : groups),
+    withGroups(state, podGroup, groups),
   );
   const nodes: NewNode[] = [];
   while (rest.length > 0) {

@@ -1,5 +1,5 @@
 import { asDraining } from '../../model/node-marks.js';
-import { dependsOnOthers, needsEviction, type Pod } from '../../model/pod.js';
+import { dependsOnOthers, isPlaceholder, needsEviction, type Pod } from '../../model/pod.js';
 import { isExpendable } from '../../policy/drain-rules/rule.js';
 import { largestFirst } from '../provisioning/pod-groups.js';
 import { placeIn } from '../state/placement.js';
@@ -16,11 +16,10 @@ export function relocate(
   place: (pod: Pod) => string | undefined,
 ): Pod[] {
   const { simulation } = state;
-  state.close(nodeName);
+  state.ready.remove(nodeName);
   simulation.updateNode(asDraining(simulation.node(nodeName)));
   for (const pod of pods) simulation.unplace(pod, nodeName);
-  const move = (pod: Pod): string | undefined =>
-    state.headroomPools.has(pod) ? placeHeadroom(state, pod) : place(pod);
+  const move = (pod: Pod): string | undefined => (isPlaceholder(pod) ? placeIn(state, pod, state.ready) : place(pod));
   // A refusal can cost a look at every node, so it stands for the like pods that follow.
   let refused: Pod | undefined;
   const unschedulable = largestFirst(pods).filter((pod) => {
@@ -28,7 +27,7 @@ export function relocate(
       refused?.priority === pod.priority &&
       refused.mayPreempt === pod.mayPreempt &&
       simulation.shapeOf(refused) === simulation.shapeOf(pod);
-    if (isAlike && !state.headroomPools.has(pod)) return true;
+    if (isAlike && !isPlaceholder(pod)) return true;
     refused = move(pod) === undefined ? pod : undefined;
     return refused !== undefined;
   });
@@ -40,9 +39,4 @@ export function relocate(
 /** The pods that would need another node if this one went. */
 export function podsToMove({ simulation, cluster }: PlanState, name: string): Pod[] {
   return simulation.podsOn(name).filter((pod) => needsEviction(pod) && !isExpendable(pod, cluster.settings));
-}
-
-export function placeHeadroom(state: PlanState, pod: Pod): string | undefined {
-  const pool = state.headroomPools.get(pod);
-  return pool && placeIn(state, pod, pool);
 }

@@ -108,7 +108,7 @@ export function swapForPrice(
     const nodes = state.whatIf(() => play());
     const swap = nodes && priceSwapOf(cluster, managedNodes, nodes);
     // With no new node the moved pods would take the headroom, and the node would be bought back.
-    if (!swap || (nodes.length === 0 && state.headroomPools.size > 0)) return undefined;
+    if (!swap || (nodes.length === 0 && state.placeholderNodes.size > 0)) return undefined;
     if (fitsInSchedulerOrder(state, managedNodes, nodes)) return { ...swap, play };
   }
   return undefined;

@@ -14,7 +14,7 @@ function emptiesNeededBy(
 ): ManagedNode[] | undefined {
   return state.whatIf(() => {
     const pool = state.simulation.createPool(empties.map(({ node }) => node.name));
-    for (const { node } of [...leaving, ...empties]) state.close(node.name);
+    for (const { node } of [...leaving, ...empties]) state.ready.remove(node.name);
     const unschedulable = leaving.flatMap(({ node }) =>
       relocate(
         state,

@@ -40,7 +40,7 @@ export function reviewWaiting(state: PlanState): WaitingOutcome {
   const { cluster, simulation } = state;
   const outcome: WaitingOutcome = { drains: [], unschedulable: [] };
   const waiting = cluster.nodes.filter(isManaged).filter(({ record }) => record?.phase === 'waiting');
-  for (const { node } of waiting) state.close(node.name);
+  for (const { node } of waiting) state.ready.remove(node.name);
 
   for (const managed of waiting) {
     const { node, record } = managed;

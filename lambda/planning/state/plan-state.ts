@@ -44,22 +44,19 @@ export class PlanState {
   /** Nodes that are kept empty as headroom. They are in no other pool. */
   readonly spare: NodePool;
 
-  /** By node name, as are the next four maps. */
+  /** By node name, as are the next five maps. */
   readonly launches = new UndoMap<string, Launch>(this.undoLog);
   /** The group of each upcoming or launching node. */
   readonly groupOfNewNode = new UndoMap<string, GroupView>(this.undoLog);
   /** An unbound pod that is expected on the node, and so keeps it. */
   readonly expectedPods = new UndoMap<string, Pod>(this.undoLog);
+  /** The Ready nodes on which placeholder pods may be. */
+  readonly placeholderNodes = new UndoMap<string, GroupView>(this.undoLog);
   /** The drains under way that this plan lets go on. */
   readonly runningDrains = new UndoMap<string, ManagedNode>(this.undoLog);
   readonly cancelledDrains = new UndoMap<string, CancelledDrain>(this.undoLog);
   /** How many upcoming nodes of each group have no instance yet, and so no known zone. */
   readonly zonelessNodes = new UndoMap<ScalableGroup, number>(this.undoLog);
-
-  /** Headroom may only move within its own group. */
-  readonly headroomPools = new Map<Pod, NodePool>();
-  /** The ready nodes of the groups that keep room for pods. */
-  readonly headroomHosts = new Set<string>();
 
   private readonly upcomingByGroup = new UndoMap<string, NodePool>(this.undoLog);
   private simulatedCount = 0;
@@ -131,12 +128,6 @@ export class PlanState {
       this.launching.add(name);
       this.groupOfNewNode.set(name, group);
     }
-  }
-
-  /** Takes the node out of every set of destinations. */
-  close(name: string): void {
-    this.ready.remove(name);
-    for (const pool of new Set(this.headroomPools.values())) pool.remove(name);
   }
 
   cancelDrain({ node, instance }: ManagedNode, cancellation: Cancellation): void {

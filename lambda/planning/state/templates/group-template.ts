@@ -5,7 +5,7 @@ import type { Node } from '../../../model/node.js';
 import { NO_NEEDS, podKey, simulatedPod, type Pod } from '../../../model/pod.js';
 import { amountOf } from '../../../model/resources.js';
 import type { Labels } from '../../../model/selector.js';
-import { HOSTNAME_LABEL, ZONE_LABEL } from '../../../model/well-known.js';
+import { GROUP_LABEL, HOSTNAME_LABEL, ZONE_LABEL } from '../../../model/well-known.js';
 import { suitsNode } from '../../../scheduling/filters/all.js';
 import type { ManagedNode } from '../views.js';
 import { smallestOption } from './modelled-node.js';
@@ -75,7 +75,7 @@ function inZone(nodeTemplate: NodeTemplate, zone: string, sources: TemplateSourc
     name,
     resourceVersion: '',
     createdAtMs: 0,
-    labels: { ...labelsInZone(nodeTemplate.labels, zone), [HOSTNAME_LABEL]: name },
+    labels: { ...labelsInZone(nodeTemplate.labels, zone), [HOSTNAME_LABEL]: name, [GROUP_LABEL]: sources.group.name },
     annotations: {},
     taints: nodeTemplate.taints,
     isCordoned: false,
