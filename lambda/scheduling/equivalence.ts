@@ -1,7 +1,7 @@
 import type { Cluster } from '../model/cluster.js';
+import { getOrAdd } from '../model/collections.js';
 import type { Pod, PodNeeds } from '../model/pod.js';
 import type { Labels } from '../model/selector.js';
-import { getOrAdd } from './get-or-add.js';
 import type { Demand, ResourceTable } from './resource-table.js';
 
 /** All pods with the same namespace, labels and needs. What is computed for one of them holds for the rest. */

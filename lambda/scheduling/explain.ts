@@ -1,6 +1,6 @@
 import type { Cluster } from '../model/cluster.js';
+import { append, getOrAdd } from '../model/collections.js';
 import type { Pod } from '../model/pod.js';
-import { append, getOrAdd } from './get-or-add.js';
 import { Simulation } from './simulation.js';
 
 interface NominatedPod {

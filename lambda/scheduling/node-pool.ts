@@ -1,8 +1,8 @@
+import { getOrAdd } from '../model/collections.js';
 import type { PodNeeds } from '../model/pod.js';
 import type { ChangeFeed } from './change-feed.js';
 import { passesFilters, suitsNode } from './filters/all.js';
 import type { CycleState } from './filters/filter.js';
-import { getOrAdd } from './get-or-add.js';
 import type { NodeInfo } from './node-info.js';
 import type { ResourceTable } from './resource-table.js';
 import { RoomTree } from './room-tree.js';

@@ -1,5 +1,5 @@
+import { getOrAdd } from '../model/collections.js';
 import type { Resources } from '../model/resources.js';
-import { getOrAdd } from './get-or-add.js';
 
 /** One resource that a pod asks for. */
 export interface Demand {

@@ -1,11 +1,11 @@
 import type { Cluster } from '../model/cluster.js';
+import { getOrAdd } from '../model/collections.js';
 import type { Node } from '../model/node.js';
-import { type Pod, podKey, type PodNeeds } from '../model/pod.js';
+import { podKey, type Pod, type PodNeeds } from '../model/pod.js';
 import { ChangeFeed } from './change-feed.js';
 import { EquivalenceGroups, EquivalenceIds } from './equivalence.js';
 import { firstRejection, passesFilters, suitabilityKey, suitsNode } from './filters/all.js';
-import type { Rejection, CycleState } from './filters/filter.js';
-import { getOrAdd } from './get-or-add.js';
+import type { CycleState, Rejection } from './filters/filter.js';
 import { NodeInfo, type Placement } from './node-info.js';
 import { NodePool, type PoolContext } from './node-pool.js';
 import { ResourceTable } from './resource-table.js';

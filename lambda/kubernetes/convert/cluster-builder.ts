@@ -1,10 +1,10 @@
 import type { Cluster } from '../../model/cluster.js';
+import { append, getOrAdd } from '../../model/collections.js';
 import type { Pod } from '../../model/pod.js';
-import { append, getOrAdd } from '../../scheduling/get-or-add.js';
 import type { ApiObject, ApiPod, ApiPriorityClass } from './api-objects.js';
 import { assembleCluster } from './assemble-cluster.js';
 import { integerOf, nameOf } from './fields.js';
-import { type Converted, type ConvertedByKind, isKind, type Kind, KINDS, malformedObject } from './kinds.js';
+import { isKind, KINDS, malformedObject, type Converted, type ConvertedByKind, type Kind } from './kinds.js';
 
 /** Stands for the global default class, which is what a pod that names no class gets. */
 const DEFAULT_CLASS = '';

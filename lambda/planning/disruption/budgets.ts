@@ -1,8 +1,8 @@
 import type { Finding } from '../../model/finding.js';
 import type { Blocker } from '../../model/plan.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
+import type { ManagedNode } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
-import type { ManagedNode } from '../state/views.js';
 
 export function objectionsTo(
   { cluster, budgets }: PlanState,

@@ -9,7 +9,8 @@ import { SAFE_TO_EVICT } from '../../policy/drain-rules/rule.js';
 import { clusterUnhealthy, unreadGroup } from '../provisioning/availability.js';
 import { mayLookAhead } from '../provisioning/look-ahead.js';
 import type { ClusterState } from '../state/cluster-state.js';
-import type { GroupView, ManagedNode } from '../state/views.js';
+import type { GroupView } from '../state/groups.js';
+import type { ManagedNode } from '../state/nodes.js';
 import { restAfterLoss } from './headroom-losses.js';
 
 /** While one of these lasts the node does not count as unneeded, and its timer does not run. */

@@ -3,10 +3,10 @@ import type { NodeRemoval } from '../../model/plan.js';
 import { needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { removalIdOf } from '../../model/record.js';
 import type { ClusterState } from '../state/cluster-state.js';
+import { causeOf, isManaged, type ManagedNode } from '../state/nodes.js';
 import { fitsIfRestored, placeAnywhere } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
 import { settleZonelessNodes } from '../state/upcoming.js';
-import { causeOf, isManaged, type ManagedNode } from '../state/views.js';
 import { podsToMove, relocate } from './simulate.js';
 
 export function removalOf(managed: ManagedNode, cause: DrainCause, removalId: string, message: string): NodeRemoval {

@@ -2,7 +2,7 @@ import type { Settings } from '../../config/settings.js';
 import { sumBy } from '../../model/collections.js';
 import { needsEviction } from '../../model/pod.js';
 import { amountOf, GIB } from '../../model/resources.js';
-import type { ManagedNode } from '../state/views.js';
+import type { ManagedNode } from '../state/nodes.js';
 
 /** Each iteration tries only a few nodes, so that its time stays bounded. */
 export const NODES_TRIED = 6;

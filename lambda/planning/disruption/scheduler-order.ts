@@ -1,8 +1,8 @@
 import { dependsOnOthers, isPlaceholder, type Pod } from '../../model/pod.js';
 import { largestFirst } from '../provisioning/pod-groups.js';
+import type { ManagedNode } from '../state/nodes.js';
 import { placeAnywhere, placeOnEmptiest } from '../state/placement.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
-import type { ManagedNode } from '../state/views.js';
 import { podsToMove, relocate } from './simulate.js';
 
 const EMPTIEST_NODES_SCORED = 30;

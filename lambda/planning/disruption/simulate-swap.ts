@@ -1,9 +1,10 @@
 import type { Pod } from '../../model/pod.js';
 import type { Packing } from '../provisioning/packing.js';
 import { groupEquivalentPods, withGroups, type PodEquivalenceGroup } from '../provisioning/pod-groups.js';
+import type { ScalableGroup } from '../state/groups.js';
+import type { ManagedNode } from '../state/nodes.js';
 import { placeAnywhere } from '../state/placement.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
-import type { ManagedNode, ScalableGroup } from '../state/views.js';
 import { podsToMove, relocate } from './simulate.js';
 
 export type Packer = (

@@ -2,7 +2,7 @@ import { hasTaint } from '../../model/node-marks.js';
 import type { Plan } from '../../model/plan.js';
 import { CANDIDATE_TAINT } from '../../model/well-known.js';
 import type { ClusterState } from '../state/cluster-state.js';
-import { isManaged } from '../state/views.js';
+import { isManaged } from '../state/nodes.js';
 
 /** Steers new pods away from the nodes to keep clear, a few changes an iteration. */
 export function planSoftTaints(cluster: ClusterState, isKeptClear: (nodeName: string) => boolean): Plan['softTaints'] {

@@ -1,8 +1,8 @@
 import { minBy } from '../../model/collections.js';
 import { isWorkload } from '../../model/pod.js';
+import type { ManagedNode } from '../state/nodes.js';
 import { placeIn, placeOnReady } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
-import type { ManagedNode } from '../state/views.js';
 import { costOf, isWorthSwapping, setsToSwap } from './savings.js';
 import { podsToMove, relocate } from './simulate.js';
 

@@ -1,7 +1,7 @@
 import { counted, finding, type Finding } from '../../model/finding.js';
 import { isoTime } from '../../model/time.js';
 import type { ClusterState } from '../state/cluster-state.js';
-import { isScalable, type ScalableGroup, type GroupView } from '../state/views.js';
+import { isScalable, type GroupView, type ScalableGroup } from '../state/groups.js';
 
 export function clusterUnhealthy({ counts }: ClusterState): Finding {
   const message = `The cluster has ${counted(counts.unready, 'unready node')}, so scaling is stopped in both directions.`;

@@ -1,6 +1,6 @@
 import { minBy, sumBy } from '../../model/collections.js';
+import type { ScalableGroup } from '../state/groups.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
-import type { ScalableGroup } from '../state/views.js';
 import { pack, type Packing } from './packing.js';
 import { sizeOf, type PodEquivalenceGroup } from './pod-groups.js';
 

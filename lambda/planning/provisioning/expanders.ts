@@ -1,8 +1,8 @@
 import type { ExpanderName } from '../../config/settings.js';
 import { hashOf, minBy, sumBy } from '../../model/collections.js';
 import { amountOf } from '../../model/resources.js';
+import type { ScalableGroup } from '../state/groups.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
-import type { ScalableGroup } from '../state/views.js';
 import { packForPrice } from './look-ahead.js';
 import { pack, type Packing } from './packing.js';
 import { sampleOf, type PodEquivalenceGroup } from './pod-groups.js';

@@ -3,8 +3,8 @@ import { launchedUnits, type Instance } from '../../model/group.js';
 import type { Removal, Withdrawal } from '../../model/plan.js';
 import { isOpen, leftAloneUntilMs, removalIdOf } from '../../model/record.js';
 import type { ClusterState } from '../state/cluster-state.js';
+import type { GroupView } from '../state/groups.js';
 import { departingUnits } from '../state/minimums.js';
-import type { GroupView } from '../state/views.js';
 
 /** If Nodes were being matched wrongly, this bounds the harm that one iteration can do. */
 const MAX_UNREGISTERED_REMOVALS = 5;

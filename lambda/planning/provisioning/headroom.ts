@@ -2,10 +2,10 @@ import type { Headroom } from '../../config/settings.js';
 import { isWorkload, NO_NEEDS, simulatedPod } from '../../model/pod.js';
 import { GROUP_LABEL } from '../../model/well-known.js';
 import { isWindowOpen } from '../../policy/windows.js';
+import { isScalable, type ScalableGroup } from '../state/groups.js';
 import { departingUnits } from '../state/minimums.js';
 import { placeAnywhere } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
-import { isScalable, type ScalableGroup } from '../state/views.js';
 import { availableGroups } from './availability.js';
 import { launchEmptyNode, pack } from './packing.js';
 

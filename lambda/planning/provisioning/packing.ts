@@ -1,8 +1,8 @@
 import type { ScaleUp } from '../../model/plan.js';
 import { dependsOnOthers, type Pod } from '../../model/pod.js';
+import type { ScalableGroup } from '../state/groups.js';
 import { openNodeFor } from '../state/placement.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
-import type { ScalableGroup } from '../state/views.js';
 import { placePodGroups, type PodEquivalenceGroup } from './pod-groups.js';
 
 export interface Packing {

@@ -2,9 +2,9 @@ import { isVoluntary, launchesFirst } from '../../model/causes.js';
 import { dependsOnOthers, isTerminating, podKey, type Pod } from '../../model/pod.js';
 import { SECOND_MS } from '../../model/time.js';
 import { flightEvidence, podInFlight } from '../../policy/in-flight.js';
+import { causeOf, type ManagedNode } from '../state/nodes.js';
 import { fitsIfRestored, placeAnywhere } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
-import { causeOf, type ManagedNode } from '../state/views.js';
 import { cancelsDrain, exemption, inFlight, placed, waitBeforeBuying, type PodDecision } from './pod-decisions.js';
 import { groupEquivalentPods, placePodGroups } from './pod-groups.js';
 

@@ -1,8 +1,8 @@
 import { groupBy, sumBy } from '../../model/collections.js';
 import type { Pod } from '../../model/pod.js';
 import { amountOf, GIB } from '../../model/resources.js';
+import type { ScalableGroup } from '../state/groups.js';
 import type { PlanState } from '../state/plan-state.js';
-import type { ScalableGroup } from '../state/views.js';
 
 /** Pods that the filters judge alike, so that one refusal stands for all. */
 export interface PodEquivalenceGroup {

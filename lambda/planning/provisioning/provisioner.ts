@@ -1,8 +1,8 @@
 import type { PodScaleUp } from '../../model/memory.js';
 import { dependsOnOthers, type Pod } from '../../model/pod.js';
+import type { ScalableGroup } from '../state/groups.js';
 import { placeAnywhere, placeIn } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
-import type { ScalableGroup } from '../state/views.js';
 import { availableGroups } from './availability.js';
 import { chooseGroups, packByPriceExpander } from './expanders.js';
 import { exhaustedGroups, reviewScaleUps } from './futile-scale-ups.js';

@@ -1,8 +1,8 @@
 import { asSentence, finding, type Finding } from '../../model/finding.js';
 import type { GroupRefusal } from '../../model/plan.js';
 import type { Pod } from '../../model/pod.js';
+import { isScalable, type GroupView } from '../state/groups.js';
 import type { PlanState } from '../state/plan-state.js';
-import { isScalable, type GroupView } from '../state/views.js';
 import { unavailability, unknownTemplate } from './availability.js';
 import { MAX_FUTILE_SCALE_UPS } from './futile-scale-ups.js';
 

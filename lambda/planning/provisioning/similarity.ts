@@ -1,7 +1,7 @@
 import type { Settings } from '../../config/settings.js';
 import { amountOf, sumOf, type Resources } from '../../model/resources.js';
-import type { ScalableGroup } from '../state/views.js';
 import { parseGroupTags } from '../../policy/group-tags.js';
+import type { ScalableGroup } from '../state/groups.js';
 
 const IGNORED_LABELS = new Set([
   'kubernetes.io/hostname',

@@ -8,8 +8,8 @@ import { chargedPdb } from '../../policy/drain-rules/pdb.js';
 import { ZoneCounts } from '../../policy/zone-balance.js';
 import type { UndoLog } from '../../scheduling/undo-log.js';
 import { groupOf, type ClusterState } from './cluster-state.js';
+import type { ManagedNode } from './nodes.js';
 import { UndoMap } from './undo-map.js';
-import type { ManagedNode } from './views.js';
 
 /** Counts the drains that run at once against the parallelism limits, the disruption budget, PDBs and zone balance. */
 export class DisruptionBudgets {

@@ -8,12 +8,11 @@ import { ruleContext } from '../../policy/drain-rules/all.js';
 import { isExpendable, type RuleContext } from '../../policy/drain-rules/rule.js';
 import { paused } from '../../policy/stand-down.js';
 import { isWindowOpen } from '../../policy/windows.js';
-import { viewGroup } from './groups.js';
+import { viewGroup, type GroupView } from './groups.js';
 import { countNodes, isHealthy } from './health.js';
 import type { PlanInput } from './input.js';
-import { viewNode } from './nodes.js';
+import { viewNode, type NodeView } from './nodes.js';
 import { readPriorities } from './priorities.js';
-import type { GroupView, NodeView } from './views.js';
 
 /** The cluster as it was read, before anything is decided. */
 export interface ClusterState extends PlanInput {

@@ -1,19 +1,57 @@
 import { formatDuration } from '../../model/duration.js';
 import { unmetUnits, type Group, type Instance } from '../../model/group.js';
-import type { GroupMemory, InstanceMemory, LearnedTemplate } from '../../model/memory.js';
+import type { Backoff, GroupMemory, InstanceMemory, LearnedTemplate } from '../../model/memory.js';
+import type { NodeCounts } from '../../model/plan.js';
 import { boundsOf } from '../../policy/bounds.js';
 import { parseGroupTags, type GroupOptions, type GroupTags } from '../../policy/group-tags.js';
 import { isWindowOpen } from '../../policy/windows.js';
 import { countNodes, isHealthy } from './health.js';
 import type { PlanInput } from './input.js';
 import { failedAttemptOf, launchFailureOf, nextBackoff, trackSize, type Failure } from './launches.js';
-import { viewNode } from './nodes.js';
+import { isManaged, viewNode, type ManagedNode } from './nodes.js';
 import type { Priorities } from './priorities.js';
 import { trackRegistration } from './registration.js';
 import { buildTemplate, type GroupTemplate } from './templates/group-template.js';
 import { chooseSampleNode, learnFrom, worthRemembering } from './templates/sample-node.js';
-import { rolloutOf } from './templates/taints.js';
-import { isManaged, type GroupView, type ManagedNode } from './views.js';
+import { rolloutOf } from './taints.js';
+
+export interface GroupView {
+  readonly name: string;
+  readonly group: Group;
+  /** The ASG's bounds, narrowed by `--nodes`. */
+  readonly minSize: number;
+  readonly maxSize: number;
+  /** The minimum that a schedule asks for now; 0 with none. */
+  readonly scheduledMinSize: number;
+  /** From the priority expander's ConfigMap. Higher is preferred. */
+  readonly priority: number;
+  readonly options: GroupOptions;
+  readonly tagProblems: readonly string[];
+  readonly managedNodes: readonly ManagedNode[];
+  readonly template: GroupTemplate | undefined;
+  /** Instances with no Node, still within their time. */
+  readonly booting: readonly Instance[];
+  /** Instances with no Node that are not expected to get one. */
+  readonly lost: readonly Instance[];
+  /** Nodes that desired capacity promises and that have no instance yet. */
+  readonly unlaunchedNodes: number;
+  /** Why the unmet part of desired capacity will not come. */
+  readonly launchFailure: string | undefined;
+  readonly backoff: Backoff | undefined;
+  readonly rollout: string | undefined;
+  readonly counts: NodeCounts;
+  readonly isHealthy: boolean;
+  readonly memory: GroupMemory;
+}
+
+/** A group that is known well enough to grow. */
+export interface ScalableGroup extends GroupView {
+  readonly template: GroupTemplate;
+}
+
+export function isScalable(group: GroupView): group is ScalableGroup {
+  return group.template !== undefined;
+}
 
 function scheduledMinSize(group: Group, { settings, nowMs }: PlanInput): number {
   const open = settings.scheduledMinimums.filter(

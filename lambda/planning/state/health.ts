@@ -1,6 +1,7 @@
 import type { Settings } from '../../config/settings.js';
 import type { NodeCounts } from '../../model/plan.js';
-import type { NodeCondition, NodeView } from './views.js';
+import type { NodeCondition } from './node-condition.js';
+import type { NodeView } from './nodes.js';
 
 const ENABLED_ANNOTATION = 'k8s.io/cluster-autoscaler-enabled';
 

@@ -5,7 +5,8 @@ import { amountOf, GIB } from '../../model/resources.js';
 import { ZoneCounts } from '../../policy/zone-balance.js';
 import type { UndoLog } from '../../scheduling/undo-log.js';
 import { groupOf, type ClusterState } from './cluster-state.js';
-import type { GroupView, ManagedNode, NodeView } from './views.js';
+import type { GroupView } from './groups.js';
+import type { ManagedNode, NodeView } from './nodes.js';
 
 /** Counts removals, those under way included, against the minimums and each group's zone balance. */
 export class MinimumLimits {

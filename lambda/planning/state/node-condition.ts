@@ -5,9 +5,14 @@ import type { Node } from '../../model/node.js';
 import type { DeletionRecord } from '../../model/record.js';
 import { amountOf } from '../../model/resources.js';
 import { DELETION_TAINT } from '../../model/well-known.js';
-import { makesUnready } from './templates/taints.js';
+import { makesUnready } from './taints.js';
 import { ACCELERATOR_LABEL, advertisedGpu } from './utilization.js';
-import type { NodeCondition } from './views.js';
+
+/**
+ * `leaving` is past recall: the instance is terminating or gone. `parked` is neither capacity nor a fault: a
+ * warm-pool or standby instance, or a Node that a newer one of the same instance has replaced.
+ */
+export type NodeCondition = 'ready' | 'starting' | 'unready' | 'draining' | 'leaving' | 'parked';
 
 export interface NodeFacts {
   readonly node: Node;

@@ -1,11 +1,48 @@
+import type { DrainCause } from '../../model/causes.js';
 import type { Group, Instance } from '../../model/group.js';
 import { asRestored } from '../../model/node-marks.js';
 import type { Node } from '../../model/node.js';
+import { isWorkload, type Pod } from '../../model/pod.js';
+import type { DeletionRecord } from '../../model/record.js';
 import type { GroupOptions } from '../../policy/group-tags.js';
 import type { PlanInput } from './input.js';
-import { conditionOf, isBeingRestored, isNodeReady, type NodeFacts } from './node-condition.js';
+import { conditionOf, isBeingRestored, isNodeReady, type NodeCondition, type NodeFacts } from './node-condition.js';
 import { measureUse } from './utilization.js';
-import type { NodeView } from './views.js';
+
+export interface NodeView {
+  readonly node: Node;
+  readonly pods: readonly Pod[];
+  readonly condition: NodeCondition;
+  /** Able to run pods, whether or not it is being drained. */
+  readonly isReady: boolean;
+  readonly utilization: number;
+  readonly isUnderUsed: boolean;
+  /** The latest record of this very node, open or closed. */
+  readonly record: DeletionRecord | undefined;
+  readonly instance?: Instance;
+  readonly groupName?: string;
+  readonly dollarsPerHour?: number;
+}
+
+/** A node of a managed group. */
+export interface ManagedNode extends NodeView {
+  readonly instance: Instance;
+  readonly groupName: string;
+}
+
+export function isManaged(view: NodeView): view is ManagedNode {
+  return view.instance !== undefined;
+}
+
+export function causeOf({ record }: NodeView): DrainCause {
+  return record && record.cancellation === undefined ? record.cause : 'adopted';
+}
+
+/** The latest deletion deadline among its pods, once any is terminating. */
+export function drainEndsAtMs({ pods }: NodeView): number | undefined {
+  const deadlines = pods.flatMap((pod) => (isWorkload(pod) ? (pod.deletionDeadlineMs ?? []) : []));
+  return deadlines.length > 0 ? Math.max(...deadlines) : undefined;
+}
 
 export interface Membership {
   readonly group: Group;

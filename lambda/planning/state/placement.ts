@@ -3,8 +3,9 @@ import { isTerminating, type Pod } from '../../model/pod.js';
 import { amountOf } from '../../model/resources.js';
 import { isExpendable } from '../../policy/drain-rules/rule.js';
 import type { NodePool } from '../../scheduling/node-pool.js';
+import type { ScalableGroup } from './groups.js';
+import type { ManagedNode } from './nodes.js';
 import type { NewNode, PlanState } from './plan-state.js';
-import type { ManagedNode, ScalableGroup } from './views.js';
 
 // Each `place` function puts the pod on a node in the plan, and returns the node's name, or undefined if none fits.
 

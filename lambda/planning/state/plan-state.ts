@@ -1,19 +1,20 @@
+import { getOrAdd } from '../../model/collections.js';
 import { asRestored } from '../../model/node-marks.js';
 import type { CancelledDrain, ScaleUp } from '../../model/plan.js';
 import type { Pod } from '../../model/pod.js';
 import type { Cancellation } from '../../model/record.js';
 import { HOSTNAME_LABEL } from '../../model/well-known.js';
-import { getOrAdd } from '../../scheduling/get-or-add.js';
 import type { NodePool } from '../../scheduling/node-pool.js';
 import { Simulation } from '../../scheduling/simulation.js';
 import { UndoLog } from '../../scheduling/undo-log.js';
 import { DisruptionBudgets } from './budgets.js';
 import type { ClusterState } from './cluster-state.js';
+import type { GroupView, ScalableGroup } from './groups.js';
 import { MinimumLimits } from './minimums.js';
+import { isManaged, type ManagedNode } from './nodes.js';
 import { ResourceQuotas } from './quotas.js';
 import type { ZonalTemplate } from './templates/group-template.js';
 import { UndoMap } from './undo-map.js';
-import { isManaged, type GroupView, type ManagedNode, type ScalableGroup } from './views.js';
 
 /** A node that the plan would add, with the pods that it is for. */
 export interface NewNode {

@@ -5,9 +5,10 @@ import { amountOf, GIB } from '../../model/resources.js';
 import { isoTime } from '../../model/time.js';
 import type { UndoLog } from '../../scheduling/undo-log.js';
 import type { ClusterState } from './cluster-state.js';
+import type { GroupView, ScalableGroup } from './groups.js';
+import { drainEndsAtMs } from './nodes.js';
 import type { ZonalTemplate } from './templates/group-template.js';
 import { UndoMap } from './undo-map.js';
-import { drainEndsAtMs, type GroupView, type ScalableGroup } from './views.js';
 
 interface Totals {
   readonly nodes: number;

@@ -1,10 +1,11 @@
 import { isActive, launchedUnits } from '../../model/group.js';
 import type { Node } from '../../model/node.js';
 import { amountOf } from '../../model/resources.js';
+import { isScalable, type GroupView } from './groups.js';
+import type { ManagedNode } from './nodes.js';
 import type { PlanState } from './plan-state.js';
 import { daemonSetKey, type ZonalTemplate } from './templates/group-template.js';
-import { lastingTaints } from './templates/taints.js';
-import { isScalable, type GroupView, type ManagedNode } from './views.js';
+import { lastingTaints } from './taints.js';
 
 export function templateIn(group: GroupView, zone: string): ZonalTemplate | undefined {
   const zones = group.template?.zones ?? [];

@@ -1,6 +1,6 @@
 import type { GroupVerdict } from '../../model/plan.js';
 import { isoTime } from '../../model/time.js';
-import type { GroupView } from '../state/views.js';
+import type { GroupView } from '../state/groups.js';
 
 export function groupVerdict(view: GroupView): GroupVerdict {
   const { name, minSize, maxSize, counts, isHealthy, backoff, template } = view;

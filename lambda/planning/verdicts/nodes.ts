@@ -5,8 +5,8 @@ import { removalIdOf } from '../../model/record.js';
 import { isoTime } from '../../model/time.js';
 import { SCALE_DOWN_DISABLED_ANNOTATION } from '../../model/well-known.js';
 import { HEADROOM, isOptedOut, type Assessment } from '../disruption/candidates.js';
+import { causeOf, drainEndsAtMs, isManaged, type NodeView } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
-import { causeOf, drainEndsAtMs, isManaged, type NodeView } from '../state/views.js';
 
 /** What the plan decided about nodes, by node name. */
 export interface NodeDecisions {

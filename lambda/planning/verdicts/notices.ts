@@ -4,7 +4,7 @@ import { PRICE_TAG } from '../../model/well-known.js';
 import { clusterUnhealthy, unknownTemplate, unreadGroup } from '../provisioning/availability.js';
 import { neverRegistered } from '../provisioning/failed-launches.js';
 import type { ClusterState } from '../state/cluster-state.js';
-import type { GroupView } from '../state/views.js';
+import type { GroupView } from '../state/groups.js';
 
 function groupFindings(view: GroupView, cluster: ClusterState): Finding[] {
   const { settings } = cluster;

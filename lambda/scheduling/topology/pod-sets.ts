@@ -1,8 +1,8 @@
 import type { Namespace } from '../../model/cluster.js';
+import { append, getOrAdd } from '../../model/collections.js';
 import { labelOf, matchesSelector } from '../../model/selector-match.js';
 import type { Labels, Requirement, Selector } from '../../model/selector.js';
 import type { EquivalenceGroup } from '../equivalence.js';
-import { append, getOrAdd } from '../get-or-add.js';
 import type { Placement } from '../node-info.js';
 import type { DomainCounter } from './domains.js';
 

@@ -1,12 +1,12 @@
 import type { Namespace } from '../../model/cluster.js';
+import { getOrAdd } from '../../model/collections.js';
 import type { Node } from '../../model/node.js';
 import type { AffinityTerm, SpreadConstraint } from '../../model/pod.js';
 import { matchesSelector } from '../../model/selector-match.js';
 import type { EquivalenceGroup } from '../equivalence.js';
-import { getOrAdd } from '../get-or-add.js';
 import type { NodeInfo, Placement } from '../node-info.js';
 import { DomainCounter, scopeOf, SpreadDomains } from './domains.js';
-import { type Member, type PodQuery, type PodSet, PodSets } from './pod-sets.js';
+import { PodSets, type Member, type PodQuery, type PodSet } from './pod-sets.js';
 
 export interface AffinityRule {
   readonly term: AffinityTerm;

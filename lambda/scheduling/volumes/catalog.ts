@@ -1,7 +1,7 @@
 import type { Cluster } from '../../model/cluster.js';
-import { type Pod, type PodClaim, podKey } from '../../model/pod.js';
+import { append, getOrAdd } from '../../model/collections.js';
+import { podKey, type Pod, type PodClaim } from '../../model/pod.js';
 import type { Claim, CsiVolume, StorageClass, Volume } from '../../model/storage.js';
-import { append, getOrAdd } from '../get-or-add.js';
 
 export type PvcFault = 'missing' | 'lost' | 'deleting' | 'foreign' | 'unbound' | 'volume-missing';
 

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../model/cluster.js';
+import { append } from '../../model/collections.js';
 import type { Claim, CsiVolume, Volume } from '../../model/storage.js';
-import { append } from '../get-or-add.js';
 import type { NodeInfo, Placement } from '../node-info.js';
 import { bindPvcs, type Binding, type EarlierBindings } from './binding.js';
 import { VolumeCatalog } from './catalog.js';

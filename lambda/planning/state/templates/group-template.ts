@@ -7,7 +7,7 @@ import { amountOf } from '../../../model/resources.js';
 import type { Labels } from '../../../model/selector.js';
 import { GROUP_LABEL, HOSTNAME_LABEL, ZONE_LABEL } from '../../../model/well-known.js';
 import { suitsNode } from '../../../scheduling/filters/all.js';
-import type { ManagedNode } from '../views.js';
+import type { ManagedNode } from '../nodes.js';
 import { smallestOption } from './modelled-node.js';
 import { learnedTemplate, modelledTemplate, type NodeTemplate, type NodeTemplateSources } from './node-template.js';
 

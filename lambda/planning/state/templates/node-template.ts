@@ -4,11 +4,11 @@ import type { LearnedTemplate } from '../../../model/memory.js';
 import type { Node } from '../../../model/node.js';
 import type { Resources } from '../../../model/resources.js';
 import type { Labels } from '../../../model/selector.js';
-import type { ManagedNode } from '../views.js';
 import { parseGroupTags, type GroupTags } from '../../../policy/group-tags.js';
-import { launchesType, sharedLabels } from './sample-node.js';
+import type { ManagedNode } from '../nodes.js';
 import { modelledLabels, modelledResources, smallestOption, typeLabels } from './modelled-node.js';
-import { lastingTaints } from './taints.js';
+import { launchesType, sharedLabels } from './sample-node.js';
+import { lastingTaints } from '../taints.js';
 
 /** A group's next node, before it has a zone, a name or its DaemonSet pods. */
 export type NodeTemplate = Omit<LearnedTemplate, 'launchKey'>;

@@ -6,8 +6,8 @@ import { amountOf, GIB } from '../../../model/resources.js';
 import type { Labels } from '../../../model/selector.js';
 import { MINUTE_MS } from '../../../model/time.js';
 import { HOSTNAME_LABEL, LOAD_BALANCER_EXCLUSION_LABEL } from '../../../model/well-known.js';
-import type { ManagedNode } from '../views.js';
-import { lastingTaints } from './taints.js';
+import type { ManagedNode } from '../nodes.js';
+import { lastingTaints } from '../taints.js';
 
 /** Labels and devices can arrive a little after the node is Ready. */
 const SETTLING_TIME_MS = MINUTE_MS;

@@ -1,6 +1,6 @@
-import type { Settings } from '../../../config/settings.js';
-import type { Taint } from '../../../model/node.js';
-import { CANDIDATE_TAINT, CORDON_TAINT, DELETION_TAINT } from '../../../model/well-known.js';
+import type { Settings } from '../../config/settings.js';
+import type { Taint } from '../../model/node.js';
+import { CANDIDATE_TAINT, CORDON_TAINT, DELETION_TAINT } from '../../model/well-known.js';
 
 const STARTUP_PREFIXES = [
   'startup-taint.cluster-autoscaler.kubernetes.io/',
