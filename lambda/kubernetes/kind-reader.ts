@@ -71,7 +71,10 @@ export class KindReader<Model> {
     return true;
   }
 
-  /** Watches up to the current revision. The CPU cost is that of the changes, but the watch may idle for 3 s. */
+  /**
+   * Watches up to the current revision, which may mean idling for 3 s, but reads only the changes. At 1,000 nodes,
+   * comparing the pods' versions instead doubled the CPU of a warm iteration, far past its target.
+   */
   private async catchUpByWatching(cache: KindCache<Model>): Promise<boolean> {
     const target = await this.api.currentVersion(this.collection);
     return !isBefore(target, cache.version) && this.watchUntil(cache, target);
