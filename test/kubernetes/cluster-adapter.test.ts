@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
 import { createClusterPort } from '../../lambda/kubernetes/cluster-adapter.js';
 import { clusterRules, namespaceRules } from '../../lambda/kubernetes/rbac.js';
-import { imaginedPod, NO_NEEDS } from '../../lambda/model/pod.js';
+import { NO_NEEDS, simulatedPod } from '../../lambda/model/pod.js';
 import { json, manualClock, serve, SETTINGS, transportTo } from './support.js';
 
-const POD = { ...imaginedPod('web', NO_NEEDS), namespace: 'shop' };
+const POD = { ...simulatedPod('web', NO_NEEDS), namespace: 'shop' };
 
 async function portOn(answer: Parameters<typeof serve>[0], onProgress?: (count: number) => void) {
   const { url, seen } = await serve(answer);
