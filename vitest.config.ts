@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** Dummy keys and a closed loopback port: a client that no test has pointed anywhere reaches nothing. */
 export const OFFLINE_AWS_ENVIRONMENT = {
@@ -13,6 +14,16 @@ export const OFFLINE_AWS_ENVIRONMENT = {
   AWS_SHARED_CREDENTIALS_FILE: '/dev/null',
   CDK_DISABLE_CLI_TELEMETRY: 'true',
 };
+
+/** Short files that run long. Left for last, one of them would keep a single core busy while the others idle. */
+const SLOW_FILES = /test\/(faults|demo)\//;
+
+class SlowFilesFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number => (SLOW_FILES.test(moduleId) ? 0 : 1);
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   test: {
@@ -29,6 +40,7 @@ export default defineConfig({
     isolate: false,
     // The default leaves one core idle, which on a machine with two is half of it.
     maxWorkers: '100%',
+    sequence: { sequencer: SlowFilesFirst },
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

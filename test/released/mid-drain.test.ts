@@ -39,7 +39,7 @@ describe('a table and executions that 0.1.0 left in mid-drain', () => {
       if (!after) podGoneAtMs.set(before!.metadata.name, world.clock.nowMs());
     });
     await world.run(15 * MINUTE_MS);
-    world.autoscaler.deploy({ scanIntervalMs: MINUTE_MS });
+    world.autoscaler.deploy({ scanIntervalMs: 5 * MINUTE_MS });
     await world.expectToSettle(4 * HOUR_MS);
   });
 
