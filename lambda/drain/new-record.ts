@@ -1,9 +1,6 @@
 import type { Node } from '../model/node.js';
 import { removalIdOf, type DeletionRecord } from '../model/record.js';
-import { MINUTE_MS, SECOND_MS } from '../model/time.js';
-
-/** Added to the time that a replacement may take to register: it must also become Ready, and the drain get a slot. */
-export const REPLACEMENT_MARGIN_MS = 10 * MINUTE_MS;
+import { SECOND_MS } from '../model/time.js';
 
 export type RecordSeed = Pick<DeletionRecord, 'instanceId' | 'group' | 'clusterUid' | 'cause'> &
   Partial<DeletionRecord>;

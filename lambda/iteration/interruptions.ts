@@ -4,12 +4,13 @@ import type { Settings } from '../config/settings.js';
 import type { IterationContext } from '../context.js';
 import { withInterruption } from '../drain/escalation.js';
 import { ensureExecution } from '../drain/execution.js';
-import { newRecord, nodeReference, REPLACEMENT_MARGIN_MS, type RecordSeed } from '../drain/new-record.js';
+import { newRecord, nodeReference, type RecordSeed } from '../drain/new-record.js';
 import { launchesFirst } from '../model/causes.js';
 import { isActive, isLeaving, type Instance } from '../model/group.js';
 import type { Node } from '../model/node.js';
-import { isOpen, leftAloneUntilMs, type DeletionRecord } from '../model/record.js';
+import { isOpen, leftAloneUntilMs, replacementDeadlineMs, type DeletionRecord } from '../model/record.js';
 import { isoTime, SECOND_MS } from '../model/time.js';
+import { parseGroupTags } from '../policy/group-tags.js';
 import { aboutRemoval } from '../reporting/subjects.js';
 import type { Interruption } from './events.js';
 
@@ -37,7 +38,7 @@ async function seedOf(
   interruption: Interruption,
   listNodes: ListNodes,
 ): Promise<RecordSeed | undefined> {
-  const { account, cluster, store } = context;
+  const { account, cluster, store, settings, clock } = context;
   const { cause, instanceId, reclaimAtMs, announcedAtMs, hook } = interruption;
   const group = await account.readGroupOfInstance(instanceId);
   const instance = group?.instances.find(({ id }) => id === instanceId);
@@ -47,6 +48,10 @@ async function seedOf(
   const clusterUid = (await store.memory.readClusterUid()) ?? (node && (await cluster.readIdentity()).uid);
   if (clusterUid === undefined || (!node && !hook)) return undefined;
   const seed = { instanceId, group: group.name, clusterUid, cause, reclaimAtMs, node: node && nodeReference(node) };
+  if (launchesFirst(cause)) {
+    const { maxNodeProvisionTimeMs } = { ...settings, ...parseGroupTags(group.tags).options };
+    return { ...seed, giveUpAtMs: replacementDeadlineMs(clock.nowMs(), maxNodeProvisionTimeMs) };
+  }
   if (!hook) return seed;
   const timeouts = await account.readHook(group.name, hook.name);
   if (!timeouts) return undefined;
@@ -80,8 +85,7 @@ async function handleInterruption(
   const nowMs = clock.nowMs();
   const advised = (earlier: DeletionRecord | undefined): DeletionRecord | undefined => {
     if (earlier && (isOpen(earlier) || earlier.phase === 'done' || nowMs < leftAloneUntilMs(earlier))) return undefined;
-    const giveUpAtMs = nowMs + settings.maxNodeProvisionTimeMs + REPLACEMENT_MARGIN_MS;
-    return newRecord({ ...seed, phase: 'waiting', giveUpAtMs }, earlier, nowMs);
+    return newRecord({ ...seed, phase: 'waiting' }, earlier, nowMs);
   };
   const stored = await store.records.update(seed.instanceId, (earlier) =>
     launchesFirst(seed.cause) ? advised(earlier) : withInterruption(earlier, seed, nowMs),

@@ -42,9 +42,7 @@ export async function runIteration(
   // Saved before the time of the plan is, so that no timer can skip a plan that would have reset it.
   await observation.memory.save({ ...actor.memory, reported: changes.toMemory() });
   noteStatus({ lastPlannedAtMs: nowMs, standDown: plan.standDown, shrinkingGroups: shrinkingGroupsOf(plan, snapshot) });
-
-  const isSupplied = plan.scaleUps.length === 0 && plan.groups.every(({ upcomingNodes }) => upcomingNodes === 0);
-  if (isSupplied) noteStatus({ lastSuppliedAtMs: snapshot.readAtMs });
+  noteStatus({ clearedDrains: plan.clearedDrains });
 
   const problems = [...unreadable.map(({ message }) => message), ...actor.failures];
   const isSuccessful = problems.length === 0 && plan.standDown?.reason !== WRONG_CLUSTER;

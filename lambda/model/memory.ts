@@ -33,6 +33,8 @@ export interface GroupMemory {
   readonly firstSeenAtMs: number;
   readonly desiredCapacity: number;
   readonly scaledUpAtMs?: number;
+  /** When it last grew for a replacement. */
+  readonly replacedAtMs?: number;
   /** Since when desired capacity has been unmet with no new instance. */
   readonly unmetSinceMs?: number;
   /** When it was last met again. Launch failures before that are history. */

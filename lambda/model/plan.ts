@@ -120,6 +120,11 @@ export interface NodeRemoval extends Removal {
   readonly pods: readonly string[];
 }
 
+export interface NodeReplacement extends NodeRemoval {
+  /** When it is given up, if its drain has not started. */
+  readonly giveUpAt: string;
+}
+
 export interface CancelledDrain extends Cancellation {
   readonly node: string;
   readonly instanceId: string;
@@ -145,9 +150,11 @@ export interface Plan {
   readonly standDown?: Finding;
   readonly scaleUps: readonly ScaleUp[];
   readonly drains: readonly NodeRemoval[];
+  /** The removal ids of the manual and maintenance drains that wait for no more room, and may evict. */
+  readonly clearedDrains: readonly string[];
   readonly cancelledDrains: readonly CancelledDrain[];
   /** Nodes whose replacement is launched now. Each is drained once its pods have a Ready node to go to. */
-  readonly replacements: readonly NodeRemoval[];
+  readonly replacements: readonly NodeReplacement[];
   /** Nodes with a deletion taint and no record. */
   readonly adoptions: readonly NodeRemoval[];
   readonly unregisteredRemovals: readonly Removal[];

@@ -103,3 +103,10 @@ export function leftAloneUntilMs(record: DeletionRecord | undefined): number {
   if (!record.cancellation.isFailure) return 0;
   return record.closedAtMs + Math.min(FIRST_RETRY_DELAY_MS * 3 ** (record.failures - 1), LONGEST_RETRY_DELAY_MS);
 }
+
+/** Added to the time that a replacement may take to register: it must also become Ready, and the drain get a slot. */
+const REPLACEMENT_MARGIN_MS = 10 * MINUTE_MS;
+
+export function replacementDeadlineMs(nowMs: number, provisionTimeMs: number): number {
+  return nowMs + provisionTimeMs + REPLACEMENT_MARGIN_MS;
+}

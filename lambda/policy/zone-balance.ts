@@ -6,8 +6,11 @@ import { isActive, launchedUnits, type GroupState, type Instance } from '../mode
 export class ZoneCounts {
   private readonly counts = new Map<string, number>();
 
-  /** `isGone` marks the instances whose removal is counted as done. */
-  constructor(group: GroupState, isGone: (instance: Instance) => boolean) {
+  /** `isGone` marks the instances whose removal is counted as done. Call `add` when one more becomes so. */
+  constructor(
+    group: GroupState,
+    private readonly isGone: (instance: Instance) => boolean,
+  ) {
     if (group.zones.length < 2 || group.suspendedProcesses.includes('AZRebalance')) return;
     for (const instance of group.instances) {
       if (isActive(instance) && !isGone(instance)) this.counts.set(instance.zone, this.countIn(instance.zone) + 1);
@@ -15,7 +18,8 @@ export class ZoneCounts {
   }
 
   wouldUnbalance(leaving: readonly Instance[]): boolean {
-    const leftIn = (zone: string): number => this.countIn(zone) - leaving.filter((each) => each.zone === zone).length;
+    const leftIn = (zone: string): number =>
+      this.countIn(zone) - leaving.filter((each) => each.zone === zone && !this.isGone(each)).length;
     const fullest = Math.max(...[...this.counts.keys()].map(leftIn));
     return leaving.some(({ zone }) => leftIn(zone) < fullest - 1);
   }

@@ -22,8 +22,8 @@ export interface IterationStatus {
   readonly lastTickAtMs?: number;
   readonly lastPlannedAtMs?: number;
   readonly lastSucceededAtMs?: number;
-  /** When reading began for the latest plan that neither requested a node nor was waiting for one. */
-  readonly lastSuppliedAtMs?: number;
+  /** As in the latest plan. */
+  readonly clearedDrains?: readonly string[];
   /** Groups that may soon lose a node, and so are watched for rollouts. */
   readonly shrinkingGroups?: readonly string[];
 }

@@ -26,7 +26,7 @@ export const LAYERS: Layers = {
     ['state'],
     ['provisioning'],
     ['disruption'],
-    ['verdicts', 'decisions.ts'],
+    ['verdicts'],
     ['planner.ts'],
   ],
 };

@@ -149,3 +149,69 @@ describe('renewing nodes', () => {
     expect(added.general ?? 0).toBe(replacements.length);
   });
 });
+
+describe('a busy node that a method wants gone', () => {
+  const busy = [node('h1', { cpu: '32', memory: '128Gi', ...aged(25 * 60) }), pod('web', { node: 'h1', cpu: '20' })];
+  const bare = pod('bare', { node: 'h1', owner: null });
+  const wants: [string, string[]][] = [
+    ['drift', ['--replace-drifted-nodes']],
+    ['expiry', ['--max-node-age=24h']],
+    ['consolidation', REPLACE],
+  ];
+  const plan = (flags: string[], objects: Situation['objects'], huge: GroupOptions = {}) =>
+    planWith(
+      { objects, flags },
+      { cores: 32, isSpot: true },
+      { instances: [{ node: 'h1', isOutdated: true }], ...huge },
+    );
+
+  it.each(wants)('names its blockers and holds under %s', (_, flags) => {
+    expect(plan(flags, busy).replaced).toEqual(['h1']);
+    const { replaced, keeping, node: verdictOn } = plan(flags, [...busy, bare], { rollout: 'an instance refresh' });
+    expect([replaced, keeping('h1')]).toEqual([[], ['NotReplicated', 'GroupRolling']]);
+    expect(verdictOn('h1')).toMatchObject({ state: 'busy', message: expect.stringContaining('default/bare keeps it') });
+  });
+
+  it('names each once, however many methods want it', () => {
+    expect(
+      plan(
+        wants.flatMap(([, flags]) => flags),
+        [...busy, bare],
+      ).keeping('h1'),
+    ).toEqual(['NotReplicated']);
+  });
+
+  it('names none while no method wants it', () => {
+    expect(plan([], [...busy, bare]).keeping('h1')).toEqual([]);
+  });
+});
+
+describe('the gate for a waiting replacement', () => {
+  const objects = [hugeNode, node('s1')];
+  const waiting = (cause: 'cheaper' | 'rebalance') => [
+    record('h1', { group: 'huge', cause, phase: 'waiting', giveUpAtMs: minutesFromNow(10) }),
+  ];
+
+  it.each<[string, Partial<Situation>, GroupOptions, boolean]>([
+    ['GroupRolling', {}, { rollout: 'an instance refresh' }, true],
+    ['GroupUnreadable', {}, { readError: 'throttled' }, true],
+    ['TerminateSuspended', {}, { suspendedProcesses: ['Terminate'] }, true],
+    ['Paused', { pause: { scope: 'scale-down', sinceMs: 0, reason: '' } }, {}, true],
+    ['DisruptionBudget', { flags: ['--disruption-budget=0'] }, {}, true],
+    ['NotReplicated', { objects: [...objects, pod('bare', { node: 'h1', owner: null })] }, {}, true],
+    ['ScaleDownDisabled', { flags: ['--scale-down-enabled=false'] }, {}, false],
+    ['MinSize', {}, { minSize: 1 }, false],
+    ['ClusterMinimum', { flags: ['--cores-total=8:100'] }, {}, false],
+  ])('holds it for %s, and an instance that has to go as well: $3', (reason, rest, huge, holdsRebalance) => {
+    const planFor = (cause: 'cheaper' | 'rebalance') =>
+      planWith({ objects, records: waiting(cause), ...rest }, { instances: ['s1'] }, huge);
+    const { drained, cancelled, keeping } = planFor('cheaper');
+    expect([drained, cancelled, keeping('h1')]).toEqual([[], [], [reason]]);
+    expect(planFor('rebalance').drained).toEqual(holdsRebalance ? [] : ['h1']);
+  });
+
+  it('gives it the provision time of the group that launches', () => {
+    const tags = { 'k8s.io/cluster-autoscaler/node-template/autoscaling-options/maxnodeprovisiontime': '1h' };
+    expect(planWith({}, { tags }).plan.replacements).toMatchObject([{ giveUpAt: '2026-06-01T13:10:00Z' }]);
+  });
+});

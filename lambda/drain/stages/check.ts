@@ -1,10 +1,21 @@
-import { needsEviction, podKey } from '../../model/pod.js';
+import { CAUSES } from '../../model/causes.js';
+import { needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
 import { blockedBy, findPodInFlight, isLasting, readRules } from '../checks.js';
-import type { Drain, Progress } from '../drain.js';
-import { waitOutRefusal } from '../refusal.js';
-import { awaitRoom } from '../room.js';
+import type { Drain, Progress, Wait } from '../drain.js';
+import { latestEvictionMs } from '../forced-pods.js';
 import { newcomers, type LiveNodeState } from '../node-state.js';
+import { SHORTEST_POLL_MS } from '../pacing.js';
+import { waitOutRefusal } from '../refusal.js';
+
+/** A manual or maintenance drain is tainted before any plan has looked for room. Only AWS's deadline overrides the plan. */
+async function awaitRoom({ context, record, nowMs }: Drain, toEvict: readonly Pod[]): Promise<Wait | undefined> {
+  if (toEvict.length === 0 || CAUSES[record.cause].room !== 'before-eviction') return undefined;
+  if (toEvict.some((pod) => nowMs >= latestEvictionMs(pod, record))) return undefined;
+  const { status } = await context.store.control.read();
+  if (status?.value.clearedDrains?.includes(record.removalId)) return undefined;
+  return { waitMs: 2 * SHORTEST_POLL_MS, reason: 'AwaitingRoom', message: 'Its pods run on until they have room.' };
+}
 
 /** The plan was made from an older read, of a node that was still open. Nothing is evicted until it holds afresh. */
 export async function checkStage(drain: Drain, nodeState: LiveNodeState): Promise<Progress> {

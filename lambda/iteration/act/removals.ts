@@ -1,9 +1,9 @@
-import { newRecord, nodeReference, REPLACEMENT_MARGIN_MS, type RecordSeed } from '../../drain/new-record.js';
+import { newRecord, nodeReference, type RecordSeed } from '../../drain/new-record.js';
 import { cancelDrain } from '../../drain/restore.js';
 import { isVoluntary } from '../../model/causes.js';
 import { groupBy } from '../../model/collections.js';
 import { deletionTaintValue } from '../../model/node-marks.js';
-import type { CancelledDrain, NodeRemoval, Removal } from '../../model/plan.js';
+import type { CancelledDrain, NodeRemoval, NodeReplacement, Removal } from '../../model/plan.js';
 import { isWorkload, type Pod } from '../../model/pod.js';
 import { isOpen, type DeletionRecord } from '../../model/record.js';
 import { clusterUidOf } from '../../policy/stand-down.js';
@@ -22,9 +22,8 @@ export class Removals {
     return this.open(removal, {}, 'drain-started');
   }
 
-  async awaitReplacement(removal: NodeRemoval): Promise<boolean> {
-    const { context, nowMs } = this.actor;
-    const giveUpAtMs = nowMs + context.settings.maxNodeProvisionTimeMs + REPLACEMENT_MARGIN_MS;
+  async awaitReplacement(removal: NodeReplacement): Promise<boolean> {
+    const giveUpAtMs = Date.parse(removal.giveUpAt);
     return (
       !(await this.isRolling(removal)) && this.open(removal, { phase: 'waiting', giveUpAtMs }, 'replacement-started')
     );

@@ -30,7 +30,9 @@ function recordScaleUp(actor: Actor, planned: ScaleUp, maxSize: number): void {
   const pods = actor.observation.snapshot.cluster.pods.filter(
     (pod) => pod.nodeName === undefined && keys.has(podKey(pod)),
   );
-  rememberGroup(actor, group, () => ({ desiredCapacity: to, scaledUpAtMs: actor.nowMs }));
+  const { nowMs } = actor;
+  const replacedAtMs = planned.reason === 'Replacement' ? nowMs : undefined;
+  rememberGroup(actor, group, () => ({ desiredCapacity: to, scaledUpAtMs: nowMs, replacedAtMs }));
   rememberPodScaleUps(actor, group, pods);
 
   reporter.notify(scaleUpEntry(planned));

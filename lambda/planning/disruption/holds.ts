@@ -6,15 +6,18 @@ import { leftAloneUntilMs, type DeletionRecord } from '../../model/record.js';
 import { isoTime, MINUTE_MS } from '../../model/time.js';
 import { WAITS_FOR_COMPLETION } from '../../policy/drain-rules/annotation.js';
 import { SAFE_TO_EVICT } from '../../policy/drain-rules/rule.js';
-import { clusterUnhealthy, unreadGroup } from '../provisioning/availability.js';
+import { clusterUnhealthy } from '../provisioning/availability.js';
 import { mayLookAhead } from '../provisioning/look-ahead.js';
 import type { ClusterState } from '../state/cluster-state.js';
 import type { GroupView } from '../state/groups.js';
 import type { ManagedNode } from '../state/nodes.js';
+import type { PlanState } from '../state/plan-state.js';
 import { restAfterLoss } from './headroom-losses.js';
 
 /** While one of these lasts the node does not count as unneeded, and its timer does not run. */
-export function standingHolds(managed: ManagedNode, view: GroupView, cluster: ClusterState): Finding[] {
+export function standingHolds(state: PlanState, managed: ManagedNode, view: GroupView): Finding[] {
+  const { cluster } = state;
+  const expected = state.expectedPods.get(managed.node.name);
   const { settings, nowMs } = cluster;
   const { group, rollout } = view;
   const { record, instance } = managed;
@@ -30,6 +33,7 @@ export function standingHolds(managed: ManagedNode, view: GroupView, cluster: Cl
       finding('TerminateSuspended', "The group's Terminate process is suspended.", 'Resume the process.'),
     !isInService(instance) && finding('NotInService', `The instance is ${instance.lifecycleState}.`, WAIT),
     managed.isReady && managed.pods.some(needsEviction) && restAfterLoss(view.memory.headroomLoss, nowMs),
+    expected && finding('PodExpected', `${podKey(expected)} is expected on it.`, WAIT),
     record?.phase === 'cancelling' && finding('Restoring', 'Its last drain is being undone.', WAIT),
     nowMs < retryAtMs &&
       finding(
@@ -40,11 +44,15 @@ export function standingHolds(managed: ManagedNode, view: GroupView, cluster: Cl
   ]);
 }
 
-function cooldowns(view: GroupView, cluster: ClusterState, growing: ReadonlySet<string>): Finding[] {
+/** The record and the launch of a waiting replacement are its own doing, so they start no cooldown for it. */
+export function cooldowns(state: PlanState, view: GroupView, isWaiting: boolean): Finding[] {
+  const { cluster } = state;
   const { settings, nowMs } = cluster;
   const isInScope = (name: string): boolean => !settings.scaleDownDelayTypeLocal || name === view.name;
   const groups = cluster.groups.filter(({ name }) => isInScope(name));
-  const records = cluster.snapshot.records.filter(({ group }) => isInScope(group));
+  const records = cluster.snapshot.records.filter(
+    ({ group, phase }) => isInScope(group) && !(isWaiting && phase === 'waiting'),
+  );
   const latest = (read: (record: DeletionRecord) => number | undefined): number =>
     Math.max(0, ...records.map((record) => read(record) ?? 0));
   const cooldown = (event: string, flag: string, atMs: number, delayMs: number): Finding | false =>
@@ -55,10 +63,12 @@ function cooldowns(view: GroupView, cluster: ClusterState, growing: ReadonlySet<
       `Wait, or lower --${flag}.`,
     );
 
-  const addedAtMs = Math.max(
-    0,
-    ...groups.map(({ name, memory }) => (growing.has(name) ? nowMs : (memory.scaledUpAtMs ?? 0))),
-  );
+  const grewAtMs = (group: GroupView): number => {
+    const { scaledUpAtMs = 0, replacedAtMs } = group.memory;
+    if (state.isGrowing(group)) return nowMs;
+    return isWaiting && scaledUpAtMs === replacedAtMs ? 0 : scaledUpAtMs;
+  };
+  const addedAtMs = Math.max(0, ...groups.map(grewAtMs));
   const failedAtMs = latest((record) => (record.cancellation?.isFailure ? record.closedAtMs : 0));
   const deletedAtMs = latest((record) => record.createdAtMs);
   return findingsAmong([
@@ -66,12 +76,6 @@ function cooldowns(view: GroupView, cluster: ClusterState, growing: ReadonlySet<
     cooldown('a removal', 'scale-down-delay-after-delete', deletedAtMs, settings.scaleDownDelayAfterDeleteMs),
     cooldown('a failed drain', 'scale-down-delay-after-failure', failedAtMs, settings.scaleDownDelayAfterFailureMs),
   ]);
-}
-
-/** What puts off new drains in a group for a while. Unneeded timers run on meanwhile. */
-export function groupHolds(view: GroupView, cluster: ClusterState, growing: ReadonlySet<string>): Finding[] {
-  const { readError } = view.group;
-  return [...(readError === undefined ? [] : [unreadGroup(readError)]), ...cooldowns(view, cluster, growing)];
 }
 
 const CHEAP_TO_REPEAT_MS = 15 * MINUTE_MS;

@@ -2,7 +2,7 @@ import type { Settings } from '../../config/settings.js';
 import { sumBy } from '../../model/collections.js';
 import { needsEviction } from '../../model/pod.js';
 import { amountOf, GIB } from '../../model/resources.js';
-import type { ManagedNode } from '../state/nodes.js';
+import type { Candidate } from './candidates.js';
 
 /** Each iteration tries only a few nodes, so that its time stays bounded. */
 export const NODES_TRIED = 6;
@@ -13,12 +13,12 @@ const BYTES_PER_CORE = 10 * GIB;
 const LEAST_WORK = 0.01;
 
 /** Without a price every node counts alike. */
-export function wastedDollarsPerHour({ dollarsPerHour = 1, utilization }: ManagedNode): number {
+export function wastedDollarsPerHour({ view: { dollarsPerHour = 1, utilization } }: Candidate): number {
   return dollarsPerHour * (1 - utilization);
 }
 
-/** Unlike utilization, this also finds a full node of the wrong shape, and a small one that DaemonSets weigh on. */
-export function dollarsPerWork({ dollarsPerHour = 1, pods }: ManagedNode): number {
+/** Unlike utilization, this also finds a full node of the wrong shape, and a small one that is mostly DaemonSets. */
+export function dollarsPerWork({ view: { dollarsPerHour = 1, pods } }: Candidate): number {
   const work = sumBy(pods, (pod) =>
     needsEviction(pod)
       ? amountOf(pod.needs.requests, 'cpu') / 1000 + amountOf(pod.needs.requests, 'memory') / BYTES_PER_CORE
@@ -28,8 +28,8 @@ export function dollarsPerWork({ dollarsPerHour = 1, pods }: ManagedNode): numbe
 }
 
 /** NaN when a price is unknown, which no saving can be measured against. */
-export function costOf(managedNodes: readonly ManagedNode[]): number {
-  return sumBy(managedNodes, ({ dollarsPerHour }) => dollarsPerHour ?? NaN);
+export function costOf(candidates: readonly Candidate[]): number {
+  return sumBy(candidates, ({ view }) => view.dollarsPerHour ?? NaN);
 }
 
 export function isWorthSwapping(
@@ -41,13 +41,10 @@ export function isWorthSwapping(
 }
 
 /** Each node alone, and the first two, three or more together. */
-export function setsToSwap(
-  managedNodes: readonly ManagedNode[],
-  { mergesBusy } = { mergesBusy: false },
-): ManagedNode[][] {
-  const mergeable = managedNodes.filter(({ isUnderUsed }) => isUnderUsed || mergesBusy).slice(0, MAX_NODES_MERGED);
+export function setsToSwap(candidates: readonly Candidate[], { mergesBusy } = { mergesBusy: false }): Candidate[][] {
+  const mergeable = candidates.filter(({ view }) => view.isUnderUsed || mergesBusy).slice(0, MAX_NODES_MERGED);
   return [
-    ...managedNodes.map((managed) => [managed]),
+    ...candidates.map((candidate) => [candidate]),
     ...mergeable.slice(1).map((_, index) => mergeable.slice(0, index + 2)),
   ];
 }

@@ -1,42 +1,194 @@
+import { CAUSES } from '../../model/causes.js';
 import { asDraining } from '../../model/node-marks.js';
-import { dependsOnOthers, isPlaceholder, needsEviction, type Pod } from '../../model/pod.js';
+import type { Taint } from '../../model/node.js';
+import { dependsOnOthers, isPlaceholder, needsEviction, podKey, type Pod } from '../../model/pod.js';
+import { CANDIDATE_TAINT } from '../../model/well-known.js';
 import { isExpendable } from '../../policy/drain-rules/rule.js';
-import { largestFirst } from '../provisioning/pod-groups.js';
-import { placeIn } from '../state/placement.js';
-import type { PlanState } from '../state/plan-state.js';
+import { tolerates } from '../../scheduling/node-matching.js';
+import { launchEmptyNode, pack } from '../provisioning/packing.js';
+import { groupEquivalentPods, largestFirst, withGroups, type PodEquivalenceGroup } from '../provisioning/pod-groups.js';
+import type { GroupView } from '../state/groups.js';
+import { placeAnywhere, placeIn, placeOnEmptiest, placeOnReady } from '../state/placement.js';
+import type { NewNode, PlanState } from '../state/plan-state.js';
+import type { Candidate } from './candidates.js';
+import type { Command, Replacement } from './command.js';
+
+const SOFT_TAINT: Taint = { key: CANDIDATE_TAINT, value: '', effect: 'PreferNoSchedule' };
+const EMPTIEST_NODES_SCORED = 30;
+
+type Place = (pod: Pod) => string | undefined;
+
+/** What a command would do to the pods of its nodes. */
+export interface Outcome {
+  /** Real pods that found no room. Some may be from other nodes, whose removal had counted on these. */
+  readonly stranded: readonly Pod[];
+  readonly losesHeadroom: boolean;
+  /** The groups whose nodes take some of the pods, but are not Ready yet. */
+  readonly awaitedGroups: ReadonlySet<GroupView>;
+  readonly newNodes: readonly NewNode[];
+}
+
+/** The pods that would need another node if this one went. Where a pod that is not modelled would go is unknown. */
+export function podsToMove({ simulation, cluster }: PlanState, name: string): Pod[] {
+  return simulation
+    .podsOn(name)
+    .filter((pod) => needsEviction(pod) && !isExpendable(pod, cluster.settings) && pod.needs.unmodelled.length === 0);
+}
 
 /**
- * Plays the drain of a node on the board, and answers with the pods that found no room. The node stays on the
- * board, tainted, because the scheduler goes on counting it as a topology domain until it is gone.
+ * Closes the node, moves the pods off it, and returns those that found no room. The node stays in the simulation,
+ * tainted, because the scheduler counts it as a topology domain until it is gone.
  */
-export function relocate(
-  state: PlanState,
-  nodeName: string,
-  pods: readonly Pod[],
-  place: (pod: Pod) => string | undefined,
-): Pod[] {
+export function movePods(state: PlanState, nodeName: string, pods: readonly Pod[], place: Place): Pod[] {
   const { simulation } = state;
   state.ready.remove(nodeName);
   simulation.updateNode(asDraining(simulation.node(nodeName)));
   for (const pod of pods) simulation.unplace(pod, nodeName);
-  const move = (pod: Pod): string | undefined => (isPlaceholder(pod) ? placeIn(state, pod, state.ready) : place(pod));
-  // A refusal can cost a look at every node, so it stands for the like pods that follow.
+  // The scheduler never places a placeholder, so any Ready node of its group will do.
+  const move: Place = (pod) => (isPlaceholder(pod) ? placeIn(state, pod, state.ready) : place(pod));
+  // A refusal can cost a look at every node, so it stands for the equivalent pods that follow.
   let refused: Pod | undefined;
-  const unschedulable = largestFirst(pods).filter((pod) => {
-    const isAlike =
+  const stranded = largestFirst(pods).filter((pod) => {
+    const isEquivalent =
       refused?.priority === pod.priority &&
       refused.mayPreempt === pod.mayPreempt &&
       simulation.shapeOf(refused) === simulation.shapeOf(pod);
-    if (isAlike && !isPlaceholder(pod)) return true;
-    refused = move(pod) === undefined ? pod : undefined;
+    if (!isEquivalent) refused = move(pod) === undefined ? pod : undefined;
     return refused !== undefined;
   });
   // Spread or affinity may have been waiting for a pod that moved later.
-  const hasMovedAny = unschedulable.length < pods.length;
-  return unschedulable.filter((pod) => !hasMovedAny || !dependsOnOthers(pod) || move(pod) === undefined);
+  const hasMovedAny = stranded.length < pods.length;
+  return stranded.filter((pod) => !hasMovedAny || !dependsOnOthers(pod) || move(pod) === undefined);
 }
 
-/** The pods that would need another node if this one went. */
-export function podsToMove({ simulation, cluster }: PlanState, name: string): Pod[] {
-  return simulation.podsOn(name).filter((pod) => needsEviction(pod) && !isExpendable(pod, cluster.settings));
+function fitsSpareNode({ simulation, spare }: PlanState, pod: Pod): boolean {
+  return spare.size > 0 && simulation.findNode(pod, spare) !== undefined;
+}
+
+/** Only the soft taint keeps a pod off a spare node. If one took it, a new spare would be bought, and so on for ever. */
+function prefersSpareNode(state: PlanState, pod: Pod): boolean {
+  if (!fitsSpareNode(state, pod)) return false;
+  return state.cluster.settings.maxBulkSoftTaintCount === 0 || tolerates(pod.needs.tolerations, SOFT_TAINT);
+}
+
+/**
+ * With no new node to draw them, moved pods take headroom wherever they can: the scheduler sees it as free, and likes
+ * the emptiest node. So the placeholders are lifted, and must find room again after the pods.
+ */
+function moveToReadyNodes(state: PlanState, nodeName: string, pods: readonly Pod[]): Pod[] {
+  const { simulation, cluster } = state;
+  // Expendable pods need no room, but they take what there is.
+  const expendable = simulation
+    .podsOn(nodeName)
+    .filter((pod) => needsEviction(pod) && isExpendable(pod, cluster.settings));
+  const movesRealPods = expendable.length > 0 || !pods.every(isPlaceholder);
+  const roomy = movesRealPods ? [...state.placeholderNodes.keys()].filter((name) => state.ready.has(name)) : [];
+  const lifted = roomy.flatMap((name) => {
+    const placeholders = simulation.podsOn(name).filter(isPlaceholder);
+    for (const pod of placeholders) simulation.unplace(pod, name);
+    return placeholders;
+  });
+  const placeClearOfSpares: Place = (pod) => {
+    if (!fitsSpareNode(state, pod)) return placeOnReady(state, pod);
+    // The scheduler takes a spare node rather than preempt.
+    return prefersSpareNode(state, pod) ? undefined : placeIn(state, pod, state.ready);
+  };
+  const stranded = movePods(
+    state,
+    nodeName,
+    pods,
+    (pod) => placeOnEmptiest(state, pod, roomy) ?? placeClearOfSpares(pod),
+  );
+  if (roomy.length > 0) movePods(state, nodeName, expendable, (pod) => placeOnEmptiest(state, pod, roomy));
+  return [...stranded, ...lifted.filter((pod) => placeIn(state, pod, state.ready) === undefined)];
+}
+
+/** Launches nodes for the pods, and returns the pods that those cannot take. */
+function launchReplacement(
+  state: PlanState,
+  pods: readonly Pod[],
+  { groups, packer = pack, leastNodes = 0 }: Replacement,
+): Pod[] {
+  const sizeBefore = state.launches.size;
+  let rest: readonly PodEquivalenceGroup[] = groupEquivalentPods(state, pods).map((each) =>
+    withGroups(state, each, groups),
+  );
+  const nodes: NewNode[] = [];
+  while (rest.length > 0) {
+    const packing = packer(state, rest, groups);
+    if (packing.nodes.length === 0) break;
+    nodes.push(...packing.nodes);
+    rest = packing.rest;
+  }
+  state.launch(nodes, 'Replacement');
+  const [group] = groups;
+  for (let count = state.launches.size - sizeBefore; group && count < leastNodes; count++) {
+    launchEmptyNode(state, group, 'Replacement');
+  }
+  return rest.flatMap((podGroup) => podGroup.pods);
+}
+
+/** Plays a command on the plan's state: its nodes close, their pods move, and its replacement is launched. */
+export function simulate(state: PlanState, { cause, candidates, replacement, record }: Command): Outcome {
+  const awaitedGroups = new Set<GroupView>();
+  const place: Place = (pod) => {
+    const name = replacement?.skipsExistingRoom ? undefined : placeAnywhere(state, pod);
+    const group = name === undefined ? undefined : state.groupOfNewNode.get(name);
+    if (group) awaitedGroups.add(group);
+    return name;
+  };
+  const isPlainRemoval = !replacement && !record && cause === 'unneeded';
+  const drawsOnSpare =
+    replacement !== undefined &&
+    CAUSES[cause].isOptimizing &&
+    candidates.some(({ view }) => view.pods.some((pod) => needsEviction(pod) && prefersSpareNode(state, pod)));
+
+  for (const { name } of candidates) state.ready.remove(name);
+  let unplaced = candidates.flatMap((candidate) => {
+    const pods = podsToMove(state, candidate.name);
+    if (!isPlainRemoval) return movePods(state, candidate.name, pods, place);
+    // A pod that may not be evicted is named once, for that, and one that is left to finish needs no room.
+    const blocked = new Set(candidate.blockers.map(({ pod }) => pod));
+    return moveToReadyNodes(
+      state,
+      candidate.name,
+      blocked.size === 0 ? pods : pods.filter((pod) => !blocked.has(podKey(pod))),
+    );
+  });
+  const launchedBefore = state.launches.size;
+  if (replacement) unplaced = launchReplacement(state, unplaced, replacement);
+  const newNodes = replacement ? [...state.launches.values()].slice(launchedBefore) : [];
+  const stranded = unplaced.filter((pod) => !isPlaceholder(pod) && !fitsSpareNode(state, pod));
+  return { stranded, losesHeadroom: drawsOnSpare || stranded.length < unplaced.length, awaitedGroups, newNodes };
+}
+
+/**
+ * Whether the pods also fit in the scheduler's worst order: each on the emptiest node, the small ones first. A swap
+ * that needs a perfect packing strands its largest pod, after every other has been evicted.
+ */
+export function fitsInSchedulerOrder(
+  state: PlanState,
+  candidates: readonly Candidate[],
+  newNodes: readonly NewNode[],
+): boolean {
+  return state.whatIf(() => {
+    for (const { name } of candidates) state.ready.remove(name);
+    const templates = newNodes.flatMap(({ group, zone }) => group.template.zones.filter((each) => each.zone === zone));
+    const emptiest = state.cluster.nodes
+      .filter(({ node }) => state.ready.has(node.name))
+      .sort((a, b) => a.utilization - b.utilization)
+      .slice(0, EMPTIEST_NODES_SCORED);
+    const names = [
+      ...templates.map((template) => state.addSimulatedNode(template)),
+      ...emptiest.map(({ node }) => node.name),
+    ];
+    const place: Place = (pod) => placeOnEmptiest(state, pod, names) ?? placeAnywhere(state, pod);
+    const nodeOf = new Map(candidates.flatMap(({ name }) => podsToMove(state, name).map((pod) => [pod, name])));
+    // A pod that depends on others is tried again once they have moved.
+    const isSafe = (pod: Pod): boolean =>
+      movePods(state, nodeOf.get(pod) ?? '', [pod], place).length === 0 || dependsOnOthers(pod) || isPlaceholder(pod);
+    return largestFirst([...nodeOf.keys()])
+      .reverse()
+      .every(isSafe);
+  });
 }

@@ -1,21 +1,25 @@
+import type { Memory } from '../../model/memory.js';
 import { hasTaint } from '../../model/node-marks.js';
 import type { Plan } from '../../model/plan.js';
 import { CANDIDATE_TAINT } from '../../model/well-known.js';
-import type { ClusterState } from '../state/cluster-state.js';
 import { isManaged } from '../state/nodes.js';
+import type { PlanState } from '../state/plan-state.js';
 
-/** Steers new pods away from the nodes to keep clear, a few changes an iteration. */
-export function planSoftTaints(cluster: ClusterState, isKeptClear: (nodeName: string) => boolean): Plan['softTaints'] {
-  const budget = cluster.settings.maxBulkSoftTaintCount;
-  const nodes = cluster.nodes
-    .filter((view) => isManaged(view) && view.condition !== 'draining' && view.condition !== 'leaving')
-    .map(({ node }) => ({
+/** Steers new pods away from unneeded and spare nodes, a few changes an iteration. */
+export function planSoftTaints(state: PlanState, unneededSinceMs: Memory['unneededSinceMs']): Plan['softTaints'] {
+  const limit = state.cluster.settings.maxBulkSoftTaintCount;
+  const nodes = state.cluster.nodes
+    .filter(isManaged)
+    .filter(({ condition }) => condition !== 'draining' && condition !== 'leaving')
+    .map(({ node, instance }) => ({
       name: node.name,
       has: hasTaint(node, CANDIDATE_TAINT),
-      wants: budget > 0 && isKeptClear(node.name),
+      wants: limit > 0 && (instance.id in unneededSinceMs || state.spare.has(node.name)),
     }));
-  // With the budget at 0 the feature is off, and what it left behind still has to go.
-  const remove = nodes.filter(({ has, wants }) => has && !wants).slice(0, Math.max(budget, 1));
-  const add = nodes.filter(({ has, wants }) => wants && !has).slice(0, Math.max(0, budget - remove.length));
+  // A limit of 0 turns the taints off, and those that are left still have to go.
+  const remove = nodes.filter(({ has, wants }) => has && !wants).slice(0, Math.max(limit, 1));
+  const add = nodes
+    .filter(({ name, has, wants }) => wants && !has && !state.drains.has(name))
+    .slice(0, Math.max(0, limit - remove.length));
   return { add: add.map(({ name }) => name), remove: remove.map(({ name }) => name) };
 }

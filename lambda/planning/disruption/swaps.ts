@@ -1,131 +1,113 @@
 import type { DrainCause } from '../../model/causes.js';
-import { minBy } from '../../model/collections.js';
 import { counted } from '../../model/finding.js';
 import { MINUTE_MS } from '../../model/time.js';
 import { dollarsPerHourOf } from '../provisioning/cheapest-mix.js';
 import { mayLookAhead, packForPrice } from '../provisioning/look-ahead.js';
-import { pack } from '../provisioning/packing.js';
-import { groupOf, type ClusterState } from '../state/cluster-state.js';
-import type { ScalableGroup } from '../state/groups.js';
-import type { ManagedNode } from '../state/nodes.js';
+import type { ClusterState } from '../state/cluster-state.js';
+import type { GroupView, ScalableGroup } from '../state/groups.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
+import type { Candidate } from './candidates.js';
+import type { Command, Replacement } from './command.js';
 import { costOf, isWorthSwapping } from './savings.js';
-import { fitsInSchedulerOrder } from './scheduler-order.js';
-import { playSwap, type Packer } from './simulate-swap.js';
+import { fitsInSchedulerOrder, simulate } from './simulate.js';
 
 const BUSY_SAVING_FACTOR = 2;
+const NO_GROWTH_MS = 20 * MINUTE_MS;
 
-/** A swap worth making. It is played again, for keeps, if it is chosen. */
-export interface Swap {
-  readonly managedNodes: readonly ManagedNode[];
-  readonly play: () => NewNode[] | undefined;
-  readonly cause: DrainCause;
-  readonly message: string;
+/** A replacement that is worth making. */
+export interface Swap extends Command {
   readonly savedDollarsPerHour: number;
 }
 
-export const packEvenly: Packer = (state, podGroups, groups) => pack(state, podGroups, groups);
+/** The nodes that the swap would launch. Undefined if a pod or the headroom would lose its room. */
+function newNodesFor(
+  state: PlanState,
+  candidates: readonly Candidate[],
+  replacement: Replacement,
+): readonly NewNode[] | undefined {
+  const outcome = state.whatIf(() => simulate(state, { cause: 'cheaper', candidates, message: '', replacement }));
+  return outcome.stranded.length > 0 || outcome.losesHeadroom ? undefined : outcome.newNodes;
+}
 
 /** A move to a group of higher priority, which is wanted whatever it costs. */
 export function swapForPriority(
   state: PlanState,
-  managed: ManagedNode,
+  candidate: Candidate,
   available: readonly ScalableGroup[],
 ): Swap | undefined {
-  const own = groupOf(state.cluster, managed).priority;
-  const higher = available.map(({ priority }) => priority).filter((priority) => priority > own);
+  const higher = available.map(({ priority }) => priority).filter((priority) => priority > candidate.group.priority);
   for (const priority of [...new Set(higher)].sort((a, b) => b - a)) {
-    const groups = available.filter((group) => group.priority === priority);
-    const play: Swap['play'] = () => playSwap(state, [managed], groups, packEvenly);
-    const first = state.whatIf(() => play())?.[0];
+    const replacement = { groups: available.filter((group) => group.priority === priority) };
+    const [first] = newNodesFor(state, [candidate], replacement) ?? [];
     if (!first) continue;
     const message = `The group ${first.group.name} is preferred, and has capacity.`;
-    return { managedNodes: [managed], play, cause: 'preferred-group', message, savedDollarsPerHour: 0 };
+    return { cause: 'preferred-group', candidates: [candidate], message, replacement, savedDollarsPerHour: 0 };
   }
   return undefined;
 }
 
-/** Busy nodes move to spot at any time. Otherwise their evictions must buy more, and their room must not be missed. */
-function mayDisturbBusy(
-  cluster: ClusterState,
-  managedNodes: readonly ManagedNode[],
-  nodes: readonly NewNode[],
-): boolean {
+/**
+ * Evicting the pods of a busy node must save more than usual. It also waits until no group has grown for a while,
+ * since a growing cluster is about to need the room that the swap would save.
+ */
+function maySwapBusyNodes(cluster: ClusterState, candidates: readonly Candidate[], nodes: readonly NewNode[]): boolean {
   const minSavingPercentage = BUSY_SAVING_FACTOR * cluster.settings.minSavingPercentage;
   return (
-    hasStoppedGrowing(cluster) &&
-    nodes.length <= managedNodes.length &&
+    cluster.groups.every(({ memory }) => cluster.nowMs - (memory.scaledUpAtMs ?? 0) >= NO_GROWTH_MS) &&
+    nodes.length <= candidates.length &&
     (nodes.length > 0 || mayLookAhead(cluster)) &&
-    isWorthSwapping(costOf(managedNodes), dollarsPerHourOf(nodes), { minSavingPercentage })
+    isWorthSwapping(costOf(candidates), dollarsPerHourOf(nodes), { minSavingPercentage })
   );
 }
 
-function describe(managedNodes: readonly ManagedNode[], nodes: readonly NewNode[]): string {
+/** Undefined when the swap is not worth making. */
+function causeOfSwap(
+  state: PlanState,
+  candidates: readonly Candidate[],
+  nodes: readonly NewNode[],
+): DrainCause | undefined {
+  const { cluster } = state;
+  if (!isWorthSwapping(costOf(candidates), dollarsPerHourOf(nodes), cluster.settings)) return undefined;
+  const isSpot = ({ group }: { readonly group: GroupView }): boolean => group.group.launch?.isSpot ?? false;
+  if (nodes.length > 0 && nodes.every(isSpot) && !candidates.some(isSpot)) return 'preferred-group';
+  // With no new node, an under-used node is left to plain removal, and a busy one's pods would take the headroom.
+  const areUnderUsed = candidates.every(({ view }) => view.isUnderUsed);
+  if (nodes.length === 0 && (areUnderUsed || state.placeholderNodes.size > 0)) return undefined;
+  return areUnderUsed || maySwapBusyNodes(cluster, candidates, nodes) ? 'cheaper' : undefined;
+}
+
+function describe(candidates: readonly Candidate[], nodes: readonly NewNode[]): string {
   const names = [...new Set(nodes.map(({ group }) => group.name))].join(' and ');
   const successors =
     nodes.length === 0
       ? 'The other nodes'
       : `${counted(nodes.length, 'node')} of ${names} at $${dollarsPerHourOf(nodes).toFixed(3)} an hour`;
-  return `${successors} can do the work of ${counted(managedNodes.length, 'node')} at $${costOf(managedNodes).toFixed(3)}.`;
-}
-
-function priceSwapOf(
-  cluster: ClusterState,
-  managedNodes: readonly ManagedNode[],
-  nodes: readonly NewNode[],
-): Omit<Swap, 'play'> | undefined {
-  const [oldDollars, newDollars] = [costOf(managedNodes), dollarsPerHourOf(nodes)];
-  if (!isWorthSwapping(oldDollars, newDollars, cluster.settings)) return undefined;
-  const movesToSpot =
-    nodes.length > 0 &&
-    nodes.every(({ group }) => group.group.launch?.isSpot) &&
-    managedNodes.every((managed) => !groupOf(cluster, managed).group.launch?.isSpot);
-  // For under-used nodes, a swap with no new node is a plain removal, which has rules of its own.
-  const isAllowed = managedNodes.every(({ isUnderUsed }) => isUnderUsed)
-    ? nodes.length > 0
-    : mayDisturbBusy(cluster, managedNodes, nodes);
-  if (!movesToSpot && !isAllowed) return undefined;
-  const cause = movesToSpot ? 'preferred-group' : 'cheaper';
-  return { managedNodes, cause, message: describe(managedNodes, nodes), savedDollarsPerHour: oldDollars - newDollars };
+  return `${successors} can do the work of ${counted(candidates.length, 'node')} at $${costOf(candidates).toFixed(3)}.`;
 }
 
 /** Each swap lowers the bill by a set share and never moves work to a lower priority, so swaps cannot go round in a circle. */
 export function swapForPrice(
   state: PlanState,
-  managedNodes: readonly ManagedNode[],
+  candidates: readonly Candidate[],
   available: readonly ScalableGroup[],
 ): Swap | undefined {
   const { cluster } = state;
-  const priority = Math.max(...managedNodes.map((managed) => groupOf(cluster, managed).priority));
+  const oldDollars = costOf(candidates);
+  const leastPriority = Math.max(...candidates.map(({ group }) => group.priority));
   const groups = available.filter(
-    ({ priority: offered, template }) =>
-      isWorthSwapping(costOf(managedNodes), template.dollarsPerHour ?? Infinity, cluster.settings) &&
-      offered >= priority,
+    ({ priority, template }) =>
+      priority >= leastPriority && isWorthSwapping(oldDollars, template.dollarsPerHour ?? Infinity, cluster.settings),
   );
   if (groups.length === 0 && !mayLookAhead(cluster)) return undefined;
 
-  for (const fillsGaps of [true, false]) {
-    const play: Swap['play'] = () => playSwap(state, managedNodes, groups, packForPrice, { fillsGaps });
-    const nodes = state.whatIf(() => play());
-    const swap = nodes && priceSwapOf(cluster, managedNodes, nodes);
-    // With no new node the moved pods would take the headroom, and the node would be bought back.
-    if (!swap || (nodes.length === 0 && state.placeholderNodes.size > 0)) return undefined;
-    if (fitsInSchedulerOrder(state, managedNodes, nodes)) return { ...swap, play };
+  for (const skipsExistingRoom of [false, true]) {
+    const replacement = { groups, packer: packForPrice, skipsExistingRoom };
+    const nodes = newNodesFor(state, candidates, replacement);
+    const cause = nodes && causeOfSwap(state, candidates, nodes);
+    if (!cause) return undefined;
+    if (!fitsInSchedulerOrder(state, candidates, nodes)) continue;
+    const savedDollarsPerHour = oldDollars - dollarsPerHourOf(nodes);
+    return { cause, candidates, message: describe(candidates, nodes), replacement, savedDollarsPerHour };
   }
   return undefined;
-}
-
-/** Of equal savings the first, which moves the fewest nodes. */
-export function bestOf(swaps: readonly (Swap | undefined)[]): Swap | undefined {
-  return minBy(
-    swaps.filter((swap) => swap !== undefined),
-    (swap) => -Math.round(1e9 * swap.savedDollarsPerHour),
-  );
-}
-
-const NO_GROWTH_MS = 20 * MINUTE_MS;
-
-/** While a cluster grows, the room that a swap would save is about to be needed. */
-export function hasStoppedGrowing({ groups, nowMs }: ClusterState): boolean {
-  return groups.every(({ memory }) => nowMs - (memory.scaledUpAtMs ?? 0) >= NO_GROWTH_MS);
 }

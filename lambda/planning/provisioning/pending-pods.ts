@@ -5,11 +5,8 @@ import { flightEvidence, podInFlight } from '../../policy/in-flight.js';
 import { causeOf, type ManagedNode } from '../state/nodes.js';
 import { fitsIfRestored, placeAnywhere } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
-import { cancelsDrain, exemption, inFlight, placed, waitBeforeBuying, type PodDecision } from './pod-decisions.js';
+import { cancelsDrain, exemption, inFlight, placed, waitBeforeBuying, type PodDecisions } from './pod-decisions.js';
 import { groupEquivalentPods, placePodGroups } from './pod-groups.js';
-
-/** What the plan has decided for each unbound pod. */
-export type PodDecisions = Map<Pod, PodDecision>;
 
 /** Pods of a node that is being drained have no verdict of their own, and keep no node. */
 export function notePlacement(state: PlanState, decisions: PodDecisions, pod: Pod, nodeName: string): void {

@@ -1,8 +1,8 @@
 import { formatDuration } from '../../model/duration.js';
 import { NOTHING_TO_DO } from '../../model/finding.js';
 import type { GroupRefusal, PodOutcome, PodVerdict } from '../../model/plan.js';
-import { isTerminating, podKey, type Pod } from '../../model/pod.js';
-import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
+import { isTerminating, type Pod } from '../../model/pod.js';
+import { MINUTE_MS } from '../../model/time.js';
 import { isExpendable } from '../../policy/drain-rules/rule.js';
 import type { ClusterState } from '../state/cluster-state.js';
 import type { PlanState } from '../state/plan-state.js';
@@ -89,12 +89,5 @@ export function refused(groups: readonly GroupRefusal[]): PodDecision {
   return { ...decision('no-group-fits', message, closest.remedy), groups };
 }
 
-export function verdictOf(
-  pod: Pod,
-  podDecision: PodDecision,
-  nowMs: number,
-  fitsNodes: readonly string[] | undefined,
-): PodVerdict {
-  const pendingSeconds = Math.max(0, Math.floor((nowMs - pod.createdAtMs) / SECOND_MS));
-  return { pod: podKey(pod), uid: pod.uid, ...podDecision, pendingSeconds, fitsNodes };
-}
+/** What the plan has decided for each unbound pod. */
+export type PodDecisions = Map<Pod, PodDecision>;

@@ -7,8 +7,8 @@ import { availableGroups } from './availability.js';
 import { chooseGroups, packByPriceExpander } from './expanders.js';
 import { exhaustedGroups, reviewScaleUps } from './futile-scale-ups.js';
 import { pack } from './packing.js';
-import { notePlacement, type PodDecisions } from './pending-pods.js';
-import { refused, triggersScaleUp } from './pod-decisions.js';
+import { notePlacement } from './pending-pods.js';
+import { refused, triggersScaleUp, type PodDecisions } from './pod-decisions.js';
 import { groupEquivalentPods, placePodGroups, withGroups, type PodEquivalenceGroup } from './pod-groups.js';
 import { refusalsOf } from './refusals.js';
 

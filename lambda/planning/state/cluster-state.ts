@@ -19,6 +19,8 @@ export interface ClusterState extends PlanInput {
   readonly groups: readonly GroupView[];
   readonly groupByName: ReadonlyMap<string, GroupView>;
   readonly nodes: readonly NodeView[];
+  /** The node names of each group, and of the unmanaged nodes. */
+  readonly emptiestFirstByGroup: readonly (readonly string[])[];
   readonly counts: NodeCounts;
   readonly isHealthy: boolean;
   /** What stops every voluntary drain just now. */
@@ -65,6 +67,10 @@ export function readClusterState(input: PlanInput): ClusterState {
   const nodes = snapshot.cluster.nodes
     .map((node) => managedNodes.get(node.name) ?? viewUnmanaged(node, mayBeWarm, input))
     .sort((a, b) => (a.node.name < b.node.name ? -1 : 1));
+  const byGroup = groupBy(
+    nodes.toSorted((a, b) => a.utilization - b.utilization),
+    ({ groupName }) => groupName,
+  );
   const counts = countNodes(
     nodes,
     sumBy(groups, (group) => group.counts.unregistered),
@@ -75,6 +81,7 @@ export function readClusterState(input: PlanInput): ClusterState {
     groups,
     groupByName: new Map(groups.map((group) => [group.name, group])),
     nodes,
+    emptiestFirstByGroup: [...byGroup.values()].map((views) => views.map(({ node }) => node.name)),
     counts,
     isHealthy: isHealthy(counts, settings),
     holds: clusterHolds(input),

@@ -7,85 +7,9 @@ import type { UndoLog } from '../../scheduling/undo-log.js';
 import { groupOf, type ClusterState } from './cluster-state.js';
 import type { GroupView } from './groups.js';
 import type { ManagedNode, NodeView } from './nodes.js';
+import { UndoMap } from './undo-map.js';
 
-/** Counts removals, those under way included, against the minimums and each group's zone balance. */
-export class MinimumLimits {
-  private readonly unitsLeft: Map<string, number>;
-  private readonly zoneCounts: Map<string, ZoneCounts>;
-  private coresLeft: number;
-  private memoryBytesLeft: number;
-
-  constructor(
-    private readonly cluster: ClusterState,
-    private readonly undoLog: UndoLog,
-  ) {
-    this.unitsLeft = new Map(
-      cluster.groups.map((view) => {
-        // Capacity that failed to launch, or never registered, is about to be taken back.
-        const { group, unlaunchedNodes, lost } = view;
-        const units =
-          unlaunchedNodes > 0 ? group.desiredCapacity : Math.min(group.desiredCapacity, launchedUnits(group));
-        const lostUnits = sumBy(lost, ({ id, weight }) => (cluster.recordByInstance.has(id) ? 0 : weight));
-        return [view.name, units - departingUnits(view, cluster) - lostUnits];
-      }),
-    );
-    this.zoneCounts = new Map(
-      cluster.groups.map((view) => {
-        const departing = new Set(departingInstances(view, cluster));
-        return [view.name, new ZoneCounts(view.group, (instance) => departing.has(instance))];
-      }),
-    );
-    const isStaying = ({ condition, record }: NodeView): boolean =>
-      !['draining', 'leaving', 'parked'].includes(condition) && record?.phase !== 'waiting';
-    const staying = cluster.nodes.filter(isStaying);
-    this.coresLeft = sumBy(staying, ({ node }) => amountOf(node.capacity, 'cpu')) / 1000;
-    this.memoryBytesLeft = sumBy(staying, ({ node }) => amountOf(node.capacity, 'memory'));
-  }
-
-  /** The minimum that removing all these nodes would break. */
-  holdOn(managedNodes: readonly ManagedNode[]): Finding | undefined {
-    const { settings } = this.cluster;
-    for (const managed of managedNodes) {
-      const { name, minSize, scheduledMinSize } = groupOf(this.cluster, managed);
-      const units = sumBy(managedNodes, ({ groupName, instance }) => (groupName === name ? instance.weight : 0));
-      // With weights the last instance can count for more than all of desired capacity.
-      const left = Math.max(0, (this.unitsLeft.get(name) ?? 0) - units);
-      if (left < minSize) return finding('MinSize', `The group's minimum is ${String(minSize)}.`, 'Lower the minimum.');
-      if (left < scheduledMinSize) {
-        return finding(
-          'ScheduledMinimum',
-          `A schedule keeps ${String(scheduledMinSize)} in the group.`,
-          'Change the schedule.',
-        );
-      }
-    }
-    const total = (name: string): number => sumBy(managedNodes, ({ node }) => amountOf(node.capacity, name));
-    const below = (flag: string): Finding =>
-      finding('ClusterMinimum', `The cluster would fall below --${flag}.`, `Lower --${flag}.`);
-    if (this.coresLeft - total('cpu') / 1000 < settings.coresTotal.min) return below('cores-total');
-    return this.memoryBytesLeft - total('memory') < settings.memoryTotalGib.min * GIB
-      ? below('memory-total')
-      : undefined;
-  }
-
-  wouldUnbalance(managedNodes: readonly ManagedNode[]): boolean {
-    return managedNodes.some(({ groupName }) => {
-      const leaving = managedNodes.filter((managed) => managed.groupName === groupName).map(({ instance }) => instance);
-      return this.zoneCounts.get(groupName)?.wouldUnbalance(leaving);
-    });
-  }
-
-  remove({ groupName, instance, node }: ManagedNode): void {
-    const count = (step: 1 | -1): void => {
-      this.zoneCounts.get(groupName)?.add(instance.zone, step);
-      this.unitsLeft.set(groupName, (this.unitsLeft.get(groupName) ?? 0) + step * instance.weight);
-      this.coresLeft += (step * amountOf(node.capacity, 'cpu')) / 1000;
-      this.memoryBytesLeft += step * amountOf(node.capacity, 'memory');
-    };
-    count(-1);
-    this.undoLog.record(() => count(1));
-  }
-}
+export const MINIMUM_REASONS = ['MinSize', 'ScheduledMinimum', 'ClusterMinimum'];
 
 /** The group's instances whose removal is under way and that desired capacity still includes. */
 export function departingInstances({ group, managedNodes }: GroupView, cluster: ClusterState): Instance[] {
@@ -102,4 +26,88 @@ export function departingInstances({ group, managedNodes }: GroupView, cluster: 
 
 export function departingUnits(view: GroupView, cluster: ClusterState): number {
   return sumBy(departingInstances(view, cluster), ({ weight }) => weight);
+}
+
+/** What is left once every departing instance has gone. */
+function unitsLeftIn(view: GroupView, cluster: ClusterState): number {
+  const { group, unlaunchedNodes, lost } = view;
+  // Capacity that failed to launch, or never registered, is about to be taken back.
+  const units = unlaunchedNodes > 0 ? group.desiredCapacity : Math.min(group.desiredCapacity, launchedUnits(group));
+  const lostUnits = sumBy(lost, ({ id, weight }) => (cluster.recordByInstance.has(id) ? 0 : weight));
+  return units - departingUnits(view, cluster) - lostUnits;
+}
+
+function capacityOf(views: readonly NodeView[], resource: string): number {
+  return sumBy(views, ({ node }) => amountOf(node.capacity, resource));
+}
+
+/** Counts removals against the minimums and each group's zone balance. A node that is leaving already counts once. */
+export class MinimumLimits {
+  private readonly departing: UndoMap<Instance, true>;
+  private readonly unitsLeft: UndoMap<string, number>;
+  /** By resource name, over the whole cluster. */
+  private readonly capacityLeft: UndoMap<string, number>;
+  private readonly zoneCounts = new Map<string, ZoneCounts>();
+
+  constructor(
+    private readonly cluster: ClusterState,
+    private readonly undoLog: UndoLog,
+  ) {
+    this.departing = new UndoMap(undoLog);
+    this.unitsLeft = new UndoMap(undoLog);
+    this.capacityLeft = new UndoMap(undoLog);
+    for (const view of cluster.groups) {
+      for (const instance of departingInstances(view, cluster)) this.departing.set(instance, true);
+      this.unitsLeft.set(view.name, unitsLeftIn(view, cluster));
+      this.zoneCounts.set(view.name, new ZoneCounts(view.group, (instance) => this.departing.has(instance)));
+    }
+    const staying = cluster.nodes.filter(
+      ({ condition, record }) => !['draining', 'leaving', 'parked'].includes(condition) && record?.phase !== 'waiting',
+    );
+    for (const resource of ['cpu', 'memory']) this.capacityLeft.set(resource, capacityOf(staying, resource));
+  }
+
+  /** The minimum that removing all these nodes would break, with `addedNodes` launched in the group of the first. */
+  holdOn(views: readonly ManagedNode[], addedNodes = 0): Finding | undefined {
+    const { settings } = this.cluster;
+    const leaving = views.filter(({ instance }) => !this.departing.has(instance));
+    const groups = views.map((view) => groupOf(this.cluster, view));
+    const { weight = 0, cores = 0, memoryBytes = 0 } = groups[0]?.template ?? {};
+    for (const { name, minSize, scheduledMinSize } of groups) {
+      const units = sumBy(leaving, ({ groupName, instance }) => (groupName === name ? instance.weight : 0));
+      // With weights the last instance can count for more than all of desired capacity.
+      const left = Math.max(0, (this.unitsLeft.get(name) ?? 0) + addedNodes * weight - units);
+      if (left < minSize) return finding('MinSize', `The group's minimum is ${String(minSize)}.`, 'Lower the minimum.');
+      if (left < scheduledMinSize) {
+        const message = `A schedule keeps ${String(scheduledMinSize)} in the group.`;
+        return finding('ScheduledMinimum', message, 'Change the schedule.');
+      }
+    }
+    const leftOf = (resource: string): number => (this.capacityLeft.get(resource) ?? 0) - capacityOf(leaving, resource);
+    const below = (flag: string): Finding =>
+      finding('ClusterMinimum', `The cluster would fall below --${flag}.`, `Lower --${flag}.`);
+    if (leftOf('cpu') / 1000 + addedNodes * cores < settings.coresTotal.min) return below('cores-total');
+    return leftOf('memory') + addedNodes * memoryBytes < settings.memoryTotalGib.min * GIB
+      ? below('memory-total')
+      : undefined;
+  }
+
+  wouldUnbalance(views: readonly ManagedNode[]): boolean {
+    return views.some(({ groupName }) => {
+      const leaving = views.filter((view) => view.groupName === groupName).map(({ instance }) => instance);
+      return this.zoneCounts.get(groupName)?.wouldUnbalance(leaving);
+    });
+  }
+
+  remove(view: ManagedNode): void {
+    const { groupName, instance } = view;
+    if (this.departing.has(instance)) return;
+    this.departing.set(instance, true);
+    this.unitsLeft.set(groupName, (this.unitsLeft.get(groupName) ?? 0) - instance.weight);
+    for (const [resource, left] of this.capacityLeft)
+      this.capacityLeft.set(resource, left - capacityOf([view], resource));
+    const zones = this.zoneCounts.get(groupName);
+    zones?.add(instance.zone, -1);
+    this.undoLog.record(() => zones?.add(instance.zone, 1));
+  }
 }

@@ -1,6 +1,6 @@
 import { getOrAdd } from '../../model/collections.js';
 import { asRestored } from '../../model/node-marks.js';
-import type { CancelledDrain, ScaleUp } from '../../model/plan.js';
+import type { CancelledDrain, NodeRemoval, NodeReplacement, ScaleUp } from '../../model/plan.js';
 import type { Pod } from '../../model/pod.js';
 import type { Cancellation } from '../../model/record.js';
 import { HOSTNAME_LABEL } from '../../model/well-known.js';
@@ -45,7 +45,7 @@ export class PlanState {
   /** Nodes that are kept empty as headroom. They are in no other pool. */
   readonly spare: NodePool;
 
-  /** By node name, as are the next five maps. */
+  /** By node name, as are the next seven maps. */
   readonly launches = new UndoMap<string, Launch>(this.undoLog);
   /** The group of each upcoming or launching node. */
   readonly groupOfNewNode = new UndoMap<string, GroupView>(this.undoLog);
@@ -56,6 +56,9 @@ export class PlanState {
   /** The drains under way that this plan lets go on. */
   readonly runningDrains = new UndoMap<string, ManagedNode>(this.undoLog);
   readonly cancelledDrains = new UndoMap<string, CancelledDrain>(this.undoLog);
+  /** The drains and the replacements that this plan starts. */
+  readonly drains = new UndoMap<string, NodeRemoval>(this.undoLog);
+  readonly replacements = new UndoMap<string, NodeReplacement>(this.undoLog);
   /** How many upcoming nodes of each group have no instance yet, and so no known zone. */
   readonly zonelessNodes = new UndoMap<ScalableGroup, number>(this.undoLog);
 
@@ -129,6 +132,13 @@ export class PlanState {
       this.launching.add(name);
       this.groupOfNewNode.set(name, group);
     }
+  }
+
+  /** Whether this plan adds nodes to the group for anything but a replacement. */
+  isGrowing(group: GroupView): boolean {
+    // A replacement is launched only when nothing else is.
+    const [first] = this.launches.values();
+    return first?.reason !== 'Replacement' && this.quotas.addedNodes(group) > 0;
   }
 
   cancelDrain({ node, instance }: ManagedNode, cancellation: Cancellation): void {

@@ -73,6 +73,10 @@ export class ResourceQuotas {
     return baseUnits + addedNodes * group.template.weight;
   }
 
+  addedNodes(group: GroupView): number {
+    return this.usage(group).addedNodes;
+  }
+
   /** Auto Scaling launches into the zone with the fewest instances. */
   likeliestZones(group: ScalableGroup): readonly ZonalTemplate[] {
     const { zones } = group.template;
@@ -92,7 +96,7 @@ export class ResourceQuotas {
     if (this.totals.cores + template.cores > settings.coresTotal.max) return limit('cores-total');
     if (this.totals.memoryBytes + template.memoryBytes > settings.memoryTotalGib.max * GIB)
       return limit('memory-total');
-    const isCapped = settings.maxNodesPerScaleUp > 0 && this.usage(group).addedNodes >= settings.maxNodesPerScaleUp;
+    const isCapped = settings.maxNodesPerScaleUp > 0 && this.addedNodes(group) >= settings.maxNodesPerScaleUp;
     return isCapped ? limit('max-nodes-per-scaleup') : undefined;
   }
 

@@ -1,94 +1,125 @@
-import { counted, NOTHING_TO_DO, type Finding } from '../../model/finding.js';
-import type { CancelledDrain, NodeRemoval, NodeState, NodeVerdict } from '../../model/plan.js';
+import { append } from '../../model/collections.js';
+import { counted, NOTHING_TO_DO, WAIT, type Finding } from '../../model/finding.js';
+import type { NodeRemoval, NodeState, NodeVerdict } from '../../model/plan.js';
 import { isWorkload, podKey } from '../../model/pod.js';
 import { removalIdOf } from '../../model/record.js';
 import { isoTime } from '../../model/time.js';
 import { SCALE_DOWN_DISABLED_ANNOTATION } from '../../model/well-known.js';
-import { HEADROOM, isOptedOut, type Assessment } from '../disruption/candidates.js';
-import { causeOf, drainEndsAtMs, isManaged, type NodeView } from '../state/nodes.js';
+import { isOptedOut } from '../disruption/candidates.js';
+import type { Command } from '../disruption/command.js';
+import type { Reviews } from '../disruption/pipeline.js';
+import { HEADROOM, TAKES_OTHER_PODS, type Objections } from '../disruption/validate.js';
+import { MINIMUM_REASONS } from '../state/minimums.js';
+import { causeOf, drainEndsAtMs, isManaged, type ManagedNode, type NodeView } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
 
-/** What the plan decided about nodes, by node name. */
-export interface NodeDecisions {
-  readonly assessments: ReadonlyMap<string, Assessment>;
-  readonly removals: ReadonlyMap<string, NodeRemoval>;
-  readonly cancellations: ReadonlyMap<string, CancelledDrain>;
-}
-
 type Verdict = Pick<NodeVerdict, 'state' | 'message' | 'remedy'> & Partial<NodeVerdict>;
+
+interface Review extends Objections {
+  readonly command: Command;
+}
 
 function verdict(state: NodeState, message: string, remedy = NOTHING_TO_DO): Verdict {
   return { state, message, remedy };
 }
 
-function drainVerdict(view: NodeView): Verdict {
+/** Several methods may meet the same objection. */
+function distinct<Entry extends Finding & { readonly pod?: string }>(entries: readonly Entry[]): Entry[] {
+  return [...new Map(entries.map((entry) => [`${entry.pod ?? entry.message} ${entry.reason}`, entry])).values()];
+}
+
+function firstObjection({ blockers: [blocker], holds }: Objections): Finding | undefined {
+  return blocker ? { ...blocker, message: `${blocker.pod} keeps it. ${blocker.message}` } : holds[0];
+}
+
+function drainVerdict(view: NodeView, review: Review | undefined): Verdict {
   const { record, pods, condition } = view;
   const endsAtMs = drainEndsAtMs(view);
   const endsAt = endsAtMs === undefined ? undefined : isoTime(endsAtMs);
   const live = record && record.cancellation === undefined ? record : undefined;
   const phase = live?.phase ?? (condition === 'leaving' ? 'terminating' : 'draining');
   const left = `${counted(pods.filter(isWorkload).length, 'pod')} left${endsAt === undefined ? '' : `, due to end by ${endsAt}`}.`;
+  const objection = review && firstObjection(review);
+  const remedy = objection && objection.remedy !== WAIT ? objection.remedy : 'Wait, or run `ebbtide cancel`.';
   const base =
     phase === 'waiting'
-      ? verdict('draining', 'It will be drained once its replacement is Ready.', 'Wait, or run `ebbtide cancel`.')
+      ? verdict(
+          'draining',
+          objection ? `It waits to be drained. ${objection.message}` : 'Its drain starts now.',
+          remedy,
+        )
       : condition === 'leaving'
         ? verdict('draining', 'It is being removed.')
-        : verdict('draining', `It is being drained: ${live?.waitingFor ?? left}`, 'Wait, or run `ebbtide cancel`.');
-  return { ...base, removalId: live?.removalId, drain: { cause: causeOf(view), phase, endsAt } };
+        : verdict('draining', `It is being drained: ${live?.waitingFor ?? left}`, remedy);
+  const { blockers = [], holds = [] } = review ?? {};
+  return { ...base, blockers, holds, removalId: live?.removalId, drain: { cause: causeOf(view), phase, endsAt } };
 }
 
-function stateOf({ managed, blockers, holds, isSpare }: Assessment): NodeState {
-  if (!managed.isReady) return 'unready';
+function underUsedState({ isReady, pods }: NodeView, { blockers, holds }: Objections): NodeState {
+  if (!isReady) return 'unready';
   if (blockers.length > 0) return 'under-utilized-undrainable';
-  if (isSpare) return 'spare';
-  if (holds.some(({ reason }) => reason === 'TakesOtherPods')) return 'awaiting-pod';
-  return managed.pods.some(isWorkload) ? 'under-utilized-drainable' : 'idle';
+  if (holds.some((hold) => hold === HEADROOM || MINIMUM_REASONS.includes(hold.reason))) return 'spare';
+  if (holds.includes(TAKES_OTHER_PODS)) return 'awaiting-pod';
+  return pods.some(isWorkload) ? 'under-utilized-drainable' : 'idle';
 }
 
-function assessedVerdict(assessment: Assessment, removal: NodeRemoval | undefined): Verdict {
-  const { managed, blockers, holds, unneededSinceMs } = assessment;
-  const [blocker] = blockers;
-  const first: Finding | undefined = blocker
-    ? { ...blocker, message: `${blocker.pod} keeps it. ${blocker.message}` }
-    : holds[0];
-  const summary = removal ? { message: `It is being removed. ${removal.message}`, remedy: undefined } : first;
+function underUsedVerdict(view: ManagedNode, review: Review, removal: NodeRemoval | undefined): Verdict {
+  const sinceMs = review.areLasting ? undefined : review.command.unneededSinceMs;
+  const { message = '', remedy } = removal
+    ? { message: `It is being removed. ${removal.message}`, remedy: undefined }
+    : (firstObjection(review) ?? {});
   return {
-    state: stateOf(assessment),
-    message: summary?.message ?? '',
-    remedy: summary?.remedy ?? NOTHING_TO_DO,
-    blockers,
-    holds,
-    removalId: unneededSinceMs === undefined ? removal?.removalId : removalIdOf(managed.instance.id, unneededSinceMs),
-    unneededSince: unneededSinceMs === undefined ? undefined : isoTime(unneededSinceMs),
+    ...verdict(underUsedState(view, review), message, remedy),
+    removalId: sinceMs === undefined ? removal?.removalId : removalIdOf(view.instance.id, sinceMs),
+    unneededSince: sinceMs === undefined ? undefined : isoTime(sinceMs),
   };
 }
 
-function rule(state: PlanState, view: NodeView, decisions: NodeDecisions): Verdict {
+function candidateVerdict(state: PlanState, view: ManagedNode, reviews: readonly Review[]): Verdict {
   const { name } = view.node;
-  const { condition, record } = view;
-  const cancellation = decisions.cancellations.get(name);
-  const assessment = decisions.assessments.get(name);
-  const removal = decisions.removals.get(name);
-  const awaited = state.expectedPods.get(name);
-  if (cancellation)
-    return verdict(awaited ? 'awaiting-pod' : 'draining', `Its drain is cancelled. ${cancellation.message}`);
-  if (condition === 'draining' || condition === 'leaving' || record?.phase === 'waiting') return drainVerdict(view);
+  const removal = state.drains.get(name) ?? state.replacements.get(name);
+  const expected = state.expectedPods.get(name);
+  const unneeded =
+    reviews.find(({ command }) => command.cause === 'unneeded') ??
+    (removal && view.isUnderUsed ? reviews.at(-1) : undefined);
+  if (unneeded) return underUsedVerdict(view, unneeded, removal);
+  if (view.condition === 'unready')
+    return verdict('unready', 'It is not ready, and still holds pods.', 'Repair the node.');
+  if (state.spare.has(name)) return { ...verdict('spare', HEADROOM.message, HEADROOM.remedy), holds: [HEADROOM] };
+  if (expected && view.isUnderUsed) return verdict('awaiting-pod', `${podKey(expected)} is expected on it.`);
+  if (removal) return { ...verdict('busy', `It is being replaced. ${removal.message}`), removalId: removal.removalId };
+  const [wanted] = reviews;
+  const objection = wanted && firstObjection(wanted);
+  if (objection) return verdict('busy', `${wanted.command.message} ${objection.message}`, objection.remedy);
+  return verdict('busy', 'Its utilization is above the threshold.');
+}
+
+function verdictOn(state: PlanState, view: NodeView, reviews: readonly Review[]): Verdict {
+  const { node, condition, record } = view;
+  const cancellation = state.cancelledDrains.get(node.name);
+  if (cancellation) {
+    const message = `Its drain is cancelled. ${cancellation.message}`;
+    return verdict(state.expectedPods.has(node.name) ? 'awaiting-pod' : 'draining', message);
+  }
+  if (condition === 'draining' || condition === 'leaving' || record?.phase === 'waiting')
+    return drainVerdict(view, reviews[0]);
   if (condition === 'parked')
     return verdict('ignored', 'Its instance is not in service: it is in a warm pool, on standby or gone.');
   if (!isManaged(view))
     return verdict('ignored', 'It is in no group that Ebbtide manages.', 'Tag its group for discovery.');
   if (condition === 'starting') return verdict('starting', 'It is not ready yet, and counts as capacity on its way.');
-  if (assessment) return assessedVerdict(assessment, removal);
   if (isOptedOut(view))
     return verdict('ignored', `It is annotated ${SCALE_DOWN_DISABLED_ANNOTATION}.`, 'Remove the annotation.');
-  if (condition === 'unready') return verdict('unready', 'It is not ready, and still holds pods.', 'Repair the node.');
-  if (state.spare.has(name)) return { ...verdict('spare', HEADROOM.message, HEADROOM.remedy), holds: [HEADROOM] };
-  if (awaited && view.isUnderUsed) return verdict('awaiting-pod', `${podKey(awaited)} is expected on it.`);
-  if (removal) return { ...verdict('busy', `It is being replaced. ${removal.message}`), removalId: removal.removalId };
-  return verdict('busy', 'Its utilization is above the threshold.');
+  const blockers = distinct(reviews.flatMap((review) => review.blockers));
+  const holds = distinct(reviews.flatMap((review) => review.holds));
+  return { blockers, holds, ...candidateVerdict(state, view, reviews) };
 }
 
-export function nodeVerdicts(state: PlanState, decisions: NodeDecisions): NodeVerdict[] {
+export function nodeVerdicts(state: PlanState, reviews: Reviews): NodeVerdict[] {
+  const byNode = new Map<string, Review[]>();
+  for (const [command, objections] of reviews) {
+    for (const { name } of command.candidates) append(byNode, name, { command, ...objections });
+  }
   return state.cluster.nodes.map((view) => ({
     name: view.node.name,
     group: view.groupName,
@@ -97,6 +128,6 @@ export function nodeVerdicts(state: PlanState, decisions: NodeDecisions): NodeVe
     dollarsPerHour: view.dollarsPerHour,
     blockers: [],
     holds: [],
-    ...rule(state, view, decisions),
+    ...verdictOn(state, view, byNode.get(view.node.name) ?? []),
   }));
 }

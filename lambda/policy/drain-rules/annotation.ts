@@ -1,7 +1,11 @@
-import { finding } from '../../model/finding.js';
+import { finding, type Finding } from '../../model/finding.js';
 import { SAFE_TO_EVICT, type Rule } from './rule.js';
 
 export const WAITS_FOR_COMPLETION = 'WaitsForCompletion';
+
+export function waitsForCompletion({ reason }: Finding): boolean {
+  return reason === WAITS_FOR_COMPLETION;
+}
 
 export const annotationRule: Rule = ({ safeToEvict }) => {
   if (safeToEvict === 'false') {

@@ -1,0 +1,8 @@
+import type { Method } from '../command.js';
+import { proposeRenewals } from '../proposals.js';
+
+export const drift: Method = (state, candidates) => {
+  if (!state.cluster.settings.replaceDriftedNodes) return [];
+  const outdated = candidates.filter(({ view }) => view.instance.isOutdated);
+  return proposeRenewals(state, outdated, 'drift', "The group's launch settings have moved on.");
+};

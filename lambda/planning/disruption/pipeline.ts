@@ -1,0 +1,111 @@
+import { isVoluntary } from '../../model/causes.js';
+import { removalIdOf, replacementDeadlineMs } from '../../model/record.js';
+import { isoTime } from '../../model/time.js';
+import { ZONE_BALANCE } from '../../policy/zone-balance.js';
+import type { PlanState } from '../state/plan-state.js';
+import { findCandidates, type Candidate } from './candidates.js';
+import { removalOf, type Command } from './command.js';
+import { METHODS } from './methods/all.js';
+import { awaitingConsent, type Reservation } from './recorded.js';
+import { simulate, type Outcome } from './simulate.js';
+import { isClear, validate, type Objections } from './validate.js';
+
+/** What the gate said of each command. Those with no objection have started. */
+export type Reviews = ReadonlyMap<Command, Objections>;
+
+class Pipeline {
+  readonly reviews = new Map<Command, Objections>();
+  /** The candidates that a command has taken, to remove now or soon. */
+  readonly taken = new Set<Candidate>();
+  /** Removals that zone balance holds. One in a fuller zone may free them, so they get further turns. */
+  private unbalancing: Command[] = [];
+
+  constructor(private readonly state: PlanState) {}
+
+  /** Asks the gate, and starts the command if nothing objects. */
+  admit(command: Command, outcome?: Outcome): Objections {
+    const objections = validate(this.state, command, outcome);
+    this.reviews.set(command, objections);
+    if (isClear(objections) && isVoluntary(command.cause)) this.start(command, outcome);
+    return objections;
+  }
+
+  run(commands: readonly Command[]): void {
+    const { minimums, drains } = this.state;
+    this.unbalancing = [...this.unbalancing, ...commands];
+    for (let progress = -1; progress < this.taken.size + drains.size;) {
+      progress = this.taken.size + drains.size;
+      this.unbalancing = this.unbalancing.filter((command) => {
+        const { candidates, replacement } = command;
+        if (!replacement && minimums.wouldUnbalance(candidates.map(({ view }) => view))) return true;
+        const objections = this.reviews.has(command) ? this.admit(command) : this.review(command);
+        return !replacement && objections?.areLasting === false && objections.holds.includes(ZONE_BALANCE);
+      });
+    }
+  }
+
+  /** Gives the removals that never got their turn a verdict. */
+  finish(): void {
+    for (const command of this.unbalancing) if (!this.reviews.has(command)) this.review(command);
+  }
+
+  /** A removal that is only put off keeps its room, so that all unneeded nodes can go together. Anything else is undone. */
+  private review(command: Command): Objections | undefined {
+    const { state } = this;
+    const { candidates, replacement } = command;
+    if (candidates.some((candidate) => this.taken.has(candidate))) return undefined;
+    const isKept = (objections: Objections): boolean => (replacement ? isClear(objections) : !objections.areLasting);
+    // Packing new nodes is expensive, so a replacement is simulated only if nothing else is in its way.
+    const early = replacement && validate(state, command);
+    const objections =
+      early && !isClear(early) ? early : state.transaction(() => this.admit(command, simulate(state, command)), isKept);
+    this.reviews.set(command, objections);
+    for (const candidate of isKept(objections) ? candidates : []) {
+      this.taken.add(candidate);
+      state.minimums.remove(candidate.view);
+    }
+    return objections;
+  }
+
+  private start(
+    { cause, candidates, message, record, replacement, unneededSinceMs }: Command,
+    outcome?: Outcome,
+  ): void {
+    const { cluster, budgets, drains, replacements } = this.state;
+    for (const { name, view, group } of candidates) {
+      const removalId = record?.removalId ?? removalIdOf(view.instance.id, unneededSinceMs ?? cluster.nowMs);
+      const removal = removalOf(view, cause, removalId, message);
+      if (replacement) {
+        const launching = [...(outcome?.awaitedGroups ?? []), ...(outcome?.newNodes ?? []).map((node) => node.group)];
+        const provisionTimesMs = (launching.length > 0 ? launching : [group]).map(
+          ({ options }) => options.maxNodeProvisionTimeMs,
+        );
+        const giveUpAt = isoTime(replacementDeadlineMs(cluster.nowMs, Math.max(...provisionTimesMs)));
+        replacements.set(name, { ...removal, giveUpAt });
+      } else {
+        budgets.charge(view, cause);
+        drains.set(name, removal);
+      }
+    }
+  }
+}
+
+/** Commands that wait come first. Then each method proposes, and each proposal is simulated and validated in turn. */
+export function planDisruption(state: PlanState, reservations: readonly Reservation[]): Reviews {
+  const pipeline = new Pipeline(state);
+  for (const { command, outcome } of awaitingConsent(state, reservations)) pipeline.admit(command, outcome);
+
+  const candidates = findCandidates(state);
+  const last: Command[] = [];
+  for (const method of METHODS) {
+    const commands = method(
+      state,
+      candidates.filter((candidate) => !pipeline.taken.has(candidate)),
+    );
+    last.push(...commands.filter(({ goesLast }) => goesLast));
+    pipeline.run(commands.filter(({ goesLast }) => !goesLast));
+  }
+  pipeline.run(last);
+  pipeline.finish();
+  return pipeline.reviews;
+}

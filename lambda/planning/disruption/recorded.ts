@@ -1,0 +1,131 @@
+import { CAUSES, isVoluntary } from '../../model/causes.js';
+import type { NodeRemoval } from '../../model/plan.js';
+import { podKey, type Pod } from '../../model/pod.js';
+import { removalIdOf } from '../../model/record.js';
+import type { ClusterState } from '../state/cluster-state.js';
+import { causeOf, isManaged, type ManagedNode } from '../state/nodes.js';
+import { fitsIfRestored } from '../state/placement.js';
+import type { PlanState } from '../state/plan-state.js';
+import { settleZonelessNodes } from '../state/upcoming.js';
+import { Candidate, isOptedOut } from './candidates.js';
+import { removalOf, type Command } from './command.js';
+import { simulate, type Outcome } from './simulate.js';
+import { NO_PLACE_TO_MOVE } from './validate.js';
+
+/** A command that began before this plan, and has yet to pass the gate. */
+export interface Reservation {
+  readonly command: Command;
+  readonly outcome: Outcome;
+}
+
+function isAdopted({ condition, record }: ManagedNode): boolean {
+  return condition === 'draining' && record?.phase !== 'draining';
+}
+
+function commandFor(state: PlanState, view: ManagedNode): Command {
+  const message = 'Its pods now have Ready nodes to go to.';
+  const record = isAdopted(view) ? undefined : view.record;
+  return { cause: causeOf(view), candidates: [new Candidate(state, view)], message, record };
+}
+
+/** The drain had that room first, so pending pods that its own node could not hold either are demand for a new one. */
+function lostRoomToPendingPods(state: PlanState, view: ManagedNode): boolean {
+  const { simulation, expectedPods, ready } = state;
+  const isRefused = (pod: Pod): boolean => pod.nodeName === undefined && pod.unscheduledReason === 'Unschedulable';
+  const placements = [...expectedPods.keys()]
+    .filter((name) => ready.has(name))
+    .flatMap((name) =>
+      simulation
+        .podsOn(name)
+        .filter(isRefused)
+        .map((pod) => ({ pod, name })),
+    );
+  return state.whatIf(() => {
+    for (const { pod, name } of placements) simulation.unplace(pod, name);
+    if (placements.some(({ pod }) => fitsIfRestored(state, pod, view))) return false;
+    return simulate(state, commandFor(state, view)).stranded.length === 0;
+  });
+}
+
+/** Undefined when the drain is cancelled, because it would strand a pod. */
+function reserveForVoluntaryDrain(state: PlanState, view: ManagedNode): Reservation | undefined {
+  const command = commandFor(state, view);
+  const outcome = state.transaction(
+    () => simulate(state, command),
+    ({ stranded }) => stranded.length === 0,
+  );
+  const [pod] = outcome.stranded;
+  if (!pod) return { command, outcome };
+  if (lostRoomToPendingPods(state, view)) return { command, outcome: simulate(state, command) };
+  const message = `${podKey(pod)} no longer has anywhere to go.`;
+  state.cancelDrain(view, { reason: NO_PLACE_TO_MOVE, message, pod: podKey(pod), isFailure: true });
+  return undefined;
+}
+
+/** Undefined when the replacement is abandoned. An instance that has to go has its room bought instead. */
+function reserveForWaiting(state: PlanState, view: ManagedNode): Reservation | undefined {
+  const abandon = (message: string, pod?: string): undefined =>
+    void state.cancelDrain(view, { reason: 'ReplacementAbandoned', message, pod, isFailure: true });
+  if (isOptedOut(view)) return abandon('The node was annotated to stay.');
+  if (state.cluster.nowMs > (view.record?.giveUpAtMs ?? 0)) {
+    return abandon('The node could not be drained within the time for its replacement.');
+  }
+  const command = commandFor(state, view);
+  const mayGoOn = ({ stranded }: Outcome): boolean =>
+    stranded.length === 0 || CAUSES[command.cause].ending === 'evacuate';
+  const outcome = state.transaction(() => simulate(state, command), mayGoOn);
+  const [pod] = outcome.stranded;
+  if (!pod || mayGoOn(outcome)) return { command, outcome };
+  return abandon(`No replacement is coming that could take ${podKey(pod)}.`, podKey(pod));
+}
+
+/**
+ * Reserves room for the pods of every drain under way and every waiting replacement, whatever its cause. Those that
+ * cannot be cancelled choose first. The pods that the reservations leave stranded need new nodes.
+ */
+export function reserveRoom(state: PlanState): Reservation[] {
+  const running = [...state.runningDrains.values()];
+  const involuntary = running
+    .filter((view) => !isVoluntary(causeOf(view)))
+    .map((view) => commandFor(state, view))
+    .map((command) => ({ command, outcome: simulate(state, command) }));
+  settleZonelessNodes(state);
+  const voluntary = running
+    .filter((view) => isVoluntary(causeOf(view)))
+    .flatMap((view) => reserveForVoluntaryDrain(state, view) ?? []);
+  for (const view of state.runningDrains.values()) state.budgets.charge(view, causeOf(view));
+
+  const waiting = state.cluster.nodes
+    .filter(isManaged)
+    .filter((view) => view.record?.phase === 'waiting' && !isAdopted(view));
+  for (const { node } of waiting) state.ready.remove(node.name);
+  return [...involuntary, ...voluntary, ...waiting.flatMap((view) => reserveForWaiting(state, view) ?? [])];
+}
+
+/** The reservations that still need the gate's consent, with the room that this plan has bought for them counted in. */
+export function awaitingConsent(state: PlanState, reservations: readonly Reservation[]): Reservation[] {
+  const isWaiting = ({ command: { cause, record } }: Reservation): boolean =>
+    CAUSES[cause].room === 'before-eviction'
+      ? record?.stage === 'taint' || record?.stage === 'check'
+      : record?.phase === 'waiting';
+  return reservations.filter(isWaiting).map(({ command, outcome }) => {
+    const { stranded, awaitedGroups } = outcome;
+    const launches = [...state.launches.values()].filter(({ pods }) => pods.some((pod) => stranded.includes(pod)));
+    return {
+      command,
+      outcome: {
+        ...outcome,
+        stranded: stranded.filter((pod) => !launches.some(({ pods }) => pods.includes(pod))),
+        awaitedGroups: new Set([...awaitedGroups, ...launches.map(({ group }) => group)]),
+      },
+    };
+  });
+}
+
+export function planAdoptions({ nodes, nowMs }: ClusterState): NodeRemoval[] {
+  const message = 'The node has a deletion taint and no record.';
+  return nodes
+    .filter(isManaged)
+    .filter(isAdopted)
+    .map((view) => removalOf(view, 'adopted', removalIdOf(view.instance.id, nowMs), message));
+}

@@ -1,0 +1,145 @@
+import { describe, expect, it } from 'vitest';
+import { requestDrain } from '../../lambda/drain/requests.js';
+import { HOUR_MS, MINUTE_MS } from '../../lambda/model/time.js';
+import type { GroupSpec } from '../../sim/account/types.js';
+import { World, type WorldOptions } from '../../sim/world.js';
+import { isOpen, labelled, lastVerdict, nodesOf, operate, QUICK, SAFE_TO_EVICT, timeOf } from './support.js';
+
+const provisionTime = (duration: string) => ({
+  'k8s.io/cluster-autoscaler/node-template/autoscaling-options/maxnodeprovisiontime': duration,
+});
+const reasonsIn = (findings: unknown) => (findings as { reason: string }[]).map(({ reason }) => reason);
+const holdsOn = (world: World, node: string) => reasonsIn(lastVerdict(world, node)?.details?.holds);
+
+/** general-1 is busy and outdated. The nodes of `other` are none of Ebbtide's business while they are well. */
+async function outdated(group: Partial<GroupSpec> = {}, options: Partial<WorldOptions> = {}) {
+  const world = new World({
+    groups: [
+      { name: 'general', desiredCapacity: 1, ...group },
+      {
+        name: 'other',
+        desiredCapacity: 4,
+        minSize: 4,
+        tags: { 'k8s.io/cluster-autoscaler/node-template/taint/a': 'b:NoSchedule' },
+      },
+    ],
+    workloads: [{ name: 'web', cpu: 3, on: ['general-1'] }],
+    ...options,
+    settings: { replaceDriftedNodes: true, ...options.settings },
+  });
+  await world.run(MINUTE_MS);
+  world.account.publishTemplateVersion('general');
+  return world;
+}
+
+async function awaitingReplacement(...args: Parameters<typeof outdated>) {
+  const world = await outdated(...args);
+  await world.runUntil(() => world.desired('general') === 2);
+  return world;
+}
+
+describe('a waiting replacement', () => {
+  const killOthers = (world: World) => {
+    for (const instance of world.account.group('other').instances) world.machines.killKubelet(instance);
+  };
+
+  it.each<[string, (world: World) => void]>([
+    ['ClusterUnhealthy', killOthers],
+    ['ScaleDownDisabled', (world) => world.autoscaler.deploy({ scaleDownEnabled: false })],
+    ['TerminateSuspended', (world) => world.account.updateGroup('general', { suspendedProcesses: ['Terminate'] })],
+    ['MinSize', (world) => world.account.updateGroup('general', { minSize: 2 })],
+  ])('is held by %s, says so, and is given up with its node untouched', async (reason, change) => {
+    const world = await awaitingReplacement({}, { timings: { bootDelayMs: 2 * MINUTE_MS } });
+    change(world);
+    await world.run(10 * MINUTE_MS);
+    expect(world.lines('node-tainted')).toEqual([]);
+    expect(holdsOn(world, 'general-1')).toContain(reason);
+
+    await world.run(20 * MINUTE_MS);
+    expect(world.lines('drain-failed')).toMatchObject([{ node: 'general-1', reason: 'ReplacementAbandoned' }]);
+    expect([isOpen(world, 'general-1'), nodesOf(world, 'web')]).toEqual([true, ['general-1']]);
+  });
+
+  it('goes on once the hold is lifted', async () => {
+    const world = await awaitingReplacement();
+    world.account.updateGroup('general', { suspendedProcesses: ['Terminate'] });
+    await world.run(10 * MINUTE_MS);
+    world.account.updateGroup('general', { suspendedProcesses: [] });
+
+    expect(await world.runUntil(() => world.lines('node-tainted').length > 0)).toBeLessThan(2 * MINUTE_MS);
+  });
+
+  it('does not rest after its own launch, but does after another scale-up', async () => {
+    const alone = await awaitingReplacement();
+    expect(await alone.runUntil(() => alone.lines('node-tainted').length > 0)).toBeLessThan(5 * MINUTE_MS);
+
+    const world = await awaitingReplacement();
+    world.account.updateGroup('general', { desiredCapacity: 3 });
+    expect(await world.runUntil(() => world.lines('node-tainted').length > 0)).toBeGreaterThan(10 * MINUTE_MS);
+  });
+
+  it("has its group's own provision time", async () => {
+    const world = await awaitingReplacement(
+      { tags: provisionTime('45m') },
+      { timings: { bootDelayMs: 35 * MINUTE_MS } },
+    );
+    await world.runUntil(() => nodesOf(world, 'web').includes('general-2'));
+
+    expect([world.lines('drain-failed'), world.lines('replacement-started').length]).toEqual([[], 1]);
+  });
+});
+
+describe('a busy node that is due to be replaced', () => {
+  it('names the pod that keeps it', async () => {
+    const workloads = [{ name: 'web', cpu: 3, on: ['general-1'], annotations: { [SAFE_TO_EVICT]: 'false' } }];
+    const world = await outdated({}, { workloads });
+    await world.run(20 * MINUTE_MS);
+
+    expect(lastVerdict(world, 'general-1')).toMatchObject({ reason: 'busy', pod: 'default/web-1' });
+  });
+
+  it('says that its group is full', async () => {
+    const world = await outdated({ maxSize: 1 });
+    await world.run(20 * MINUTE_MS);
+
+    expect(holdsOn(world, 'general-1')).toEqual(['MaxSize']);
+  });
+});
+
+describe.each<[string, (world: World) => unknown]>([
+  ['manual', (world) => operate(world, (context) => requestDrain(context, 'general-1'))],
+  ['maintenance', (world) => world.account.scheduleMaintenance(world.instanceId('general-1'), 48 * HOUR_MS)],
+])('a %s drain', (_cause, begin) => {
+  it("keeps its pods running for as long as their group's nodes may take", async () => {
+    const world = new World({
+      groups: [{ name: 'general', desiredCapacity: 1, tags: provisionTime('45m') }],
+      workloads: [{ name: 'web', cpu: 3, on: ['general-1'] }],
+      timings: { bootDelayMs: 30 * MINUTE_MS },
+    });
+    await world.run(2 * MINUTE_MS);
+    await begin(world);
+    await world.run(20 * MINUTE_MS);
+    expect([world.lines('pod-evicted'), holdsOn(world, 'general-1')]).toEqual([[], ['AwaitingRoom']]);
+
+    await world.runUntil(() => nodesOf(world, 'web').includes('general-2'));
+    expect(world.clock.nowMs() - timeOf(world, 'pod-evicted')).toBeLessThan(5000);
+  });
+
+  it('does not wait for a node that its pods have no use for', async () => {
+    const world = new World({
+      groups: [
+        { name: 'general', desiredCapacity: 2, minSize: 2 },
+        { name: 'slow', tags: labelled('pool', 'slow') },
+      ],
+      workloads: [
+        { name: 'web', cpu: 3, on: ['general-1'] },
+        { name: 'picky', nodeSelector: { pool: 'slow' } },
+      ],
+      timings: { bootDelayMs: 12 * MINUTE_MS },
+    });
+    await world.run(2 * MINUTE_MS);
+    await begin(world);
+
+    expect(await world.runUntil(() => nodesOf(world, 'web').includes('general-2'))).toBeLessThan(3 * MINUTE_MS);
+  });
+});
