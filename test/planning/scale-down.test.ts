@@ -295,3 +295,25 @@ describe('holds', () => {
     );
   });
 });
+
+describe('a node that waits for a pod to finish', () => {
+  const annotations = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'on-completion' };
+  const waiting = [node('n1'), pod('batch', { node: 'n1', annotations })];
+
+  it('does not take the room that its neighbour needs', () => {
+    const objects = [
+      ...waiting,
+      pod('web', { node: 'n1', cpu: '1' }),
+      usedNode('n2', '1500m'),
+      usedNode('busy', '2500m'),
+    ];
+    expect(shrink(objects, { instances: names(2) }).drained).toEqual(['n2']);
+  });
+
+  it('is still unneeded, and soft-tainted, where there is room for both', () => {
+    const { plan, drained } = shrink([...waiting, usedNode('n2', '1'), usedNode('busy', '2500m')], {
+      instances: names(2),
+    });
+    expect([drained, plan.softTaints.add]).toEqual([['n2'], ['n1']]);
+  });
+});

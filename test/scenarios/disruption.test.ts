@@ -143,3 +143,21 @@ describe.each<[string, (world: World) => unknown]>([
     expect(await world.runUntil(() => nodesOf(world, 'web').includes('general-2'))).toBeLessThan(3 * MINUTE_MS);
   });
 });
+
+describe('a node that waits for a pod to finish', () => {
+  it('leaves the room above the minimum to a neighbour that can go now', async () => {
+    const annotations = { [SAFE_TO_EVICT]: 'on-completion' };
+    const world = new World({
+      groups: [{ name: 'general', desiredCapacity: 2, minSize: 1 }],
+      workloads: [
+        { name: 'batch', kind: 'Job', cpu: 0.5, runSeconds: 6 * 3600, annotations, on: ['general-1'] },
+        { name: 'web', on: ['general-2'] },
+      ],
+      settings: QUICK,
+    });
+    await world.run(15 * MINUTE_MS);
+
+    expect([world.nodeNames(), nodesOf(world, 'web')]).toEqual([['general-1'], ['general-1']]);
+    expect(world.lines('pod-evicted')).toMatchObject([{ pod: 'default/web-2' }]);
+  });
+});

@@ -1,5 +1,6 @@
 import type { DrainCause } from '../../model/causes.js';
 import { findingsAmong } from '../../model/finding.js';
+import { waitsForCompletion } from '../../policy/drain-rules/annotation.js';
 import { unavailability } from '../provisioning/availability.js';
 import { isScalable } from '../state/groups.js';
 import type { PlanState } from '../state/plan-state.js';
@@ -30,7 +31,15 @@ function describeUnneeded({ view, isEmpty }: Candidate): string {
 /** Removes the node, and launches none. */
 export function proposeRemoval(candidate: Candidate): Command {
   const unneededSinceMs = candidate.timerStartMs('unneededSinceMs');
-  return { cause: 'unneeded', candidates: [candidate], message: describeUnneeded(candidate), unneededSinceMs };
+  // A node that waits for a pod to finish may wait for days.
+  const goesLast = candidate.blockers.some(waitsForCompletion);
+  return {
+    cause: 'unneeded',
+    candidates: [candidate],
+    message: describeUnneeded(candidate),
+    unneededSinceMs,
+    goesLast,
+  };
 }
 
 /** Replaces each Ready node within its own group, the oldest first. */
