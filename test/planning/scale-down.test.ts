@@ -45,10 +45,8 @@ describe('utilization', () => {
     [{ cpu: '3', spec: { priority: -100 } }, [], 'under-utilized-drainable'],
     [{ cpu: '3', deletedAt: timestamp(5) }, [], 'busy'],
     [{ cpu: '3', deletedAt: timestamp(-5) }, [], 'under-utilized-drainable'],
-    [daemon, [], 'busy'],
-    [daemon, ['--ignore-daemonsets-utilization'], 'idle'],
-    [mirror, [], 'busy'],
-    [mirror, ['--ignore-mirror-pods-utilization'], 'idle'],
+    [daemon, [], 'idle'],
+    [mirror, [], 'idle'],
   ])('%j with %j is %s', (options, flags, state) => {
     const result = shrink(
       [roomy, node('n1'), pod('web', { node: 'n1', ...options })],
@@ -57,6 +55,16 @@ describe('utilization', () => {
     );
     expect(result.node('n1').state).toBe(state);
     expect(result.drained).toEqual(state === 'busy' ? [] : ['n1']);
+  });
+
+  it.each<[PodOptions, string[], string]>([
+    [daemon, [], 'busy'],
+    [daemon, ['--ignore-daemonsets-utilization'], 'under-utilized-drainable'],
+    [mirror, [], 'busy'],
+    [mirror, ['--ignore-mirror-pods-utilization'], 'under-utilized-drainable'],
+  ])('%j beside a small pod, with %j, is %s', (options, flags, state) => {
+    const objects = [roomy, usedNode('n1', '100m'), pod('agent', { node: 'n1', ...options })];
+    expect(shrink(objects, { instances: ['n1'] }, { flags }).node('n1').state).toBe(state);
   });
 
   it.each([

@@ -161,3 +161,16 @@ describe('a node that waits for a pod to finish', () => {
     expect(world.lines('pod-evicted')).toMatchObject([{ pod: 'default/web-2' }]);
   });
 });
+
+describe('a node with only DaemonSets', () => {
+  it('goes although they take more than the threshold, and is not bought back', async () => {
+    const world = new World({
+      groups: [{ name: 'general', desiredCapacity: 1 }],
+      workloads: [{ name: 'agent', kind: 'DaemonSet', cpu: 2.5 }],
+      settings: QUICK,
+    });
+    await world.run(30 * MINUTE_MS);
+
+    expect([world.nodeNames(), world.lines('scale-up')]).toEqual([[], []]);
+  });
+});

@@ -16,6 +16,7 @@ export interface NodeView {
   /** Able to run pods, whether or not it is being drained. */
   readonly isReady: boolean;
   readonly utilization: number;
+  /** At or below the threshold, or with no workload. */
   readonly isUnderUsed: boolean;
   /** The latest record of this very node, open or closed. */
   readonly record: DeletionRecord | undefined;
@@ -84,7 +85,7 @@ export function viewNode(observed: Node, membership: Membership | undefined, inp
     condition: conditionOf(facts, isReady),
     isReady,
     utilization,
-    isUnderUsed,
+    isUnderUsed: isUnderUsed || !pods.some(isWorkload),
     record,
     // Set here, since V8 gives each spread copy with added fields a hidden class of its own, which slows every reader.
     instance: membership?.instance,
