@@ -37,7 +37,9 @@ export function leftOutGroups(account: AwsDocuments, discovered: readonly Group[
 
 function workloadPieces({ cluster, groups }: Snapshot): Piece[] {
   const { nodes, pods, daemonSets, controllers } = cluster;
-  const ownerKinds = new Set(pods.map((pod) => pod.controller?.kind));
+  const ownerKinds = new Set(
+    pods.map(({ controller }) => (controller?.apiGroup === undefined ? controller?.kind : undefined)),
+  );
   return [
     {
       kind: 'Node',

@@ -78,6 +78,8 @@ export interface PodClaim {
 }
 
 export interface Owner {
+  /** Absent for the API groups of Kubernetes' own controllers. A custom one may reuse their kinds. */
+  readonly apiGroup?: string;
   readonly kind: string;
   readonly name: string;
   readonly uid: string;
@@ -96,7 +98,7 @@ export interface Pod {
   readonly schedulerName: string;
   readonly isGated: boolean;
   readonly controller?: Owner;
-  /** Owned by a DaemonSet, or annotated `daemonset-pod: "true"`. */
+  /** Owned by a DaemonSet of any API group, as Cluster Autoscaler has it, or annotated `daemonset-pod: "true"`. */
   readonly isDaemon: boolean;
   readonly isMirror: boolean;
   readonly gracePeriodSeconds: number;
@@ -184,4 +186,13 @@ export function isJob({ controller }: Pod): boolean {
 /** A simulated pod that holds headroom in one group. */
 export function isPlaceholder({ needs }: Pod): boolean {
   return GROUP_LABEL in needs.nodeSelector;
+}
+
+const RECREATING_KINDS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'Job'];
+
+/** The pod's controller, if that is one of Kubernetes' own that recreates an evicted pod. */
+export function builtInOwnerOf({ controller }: Pod): Owner | undefined {
+  return controller && controller.apiGroup === undefined && RECREATING_KINDS.includes(controller.kind)
+    ? controller
+    : undefined;
 }

@@ -259,3 +259,7 @@ export function clusterOf(...objects: (RawObject | RawObject[])[]): Cluster {
   for (const raw of objects.flat()) builder.add(raw);
   return builder.build();
 }
+
+export function controller(kind: 'ReplicaSet' | 'StatefulSet', key: string): RawObject {
+  return namespaced('apps/v1', kind, key, {}, { spec: { replicas: 1 } });
+}

@@ -4,6 +4,7 @@ export type ApiLabels = Readonly<Record<string, string>>;
 export type ApiQuantities = Readonly<Record<string, string | number>>;
 
 export interface ApiOwnerReference {
+  readonly apiVersion?: string;
   readonly kind?: string;
   readonly name?: string;
   readonly uid?: string;

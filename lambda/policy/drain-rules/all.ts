@@ -45,12 +45,10 @@ export function ruleContext(
     entry.byLabels.set(labels, matching);
     return matching;
   };
-  return {
-    settings,
-    nowMs,
-    pdbsOf,
-    controllers: controllers && groupBy(controllers, ({ name }) => name),
-  };
+  const byName = groupBy(controllers ?? [], ({ name }) => name);
+  const controllerOf: RuleContext['controllerOf'] = (namespace, { kind, name }) =>
+    byName.get(name)?.find((each) => each.kind === kind && each.namespace === namespace);
+  return { settings, nowMs, pdbsOf, controllerOf: controllers && controllerOf };
 }
 
 /** Every reason why any of the pods may not be evicted. */

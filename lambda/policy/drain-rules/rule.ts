@@ -1,14 +1,14 @@
 import type { Settings } from '../../config/settings.js';
 import type { Budget, Controller } from '../../model/cluster.js';
 import type { Finding } from '../../model/finding.js';
-import type { Pod } from '../../model/pod.js';
+import type { Owner, Pod } from '../../model/pod.js';
 
 export interface RuleContext {
   readonly settings: Settings;
   readonly nowMs: number;
   readonly pdbsOf: (pod: Pod) => readonly Budget[];
-  /** By name. Undefined when controllers were not read. */
-  readonly controllers: ReadonlyMap<string, readonly Controller[]> | undefined;
+  /** Absent when controllers were not read. */
+  readonly controllerOf?: (namespace: string, owner: Owner) => Controller | undefined;
 }
 
 /** Says why the pod may not be evicted, or has no objection. */

@@ -37,7 +37,8 @@ export interface TemplateSources extends NodeTemplateSources {
 
 export function daemonSetKey(pod: Pod): string | undefined {
   if (pod.controller?.kind !== 'DaemonSet') return undefined;
-  return podKey({ namespace: pod.namespace, name: pod.controller.name });
+  const { apiGroup, name } = pod.controller;
+  return podKey({ namespace: pod.namespace, name: apiGroup === undefined ? name : `${apiGroup}/${name}` });
 }
 
 function labelsInZone(labels: Labels, zone: string): Labels {
