@@ -27,6 +27,8 @@ export interface Controller {
   readonly namespace: string;
   readonly name: string;
   readonly replicas?: number;
+  /** Of a StatefulSet whose ordinals do not start at 0. */
+  readonly firstOrdinal?: number;
 }
 
 export interface DaemonSet {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { budget, claim, node, pod, storageClass, volume } from '../support/objects.js';
+import { budget, claim, controller, node, pod, storageClass, volume } from '../support/objects.js';
 import {
   aged,
   AT_ONCE,
@@ -173,5 +173,29 @@ describe('pods in flight', () => {
 
   it('a pod that the scheduler has not judged keeps the room it would take', () => {
     expect(planWith([usedNode('n1', '4'), node('n2'), pod('web', { status: { conditions: [] } })]).drained).toEqual([]);
+  });
+});
+
+describe('a terminating StatefulSet pod', () => {
+  const ending = (name: string, minutes = 30) =>
+    pod(name, { node: 'n2', cpu: '1', owner: 'StatefulSet/db', deletedAt: timestamp(minutes) });
+  const set = (spec: object) => ({ ...controller('StatefulSet', 'db'), spec });
+
+  it.each([
+    ['db-1', [set({ replicas: 2 })], 1],
+    ['db-1', [], 1],
+    ['db-2', [set({ replicas: 2 })], 0],
+    ['db-6', [set({ replicas: 2, ordinals: { start: 5 } })], 1],
+    ['db-1', [set({ replicas: 2, ordinals: { start: 5 } })], 0],
+    ['db-1', [controller('StatefulSet', 'other')], 0],
+  ])('has a node bought only if it will come back (%#)', (name, controllers, nodes) => {
+    const { added, cancelled } = planWith([usedNode('n1', '4'), draining, ending(name), controllers]);
+    expect([added.general ?? 0, cancelled]).toEqual([nodes, []]);
+  });
+
+  it('keeps a Ready node that is its only room, but not a dead one that it is stuck on', () => {
+    const full = usedNode('n1', '4');
+    expect(planWith([full, node('n2'), ending('db-0')]).keeping('n2')).toEqual(['NoPlaceToMovePods']);
+    expect(planWith([full, node('n2', { ready: false }), ending('db-0', -30)]).drained).toEqual(['n2']);
   });
 });

@@ -174,3 +174,39 @@ describe('a node with only DaemonSets', () => {
     expect([world.nodeNames(), world.lines('scale-up')]).toEqual([[], []]);
   });
 });
+
+describe('a StatefulSet pod that takes long to end', () => {
+  const db = { name: 'db', kind: 'StatefulSet', cpu: 1.5, graceSeconds: 1800, shutdownSeconds: Infinity } as const;
+
+  async function expectBackAtOnce(world: World) {
+    await world.runUntil(() => world.lines('pod-evicted').length > 0);
+    const [{ metadata }] = world.pods('db') as [ReturnType<World['pods']>[0]];
+    await world.runUntil(() => world.pods('db').some((pod) => pod.metadata.uid !== metadata.uid));
+    await world.run(5000);
+    expect(nodesOf(world, 'db')).toEqual(['general-2']);
+  }
+
+  it('keeps the empty node that it will come back on', async () => {
+    const world = new World({
+      groups: [{ name: 'general', desiredCapacity: 1 }],
+      workloads: [{ ...db, cpu: 3, on: ['general-1'] }],
+      settings: { ...QUICK, maxNodeAgeMs: 2 * HOUR_MS },
+    });
+    await world.run(55 * MINUTE_MS);
+    await expectBackAtOnce(world);
+  });
+
+  it('has a node bought when other pods take its room', async () => {
+    const world = new World({
+      groups: [
+        { name: 'general', desiredCapacity: 1 },
+        { name: 'base', desiredCapacity: 1, minSize: 1, maxSize: 1 },
+      ],
+      workloads: [{ ...db, cpu: 1.9, on: ['general-1'] }],
+      settings: QUICK,
+    });
+    await world.runUntil(() => world.lines('pod-evicted').length > 0);
+    world.apply({ name: 'web', cpu: 3 });
+    await expectBackAtOnce(world);
+  });
+});

@@ -199,7 +199,7 @@ export interface ApiDaemonSet extends ApiObject {
 }
 
 export interface ApiController extends ApiObject {
-  readonly spec?: { readonly replicas?: number };
+  readonly spec?: { readonly replicas?: number; readonly ordinals?: { readonly start?: number } };
 }
 
 export interface ApiBudget extends ApiObject {

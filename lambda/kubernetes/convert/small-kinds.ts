@@ -26,7 +26,8 @@ export function convertBudget(raw: ApiBudget): Budget {
 
 export function convertController(kind: string, raw: ApiController): Controller {
   const replicas = kind === 'Job' ? undefined : (integerOf(raw.spec?.replicas, 'spec.replicas') ?? 1);
-  return { kind, namespace: namespaceOf(raw), name: nameOf(raw), replicas };
+  const firstOrdinal = integerOf(raw.spec?.ordinals?.start, 'spec.ordinals.start');
+  return { kind, namespace: namespaceOf(raw), name: nameOf(raw), replicas, firstOrdinal };
 }
 
 export function convertConfigMap(raw: ApiConfigMap): ConfigMap {

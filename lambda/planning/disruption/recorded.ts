@@ -9,7 +9,7 @@ import type { PlanState } from '../state/plan-state.js';
 import { settleZonelessNodes } from '../state/upcoming.js';
 import { Candidate, isOptedOut } from './candidates.js';
 import { removalOf, type Command } from './command.js';
-import { simulate, type Outcome } from './simulate.js';
+import { isSuccessor, simulate, type Outcome } from './simulate.js';
 import { NO_PLACE_TO_MOVE } from './validate.js';
 
 /** A command that began before this plan, and has yet to pass the gate. */
@@ -28,6 +28,11 @@ function commandFor(state: PlanState, view: ManagedNode): Command {
   return { cause: causeOf(view), candidates: [new Candidate(state, view)], message, record };
 }
 
+/** Of the pods still to be evicted. Cancelling would not bring back one that is terminating, so its room is bought. */
+function firstStranded({ stranded }: Outcome, view: ManagedNode): Pod | undefined {
+  return stranded.find((pod) => !isSuccessor(pod, view));
+}
+
 /** The drain had that room first, so pending pods that its own node could not hold either are demand for a new one. */
 function lostRoomToPendingPods(state: PlanState, view: ManagedNode): boolean {
   const { simulation, expectedPods, ready } = state;
@@ -43,7 +48,7 @@ function lostRoomToPendingPods(state: PlanState, view: ManagedNode): boolean {
   return state.whatIf(() => {
     for (const { pod, name } of placements) simulation.unplace(pod, name);
     if (placements.some(({ pod }) => fitsIfRestored(state, pod, view))) return false;
-    return simulate(state, commandFor(state, view)).stranded.length === 0;
+    return !firstStranded(simulate(state, commandFor(state, view)), view);
   });
 }
 
@@ -52,9 +57,9 @@ function reserveForVoluntaryDrain(state: PlanState, view: ManagedNode): Reservat
   const command = commandFor(state, view);
   const outcome = state.transaction(
     () => simulate(state, command),
-    ({ stranded }) => stranded.length === 0,
+    (result) => !firstStranded(result, view),
   );
-  const [pod] = outcome.stranded;
+  const pod = firstStranded(outcome, view);
   if (!pod) return { command, outcome };
   if (lostRoomToPendingPods(state, view)) return { command, outcome: simulate(state, command) };
   const message = `${podKey(pod)} no longer has anywhere to go.`;

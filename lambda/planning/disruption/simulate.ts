@@ -1,13 +1,23 @@
 import { CAUSES } from '../../model/causes.js';
 import { asDraining } from '../../model/node-marks.js';
 import type { Taint } from '../../model/node.js';
-import { dependsOnOthers, isPlaceholder, needsEviction, podKey, type Pod } from '../../model/pod.js';
+import {
+  builtInOwnerOf,
+  dependsOnOthers,
+  isPlaceholder,
+  isTerminating,
+  isWorkload,
+  needsEviction,
+  podKey,
+  type Pod,
+} from '../../model/pod.js';
 import { CANDIDATE_TAINT } from '../../model/well-known.js';
-import { isExpendable } from '../../policy/drain-rules/rule.js';
+import { isExpendable, type RuleContext } from '../../policy/drain-rules/rule.js';
 import { tolerates } from '../../scheduling/node-matching.js';
 import { launchEmptyNode, pack } from '../provisioning/packing.js';
 import { groupEquivalentPods, largestFirst, withGroups, type PodEquivalenceGroup } from '../provisioning/pod-groups.js';
 import type { GroupView } from '../state/groups.js';
+import type { NodeView } from '../state/nodes.js';
 import { placeAnywhere, placeIn, placeOnEmptiest, placeOnReady } from '../state/placement.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
 import type { Candidate } from './candidates.js';
@@ -28,11 +38,28 @@ export interface Outcome {
   readonly newNodes: readonly NewNode[];
 }
 
+/** A StatefulSet recreates a terminating pod only once it is gone, so no pending pod asks for its room meanwhile. */
+function comesBack(pod: Pod, { controllerOf }: RuleContext): boolean {
+  const owner = builtInOwnerOf(pod);
+  if (owner?.kind !== 'StatefulSet') return false;
+  if (!controllerOf) return true;
+  const { replicas = 0, firstOrdinal = 0 } = controllerOf(pod.namespace, owner) ?? {};
+  const index = Number(pod.name.slice(pod.name.lastIndexOf('-') + 1)) - firstOrdinal;
+  return index >= 0 && index < replicas;
+}
+
 /** The pods that would need another node if this one went. Where a pod that is not modelled would go is unknown. */
 export function podsToMove({ simulation, cluster }: PlanState, name: string): Pod[] {
   return simulation
     .podsOn(name)
-    .filter((pod) => needsEviction(pod) && !isExpendable(pod, cluster.settings) && pod.needs.unmodelled.length === 0);
+    .filter((pod) => isWorkload(pod) && !isExpendable(pod, cluster.settings) && pod.needs.unmodelled.length === 0)
+    .filter((pod) => !isTerminating(pod) || comesBack(pod, cluster.rules))
+    .map((pod) => (isTerminating(pod) ? { ...pod, deletionDeadlineMs: undefined } : pod));
+}
+
+/** Whether a pod from `podsToMove` stands for the successor of one that is terminating on the node. */
+export function isSuccessor({ uid }: Pod, { pods }: NodeView): boolean {
+  return pods.some((pod) => pod.uid === uid && isTerminating(pod));
 }
 
 /**
@@ -149,11 +176,11 @@ export function simulate(state: PlanState, { cause, candidates, replacement, rec
     if (!isPlainRemoval) return movePods(state, candidate.name, pods, place);
     // A pod that may not be evicted is named once, for that, and one that is left to finish needs no room.
     const blocked = new Set(candidate.blockers.map(({ pod }) => pod));
-    return moveToReadyNodes(
-      state,
-      candidate.name,
-      blocked.size === 0 ? pods : pods.filter((pod) => !blocked.has(podKey(pod))),
-    );
+    // A pod that is stuck terminating on an unready node comes back only once that node is removed.
+    const { view } = candidate;
+    const needsRoom = (pod: Pod): boolean =>
+      (blocked.size === 0 || !blocked.has(podKey(pod))) && (view.isReady || !isSuccessor(pod, view));
+    return moveToReadyNodes(state, candidate.name, pods.filter(needsRoom));
   });
   const launchedBefore = state.launches.size;
   if (replacement) unplaced = launchReplacement(state, unplaced, replacement);
