@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { HOSTNAME, node, pod, spread, type PodOptions } from '../support/objects.js';
 import {
+  aged,
   AT_ONCE,
   DRAIN_TAINT,
   group,
@@ -324,4 +325,18 @@ describe('a node that waits for a pod to finish', () => {
     });
     expect([drained, plan.softTaints.add]).toEqual([['n2'], ['n1']]);
   });
+});
+
+it('takes a disruption budget in percent of the managed nodes that have started', () => {
+  const starting = ['s1', 's2', 's3', 's4'];
+  const objects = [
+    ...[...names(4), 'other1', 'other2'].map((name) => node(name)),
+    ...starting.map((name) => node(name, { ready: false, ...aged(1) })),
+  ];
+  const { drained } = shrink(
+    objects,
+    { instances: [...names(4), ...starting] },
+    { flags: ['--disruption-budget=50%'] },
+  );
+  expect(drained).toHaveLength(2);
 });

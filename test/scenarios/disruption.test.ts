@@ -210,3 +210,20 @@ describe('a StatefulSet pod that takes long to end', () => {
     await expectBackAtOnce(world);
   });
 });
+
+describe('a disruption budget in percent', () => {
+  it('does not grow with nodes that Ebbtide does not manage', async () => {
+    const world = new World({
+      groups: [{ name: 'general', desiredCapacity: 4 }],
+      settings: { ...QUICK, disruptionBudget: { amount: 25, unit: 'percent' } },
+    });
+    world.account.addGroup({ name: 'foreign', desiredCapacity: 8, initialAgeMs: HOUR_MS });
+    let most = 0;
+    await world.runUntil(() => {
+      most = Math.max(most, world.records.open().length);
+      return world.desired('general') === 0;
+    });
+
+    expect([most, world.nodeNames().length >= 8]).toEqual([1, true]);
+  });
+});

@@ -8,7 +8,7 @@ import { chargedPdb } from '../../policy/drain-rules/pdb.js';
 import { ZoneCounts } from '../../policy/zone-balance.js';
 import type { UndoLog } from '../../scheduling/undo-log.js';
 import { groupOf, type ClusterState } from './cluster-state.js';
-import type { ManagedNode } from './nodes.js';
+import { isManaged, type ManagedNode } from './nodes.js';
 import { UndoMap } from './undo-map.js';
 
 /** Counts the drains that run at once against the parallelism limits, the disruption budget, PDBs and zone balance. */
@@ -16,6 +16,8 @@ export class DisruptionBudgets {
   private readonly evictionsByPdb: UndoMap<Budget, number>;
   /** By instance id. */
   private readonly draining: UndoMap<string, ManagedNode>;
+  /** What a budget in percent is a share of. */
+  private readonly startedNodes: number;
   private counts = { removals: 0, evicting: 0, budgeted: 0 };
 
   constructor(
@@ -24,6 +26,8 @@ export class DisruptionBudgets {
   ) {
     this.evictionsByPdb = new UndoMap(undoLog);
     this.draining = new UndoMap(undoLog);
+    const managed = cluster.nodes.filter(isManaged);
+    this.startedNodes = managed.filter(({ condition }) => ['ready', 'unready', 'draining'].includes(condition)).length;
   }
 
   charge(managed: ManagedNode, cause: DrainCause): void {
@@ -45,7 +49,7 @@ export class DisruptionBudgets {
 
   /** The limit that one more drain, of this node, would break. */
   holdOn({ pods }: ManagedNode): Finding | undefined {
-    const { settings, nodes } = this.cluster;
+    const { settings } = this.cluster;
     const { removals, evicting, budgeted } = this.counts;
     const full = (flag: string): Finding =>
       finding('Parallelism', `As many removals are under way as --${flag} allows.`, `Wait, or raise --${flag}.`);
@@ -53,7 +57,7 @@ export class DisruptionBudgets {
     if (evicting >= settings.maxDrainParallelism && pods.some(needsEviction)) return full('max-drain-parallelism');
     const budget = settings.disruptionBudget;
     if (!budget) return undefined;
-    const allowed = budget.unit === 'nodes' ? budget.amount : Math.ceil((budget.amount * nodes.length) / 100);
+    const allowed = budget.unit === 'nodes' ? budget.amount : Math.ceil((budget.amount * this.startedNodes) / 100);
     if (budgeted < allowed) return undefined;
     return finding(
       'DisruptionBudget',
