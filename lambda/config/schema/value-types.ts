@@ -19,7 +19,7 @@ export function parseInteger(text: string, least = 0): number {
   throw new ValueError(least === -Infinity ? 'expected a whole number' : `expected a whole number, ${least} or more`);
 }
 
-function parseNumberUpTo(text: string, most: number): number {
+export function parseNumberUpTo(text: string, most: number): number {
   if (/^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text) && Number(text) <= most) return Number(text);
   throw new ValueError(`expected a number from 0 to ${most}`);
 }
