@@ -5,7 +5,7 @@ import type { DrainPorts, Invocation, IterationPorts } from './ports/ports.js';
 import { Reporter } from './reporting/reporter.js';
 import { Store } from './store/store.js';
 
-const GROUP_LEASE_PATIENCE_MS = 3 * SECOND_MS;
+const GROUP_LEASE_WAIT_MS = 3 * SECOND_MS;
 
 /** What one invocation, or one command, works with. */
 export interface Context extends DrainPorts {
@@ -39,7 +39,7 @@ export async function withGroup<Result>(
   name: string,
   work: (group: GroupState | undefined) => Promise<Result>,
 ): Promise<Result | 'busy'> {
-  const lease = await store.leases.lockGroup(name, { timeLeftMs: timeLeftMs(), patienceMs: GROUP_LEASE_PATIENCE_MS });
+  const lease = await store.leases.lockGroup(name, { timeLeftMs: timeLeftMs(), maxWaitMs: GROUP_LEASE_WAIT_MS });
   if (!lease) return 'busy';
   try {
     return await work(await account.readGroup(name));

@@ -35,7 +35,7 @@ async function stopIterations(terminal: Terminal, context: Context): Promise<Lea
   await store.control.pause({ scope: 'all', sinceMs: clock.nowMs(), reason: 'released' });
   // Every lease runs out, so the wait ends.
   for (;;) {
-    const lock = await store.leases.lockIteration({ timeLeftMs: timeLeftMs(), patienceMs: SECOND_MS });
+    const lock = await store.leases.lockIteration({ timeLeftMs: timeLeftMs(), maxWaitMs: SECOND_MS });
     if (lock) return lock;
     terminal.progress('waiting for the running iteration to end');
   }

@@ -1,7 +1,6 @@
 import pMap from 'p-map';
 import { withGroup, type Context } from '../../lambda/context.js';
-import { patchFreshNode } from '../../lambda/drain/patch-node.js';
-import { cancelDrain, restore } from '../../lambda/drain/restore.js';
+import { cancelDrain, patchFreshNode, restore } from '../../lambda/drain/restore.js';
 import {
   liftProtection,
   readProtectionsCopy,

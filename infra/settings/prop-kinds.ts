@@ -1,6 +1,6 @@
 import type { Duration } from 'aws-cdk-lib';
 import { ValueError, type SettingName, type ValueKind } from '../../lambda/config/schema/field.js';
-import { formatDuration } from '../../lambda/model/duration.js';
+import { formatDuration } from '../../lambda/model/time.js';
 import type { Bounds, HeadroomRule, MinimumRule, NamedGroup, TagSet, Window } from '../prop-values.js';
 
 interface PropKind {

@@ -14,7 +14,7 @@ export interface Wait {
   readonly message: string;
 }
 
-/** What a stage comes to: the drain is over, goes straight on, or waits for its next step. */
+/** The result of a stage: the drain is over, goes straight on, or waits for its next step. */
 export type Progress = 'over' | 'next' | Wait;
 
 /** Someone else wrote the record, so what this step knows is out of date. */
@@ -22,7 +22,7 @@ export class RecordChanged extends Error {
   override readonly name = 'RecordChanged';
 }
 
-/** One step's hold on a deletion record. */
+/** A deletion record, as one step reads and writes it. */
 export class Drain {
   constructor(
     readonly context: Context,
@@ -50,7 +50,7 @@ export class Drain {
     this.context.reporter.notify({ ...aboutRemoval(this.record), ...entry });
   }
 
-  /** Takes effect with the next write. */
+  /** Changes the record in memory. The next `save` stores the change. */
   note(changes: Partial<DeletionRecord>): void {
     this.stored = { ...this.stored, value: { ...this.record, ...changes } };
   }

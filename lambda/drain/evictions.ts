@@ -22,7 +22,7 @@ export interface Eviction {
 /** Undefined where the pod's own grace period holds. */
 function shortenedGraceSeconds({ context, record, nowMs }: Drain, pod: Pod): number | undefined {
   const { reclaimAtMs = Infinity, cause } = record;
-  // An instance can outlive its maintenance, and then nothing presses any more.
+  // An instance can outlive its maintenance, and then there is no deadline any more.
   const leftMs = cause === 'maintenance' && nowMs > reclaimAtMs ? Infinity : reclaimAtMs - nowMs - RECLAIM_MARGIN_MS;
   const limitSeconds = Math.min(context.settings.maxGracefulTerminationSeconds ?? Infinity, leftMs / SECOND_MS);
   // Zero would delete the pod without waiting for its containers.

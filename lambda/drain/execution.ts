@@ -6,7 +6,7 @@ import { aboutRemoval } from '../reporting/subjects.js';
 import type { StoredRecord } from '../store/records.js';
 import { cancelDrain } from './restore.js';
 
-/** Past this the drain gives back its node and its slot. */
+/** After this many failed executions the drain is cancelled. */
 const MAX_FAILED_EXECUTIONS = 3;
 
 function start(executions: ExecutionsPort, record: DeletionRecord): ReturnType<ExecutionsPort['start']> {

@@ -3,16 +3,16 @@ import type { DeletionRecord } from '../model/record.js';
 import { MINUTE_MS, SECOND_MS } from '../model/time.js';
 import { DELETION_TAINT } from '../model/well-known.js';
 
-/** As long as a spot warning, which therefore spares no pod. */
+/** As long as a spot warning, so on spot no pod is left until later. */
 const LAST_CALL_MARGIN_MS = 2 * MINUTE_MS;
 
-/** It came in spite of the taint, and so would its replacement. */
+/** The pod arrived in spite of the taint, and so would its replacement. */
 export function wouldComeBack(pod: Pod, { podUids }: DeletionRecord): boolean {
   const toleratesTaint = pod.needs.tolerations.some(({ key }) => key === '' || key === DELETION_TAINT);
   return toleratesTaint && needsEviction(pod) && podUids !== undefined && !podUids.includes(pod.uid);
 }
 
-/** When its grace period only just fits into the time that AWS leaves. */
+/** The time at which the pod's grace period only just fits into the time that AWS leaves. */
 export function latestEvictionMs(pod: Pod, { reclaimAtMs = Infinity }: DeletionRecord): number {
   return reclaimAtMs - pod.gracePeriodSeconds * SECOND_MS - LAST_CALL_MARGIN_MS;
 }

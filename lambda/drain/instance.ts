@@ -2,8 +2,21 @@ import { describeError } from '../errors.js';
 import { CAUSES } from '../model/causes.js';
 import { isActive, isLeaving, type GroupState, type Instance, type Machine } from '../model/group.js';
 import { HOUR_MS } from '../model/time.js';
+import type { HookAction } from '../ports/account.js';
 import type { Drain } from './drain.js';
-import { heartbeatHooks } from './hooks.js';
+
+function pendingActions({ record }: Drain): HookAction[] {
+  const { group, instanceId, hooks = [] } = record;
+  return hooks.map(({ name, token }) => ({ group, instanceId, name, token }));
+}
+
+async function heartbeatHooks(drain: Drain): Promise<void> {
+  for (const action of pendingActions(drain)) await drain.context.account.heartbeatHook(action);
+}
+
+export async function completeHooks(drain: Drain): Promise<void> {
+  for (const action of pendingActions(drain)) await drain.context.account.completeHook(action);
+}
 
 /** AWS gives only the start of a maintenance window. */
 const MAINTENANCE_WINDOW_MS = 2 * HOUR_MS;

@@ -1,13 +1,13 @@
 import { counted } from '../model/finding.js';
 import { podKey, type Pod } from '../model/pod.js';
-import { isoTime, MINUTE_MS, SECOND_MS } from '../model/time.js';
-import type { Drain, Wait } from './drain.js';
+import { formatDuration, isoTime, MINUTE_MS, SECOND_MS } from '../model/time.js';
+import type { Drain, Progress, Wait } from './drain.js';
 
 export const SHORTEST_POLL_MS = 5 * SECOND_MS;
 export const LONGEST_POLL_MS = 2 * MINUTE_MS;
 
 /**
- * Every look costs state transitions. Most pods end long before their deadline, so the first looks come soon; after
+ * Every poll costs state transitions. Most pods end long before their deadline, so the first polls come soon; after
  * that the wait is a share of the time left.
  */
 export function pollMs({ record, nowMs }: Drain, deadlineMs: number): number {
@@ -24,4 +24,29 @@ export function waitForPods(drain: Drain, pods: readonly Pod[]): Wait {
   const names = pods.slice(0, 3).map(podKey).join(', ');
   const message = `${counted(pods.length, 'pod')} to end by ${isoTime(deadlineMs)}: ${names}.`;
   return { waitMs: pollMs(drain, deadlineMs), reason: 'PodsEnding', message };
+}
+
+/** As often as Cluster Autoscaler tries. */
+const RETRY_INTERVAL_MS = 10 * SECOND_MS;
+
+interface Refusal {
+  readonly reason: string;
+  readonly pod: string;
+  readonly message: string;
+}
+
+/** Waits for a refused eviction to be allowed, and ends the drain when nothing has moved for too long. */
+export async function waitOutRefusal(drain: Drain, refusal: Refusal, isMoving: boolean): Promise<Progress> {
+  const { maxPodEvictionTimeMs } = drain.context.settings;
+  const { reason, pod } = refusal;
+  const refusedSinceMs = isMoving ? undefined : (drain.record.refusedSinceMs ?? drain.nowMs);
+  const refusedForMs = drain.nowMs - (refusedSinceMs ?? drain.nowMs);
+  if (!drain.isForced && refusedForMs > maxPodEvictionTimeMs) {
+    const message = `${pod} could not be evicted for ${formatDuration(maxPodEvictionTimeMs)}. ${refusal.message}`;
+    return drain.cancel({ reason, message, pod, isFailure: true });
+  }
+  drain.note({ refusedSinceMs });
+  // An interruption may be refused for days.
+  const waitMs = Math.min(Math.max(RETRY_INTERVAL_MS, refusedForMs / 20), 12 * RETRY_INTERVAL_MS);
+  return { waitMs, reason, message: `${pod} cannot be evicted yet. ${refusal.message}` };
 }

@@ -7,7 +7,7 @@ import { blockersOf } from '../policy/drain-rules/all.js';
 import { changedCluster } from '../policy/stand-down.js';
 import { aboutRemoval } from '../reporting/subjects.js';
 import { blockedBy, isLasting, readRules } from './checks.js';
-import { newRecord, nodeReference } from './new-record.js';
+import { newRecord, nodeReference } from './records.js';
 import { cancelDrain } from './restore.js';
 
 /** An operator's request that cannot be met. The message says why. */

@@ -1,9 +1,28 @@
 import type { Context } from '../context.js';
 import { bearsMarksOf, restorePatch } from '../model/node-marks.js';
+import type { Node, NodePatch } from '../model/node.js';
 import type { Cancellation, DeletionRecord } from '../model/record.js';
+import type { ClusterPort } from '../ports/cluster.js';
 import { aboutRemoval, nodeSubject } from '../reporting/subjects.js';
 import type { StoredRecord } from '../store/records.js';
-import { patchFreshNode } from './patch-node.js';
+
+const MAX_TRIES = 5;
+
+/** Patches the node as it now is. False when it is gone, or `patchFor` finds nothing to do. */
+export async function patchFreshNode(
+  cluster: ClusterPort,
+  name: string,
+  patchFor: (node: Node) => NodePatch | undefined,
+): Promise<boolean> {
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
+    const node = await cluster.readNode(name);
+    const patch = node && patchFor(node);
+    if (!patch) return false;
+    const outcome = await cluster.patchNode(node, patch);
+    if (outcome !== 'conflict') return outcome === 'patched';
+  }
+  throw new Error(`The node ${name} kept changing while it was being patched.`);
+}
 
 export function asCancelling(record: DeletionRecord, cancellation: Cancellation): DeletionRecord {
   const failures = record.failures + (cancellation.isFailure ? 1 : 0);

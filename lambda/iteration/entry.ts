@@ -1,11 +1,24 @@
-import { describeError } from '../errors.js';
 import type { Settings } from '../config/settings.js';
 import { openContext, type IterationContext } from '../context.js';
+import { describeError } from '../errors.js';
+import { MINUTE_MS, SECOND_MS } from '../model/time.js';
 import type { Invocation, IterationPorts } from '../ports/ports.js';
 import { parseEvent, type Interruption } from './events.js';
 import { handleInterruptions } from './interruptions.js';
 import { iterate, skip } from './iterate.js';
-import { queueTicks, SCHEDULE_LATENESS_MS } from './ticks.js';
+
+/** EventBridge fires somewhere within its minute. */
+const SCHEDULE_LATENESS_MS = 2 * MINUTE_MS;
+
+/** The schedule fires once a minute. Delayed messages fill the rest of that minute. */
+async function queueTicks({ tickQueue, settings, clock }: IterationContext, fromMs: number): Promise<void> {
+  const { scanIntervalMs } = settings;
+  const ticks = Array.from({ length: Math.ceil(MINUTE_MS / scanIntervalMs) - 1 }, (_, index) => {
+    const dueAtMs = fromMs + (index + 1) * scanIntervalMs;
+    return { tick: { dueAtMs }, delaySeconds: Math.max(0, Math.round((dueAtMs - clock.nowMs()) / SECOND_MS)) };
+  });
+  if (ticks.length > 0) await tickQueue?.send(ticks);
+}
 
 async function onSchedule(context: IterationContext, scheduledAtMs: number): Promise<void> {
   const atMs = context.clock.nowMs();

@@ -2,9 +2,8 @@ import pRetry from 'p-retry';
 import { concurrently } from '../concurrently.js';
 import type { Settings } from '../config/settings.js';
 import type { IterationContext } from '../context.js';
-import { withInterruption } from '../drain/escalation.js';
 import { ensureExecution } from '../drain/execution.js';
-import { newRecord, nodeReference, type RecordSeed } from '../drain/new-record.js';
+import { newRecord, nodeReference, withInterruption, type RecordSeed } from '../drain/records.js';
 import { launchesFirst } from '../model/causes.js';
 import { isActive, isLeaving, type Instance } from '../model/group.js';
 import type { Node } from '../model/node.js';
@@ -64,7 +63,7 @@ function messageOf({ cause, reclaimAtMs, instanceId }: RecordSeed): string {
   return `AWS takes ${instanceId} by ${isoTime(reclaimAtMs)} (${cause}). It is drained now.`;
 }
 
-/** Needs no lock: the record's conditional write settles any race. Answers whether there is anything new to plan for. */
+/** Needs no lock: the record's conditional write settles any race. Returns whether a record changed. */
 async function handleInterruption(
   context: IterationContext,
   interruption: Interruption,
@@ -96,7 +95,7 @@ async function handleInterruption(
   return true;
 }
 
-/** Calls `onNews` for each one that leaves something new to plan for. One that fails stops no other. */
+/** Calls `onRecorded` for each interruption that changes a record. One that fails stops no other. */
 export async function handleInterruptions(
   context: IterationContext,
   interruptions: readonly Interruption[],

@@ -4,9 +4,20 @@ import { SECOND_MS } from '../model/time.js';
 import type { ControlState, IterationStatus } from '../store/control.js';
 import type { Lease } from '../store/leases.js';
 import { runIteration } from './run.js';
-import { isServed, type Trigger } from './ticks.js';
 
-/** A tick leaves at once when the lock is held. News waits a little, as the holder may have read too early to see it. */
+/** Why an iteration is wanted: a tick of the cadence, or something that has just happened. */
+export interface Trigger {
+  readonly kind: 'tick' | 'event';
+  readonly atMs: number;
+}
+
+/** Whether an earlier iteration has done what this occasion asks for. */
+function isServed({ kind, atMs }: Trigger, last: IterationStatus | undefined): boolean {
+  if (kind === 'tick') return atMs <= (last?.lastTickAtMs ?? 0);
+  return last !== undefined && last.error === undefined && last.startedAtMs > atMs;
+}
+
+/** A tick leaves at once when the lock is held. An event waits a little, as the holder may have read before it. */
 const EVENT_LOCK_WAIT_MS = 10 * SECOND_MS;
 
 const SKIPS = {
@@ -19,7 +30,7 @@ export function skip({ reporter }: IterationContext, reason: keyof typeof SKIPS)
   reporter.log({ event: 'iteration-skipped', reason, message: SKIPS[reason] });
 }
 
-/** Leaves word of how the iteration went, however it ends. */
+/** Stores the iteration's status, however it ends. */
 async function runOnRecord(
   context: IterationContext,
   trigger: Trigger,
@@ -52,8 +63,8 @@ async function runOnRecord(
 
 export async function iterate(context: IterationContext, trigger: Trigger): Promise<void> {
   const { store, timeLeftMs } = context;
-  const patienceMs = trigger.kind === 'event' ? EVENT_LOCK_WAIT_MS : 0;
-  const lock = await store.leases.lockIteration({ timeLeftMs: timeLeftMs(), patienceMs });
+  const maxWaitMs = trigger.kind === 'event' ? EVENT_LOCK_WAIT_MS : 0;
+  const lock = await store.leases.lockIteration({ timeLeftMs: timeLeftMs(), maxWaitMs });
   if (!lock) return skip(context, 'LockHeld');
   try {
     const control = await store.control.read();

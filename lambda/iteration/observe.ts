@@ -1,6 +1,6 @@
 import { describeError } from '../errors.js';
 import type { Context } from '../context.js';
-import { newRecord, nodeReference } from '../drain/new-record.js';
+import { newRecord, nodeReference } from '../drain/records.js';
 import type { Cluster } from '../model/cluster.js';
 import { counted } from '../model/finding.js';
 import { isActive, type Group } from '../model/group.js';

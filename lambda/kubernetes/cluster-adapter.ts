@@ -23,9 +23,9 @@ export function createClusterPort(
     listNodes: () => reader.list('Node'),
     listPodsOn: (nodeName) => reader.list('Pod', { path: pods, fieldSelector: `spec.nodeName=${nodeName}` }),
     listUnboundPods: () => reader.list('Pod', { path: pods, fieldSelector: `${UNFINISHED_PODS},spec.nodeName=` }),
-    listClaims: (namespace) =>
+    listPvcs: (namespace) =>
       reader.list('PersistentVolumeClaim', { path: collectionPath('PersistentVolumeClaim', namespace) }),
-    listBudgets: (namespace) =>
+    listPdbs: (namespace) =>
       reader.list('PodDisruptionBudget', { path: collectionPath('PodDisruptionBudget', namespace) }),
     // The API has no field selector for an attachment's node.
     listVolumeAttachments: async (nodeName) =>

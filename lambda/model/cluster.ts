@@ -1,7 +1,7 @@
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
 import type { Labels, Selector } from './selector.js';
-import type { Claim, StorageClass, Volume, VolumeAttachment } from './storage.js';
+import type { Pvc, StorageClass, Volume, VolumeAttachment } from './storage.js';
 
 export interface Namespace {
   readonly uid: string;
@@ -9,7 +9,7 @@ export interface Namespace {
   readonly labels: Labels;
 }
 
-export interface Budget {
+export interface Pdb {
   readonly namespace: string;
   readonly name: string;
   readonly selector: Selector | undefined;
@@ -60,8 +60,8 @@ export interface Cluster {
   readonly daemonSets: readonly DaemonSet[];
   /** Undefined when they were not read, as with files that hold none: then no pod is taken for an orphan. */
   readonly controllers: readonly Controller[] | undefined;
-  readonly budgets: readonly Budget[];
-  readonly claims: readonly Claim[];
+  readonly budgets: readonly Pdb[];
+  readonly claims: readonly Pvc[];
   readonly volumes: readonly Volume[];
   readonly storageClasses: readonly StorageClass[];
   readonly volumeAttachments: readonly VolumeAttachment[];

@@ -53,9 +53,9 @@ export interface InstanceMemory {
 export interface PodScaleUp {
   readonly group: string;
   readonly atMs: number;
-  /** This purchase is already counted below. */
+  /** This scale-up is already counted below. */
   readonly isCounted?: true;
-  /** By group: purchases that brought a node the pod could not use. */
+  /** By group: scale-ups that brought a node the pod could not use. */
   readonly futileCounts: Readonly<Record<string, number>>;
 }
 

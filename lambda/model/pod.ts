@@ -71,7 +71,7 @@ export const NO_NEEDS: PodNeeds = {
   unmodelled: [],
 };
 
-export interface PodClaim {
+export interface PodPvc {
   readonly name: string;
   /** A generic ephemeral volume: the claim dies with the pod, and a replacement gets a new one. */
   readonly isEphemeral: boolean;
@@ -92,7 +92,7 @@ export interface Pod {
   readonly labels: Labels;
   readonly createdAtMs: number;
   readonly needs: PodNeeds;
-  readonly claims: readonly PodClaim[];
+  readonly claims: readonly PodPvc[];
   readonly priority: number;
   readonly mayPreempt: boolean;
   readonly schedulerName: string;

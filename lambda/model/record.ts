@@ -26,7 +26,7 @@ export interface PendingHook {
   readonly heartbeatTimeoutMs: number;
 }
 
-/** The truth about one removal. Keyed by instance, because node names are reused. */
+/** The authoritative state of one removal. Keyed by instance, because node names are reused. */
 export interface DeletionRecord {
   /** Follows the node through the audit log, from "unneeded" to "terminated". */
   readonly removalId: string;
@@ -63,7 +63,7 @@ export interface DeletionRecord {
   readonly podsDeadlineMs?: number;
   /** Since when evictions have been refused with none getting through. */
   readonly refusedSinceMs?: number;
-  /** When it went on without a pod that had outlived its deadline. */
+  /** When the drain went on without a pod that had outlived its deadline. */
   readonly overdueAtMs?: number;
   /** What the drain is waiting for, in words. */
   readonly waitingFor?: string;

@@ -13,7 +13,7 @@ export interface StorageTerms {
   readonly attributesClassName?: string;
 }
 
-export interface Claim extends StorageTerms {
+export interface Pvc extends StorageTerms {
   readonly uid: string;
   readonly namespace: string;
   readonly name: string;

@@ -19,11 +19,10 @@ import { indexInput } from './state/input.js';
 import { PlanState } from './state/plan-state.js';
 import { rememberCluster, standDownOf } from './state/stand-down.js';
 import { addUpcomingNodes } from './state/upcoming.js';
-import { groupVerdict } from './verdicts/groups.js';
+import { groupVerdict, scaleUpsOf } from './verdicts/groups.js';
 import { nodeVerdicts } from './verdicts/nodes.js';
 import { noticesOf } from './verdicts/notices.js';
 import { podVerdicts } from './verdicts/pods.js';
-import { scaleUpsOf } from './verdicts/scale-ups.js';
 
 /** The timers of the nodes that a method would remove, by instance id. */
 function timersOf({ settings }: ClusterState, reviews: Reviews): Pick<Memory, 'unneededSinceMs' | 'underUsedSinceMs'> {

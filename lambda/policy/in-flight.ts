@@ -1,13 +1,12 @@
 import { isTerminating, podKey, type Pod } from '../model/pod.js';
 import type { Cancellation } from '../model/record.js';
-import type { Claim } from '../model/storage.js';
+import type { Pvc } from '../model/storage.js';
 
 /** Returns a function that names the nodes to which the scheduler may be binding an unbound pod. */
-export function flightEvidence(claims: readonly Claim[]): (pod: Pod) => string[] {
+export function flightEvidence(claims: readonly Pvc[]): (pod: Pod) => string[] {
   const selectedNodes = new Map<string, string>();
-  for (const claim of claims) {
-    if (!claim.isBound && claim.selectedNodeName !== undefined)
-      selectedNodes.set(podKey(claim), claim.selectedNodeName);
+  for (const pvc of claims) {
+    if (!pvc.isBound && pvc.selectedNodeName !== undefined) selectedNodes.set(podKey(pvc), pvc.selectedNodeName);
   }
   return (pod) => {
     if (pod.isDaemon || isTerminating(pod)) return [];

@@ -1,8 +1,8 @@
-import type { Budget, Cluster, ConfigMap, Lease } from '../model/cluster.js';
+import type { Pdb, Cluster, ConfigMap, Lease } from '../model/cluster.js';
 import type { Node, NodePatch } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import type { Labels } from '../model/selector.js';
-import type { Claim, VolumeAttachment } from '../model/storage.js';
+import type { Pvc, VolumeAttachment } from '../model/storage.js';
 
 export interface EvictionResult {
   /** `gone` covers a pod that was replaced under the same name. `retry` is throttling, a 5xx or no reply. */
@@ -31,8 +31,8 @@ export interface ClusterPort {
   listNodes(): Promise<readonly Node[]>;
   listPodsOn(nodeName: string): Promise<readonly Pod[]>;
   listUnboundPods(): Promise<readonly Pod[]>;
-  listClaims(namespace: string): Promise<readonly Claim[]>;
-  listBudgets(namespace: string): Promise<readonly Budget[]>;
+  listPvcs(namespace: string): Promise<readonly Pvc[]>;
+  listPdbs(namespace: string): Promise<readonly Pdb[]>;
   listVolumeAttachments(nodeName: string): Promise<readonly VolumeAttachment[]>;
   /** In the settings' namespace, as is `writeConfigMap`. */
   readConfigMap(name: string): Promise<ConfigMap | undefined>;

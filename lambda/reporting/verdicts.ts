@@ -7,7 +7,7 @@ import type { ChangeLog } from './change-log.js';
 import { MAX_LISTED } from './decisions.js';
 import type { Reporter } from './reporter.js';
 import { aboutRemoval } from './subjects.js';
-import { overdueReason } from './troubles.js';
+import { overdueReason } from './metrics.js';
 
 /** Every new pod is pending briefly, so a pod that fits an existing node is reported only after this long. */
 const SCHEDULING_SECONDS = 30;

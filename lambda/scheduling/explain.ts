@@ -41,7 +41,7 @@ export function fitsNodes(cluster: Cluster, pods: readonly Pod[]): Map<string, s
   }
   const judged = new Map<string, string[]>();
   const judge = (pod: Pod): string[] => {
-    const key = [simulation.shapeOf(pod), pod.priority, pod.nominatedNodeName].join();
+    const key = [simulation.equivalenceIdOf(pod), pod.priority, pod.nominatedNodeName].join();
     return getOrAdd(judged, key, () =>
       nodeNames.filter((name) => fitsWithNominatedPods(simulation, pod, name, nominatedPods.get(name))),
     );

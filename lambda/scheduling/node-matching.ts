@@ -1,7 +1,6 @@
 import type { Node, Taint } from '../model/node.js';
 import type { PodNeeds, Toleration } from '../model/pod.js';
-import { matchesNodeTerms } from '../model/selector-match.js';
-import type { Labels } from '../model/selector.js';
+import { matchesNodeTerms, type Labels } from '../model/selector.js';
 
 export function tolerates(tolerations: readonly Toleration[], taint: Taint): boolean {
   return tolerations.some(

@@ -148,7 +148,7 @@ export class Simulation {
   }
 
   /** Returns the pod's equivalence id, which is equal for pods that the filters cannot tell apart. */
-  shapeOf(pod: Pod): number {
+  equivalenceIdOf(pod: Pod): number {
     return this.equivalenceIds.of(pod, this.groups.of(pod));
   }
 

@@ -16,7 +16,7 @@ interface LeaseTerms {
   /** How long the holder can still run. The lease outlasts that, so it never needs renewing. */
   readonly timeLeftMs: number;
   /** How long to wait for another holder to finish. */
-  readonly patienceMs: number;
+  readonly maxWaitMs: number;
 }
 
 export class Leases {
@@ -34,11 +34,11 @@ export class Leases {
     return this.acquire(`group/${name}`, terms);
   }
 
-  private async acquire(sk: string, { timeLeftMs, patienceMs }: LeaseTerms): Promise<Lease | undefined> {
+  private async acquire(sk: string, { timeLeftMs, maxWaitMs }: LeaseTerms): Promise<Lease | undefined> {
     const { items, clock, owner } = this;
     const key = { pk: 'lease', sk };
     const expiresAtMs = clock.nowMs() + timeLeftMs + EXPIRY_MARGIN_MS;
-    const giveUpAtMs = clock.nowMs() + patienceMs;
+    const giveUpAtMs = clock.nowMs() + maxWaitMs;
     for (;;) {
       const held = await items.write(key, { owner }, { kind: 'absent-or-expired', nowMs: clock.nowMs() }, expiresAtMs);
       if (held) {

@@ -1,5 +1,4 @@
-import { formatDuration } from '../../lambda/model/duration.js';
-import { MINUTE_MS } from '../../lambda/model/time.js';
+import { formatDuration, MINUTE_MS } from '../../lambda/model/time.js';
 import { NO_PLACE_TO_MOVE } from '../../lambda/planning/disruption/validate.js';
 import type { LoggedLine } from '../runtime/autoscaler.js';
 import type { TimelineEntry, TimelineKind } from './result.js';

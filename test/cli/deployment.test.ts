@@ -1,6 +1,6 @@
 import { afterAll, beforeEach, describe, expect, it, vi } from 'vitest';
 import { targetOfEntry } from '../../cli/live/target.js';
-import { newRecord } from '../../lambda/drain/new-record.js';
+import { newRecord } from '../../lambda/drain/records.js';
 import { HOUR_MS } from '../../lambda/model/time.js';
 import type { IterationStatus } from '../../lambda/store/control.js';
 import { Store } from '../../lambda/store/store.js';

@@ -3,7 +3,7 @@ import { inNameOrder } from '../../cli/input/name-order.js';
 import { snapshotFileOf } from '../../cli/input/snapshot-file.js';
 import { groupsFrom } from '../../lambda/aws/convert/groups.js';
 import { parseFlags } from '../../lambda/config/flags.js';
-import { newRecord } from '../../lambda/drain/new-record.js';
+import { newRecord } from '../../lambda/drain/records.js';
 import { EMPTY_MEMORY } from '../../lambda/model/memory.js';
 import { clusterOf } from '../support/objects.js';
 import { ACCOUNT, CLUSTER, ebbtide, exampleAccount, exampleObjects, file, json, NOW } from './support.js';

@@ -88,8 +88,8 @@ describe('reading with only the printed role', () => {
     expect(await port.listNodes()).toEqual([await port.readNode('n1')]);
     expect(names(await port.listPodsOn('n1'))).toEqual(['bound', 'done']);
     expect(names(await port.listUnboundPods())).toEqual(['unbound']);
-    expect([names(await port.listClaims('default')), await port.listClaims('kube-system')]).toEqual([['pvc'], []]);
-    expect([names(await port.listBudgets('default')), await port.listBudgets('kube-system')]).toEqual([['a'], []]);
+    expect([names(await port.listPvcs('default')), await port.listPvcs('kube-system')]).toEqual([['pvc'], []]);
+    expect([names(await port.listPdbs('default')), await port.listPdbs('kube-system')]).toEqual([['a'], []]);
     expect(await port.listVolumeAttachments('n1')).toMatchObject([{ nodeName: 'n1', volumeName: 'pv' }]);
   });
 

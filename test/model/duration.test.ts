@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { formatDuration, parseDurationMs } from '../../lambda/model/duration.js';
+import { formatDuration, parseDurationMs } from '../../lambda/model/time.js';
 
 describe('durations', () => {
   it.each([

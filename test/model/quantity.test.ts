@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseAmount, parseExactAmount } from '../../lambda/model/quantity.js';
+import { parseAmount, parseExactAmount } from '../../lambda/model/resources.js';
 
 describe('quantities', () => {
   it.each([

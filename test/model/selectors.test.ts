@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { matchesNodeTerms, matchesSelector } from '../../lambda/model/selector-match.js';
-import type { Requirement } from '../../lambda/model/selector.js';
+import { matchesNodeTerms, matchesSelector, type Requirement } from '../../lambda/model/selector.js';
 
 const keys = fc.constantFrom('app', 'tier', 'constructor');
 const values = fc.constantFrom('', 'a', '1', '10');

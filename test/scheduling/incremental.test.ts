@@ -167,8 +167,8 @@ test('pods of one shape get the same verdict on every node', () => {
       const byShape = new Map<number, boolean[]>();
       for (const pod of [...pending, ...relabelled]) {
         const fits = cluster.nodes.map(({ name }) => simulation.fits(pod, name));
-        expect(fits).toEqual(byShape.get(simulation.shapeOf(pod)) ?? fits);
-        byShape.set(simulation.shapeOf(pod), fits);
+        expect(fits).toEqual(byShape.get(simulation.equivalenceIdOf(pod)) ?? fits);
+        byShape.set(simulation.equivalenceIdOf(pod), fits);
       }
       expect(byShape.size).toBeLessThan(pending.length + relabelled.length);
     }),

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { newRecord } from '../../lambda/drain/new-record.js';
+import { newRecord } from '../../lambda/drain/records.js';
 import { drainPatch } from '../../lambda/model/node-marks.js';
 import type { DeletionRecord } from '../../lambda/model/record.js';
 import { HOUR_MS, MINUTE_MS } from '../../lambda/model/time.js';

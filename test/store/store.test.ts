@@ -19,7 +19,7 @@ function setUp() {
   return { table, puts, clock, storeOf: (writer: string) => new Store(table, clock, writer) };
 }
 
-const TERMS = { timeLeftMs: 60_000, patienceMs: 0 };
+const TERMS = { timeLeftMs: 60_000, maxWaitMs: 0 };
 
 describe('leases', () => {
   it('have one holder, until it lets go', async () => {
@@ -38,7 +38,7 @@ describe('leases', () => {
     clock.atMs += TERMS.timeLeftMs;
     expect(await storeOf('b').leases.lockIteration(TERMS)).toBeUndefined();
 
-    const second = await storeOf('b').leases.lockIteration({ ...TERMS, patienceMs: 10_000 });
+    const second = await storeOf('b').leases.lockIteration({ ...TERMS, maxWaitMs: 10_000 });
     await first!.release();
     expect([await first!.isHeld(), await second!.isHeld()]).toEqual([false, true]);
   });

@@ -1,8 +1,7 @@
 import { Cron } from 'croner';
-import { parseAmount } from '../../model/quantity.js';
-import type { Resources } from '../../model/resources.js';
+import { parseAmount, type Resources } from '../../model/resources.js';
 import type { Headroom, ScheduledMinimum, Settings, TimeWindow } from '../settings.js';
-import { ValueError, lastOf, listOf } from './field.js';
+import { lastOf, listOf, ValueError } from './field.js';
 import { parseInteger, parsePositiveDuration } from './value-types.js';
 
 type Pairs = ReadonlyMap<string, string>;

@@ -1,7 +1,6 @@
-import { parseDurationMs } from '../../model/duration.js';
-import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
+import { MINUTE_MS, parseDurationMs, SECOND_MS } from '../../model/time.js';
 import type { ExpanderName, Range, Settings } from '../settings.js';
-import { ValueError, lastOf, listOf, type ValueType } from './field.js';
+import { lastOf, listOf, ValueError, type ValueType } from './field.js';
 
 // The spellings of Go's `strconv.ParseBool`.
 const TRUE_SPELLINGS = ['1', 't', 'T', 'true', 'True', 'TRUE'];

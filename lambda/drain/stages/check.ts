@@ -5,8 +5,7 @@ import { blockedBy, findPodInFlight, isLasting, readRules } from '../checks.js';
 import type { Drain, Progress, Wait } from '../drain.js';
 import { latestEvictionMs } from '../forced-pods.js';
 import { newcomers, type LiveNodeState } from '../node-state.js';
-import { SHORTEST_POLL_MS } from '../pacing.js';
-import { waitOutRefusal } from '../refusal.js';
+import { SHORTEST_POLL_MS, waitOutRefusal } from '../pacing.js';
 
 /** A manual or maintenance drain is tainted before any plan has looked for room. Only AWS's deadline overrides the plan. */
 async function awaitRoom({ context, record, nowMs }: Drain, toEvict: readonly Pod[]): Promise<Wait | undefined> {
@@ -17,7 +16,7 @@ async function awaitRoom({ context, record, nowMs }: Drain, toEvict: readonly Po
   return { waitMs: 2 * SHORTEST_POLL_MS, reason: 'AwaitingRoom', message: 'Its pods run on until they have room.' };
 }
 
-/** The plan was made from an older read, of a node that was still open. Nothing is evicted until it holds afresh. */
+/** The plan was made from an older read, of a node that was still open. So its checks are repeated before any eviction. */
 export async function checkStage(drain: Drain, nodeState: LiveNodeState): Promise<Progress> {
   const { context, record } = drain;
   const uidsOf = ({ holding }: LiveNodeState): string[] => holding.map(({ uid }) => uid);

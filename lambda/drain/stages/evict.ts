@@ -5,9 +5,8 @@ import { blockedBy, isLasting, readRules } from '../checks.js';
 import type { Drain, Progress } from '../drain.js';
 import { evictPods, INTERRUPTED } from '../evictions.js';
 import { lastCallMs, podsToAwait, wouldComeBack } from '../forced-pods.js';
-import { latestDeadlineMs, LONGEST_POLL_MS, SHORTEST_POLL_MS, waitForPods } from '../pacing.js';
-import { waitOutRefusal } from '../refusal.js';
 import type { LiveNodeState } from '../node-state.js';
+import { latestDeadlineMs, LONGEST_POLL_MS, SHORTEST_POLL_MS, waitForPods, waitOutRefusal } from '../pacing.js';
 
 async function evict(drain: Drain, toEvict: readonly Pod[], ending: readonly Pod[]): Promise<Progress> {
   const rules = await readRules(drain.context, drain.isForced ? [] : toEvict);

@@ -2,8 +2,8 @@ import { drainPatch } from '../../model/node-marks.js';
 import type { NodeChanges } from '../../model/record.js';
 import { nodeSubject } from '../../reporting/subjects.js';
 import type { Drain, Progress } from '../drain.js';
-import { patchFreshNode } from '../patch-node.js';
 import type { LiveNodeState } from '../node-state.js';
+import { patchFreshNode } from '../restore.js';
 
 export async function taintStage(drain: Drain, { node }: LiveNodeState): Promise<Progress> {
   const { cluster, settings, reporter } = drain.context;

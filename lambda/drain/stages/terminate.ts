@@ -3,18 +3,17 @@ import { isActive } from '../../model/group.js';
 import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
 import { nodeSubject } from '../../reporting/subjects.js';
+import { takeLastLook } from '../checks.js';
 import type { Drain, Progress, Wait } from '../drain.js';
 import { chooseEnding } from '../ending.js';
-import { completeHooks } from '../hooks.js';
-import { locateInstance, type Placement } from '../instance.js';
-import { takeLastLook } from '../last-look.js';
+import { completeHooks, locateInstance, type Placement } from '../instance.js';
 import { SHORTEST_POLL_MS } from '../pacing.js';
 
 /** Long enough for a call whose reply was lost to show in the group. */
 const SETTLING_TIME_MS = MINUTE_MS;
 const MAX_ATTEMPTS = 5;
 /** How long the other removals in the group get to catch up. */
-const PATIENCE_MS = 5 * MINUTE_MS;
+const MAX_WAIT_MS = 5 * MINUTE_MS;
 const TERMINATE_TIME_MS = 15 * SECOND_MS;
 
 function settling(waitMs: number): Wait {
@@ -45,7 +44,7 @@ function finish(drain: Drain, message: string, isDecremented: boolean): Promise<
 async function terminate(drain: Drain, shouldDecrement: boolean): Promise<Progress> {
   const { instanceId, group } = drain.record;
   const terminateAttempts = drain.record.terminateAttempts + 1;
-  // The claim: from here on nobody else can cancel.
+  // Once this write succeeds, nobody else can cancel the drain.
   await drain.save({ phase: 'terminating', terminateAttempts, lastTerminateAtMs: drain.nowMs });
   const { outcome, message } = await drain.context.account.terminate(instanceId, shouldDecrement);
   if (outcome === 'accepted') {
@@ -72,8 +71,8 @@ async function endInstance(drain: Drain, placement: Placement): Promise<Progress
   const others = (await context.store.records.list()).records.map(({ value }) => value);
   const ending = chooseEnding(record, placement, others, context.settings);
   // Without a limit, two unconfirmed terminations would wait for each other for ever.
-  const isPatient = drain.nowMs < record.stageStartedAtMs + PATIENCE_MS;
-  if (ending === 'unsure' && isPatient) {
+  const mayWait = drain.nowMs < record.stageStartedAtMs + MAX_WAIT_MS;
+  if (ending === 'unsure' && mayWait) {
     const message = 'Another termination in the group is unconfirmed.';
     return { waitMs: 3 * SHORTEST_POLL_MS, reason: 'NextStep', message };
   }
@@ -82,7 +81,7 @@ async function endInstance(drain: Drain, placement: Placement): Promise<Progress
   }
   if (ending === 'unbalancing') {
     const { reason, message } = ZONE_BALANCE;
-    return isPatient
+    return mayWait
       ? { waitMs: 3 * SHORTEST_POLL_MS, reason, message }
       : drain.cancel({ reason, message, isFailure: true });
   }

@@ -1,12 +1,45 @@
+import { describeError } from '../../errors.js';
+import type { Taint } from '../../model/node.js';
 import type { Plan } from '../../model/plan.js';
+import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
+import { CANDIDATE_TAINT } from '../../model/well-known.js';
 import type { ChangeLog } from '../../reporting/change-log.js';
+import { statusConfigMapOf } from '../../reporting/status-config-map.js';
 import type { Actor } from './actor.js';
 import { reconcile } from './reconcile.js';
 import { Removals } from './removals.js';
 import { scaleUp } from './scale-up.js';
-import { applySoftTaints } from './soft-taints.js';
-import { writeStatus } from './status.js';
 import { liftProtections, withdraw } from './withdrawal.js';
+
+/** Only a hint to the scheduler, so a node that changed after it was read is left for the next iteration. */
+async function applySoftTaints(actor: Actor, { add, remove }: Plan['softTaints']): Promise<void> {
+  const value = String(Math.floor(actor.nowMs / SECOND_MS));
+  const taint: Taint = { key: CANDIDATE_TAINT, value, effect: 'PreferNoSchedule' };
+  const changes = [...remove.map((node) => ({ node, added: [] })), ...add.map((node) => ({ node, added: [taint] }))];
+  await actor.each('SoftTaint', changes, async ({ node: name, added }) => {
+    const node = actor.nodes.get(name);
+    if (!node) return;
+    const others = node.taints.filter(({ key }) => key !== CANDIDATE_TAINT);
+    await actor.context.cluster.patchNode(node, { taints: [...others, ...added] });
+  });
+}
+
+const WRITE_TIME_MS = 10 * SECOND_MS;
+
+/** Written when it changes, and once a minute for the monitors that watch its age. */
+async function writeStatus({ context, observation, nowMs }: Actor, plan: Plan, changes: ChangeLog): Promise<void> {
+  const { settings, cluster, reporter, timeLeftMs } = context;
+  if (!settings.writeStatusConfigMap) return;
+  const { hasChanged, render } = statusConfigMapOf(plan, changes, nowMs);
+  const minuteOf = (atMs = 0): number => Math.floor(atMs / MINUTE_MS);
+  const isDue = hasChanged || minuteOf(nowMs) !== minuteOf(observation.snapshot.lastPlannedAtMs);
+  if (!isDue || timeLeftMs() < WRITE_TIME_MS) return;
+  const { data, annotations } = render();
+  await cluster.writeConfigMap(settings.statusConfigMapName, data, annotations).catch((error: unknown) => {
+    const message = `The status ConfigMap was not written. ${describeError(error)}`;
+    reporter.log({ event: 'notice', level: 'warning', reason: 'ReportFailed', message });
+  });
+}
 
 /** What serves pending pods comes first, in case time runs out. */
 export async function act(actor: Actor, plan: Plan, changes: ChangeLog): Promise<void> {
@@ -14,7 +47,7 @@ export async function act(actor: Actor, plan: Plan, changes: ChangeLog): Promise
   const forReplacement = plan.scaleUps.filter(({ reason }) => reason === 'Replacement');
   const forDemand = plan.scaleUps.filter(({ reason }) => reason !== 'Replacement');
   await actor.each('ScaleUp', forDemand, (each) => scaleUp(actor, each));
-  // Without every record, the plan has mistaken some drains.
+  // With a record that cannot be read, the plan may be wrong about drains.
   if (actor.observation.unreadable.length > 0) return;
 
   await actor.each('Adopt', plan.adoptions, (each) => removals.adopt(each));

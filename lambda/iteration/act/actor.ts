@@ -43,7 +43,7 @@ export class Actor {
     return this.context.clock.nowMs();
   }
 
-  /** Answers whether every one of them was done. `action` answers false when it had to be put off. */
+  /** Returns whether every item's action was done. `action` returns false when it had to be put off. */
   async each<Item extends About>(
     kind: ActionKind,
     items: readonly Item[],

@@ -1,6 +1,5 @@
 import { ensureExecution } from '../../drain/execution.js';
-import { patchFreshNode } from '../../drain/patch-node.js';
-import { cancelDrain, restore } from '../../drain/restore.js';
+import { cancelDrain, patchFreshNode, restore } from '../../drain/restore.js';
 import { isActive, type Instance } from '../../model/group.js';
 import { bearsMarksOf, drainMarkOf, hasTaint, restorePatch } from '../../model/node-marks.js';
 import type { Node } from '../../model/node.js';
@@ -11,7 +10,7 @@ import { clusterUidOf } from '../../policy/stand-down.js';
 import type { StoredRecord } from '../../store/records.js';
 import type { About, Actor } from './actor.js';
 
-/** A step is given this long to run before its execution is doubted. */
+/** When a step is this late, the iteration checks that its execution still runs. */
 const STEP_LATENESS_MS = 15 * SECOND_MS;
 const CLOSED_RECORD_LIFETIME_MS = 15 * MINUTE_MS;
 
@@ -56,7 +55,7 @@ function repairOf(actor: Actor, stored: StoredRecord, instance: Instance | undef
   return nowMs > (record.stepDueAtMs ?? 0) + STEP_LATENESS_MS ? () => ensureExecution(context, stored) : undefined;
 }
 
-/** Its taint was removed by hand after its record was lost, so nothing else would undo the rest. */
+/** The node's taint was removed by hand after its record was lost, so nothing else would undo the rest. */
 function hasStrayMarks(node: Node): boolean {
   return drainMarkOf(node) !== undefined && !hasTaint(node, DELETION_TAINT);
 }

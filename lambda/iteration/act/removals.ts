@@ -1,4 +1,4 @@
-import { newRecord, nodeReference, type RecordSeed } from '../../drain/new-record.js';
+import { newRecord, nodeReference, type RecordSeed } from '../../drain/records.js';
 import { cancelDrain } from '../../drain/restore.js';
 import { isVoluntary } from '../../model/causes.js';
 import { groupBy } from '../../model/collections.js';

@@ -1,5 +1,4 @@
-import { parseExactAmount } from '../../model/quantity.js';
-import type { Resources } from '../../model/resources.js';
+import { parseExactAmount, type Resources } from '../../model/resources.js';
 import type { ApiQuantities } from './api-objects.js';
 import { malformed, mappingOf } from './fields.js';
 import { BoundedCache } from './interner.js';

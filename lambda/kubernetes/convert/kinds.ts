@@ -1,12 +1,12 @@
-import type { Budget, ConfigMap, Controller, DaemonSet, Lease, Namespace } from '../../model/cluster.js';
+import type { Pdb, ConfigMap, Controller, DaemonSet, Lease, Namespace } from '../../model/cluster.js';
 import type { Node } from '../../model/node.js';
 import type { Pod } from '../../model/pod.js';
-import type { Claim, StorageClass, Volume, VolumeAttachment } from '../../model/storage.js';
+import type { Pvc, StorageClass, Volume, VolumeAttachment } from '../../model/storage.js';
 import type { ApiObject } from './api-objects.js';
 import { convertDaemonSet } from './daemon-set.js';
 import { convertCsiNode, convertNode, type CsiNode } from './node.js';
 import { convertPod } from './pod.js';
-import { convertBudget, convertConfigMap, convertController, convertLease, convertNamespace } from './small-kinds.js';
+import { convertPdb, convertConfigMap, convertController, convertLease, convertNamespace } from './small-kinds.js';
 import * as storage from './storage.js';
 
 /** The model type of each kind. */
@@ -19,8 +19,8 @@ export interface Converted {
   ReplicationController: Controller;
   StatefulSet: Controller;
   Job: Controller;
-  PodDisruptionBudget: Budget;
-  PersistentVolumeClaim: Claim;
+  PodDisruptionBudget: Pdb;
+  PersistentVolumeClaim: Pvc;
   PersistentVolume: Volume;
   StorageClass: StorageClass;
   VolumeAttachment: VolumeAttachment;
@@ -80,8 +80,8 @@ export const KINDS: { readonly [K in Kind]: KindEntry<Converted[K]> } = {
   ReplicationController: controllerEntry('ReplicationController', 'v1', 'replicationcontrollers'),
   StatefulSet: controllerEntry('StatefulSet', 'apps/v1', 'statefulsets'),
   Job: controllerEntry('Job', 'batch/v1', 'jobs'),
-  PodDisruptionBudget: entry('PodDisruptionBudget', 'policy/v1', 'poddisruptionbudgets', convertBudget),
-  PersistentVolumeClaim: entry('PersistentVolumeClaim', 'v1', 'persistentvolumeclaims', storage.convertClaim),
+  PodDisruptionBudget: entry('PodDisruptionBudget', 'policy/v1', 'poddisruptionbudgets', convertPdb),
+  PersistentVolumeClaim: entry('PersistentVolumeClaim', 'v1', 'persistentvolumeclaims', storage.convertPvc),
   PersistentVolume: entry('PersistentVolume', 'v1', 'persistentvolumes', storage.convertVolume),
   StorageClass: entry('StorageClass', STORAGE, 'storageclasses', storage.convertStorageClass),
   VolumeAttachment: entry('VolumeAttachment', STORAGE, 'volumeattachments', storage.convertVolumeAttachment),

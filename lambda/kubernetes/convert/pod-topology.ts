@@ -1,6 +1,5 @@
 import type { AffinityTerm, SpreadConstraint } from '../../model/pod.js';
-import { labelOf } from '../../model/selector-match.js';
-import type { Labels, Requirement, Selector } from '../../model/selector.js';
+import { labelOf, type Labels, type Requirement, type Selector } from '../../model/selector.js';
 import type { ApiAffinityTerm, ApiSpreadConstraint } from './api-objects.js';
 import { integerOf, listOf, mapList, NONE, textOf } from './fields.js';
 import { convertSelector } from './selectors.js';

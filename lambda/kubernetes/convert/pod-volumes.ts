@@ -1,4 +1,4 @@
-import type { InlineDisk, PodClaim } from '../../model/pod.js';
+import type { InlineDisk, PodPvc } from '../../model/pod.js';
 import type { ApiPodVolume } from './api-objects.js';
 import { ebsVolume } from './ebs-migration.js';
 import { listOf, NONE, textOf } from './fields.js';
@@ -15,8 +15,8 @@ function collect<Item>(
   return all;
 }
 
-export function claimsOf(volumes: readonly ApiPodVolume[] | undefined, podName: string): readonly PodClaim[] {
-  return collect<PodClaim>(volumes, ({ name, persistentVolumeClaim: claim, ephemeral }) => {
+export function claimsOf(volumes: readonly ApiPodVolume[] | undefined, podName: string): readonly PodPvc[] {
+  return collect<PodPvc>(volumes, ({ name, persistentVolumeClaim: claim, ephemeral }) => {
     if (claim) return [{ name: textOf(claim.claimName, "a volume's claimName"), isEphemeral: false }];
     return ephemeral ? [{ name: `${podName}-${textOf(name, "a volume's name")}`, isEphemeral: true }] : NONE;
   });

@@ -1,8 +1,8 @@
-import { parseDurationMs } from '../../model/duration.js';
+import * as field from './fields.js';
 import type { Owner, Pod, PodNeeds } from '../../model/pod.js';
 import type { Labels } from '../../model/selector.js';
+import { parseDurationMs } from '../../model/time.js';
 import type { ApiCondition, ApiPod, ApiPodSpec } from './api-objects.js';
-import * as field from './fields.js';
 import { BoundedCache, Interner } from './interner.js';
 import { convertNeeds } from './pod-needs.js';
 import { claimsOf, localVolumesOf } from './pod-volumes.js';

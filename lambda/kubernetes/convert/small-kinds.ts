@@ -1,6 +1,6 @@
-import type { Budget, ConfigMap, Controller, Lease, Namespace } from '../../model/cluster.js';
+import type { Pdb, ConfigMap, Controller, Lease, Namespace } from '../../model/cluster.js';
 import { SECOND_MS } from '../../model/time.js';
-import type { ApiBudget, ApiConfigMap, ApiController, ApiLease, ApiObject } from './api-objects.js';
+import type { ApiPdb, ApiConfigMap, ApiController, ApiLease, ApiObject } from './api-objects.js';
 import { integerOf, labelsOf, nameOf, namespaceOf, timeMsOf, uidOf } from './fields.js';
 import { convertSelector } from './selectors.js';
 
@@ -10,7 +10,7 @@ export function convertNamespace(raw: ApiObject): Namespace {
   return { uid: uidOf(raw), name, labels };
 }
 
-export function convertBudget(raw: ApiBudget): Budget {
+export function convertPdb(raw: ApiPdb): Pdb {
   const { spec, status } = raw;
   return {
     namespace: namespaceOf(raw),

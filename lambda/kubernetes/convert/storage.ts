@@ -1,5 +1,5 @@
 import type { NodeSelectorTerm } from '../../model/selector.js';
-import type { Claim, CsiVolume, StorageClass, Volume, VolumeAttachment } from '../../model/storage.js';
+import type { Pvc, CsiVolume, StorageClass, Volume, VolumeAttachment } from '../../model/storage.js';
 import { convertResources } from './amounts.js';
 import type * as Api from './api-objects.js';
 import { ebsVolume, migratedAffinity, migratedProvisioner } from './ebs-migration.js';
@@ -23,7 +23,7 @@ export interface CsiDriver {
   readonly publishesCapacity: boolean;
 }
 
-export function convertClaim(raw: Api.ApiClaim): Claim {
+export function convertPvc(raw: Api.ApiPvc): Pvc {
   const { spec, status } = raw;
   const annotations = field.labelsOf(raw.metadata?.annotations, 'metadata.annotations');
   const volumeName = field.optionalTextOf(spec?.volumeName, 'spec.volumeName');

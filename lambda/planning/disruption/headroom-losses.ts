@@ -22,7 +22,7 @@ function movedPodsToSave(record: DeletionRecord, nowMs: number): boolean {
 
 /**
  * The scheduler can send evicted pods into headroom in ways that no plan foresees. Buying it back and draining again
- * would never end, so the groups on both sides remember it. Answers with each group's memory.
+ * would never end, so the groups on both sides remember it. Returns each group's memory.
  */
 export function noteHeadroomLosses(cluster: ClusterState, scaleUps: readonly ScaleUp[]): Record<string, GroupMemory> {
   const { nowMs } = cluster;

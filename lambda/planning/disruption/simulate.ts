@@ -79,7 +79,7 @@ export function movePods(state: PlanState, nodeName: string, pods: readonly Pod[
     const isEquivalent =
       refused?.priority === pod.priority &&
       refused.mayPreempt === pod.mayPreempt &&
-      simulation.shapeOf(refused) === simulation.shapeOf(pod);
+      simulation.equivalenceIdOf(refused) === simulation.equivalenceIdOf(pod);
     if (!isEquivalent) refused = move(pod) === undefined ? pod : undefined;
     return refused !== undefined;
   });

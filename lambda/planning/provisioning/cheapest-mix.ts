@@ -4,7 +4,7 @@ import type { NewNode, PlanState } from '../state/plan-state.js';
 import { pack, type Packing } from './packing.js';
 import { sizeOf, type PodEquivalenceGroup } from './pod-groups.js';
 
-/** Playing every choice out to the end costs the square of the nodes and of the groups, so only the tail gets it. */
+/** Playing every choice out to the end costs the square of the nodes and of the groups, so only the last nodes get it. */
 const MAX_NODES_PLAYED_OUT = 6;
 const MAX_CHOICES_PLAYED_OUT = 5;
 
@@ -41,7 +41,7 @@ function choicesFor(
       return [{ group, size, dollarsPerSize: dollarsPerHourOf(nodes) / size }];
     });
     if (choices.length === 0) continue;
-    // Among equals the smaller node wastes less later, and the smaller group keeps the zones even.
+    // At an equal price the smaller node wastes less later, and the smaller group keeps the zones even.
     return choices.sort(
       (a, b) =>
         Math.round((a.dollarsPerSize - b.dollarsPerSize) * 1e9) ||

@@ -7,8 +7,8 @@ import { templateIn } from '../state/upcoming.js';
 export const MAX_FUTILE_SCALE_UPS = 3;
 
 /**
- * A node that the pod lost to other pods was still of use. One that stays empty was not, and neither were nodes that
- * cannot suit it, which shows as soon as their zone is known.
+ * A scale-up was futile if a new node stays empty, or if no new node can suit the pod, which shows as soon as the zones
+ * are known. A node that other pods took was still of use.
  */
 function wasFutile({ cluster, simulation }: PlanState, pod: Pod, scaleUp: PodScaleUp): boolean {
   const group = cluster.groupByName.get(scaleUp.group);
@@ -23,7 +23,7 @@ function wasFutile({ cluster, simulation }: PlanState, pod: Pod, scaleUp: PodSca
   return nodes.length > 0 && !nodes.some((node) => simulation.suits(pod, node));
 }
 
-/** Keeps the purchases of pods that are still unbound, and counts those that left a pod `homeless`. */
+/** Keeps the scale-ups of pods that are still unbound, and counts those that left their pod unschedulable. */
 export function reviewScaleUps(state: PlanState, unschedulable: ReadonlySet<Pod>): Record<string, PodScaleUp> {
   const { memory, settings, nowMs, podsByNode } = state.cluster;
   const purchases: Record<string, PodScaleUp> = {};

@@ -11,7 +11,7 @@ import type { PodEquivalenceGroup } from './pod-groups.js';
 
 /** A node that is bought with pods to come in mind costs at most this share of what the cluster costs. */
 const MAX_SHARE_OF_BILL = 0.25;
-/** Enough for a mean, and the same work in a cluster of any size. */
+/** Enough pods for a mean size, at the same cost in a cluster of any size. */
 const PODS_SAMPLED = 500;
 
 function requestedBy(pods: readonly Pod[], resource: string): number {
@@ -24,7 +24,7 @@ function usualPods({ snapshot }: ClusterState): Pod[] {
   return pods.filter((pod, index) => index % stride === 0 && isWorkload(pod) && !isJob(pod));
 }
 
-/** With the node full of pods of the mean size. On average, room for half of one is left over. */
+/** The cost of a pod of the mean size, on a node that is full of them. On average, room for half of one is left over. */
 function dollarsPerPod({ template }: ScalableGroup, pods: readonly Pod[]): number {
   const { allocatable } = template.nodeTemplate;
   const daemonPods = template.zones[0]?.daemonPods ?? [];
@@ -44,8 +44,8 @@ function bestValueGroup(cluster: ClusterState, groups: readonly ScalableGroup[])
 }
 
 /**
- * Services grow a pod or two at a time, and the cheapest node for each trickle adds up to a dear cluster of small,
- * ill-shaped nodes. So the last, part-filled node of a purchase comes from the staple group, and later pods fill it.
+ * Services grow a pod or two at a time, and the cheapest node each time adds up to an expensive cluster of small nodes.
+ * So the last, part-filled node of a scale-up comes from the best-value group, and later pods fill it.
  */
 export function packForPrice(
   state: PlanState,
@@ -60,7 +60,7 @@ export function packForPrice(
 
 const WATCHING_MS = 10 * MINUTE_MS;
 
-/** Bets on what the load will do next wait until it has been watched for a while. A plan from files makes none. */
+/** Rules that predict the load apply once the cluster has been watched for a while, so never in a plan from files. */
 export function mayLookAhead({ settings, groups, nowMs }: ClusterState): boolean {
   return (
     settings.consolidation === 'replace' && groups.some(({ memory }) => nowMs - memory.firstSeenAtMs > WATCHING_MS)

@@ -1,8 +1,7 @@
-import { formatDuration } from '../../model/duration.js';
 import { NOTHING_TO_DO } from '../../model/finding.js';
 import type { GroupRefusal, PodOutcome, PodVerdict } from '../../model/plan.js';
 import { isTerminating, type Pod } from '../../model/pod.js';
-import { MINUTE_MS } from '../../model/time.js';
+import { formatDuration, MINUTE_MS } from '../../model/time.js';
 import { isExpendable } from '../../policy/drain-rules/rule.js';
 import type { ClusterState } from '../state/cluster-state.js';
 import type { PlanState } from '../state/plan-state.js';
@@ -13,7 +12,7 @@ function decision(outcome: PodOutcome, message: string, remedy = NOTHING_TO_DO):
   return { outcome, message, remedy };
 }
 
-/** The fate of a pod that neither reserves room nor buys any. */
+/** The decision for a pod that neither reserves room nor buys any. */
 export function exemption(pod: Pod, { settings }: ClusterState): PodDecision | undefined {
   const { allowedSchedulerNames } = settings;
   if (isTerminating(pod)) return decision('ignored', 'The pod is being deleted.');

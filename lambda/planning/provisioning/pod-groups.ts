@@ -18,7 +18,7 @@ export function groupEquivalentPods(
   pods: readonly Pod[],
   kindOf: (pod: Pod) => string = () => '',
 ): PodEquivalenceGroup[] {
-  const alike = groupBy(pods, (pod) => `${String(state.simulation.shapeOf(pod))} ${kindOf(pod)}`);
+  const alike = groupBy(pods, (pod) => `${String(state.simulation.equivalenceIdOf(pod))} ${kindOf(pod)}`);
   return [...alike.values()]
     .flatMap((managedNodes) =>
       managedNodes[0] ? [{ sample: managedNodes[0], pods: managedNodes, groups: new Set<ScalableGroup>() }] : [],
@@ -65,7 +65,7 @@ export function sampleOf(
     .filter(({ pods }) => pods.length > 0);
 }
 
-/** Offers each batch's pods to `place` until one is refused, and answers with what is left. */
+/** Offers each pod group's pods to `place` until one is refused, and returns the pods that are left. */
 export function placePodGroups(
   podGroups: readonly PodEquivalenceGroup[],
   place: (pod: Pod, podGroup: PodEquivalenceGroup) => boolean,

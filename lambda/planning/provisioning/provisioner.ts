@@ -3,14 +3,13 @@ import { dependsOnOthers, type Pod } from '../../model/pod.js';
 import type { ScalableGroup } from '../state/groups.js';
 import { placeAnywhere, placeIn } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
-import { availableGroups } from './availability.js';
+import { availableGroups, refusalsOf } from './availability.js';
 import { chooseGroups, packByPriceExpander } from './expanders.js';
 import { exhaustedGroups, reviewScaleUps } from './futile-scale-ups.js';
 import { pack } from './packing.js';
 import { notePlacement } from './pending-pods.js';
 import { refused, triggersScaleUp, type PodDecisions } from './pod-decisions.js';
 import { groupEquivalentPods, placePodGroups, withGroups, type PodEquivalenceGroup } from './pod-groups.js';
-import { refusalsOf } from './refusals.js';
 
 /** Beyond this many new nodes, one too many among them is not worth the search. */
 const MAX_NODES_TRIMMED = 100;

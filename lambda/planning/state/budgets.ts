@@ -1,5 +1,5 @@
 import { CAUSES, type DrainCause } from '../../model/causes.js';
-import type { Budget } from '../../model/cluster.js';
+import type { Pdb } from '../../model/cluster.js';
 import { finding, WAIT, type Finding } from '../../model/finding.js';
 import type { Instance } from '../../model/group.js';
 import type { Blocker } from '../../model/plan.js';
@@ -13,7 +13,7 @@ import { UndoMap } from './undo-map.js';
 
 /** Counts the drains that run at once against the parallelism limits, the disruption budget, PDBs and zone balance. */
 export class DisruptionBudgets {
-  private readonly evictionsByPdb: UndoMap<Budget, number>;
+  private readonly evictionsByPdb: UndoMap<Pdb, number>;
   /** By instance id. */
   private readonly draining: UndoMap<string, ManagedNode>;
   /** What a budget in percent is a share of. */

@@ -9,9 +9,8 @@ import { isExpendable, type RuleContext } from '../../policy/drain-rules/rule.js
 import { paused } from '../../policy/stand-down.js';
 import { isWindowOpen } from '../../policy/windows.js';
 import { viewGroup, type GroupView } from './groups.js';
-import { countNodes, isHealthy } from './health.js';
 import type { PlanInput } from './input.js';
-import { viewNode, type NodeView } from './nodes.js';
+import { countNodes, isHealthy, viewNode, type NodeView } from './nodes.js';
 import { readPriorities } from './priorities.js';
 
 /** The cluster as it was read, before anything is decided. */

@@ -1,19 +1,24 @@
-import { formatDuration } from '../../model/duration.js';
 import { unmetUnits, type Group, type Instance } from '../../model/group.js';
 import type { Backoff, GroupMemory, InstanceMemory, LearnedTemplate } from '../../model/memory.js';
 import type { NodeCounts } from '../../model/plan.js';
+import { formatDuration } from '../../model/time.js';
 import { boundsOf } from '../../policy/bounds.js';
 import { parseGroupTags, type GroupOptions, type GroupTags } from '../../policy/group-tags.js';
 import { isWindowOpen } from '../../policy/windows.js';
-import { countNodes, isHealthy } from './health.js';
 import type { PlanInput } from './input.js';
-import { failedAttemptOf, launchFailureOf, nextBackoff, trackSize, type Failure } from './launches.js';
-import { isManaged, viewNode, type ManagedNode } from './nodes.js';
+import {
+  failedAttemptOf,
+  launchFailureOf,
+  nextBackoff,
+  trackRegistration,
+  trackSize,
+  type Failure,
+} from './launches.js';
+import { countNodes, isHealthy, isManaged, viewNode, type ManagedNode } from './nodes.js';
 import type { Priorities } from './priorities.js';
-import { trackRegistration } from './registration.js';
+import { rolloutOf } from './taints.js';
 import { buildTemplate, type GroupTemplate } from './templates/group-template.js';
 import { chooseSampleNode, learnFrom, worthRemembering } from './templates/sample-node.js';
-import { rolloutOf } from './taints.js';
 
 export interface GroupView {
   readonly name: string;
@@ -60,7 +65,7 @@ function scheduledMinSize(group: Group, { settings, nowMs }: PlanInput): number 
   return Math.max(0, ...open.map(({ minSize }) => minSize));
 }
 
-function managedNodesOf(group: Group, tags: GroupTags, options: GroupOptions, input: PlanInput): ManagedNode[] {
+function viewManagedNodes(group: Group, tags: GroupTags, options: GroupOptions, input: PlanInput): ManagedNode[] {
   const views = group.instances.flatMap((instance) => {
     const node = input.nodeByInstance.get(instance.id);
     const dollarsPerHour = tags.dollarsPerHour ?? group.dollarsPerHourByType[instance.typeName];
@@ -110,7 +115,7 @@ export function viewGroup(
   const { settings, nowMs } = input;
   const tags = parseGroupTags(group.tags);
   const options: GroupOptions = { ...settings, ...tags.options };
-  const managedNodes = managedNodesOf(group, tags, options, input);
+  const managedNodes = viewManagedNodes(group, tags, options, input);
   const { template, learned } = templateOf(group, tags, managedNodes, input);
 
   const registration = trackRegistration(group, options.maxNodeProvisionTimeMs, input);

@@ -12,7 +12,7 @@ import { UndoMap } from './undo-map.js';
 export const MINIMUM_REASONS = ['MinSize', 'ScheduledMinimum', 'ClusterMinimum'];
 
 /** The group's instances whose removal is under way and that desired capacity still includes. */
-export function departingInstances({ group, managedNodes }: GroupView, cluster: ClusterState): Instance[] {
+function departingInstances({ group, managedNodes }: GroupView, cluster: ClusterState): Instance[] {
   const draining = new Set(
     managedNodes.filter(({ condition }) => condition === 'draining').map(({ instance }) => instance),
   );

@@ -1,7 +1,9 @@
+import type { Settings } from '../../config/settings.js';
 import type { DrainCause } from '../../model/causes.js';
 import type { Group, Instance } from '../../model/group.js';
 import { asRestored } from '../../model/node-marks.js';
 import type { Node } from '../../model/node.js';
+import type { NodeCounts } from '../../model/plan.js';
 import { isWorkload, type Pod } from '../../model/pod.js';
 import type { DeletionRecord } from '../../model/record.js';
 import type { GroupOptions } from '../../policy/group-tags.js';
@@ -92,4 +94,25 @@ export function viewNode(observed: Node, membership: Membership | undefined, inp
     groupName: membership?.group.name,
     dollarsPerHour: membership?.dollarsPerHour,
   };
+}
+
+const ENABLED_ANNOTATION = 'k8s.io/cluster-autoscaler-enabled';
+
+export function countNodes(nodes: readonly NodeView[], unregistered: number, longUnregistered: number): NodeCounts {
+  const counted = nodes.filter(({ node }) => node.annotations[ENABLED_ANNOTATION] !== 'false');
+  const count = (...conditions: NodeCondition[]): number =>
+    counted.filter(({ condition }) => conditions.includes(condition)).length;
+  return {
+    ready: count('ready'),
+    starting: count('starting'),
+    unready: count('unready'),
+    draining: count('draining', 'leaving'),
+    unregistered,
+    longUnregistered,
+  };
+}
+
+export function isHealthy({ ready, starting, unready, draining }: NodeCounts, settings: Settings): boolean {
+  const total = ready + starting + unready + draining;
+  return unready <= settings.okTotalUnreadyCount || unready * 100 <= settings.maxTotalUnreadyPercentage * total;
 }

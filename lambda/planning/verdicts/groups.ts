@@ -1,6 +1,10 @@
-import type { GroupVerdict } from '../../model/plan.js';
+import { groupBy } from '../../model/collections.js';
+import { counted } from '../../model/finding.js';
+import type { GroupVerdict, ScaleUp } from '../../model/plan.js';
+import { podKey } from '../../model/pod.js';
 import { isoTime } from '../../model/time.js';
 import type { GroupView } from '../state/groups.js';
+import type { PlanState } from '../state/plan-state.js';
 
 export function groupVerdict(view: GroupView): GroupVerdict {
   const { name, minSize, maxSize, counts, isHealthy, backoff, template } = view;
@@ -16,4 +20,29 @@ export function groupVerdict(view: GroupView): GroupVerdict {
     templateSource: template?.source,
     dollarsPerHour: template?.dollarsPerHour,
   };
+}
+
+/** One increase a group, whatever its nodes were bought for. */
+export function scaleUpsOf({ launches, quotas }: PlanState): ScaleUp[] {
+  return [...groupBy(launches.values(), ({ group }) => group)].map(([group, added]) => {
+    const pods = added.flatMap((node) => node.pods.map(podKey));
+    const reason = added[0]?.reason ?? 'PendingPods';
+    const purposes: Record<ScaleUp['reason'], string> = {
+      PendingPods: `for ${counted(pods.length, 'pod')}`,
+      Headroom: 'to keep its headroom',
+      Minimum: 'to reach its minimum',
+      Replacement: 'to replace other nodes',
+    };
+    const { dollarsPerHour } = group.template;
+    return {
+      group: group.name,
+      from: group.group.desiredCapacity,
+      to: quotas.desiredCapacity(group),
+      nodes: added.length,
+      reason,
+      message: `${group.name} gets ${counted(added.length, 'node')} ${purposes[reason]}.`,
+      pods,
+      dollarsPerHour: dollarsPerHour === undefined ? undefined : Number((dollarsPerHour * added.length).toFixed(6)),
+    };
+  });
 }

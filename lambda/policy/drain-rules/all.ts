@@ -1,13 +1,12 @@
 import type { Settings } from '../../config/settings.js';
-import type { Budget, Controller } from '../../model/cluster.js';
+import type { Controller, Pdb } from '../../model/cluster.js';
 import { groupBy } from '../../model/collections.js';
 import type { Blocker } from '../../model/plan.js';
 import { needsEviction, podKey, type Pod } from '../../model/pod.js';
-import { matchesSelector } from '../../model/selector-match.js';
-import type { Labels } from '../../model/selector.js';
+import { matchesSelector, type Labels } from '../../model/selector.js';
 import { annotationRule } from './annotation.js';
 import { localStorageRule } from './local-storage.js';
-import { pdbRule, overlappingPdbsRule } from './pdb.js';
+import { overlappingPdbsRule, pdbRule } from './pdb.js';
 import { controllerRule, notReplicatedRule } from './replication.js';
 import { isExpendable, type Rule, type RuleContext } from './rule.js';
 import { systemPodRule } from './system-pod.js';
@@ -25,19 +24,19 @@ function rulesFor(pod: Pod, settings: Settings): readonly Rule[] {
 }
 
 export function ruleContext(
-  budgets: readonly Budget[],
+  pdbs: readonly Pdb[],
   controllers: readonly Controller[] | undefined,
   settings: Settings,
   nowMs: number,
 ): RuleContext {
   // Replicas share their labels, so each set is matched once.
   const namespaces = new Map(
-    [...groupBy(budgets, ({ namespace }) => namespace)].map(([namespace, all]) => [
+    [...groupBy(pdbs, ({ namespace }) => namespace)].map(([namespace, all]) => [
       namespace,
-      { all, byLabels: new Map<Labels, Budget[]>() },
+      { all, byLabels: new Map<Labels, Pdb[]>() },
     ]),
   );
-  const pdbsOf = ({ namespace, labels }: Pod): readonly Budget[] => {
+  const pdbsOf = ({ namespace, labels }: Pod): readonly Pdb[] => {
     const entry = namespaces.get(namespace);
     if (!entry) return [];
     const matching =

@@ -1,12 +1,12 @@
 import type { Settings } from '../../config/settings.js';
-import type { Budget, Controller } from '../../model/cluster.js';
+import type { Pdb, Controller } from '../../model/cluster.js';
 import type { Finding } from '../../model/finding.js';
 import type { Owner, Pod } from '../../model/pod.js';
 
 export interface RuleContext {
   readonly settings: Settings;
   readonly nowMs: number;
-  readonly pdbsOf: (pod: Pod) => readonly Budget[];
+  readonly pdbsOf: (pod: Pod) => readonly Pdb[];
   /** Absent when controllers were not read. */
   readonly controllerOf?: (namespace: string, owner: Owner) => Controller | undefined;
 }

@@ -1,5 +1,5 @@
-import { formatDuration } from '../../model/duration.js';
 import { finding } from '../../model/finding.js';
+import { formatDuration } from '../../model/time.js';
 import type { Rule } from './rule.js';
 
 export const systemPodRule: Rule = (pod, { settings, nowMs, pdbsOf }) => {

@@ -1,5 +1,5 @@
 // The three checks of kube-scheduler's InterPodAffinity plugin.
-import { labelOf } from '../../model/selector-match.js';
+import { labelOf } from '../../model/selector.js';
 import type { PodSet } from '../topology/pod-sets.js';
 import type { AffinityRule, TopologyRules } from '../topology/topology.js';
 import type { Filter } from './filter.js';

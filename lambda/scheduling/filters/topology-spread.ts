@@ -1,4 +1,4 @@
-import { labelOf } from '../../model/selector-match.js';
+import { labelOf } from '../../model/selector.js';
 import type { SpreadRule } from '../topology/topology.js';
 import type { Filter } from './filter.js';
 import { describeSelector } from './wording.js';

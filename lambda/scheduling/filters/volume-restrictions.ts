@@ -1,9 +1,9 @@
 // The two checks of kube-scheduler's VolumeRestrictions plugin.
 import { podKey, type InlineDisk, type Pod } from '../../model/pod.js';
-import type { Claim } from '../../model/storage.js';
+import type { Pvc } from '../../model/storage.js';
 import type { Filter } from './filter.js';
 
-export const readWriteOncePod: Filter<Claim> = {
+export const readWriteOncePod: Filter<Pvc> = {
   isForVolumes: true,
   find: ({ volumes, storage }) => volumes.exclusive.find((pvc) => storage.isInUse(pvc)),
   describe: (pvc) => ({

@@ -1,7 +1,6 @@
 import type { Node } from '../../model/node.js';
 import { GIB, MIB } from '../../model/resources.js';
-import { labelOf } from '../../model/selector-match.js';
-import type { NodeSelectorTerm, Requirement, Selector } from '../../model/selector.js';
+import { labelOf, type NodeSelectorTerm, type Requirement, type Selector } from '../../model/selector.js';
 
 const BYTE_RESOURCE = /^(memory|ephemeral-storage|hugepages-.*)$/;
 

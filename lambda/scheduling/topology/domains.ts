@@ -1,8 +1,8 @@
 import type { Node } from '../../model/node.js';
-import { type PodNeeds, type SpreadConstraint, type Toleration, isTerminating } from '../../model/pod.js';
-import { labelOf } from '../../model/selector-match.js';
+import { isTerminating, type PodNeeds, type SpreadConstraint, type Toleration } from '../../model/pod.js';
+import { labelOf } from '../../model/selector.js';
 import type { Placement } from '../node-info.js';
-import { type NodeSelection, selectsNode, findUntoleratedTaint } from '../node-matching.js';
+import { findUntoleratedTaint, selectsNode, type NodeSelection } from '../node-matching.js';
 
 /** A count for each topology domain, which also tracks the lowest count. */
 class DomainCounts {

@@ -1,7 +1,6 @@
 import type { Namespace } from '../../model/cluster.js';
 import { append, getOrAdd } from '../../model/collections.js';
-import { labelOf, matchesSelector } from '../../model/selector-match.js';
-import type { Labels, Requirement, Selector } from '../../model/selector.js';
+import { labelOf, matchesSelector, type Labels, type Requirement, type Selector } from '../../model/selector.js';
 import type { EquivalenceGroup } from '../equivalence.js';
 import type { Placement } from '../node-info.js';
 import type { DomainCounter } from './domains.js';

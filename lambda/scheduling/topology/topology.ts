@@ -2,7 +2,7 @@ import type { Namespace } from '../../model/cluster.js';
 import { getOrAdd } from '../../model/collections.js';
 import type { Node } from '../../model/node.js';
 import type { AffinityTerm, SpreadConstraint } from '../../model/pod.js';
-import { matchesSelector } from '../../model/selector-match.js';
+import { matchesSelector } from '../../model/selector.js';
 import type { EquivalenceGroup } from '../equivalence.js';
 import type { NodeInfo, Placement } from '../node-info.js';
 import { DomainCounter, scopeOf, SpreadDomains } from './domains.js';

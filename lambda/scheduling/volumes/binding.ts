@@ -1,18 +1,18 @@
 import type { Node } from '../../model/node.js';
-import { matchesNodeTerms, matchesSelector } from '../../model/selector-match.js';
-import { type Claim, EBS_ZONE_LABEL, type StorageClass, type Volume } from '../../model/storage.js';
+import { matchesNodeTerms, matchesSelector } from '../../model/selector.js';
+import { EBS_ZONE_LABEL, type Pvc, type StorageClass, type Volume } from '../../model/storage.js';
 import type { WaitingPvc } from './catalog.js';
 
 /** A waiting PVC gets an existing volume. With `volume` undefined, it gets one provisioned for the node. */
 export interface Binding {
-  readonly pvc: Claim;
+  readonly pvc: Pvc;
   readonly nodeName: string;
   readonly volume: Volume | undefined;
 }
 
 /** The bindings that pods placed earlier have made. */
 export interface EarlierBindings {
-  bindingOf(pvc: Claim): Binding | undefined;
+  bindingOf(pvc: Pvc): Binding | undefined;
   isTaken(volume: Volume): boolean;
 }
 
@@ -32,11 +32,11 @@ function canProvision(storageClass: StorageClass, node: Node): boolean {
   return hasProvisioner(storageClass) && (!allowedTopologies || matchesNodeTerms(allowedTopologies, node.labels));
 }
 
-function isReservedFor({ claimRef }: Volume, pvc: Claim): boolean {
+function isReservedFor({ claimRef }: Volume, pvc: Pvc): boolean {
   return claimRef?.name === pvc.name && claimRef.namespace === pvc.namespace && (claimRef.uid ?? pvc.uid) === pvc.uid;
 }
 
-function hasSizeAndMode(volume: Volume, pvc: Claim): boolean {
+function hasSizeAndMode(volume: Volume, pvc: Pvc): boolean {
   return (
     volume.bytes >= pvc.bytes &&
     volume.isBlock === pvc.isBlock &&
@@ -44,7 +44,7 @@ function hasSizeAndMode(volume: Volume, pvc: Claim): boolean {
   );
 }
 
-function isAvailableTo(volume: Volume, pvc: Claim): boolean {
+function isAvailableTo(volume: Volume, pvc: Pvc): boolean {
   return (
     volume.isAvailable &&
     volume.claimRef === undefined &&

@@ -1,20 +1,20 @@
 import type { Cluster } from '../../model/cluster.js';
 import { append, getOrAdd } from '../../model/collections.js';
-import { podKey, type Pod, type PodClaim } from '../../model/pod.js';
-import type { Claim, CsiVolume, StorageClass, Volume } from '../../model/storage.js';
+import { podKey, type Pod, type PodPvc } from '../../model/pod.js';
+import type { Pvc, CsiVolume, StorageClass, Volume } from '../../model/storage.js';
 
 export type PvcFault = 'missing' | 'lost' | 'deleting' | 'foreign' | 'unbound' | 'volume-missing';
 
 /** A WaitForFirstConsumer PVC, which is bound only once its pod has a node. */
 export interface WaitingPvc {
-  readonly pvc: Claim;
+  readonly pvc: Pvc;
   readonly storageClass: StorageClass;
   /** The existing volumes of its class that nothing is bound to, smallest first. */
   readonly unboundVolumes: readonly Volume[];
 }
 
 export interface BoundPvc {
-  readonly pvc: Claim;
+  readonly pvc: Pvc;
   readonly volume: Volume;
   readonly isEphemeral: boolean;
 }
@@ -27,7 +27,7 @@ export interface PodVolumes {
   /** Smallest first, the order in which the scheduler matches them. */
   readonly waiting: WaitingPvc[];
   /** The pod's ReadWriteOncePod PVCs. */
-  readonly exclusive: Claim[];
+  readonly exclusive: Pvc[];
   readonly attachable: CsiVolume[];
 }
 
@@ -37,7 +37,7 @@ function bySize(left: { readonly bytes: number }, right: { readonly bytes: numbe
   return left.bytes - right.bytes;
 }
 
-function faultOf(pvc: Claim, pod: Pod, { isEphemeral }: PodClaim): PvcFault | undefined {
+function faultOf(pvc: Pvc, pod: Pod, { isEphemeral }: PodPvc): PvcFault | undefined {
   if (pvc.isLost) return 'lost';
   if (pvc.isDeleting) return 'deleting';
   return isEphemeral && pvc.ownerUid !== pod.uid ? 'foreign' : undefined;
@@ -45,7 +45,7 @@ function faultOf(pvc: Claim, pod: Pod, { isEphemeral }: PodClaim): PvcFault | un
 
 /** The cluster's storage objects. Nothing here changes as pods move. */
 export class VolumeCatalog {
-  private readonly pvcs: Map<string, Claim>;
+  private readonly pvcs: Map<string, Pvc>;
   private readonly volumes: Map<string, Volume>;
   private readonly classes: Map<string | undefined, StorageClass>;
   private readonly unboundByClass = new Map<string | undefined, Volume[]>();
@@ -84,7 +84,7 @@ export class VolumeCatalog {
     return volumes;
   }
 
-  private addPvc(volumes: PodVolumes, pvc: Claim, pod: Pod, use: PodClaim): PvcFault | undefined {
+  private addPvc(volumes: PodVolumes, pvc: Pvc, pod: Pod, use: PodPvc): PvcFault | undefined {
     const volume = this.volume(pvc.volumeName);
     const storageClass = this.classes.get(pvc.storageClassName);
     const csi = volume ? volume.csi : storageClass && { driver: storageClass.provisioner, handle: podKey(pvc) };
@@ -107,7 +107,7 @@ export class VolumeCatalog {
     return faultOf(pvc, pod, use);
   }
 
-  private waiting(pvc: Claim, storageClass: StorageClass): WaitingPvc {
+  private waiting(pvc: Pvc, storageClass: StorageClass): WaitingPvc {
     return { pvc, storageClass, unboundVolumes: this.unboundByClass.get(storageClass.name) ?? [] };
   }
 }

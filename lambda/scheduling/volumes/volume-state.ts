@@ -1,6 +1,6 @@
 import type { Cluster } from '../../model/cluster.js';
 import { append } from '../../model/collections.js';
-import type { Claim, CsiVolume, Volume } from '../../model/storage.js';
+import type { Pvc, CsiVolume, Volume } from '../../model/storage.js';
 import type { NodeInfo, Placement } from '../node-info.js';
 import { bindPvcs, type Binding, type EarlierBindings } from './binding.js';
 import { VolumeCatalog } from './catalog.js';
@@ -12,10 +12,10 @@ function isSameVolume(left: CsiVolume, right: CsiVolume): boolean {
 /** The PVCs and volumes that placed pods use. */
 export class VolumeState implements EarlierBindings {
   readonly catalog: VolumeCatalog;
-  private readonly exclusiveUsers = new Map<Claim, number>();
+  private readonly exclusiveUsers = new Map<Pvc, number>();
   private readonly unusedAttachments = new Map<string, CsiVolume[]>();
   private readonly planned = new Map<Placement, readonly Binding[]>();
-  private readonly bindings = new Map<Claim, { readonly binding: Binding; readonly users: number }>();
+  private readonly bindings = new Map<Pvc, { readonly binding: Binding; readonly users: number }>();
   private readonly volumeUsers = new Map<Volume, number>();
 
   constructor(private readonly cluster: Cluster) {
@@ -43,11 +43,11 @@ export class VolumeState implements EarlierBindings {
     return this.unusedAttachments.get(nodeName) ?? [];
   }
 
-  isInUse(exclusivePvc: Claim): boolean {
+  isInUse(exclusivePvc: Pvc): boolean {
     return (this.exclusiveUsers.get(exclusivePvc) ?? 0) > 0;
   }
 
-  bindingOf(pvc: Claim): Binding | undefined {
+  bindingOf(pvc: Pvc): Binding | undefined {
     return this.bindings.get(pvc)?.binding;
   }
 

@@ -5,7 +5,7 @@ import { Agent } from './agent.js';
 const DRIVER = 'ebs.csi.aws.com';
 const ATTACH_LIMIT = 25;
 
-interface Claim extends ApiObject {
+interface Pvc extends ApiObject {
   readonly spec: {
     readonly accessModes: readonly string[];
     readonly resources: { readonly requests: Strings };
@@ -39,7 +39,7 @@ export class Disks extends Agent {
   }
 
   protected async pass(): Promise<void> {
-    for (const claim of await this.list<Claim>('/api/v1/persistentvolumeclaims')) await this.provision(claim);
+    for (const claim of await this.list<Pvc>('/api/v1/persistentvolumeclaims')) await this.provision(claim);
     const attachments = '/apis/storage.k8s.io/v1/volumeattachments';
     for (const { metadata, status } of await this.list<Attachment>(attachments)) {
       if (status.attached) continue;
@@ -47,7 +47,7 @@ export class Disks extends Agent {
     }
   }
 
-  private async provision({ metadata, spec }: Claim): Promise<void> {
+  private async provision({ metadata, spec }: Pvc): Promise<void> {
     const { namespace, name, uid, annotations = {} } = metadata;
     const nodeName = annotations['volume.kubernetes.io/selected-node'];
     if (spec.volumeName || !nodeName || annotations['volume.kubernetes.io/storage-provisioner'] !== DRIVER) return;

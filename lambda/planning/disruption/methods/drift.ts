@@ -1,5 +1,4 @@
-import type { Method } from '../command.js';
-import { proposeRenewals } from '../proposals.js';
+import { proposeRenewals, type Method } from '../command.js';
 
 export const drift: Method = (state, candidates) => {
   if (!state.cluster.settings.replaceDriftedNodes) return [];

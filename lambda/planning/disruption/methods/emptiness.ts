@@ -3,8 +3,7 @@ import { isWorkload, type Pod } from '../../../model/pod.js';
 import { placeIn, placeOnReady } from '../../state/placement.js';
 import type { PlanState } from '../../state/plan-state.js';
 import type { Candidate } from '../candidates.js';
-import type { Method } from '../command.js';
-import { inRemovalOrder, proposeRemoval } from '../proposals.js';
+import { inRemovalOrder, proposeRemoval, type Method } from '../command.js';
 import { costOf, isWorthSwapping, NODES_TRIED, setsToSwap, wastedDollarsPerHour } from '../savings.js';
 import { movePods, podsToMove } from '../simulate.js';
 

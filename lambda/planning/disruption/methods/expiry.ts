@@ -1,6 +1,5 @@
-import { formatDuration } from '../../../model/duration.js';
-import type { Method } from '../command.js';
-import { proposeRenewals } from '../proposals.js';
+import { formatDuration } from '../../../model/time.js';
+import { proposeRenewals, type Method } from '../command.js';
 
 export const expiry: Method = (state, candidates) => {
   const { settings, nowMs } = state.cluster;

@@ -1,5 +1,4 @@
-import type { Method } from '../command.js';
-import { inRemovalOrder, proposeRemoval } from '../proposals.js';
+import { inRemovalOrder, proposeRemoval, type Method } from '../command.js';
 
 /** Removes nodes that have workload, and are at or below the utilization threshold. */
 export const underUse: Method = (state, candidates) =>

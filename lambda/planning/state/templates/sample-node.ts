@@ -22,7 +22,7 @@ export function launchesType(group: Group, typeName: string): boolean {
   return group.launch?.options.some(({ type }) => type.name === typeName) ?? true;
 }
 
-/** Negative when `a` is the better witness: smaller, then with fewer added taints and more devices, then newer. */
+/** Negative when `a` is the better sample: smaller, then with fewer added taints and more devices, then newer. */
 function compareSampleNodes(a: Node, b: Node, settings: Settings): number {
   const memoryGib = (node: Node): number => Math.round(amountOf(node.capacity, 'memory') / GIB);
   const resourceCount = (node: Node): number => Object.values(node.allocatable).filter((amount) => amount > 0).length;
