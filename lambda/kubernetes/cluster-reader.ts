@@ -22,6 +22,8 @@ export interface ReadingOptions {
 export class ClusterReader {
   private readonly kindReaders: readonly (readonly [Kind, KindReader<Converted[Kind]>])[];
   private convertedCount = 0;
+  /** Of the cluster that the caches hold. */
+  private clusterUid: string | undefined;
 
   constructor(
     private readonly api: ApiClient,
@@ -39,7 +41,17 @@ export class ClusterReader {
     });
   }
 
+  /** When the endpoint leads to another cluster, a watch would add that one's changes to the old one's objects. */
   async readCluster(): Promise<Cluster> {
+    const cluster = await this.readKinds();
+    const earlierUid = this.clusterUid;
+    this.clusterUid = cluster.namespaces.find(({ name }) => name === 'kube-system')?.uid;
+    if (earlierUid === undefined || earlierUid === this.clusterUid) return cluster;
+    for (const [, reader] of this.kindReaders) reader.forget();
+    return this.readKinds();
+  }
+
+  private async readKinds(): Promise<Cluster> {
     this.convertedCount = 0;
     const { namespace, expanders } = this.settings;
     const reads: Promise<readonly [Kind, readonly object[]]>[] = [

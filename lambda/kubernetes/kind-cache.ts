@@ -3,6 +3,8 @@ import type { WatchEvent } from './transport.js';
 
 interface ObjectVersion {
   readonly key: string;
+  /** Two clusters can give the same name and version to different objects. */
+  readonly uid: string | undefined;
   readonly version: string;
 }
 
@@ -11,12 +13,12 @@ interface Entry<Model> extends ObjectVersion {
 }
 
 export function versionOf({ metadata }: Versioned): ObjectVersion {
-  return { key: `${metadata.namespace ?? ''}/${metadata.name}`, version: metadata.resourceVersion };
+  return { key: `${metadata.namespace ?? ''}/${metadata.name}`, uid: metadata.uid, version: metadata.resourceVersion };
 }
 
 export function entryOf<Model>(object: Versioned, convert: (object: Versioned) => Model): Entry<Model> {
-  const { key, version } = versionOf(object);
-  return { key, version, model: convert(object) };
+  const { key, uid, version } = versionOf(object);
+  return { key, uid, version, model: convert(object) };
 }
 
 /** Resource versions of one kind are decimal numbers of any length. */
@@ -39,8 +41,9 @@ export class KindCache<Model> {
     return this.entries.size;
   }
 
-  has({ key, version }: ObjectVersion): boolean {
-    return this.entries.get(key)?.version === version;
+  has({ key, uid, version }: ObjectVersion): boolean {
+    const entry = this.entries.get(key);
+    return entry?.version === version && entry.uid === uid;
   }
 
   /** Events must come in the watch's order. */

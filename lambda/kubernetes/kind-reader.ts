@@ -49,6 +49,11 @@ export class KindReader<Model> {
     }
   }
 
+  /** The next read lists. */
+  forget(): void {
+    this.cache = undefined;
+  }
+
   /** Returns false when the cache cannot be trusted. */
   private catchUp(cache: KindCache<Model>): Promise<boolean> {
     return cache.size <= this.limits.maxComparedCount ? this.catchUpByComparing(cache) : this.catchUpByWatching(cache);

@@ -17,6 +17,7 @@ const ITEM = { metadata: 1 };
 const OBJECT_META = new Map([
   [1, 'name'],
   [3, 'namespace'],
+  [5, 'uid'],
   [6, 'resourceVersion'],
 ]);
 

@@ -71,7 +71,7 @@ it('decodes from protobuf the versions that JSON gives, page by page', async () 
   const asProtobuf = await api.list({ path: PODS }, (object) => object, { versionsOnly: true, pageSize: 500 });
   expect(asJson.items).toHaveLength(POD_COUNT);
   expect(asProtobuf.items.map(versionOf)).toEqual(asJson.items);
-  expect(asProtobuf.items[0]?.metadata).not.toHaveProperty('uid');
+  expect(asProtobuf.items[0]?.metadata).not.toHaveProperty('creationTimestamp');
 });
 
 describe.each([
