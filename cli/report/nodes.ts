@@ -55,7 +55,7 @@ function futureTiles(group: GroupVerdict, { scaleUps }: Plan, isDense: boolean):
 
 function tile(node: NodeVerdict, isDense: boolean): Html {
   const used = percent(node.utilization);
-  const [blocker, ...others] = node.state === 'under-utilized-undrainable' ? node.blockers : [];
+  const [blocker, ...others] = node.blockers;
   const note =
     blocker === undefined ? '' : `${blocker.pod.replace(/.*\//, '')}${others.length > 0 ? ` +${others.length}` : ''}`;
   const label = [node.name, html`<i>${note}</i>`, html`<b>${used}</b>${dollarsPerHour(node.dollarsPerHour)}`].map(

@@ -82,7 +82,7 @@ function nodeRow(node: NodeVerdict, limits: Limits): Row {
       dollarsPerHour(node.dollarsPerHour),
       node.message,
     ],
-    details: node.state === 'under-utilized-undrainable' ? limitedFindings(blockers, limits) : [],
+    details: limitedFindings(blockers, limits),
   };
 }
 

@@ -37,8 +37,11 @@ export function inOrderOf<T>(ranking: object, items: readonly T[], keyOf: (item:
   return items.toSorted((left, right) => order.indexOf(keyOf(left)) - order.indexOf(keyOf(right)));
 }
 
-/** By state, and within a state the most expensive first. */
+/** By state. Within a state, nodes that a pod keeps come first, and then the most expensive. */
 export function byAttention(nodes: readonly NodeVerdict[]): NodeVerdict[] {
-  const byPrice = nodes.toSorted((left, right) => (right.dollarsPerHour ?? 0) - (left.dollarsPerHour ?? 0));
+  const isBlocked = ({ blockers }: NodeVerdict): number => Number(blockers.length > 0);
+  const byPrice = nodes.toSorted(
+    (left, right) => isBlocked(right) - isBlocked(left) || (right.dollarsPerHour ?? 0) - (left.dollarsPerHour ?? 0),
+  );
   return inOrderOf(NODE_TONES, byPrice, (node) => node.state);
 }

@@ -11,6 +11,8 @@ import { overdueReason } from './metrics.js';
 
 /** Every new pod is pending briefly, so a pod that fits an existing node is reported only after this long. */
 const SCHEDULING_SECONDS = 30;
+/** In a roll, every outdated node goes back and forth between these for each replacement. They are logged as one. */
+const TURN_HOLDS = ['Cooldown', 'ReplacementQueued'];
 
 interface Output {
   readonly reporter: Reporter;
@@ -26,7 +28,8 @@ function reasonsOf(findings: readonly { readonly reason: string }[] = []): strin
 function reportNode({ reporter, changes }: Output, verdict: NodeVerdict): void {
   const { name, state, message, remedy, group, instanceId, removalId, dollarsPerHour, blockers, holds } = verdict;
   const blockerReasons = blockers.map(({ pod, reason }) => [pod, reason]);
-  if (!changes.shouldReport(`node/${name}`, [state, blockerReasons, reasonsOf(holds), removalId])) return;
+  const holdReasons = reasonsOf(holds).map((reason) => (state === 'busy' && TURN_HOLDS.includes(reason) ? '' : reason));
+  if (!changes.shouldReport(`node/${name}`, [state, blockerReasons, [...new Set(holdReasons)], removalId])) return;
   const details = { utilization: verdict.utilization, blockers: blockers.slice(0, MAX_LISTED), holds };
   const about = { node: name, pod: blockers[0]?.pod, group, instanceId, removalId, dollarsPerHour };
   reporter.log({ event: 'node-verdict', reason: state, message, remedy, ...about, details });

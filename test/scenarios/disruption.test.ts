@@ -98,6 +98,15 @@ describe('a busy node that is due to be replaced', () => {
     expect(lastVerdict(world, 'general-1')).toMatchObject({ reason: 'busy', pod: 'default/web-1' });
   });
 
+  it('is not logged again for each node that goes before it', async () => {
+    const on = ['general-1', 'general-2', 'general-3', 'general-4'];
+    const world = await outdated({ desiredCapacity: 4 }, { workloads: [{ name: 'web', cpu: 3, on }] });
+    await world.runUntil(() => world.lines('replacement-started').length === 3);
+
+    const lines = world.lines('node-verdict').filter(({ node }) => node === 'general-4');
+    expect(lines.map(({ details }) => reasonsIn(details?.holds))).toEqual([[], ['ReplacementQueued']]);
+  });
+
   it('says that its group is full', async () => {
     const world = await outdated({ maxSize: 1 });
     await world.run(20 * MINUTE_MS);
