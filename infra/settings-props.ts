@@ -399,7 +399,8 @@ export interface SettingsProps {
    */
   readonly noDisruptionWindows?: readonly Window[];
   /**
-   * The most nodes in voluntary drains at once, as a count or a percentage. Flag: `--disruption-budget`.
+   * The most nodes in voluntary drains at once, as a count or a percentage of the managed, started nodes. Flag:
+   * `--disruption-budget`.
    * @default - none
    */
   readonly disruptionBudget?: number | `${number}%`;

@@ -67,6 +67,7 @@ export const COST = {
   disruptionBudget: {
     flag: 'disruption-budget',
     type: budget,
-    description: 'The most nodes in voluntary drains at once, as a count or a percentage.',
+    description:
+      'The most nodes in voluntary drains at once, as a count or a percentage of the managed, started nodes.',
   },
 } satisfies Partial<Fields>;
