@@ -1,5 +1,3 @@
-import type { SettingsError } from '../lambda/config/settings-error.js';
-
 export { SettingsError } from '../lambda/config/settings-error.js';
 export { Ebbtide } from './ebbtide.js';
 export type { EbbtideMetrics } from './observability/metrics.js';

@@ -11,7 +11,7 @@ export interface Trigger {
   readonly atMs: number;
 }
 
-/** Whether an earlier iteration has done what this occasion asks for. */
+/** Whether an earlier iteration has done what this trigger asks for. */
 function isServed({ kind, atMs }: Trigger, last: IterationStatus | undefined): boolean {
   if (kind === 'tick') return atMs <= (last?.lastTickAtMs ?? 0);
   return last !== undefined && last.error === undefined && last.startedAtMs > atMs;

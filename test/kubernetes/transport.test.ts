@@ -93,7 +93,7 @@ describe('the API client', () => {
     expect(seen.map(({ url }) => url.searchParams.get('continue'))).toEqual([null, 't', null, 'u+/=']);
   });
 
-  it('never answers with part of a list', async () => {
+  it('never returns part of a list', async () => {
     const { names, clock } = await clientOf(({ url }, response) => {
       if (url.searchParams.has('continue')) json(response, 429, { message: 'slow down' });
       else json(response, 200, page(['a'], '1', 't'));

@@ -60,7 +60,7 @@ describe('replacing for price', () => {
     expect([added, replaced]).toEqual([{ medium: 1 }, nodes]);
   });
 
-  it('keeps an empty cheap node and drains the dear one onto it, rather than buy it back', () => {
+  it('keeps an empty cheap node and drains the expensive one onto it, rather than buy it back', () => {
     const objects = [hugeNode, node('s1'), node('s2')];
     expect(planWith({ objects }, { instances: ['s1', 's2'] })).toMatchObject({ drained: ['h1', 's1'], replaced: [] });
     expect(planWith({ objects, flags: AT_ONCE }, { instances: ['s1', 's2'] }).drained).toEqual(['s1', 's2']);

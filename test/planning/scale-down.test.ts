@@ -96,10 +96,10 @@ describe('choosing nodes', () => {
     expect(shrink([usedNode('n1', '1'), node('n2')], { instances: names(2) }).drained).toEqual(['n2']);
   });
 
-  it('removes the dearer of two nodes', () => {
+  it('removes the more expensive of two nodes', () => {
     const groups = [
       group('cheap', { instances: ['n1'], price: 0.1 }),
-      group('dear', { instances: ['n2'], price: 0.2 }),
+      group('expensive', { instances: ['n2'], price: 0.2 }),
     ];
     expect(shrink([usedNode('n1', '1'), usedNode('n2', '1')], {}, { groups }).drained).toEqual(['n2']);
   });
