@@ -36,7 +36,7 @@ export async function readRules({ cluster, settings, clock }: Context, pods: rea
 }
 
 /** A spent budget may allow again, so it is waited for. Any other blocker ends the drain. */
-export function isLasting({ reason }: Blocker): boolean {
+export function endsDrain({ reason }: Blocker): boolean {
   return reason !== 'NotEnoughPdb';
 }
 
@@ -58,7 +58,7 @@ async function lookForNode(drain: Drain): Promise<Progress | undefined> {
 }
 
 /** Reads once more whether anything runs on the instance or is on its way there. Undefined when nothing is. */
-export async function takeLastLook(drain: Drain): Promise<Progress | undefined> {
+export async function recheckInstance(drain: Drain): Promise<Progress | undefined> {
   const { node } = drain.record;
   if (!node) return lookForNode(drain);
   const inFlight = await findPodInFlight(drain.context, node.name);

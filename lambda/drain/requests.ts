@@ -6,7 +6,7 @@ import { CANCELLED_BY_OPERATOR, isOpen, type DeletionRecord } from '../model/rec
 import { blockersOf } from '../policy/drain-rules/all.js';
 import { changedCluster } from '../policy/stand-down.js';
 import { aboutRemoval } from '../reporting/subjects.js';
-import { blockedBy, isLasting, readRules } from './checks.js';
+import { blockedBy, endsDrain, readRules } from './checks.js';
 import { newRecord, nodeReference } from './records.js';
 import { cancelDrain } from './restore.js';
 
@@ -36,7 +36,7 @@ export async function requestDrain(context: Context, nodeName: string): Promise<
   if (!isActive(instance)) throw new RequestRefused(`The instance of ${nodeName} is ${instance.lifecycleState}.`);
 
   const toEvict = (await cluster.listPodsOn(nodeName)).filter(needsEviction);
-  const blockers = blockersOf(toEvict, await readRules(context, toEvict)).filter(isLasting);
+  const blockers = blockersOf(toEvict, await readRules(context, toEvict)).filter(endsDrain);
   if (blockers.length > 0) {
     throw new RequestRefused(blockers.map((each) => `${blockedBy(each, false).message} ${each.remedy}`).join(' '));
   }

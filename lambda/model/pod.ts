@@ -179,6 +179,7 @@ export function simulatedPod(name: string, needs: PodNeeds): Pod {
   };
 }
 
+/** Of any API group: a custom Job's work is as costly to repeat. */
 export function isJob({ controller }: Pod): boolean {
   return controller?.kind === 'Job';
 }

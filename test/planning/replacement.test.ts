@@ -215,3 +215,17 @@ describe('the gate for a waiting replacement', () => {
     expect(planWith({}, { tags }).plan.replacements).toMatchObject([{ giveUpAt: '2026-06-01T13:10:00Z' }]);
   });
 });
+
+it('removes an empty node that turned out to take over from none, rather than swap it', () => {
+  const large = { cpu: '8', memory: '32Gi' };
+  const objects = [
+    [usedNode('a1', '900m', large), usedNode('a2', '4', large)],
+    [node('b1'), usedNode('b2', '300m'), usedNode('b3', '4'), usedNode('b4', '900m')],
+  ].flat();
+  const groups = [
+    group('a', { cores: 8, price: 0.4, instances: ['a1', 'a2'] }),
+    group('b', { price: 0.4, instances: ['b1', 'b2', 'b3', 'b4'] }),
+  ];
+  const { added, drained } = planFor({ objects, groups, flags: [...REPLACE, '--headroom=group=a,pods=2,cpu=1'] });
+  expect([added, drained]).toEqual([{}, ['a1', 'b1', 'b2']]);
+});

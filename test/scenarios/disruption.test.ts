@@ -73,9 +73,56 @@ describe('a waiting replacement', () => {
     const alone = await awaitingReplacement();
     expect(await alone.runUntil(() => alone.lines('node-tainted').length > 0)).toBeLessThan(5 * MINUTE_MS);
 
-    const world = await awaitingReplacement();
+    const world = await awaitingReplacement({}, { timings: { bootDelayMs: 3 * MINUTE_MS } });
+    await world.run(90_000);
     world.account.updateGroup('general', { desiredCapacity: 3 });
     expect(await world.runUntil(() => world.lines('node-tainted').length > 0)).toBeGreaterThan(10 * MINUTE_MS);
+  });
+
+  it('does not rest after its own launch when the reply to that was lost', async () => {
+    const world = await outdated({}, { settings: { scaleDownDelayAfterAddMs: HOUR_MS } });
+    world.gate.intercept(({ operation }) => (operation === 'SetDesiredCapacity' ? 'lost-reply' : undefined));
+    await world.runUntil(() => world.desired('general') === 2);
+
+    expect(await world.runUntil(() => world.lines('node-tainted').length > 0)).toBeLessThan(5 * MINUTE_MS);
+  });
+
+  it('does not rest after the drain of another node of the same swap', async () => {
+    const on = [1, 2, 3, 4, 5].map((number) => `small-${number}`);
+    const world = new World({
+      groups: [
+        { name: 'small', instanceType: 'm5.large', desiredCapacity: 5 },
+        { name: 'big', instanceType: 'm5.2xlarge' },
+      ],
+      workloads: [{ name: 'web', cpu: 1.1, on }],
+      settings: { consolidation: 'replace', maxDrainParallelism: 1, scaleDownDelayAfterDeleteMs: 10 * MINUTE_MS },
+    });
+    await world.run(90 * MINUTE_MS);
+
+    expect([world.nodeNames(), world.lines('pod-evicted').length, world.lines('drain-failed')]).toEqual([
+      ['big-1'],
+      5,
+      [],
+    ]);
+  });
+
+  it('renews a node one for one in a cluster that is below its minimum already', async () => {
+    const world = await awaitingReplacement({}, { settings: { coresTotal: { min: 100, max: 1000 } } });
+    await world.runUntil(() => !world.node('general-1'));
+
+    expect(nodesOf(world, 'web')).toEqual(['general-2']);
+  });
+
+  it("leaves an instance that AWS advises leaving, although a Job's work is lost", async () => {
+    const world = new World({
+      groups: [{ name: 'spot', isSpot: true, desiredCapacity: 1 }],
+      workloads: [{ name: 'batch', kind: 'Job', cpu: 3, runSeconds: 6 * 3600, on: ['spot-1'] }],
+      settings: { consolidation: 'replace', handleRebalanceRecommendations: true },
+    });
+    await world.run(20 * MINUTE_MS);
+    world.account.recommendRebalance(world.instanceId('spot-1'));
+
+    expect(await world.runUntil(() => nodesOf(world, 'batch').includes('spot-2'))).toBeLessThan(5 * MINUTE_MS);
   });
 
   it("has its group's own provision time", async () => {
@@ -203,6 +250,29 @@ describe('a StatefulSet pod that takes long to end', () => {
     });
     await world.run(55 * MINUTE_MS);
     await expectBackAtOnce(world);
+  });
+
+  it('has no more than three bought in the wrong zone', async () => {
+    const nodeSelector = { 'topology.kubernetes.io/zone': 'us-east-1a' };
+    const on = [3, 5, 7, 9, 11].map((number) => `general-${number}`);
+    const zones = ['us-east-1a', 'us-east-1b'];
+    const world = new World({
+      groups: [
+        { name: 'general', desiredCapacity: 12, maxSize: 30, zones, suspendedProcesses: ['AZRebalance'] },
+        { name: 'base', desiredCapacity: 1, minSize: 1, maxSize: 1 },
+      ],
+      workloads: [
+        { name: 'fill', cpu: 3, nodeSelector, on },
+        { ...db, cpu: 1.9, nodeSelector, on: ['general-1'] },
+      ],
+      settings: QUICK,
+    });
+    await world.runUntil(() => world.lines('pod-evicted').length > 0);
+    await world.run(5 * MINUTE_MS);
+    world.apply({ name: 'web', cpu: 3 });
+    await world.run(20 * MINUTE_MS);
+
+    expect(world.lines('scale-up')).toHaveLength(3);
   });
 
   it('has a node bought when other pods take its room', async () => {

@@ -1,7 +1,7 @@
 import { CAUSES } from '../../model/causes.js';
 import { needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
-import { blockedBy, findPodInFlight, isLasting, readRules } from '../checks.js';
+import { blockedBy, findPodInFlight, endsDrain, readRules } from '../checks.js';
 import type { Drain, Progress, Wait } from '../drain.js';
 import { latestEvictionMs } from '../forced-pods.js';
 import { newcomers, type LiveNodeState } from '../node-state.js';
@@ -31,8 +31,8 @@ export async function checkStage(drain: Drain, nodeState: LiveNodeState): Promis
   const inFlight = await findPodInFlight(context, nodeState.node.name);
   if (inFlight) return drain.cancel(inFlight);
   const blockers = blockersOf(toEvict, await readRules(context, toEvict));
-  const lasting = blockers.find(isLasting);
-  if (lasting) return drain.cancel(blockedBy(lasting, false));
+  const fatal = blockers.find(endsDrain);
+  if (fatal) return drain.cancel(blockedBy(fatal, false));
   const [newcomer] = newcomers(record, nodeState);
   if (newcomer) {
     const message = `${podKey(newcomer)} reached the node before the taint did.`;

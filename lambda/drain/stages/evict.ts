@@ -1,17 +1,17 @@
 import { isPastDeadline, isTerminating, isWorkload, needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { isoTime } from '../../model/time.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
-import { blockedBy, isLasting, readRules } from '../checks.js';
+import { blockedBy, endsDrain, readRules } from '../checks.js';
 import type { Drain, Progress } from '../drain.js';
 import { evictPods, INTERRUPTED } from '../evictions.js';
-import { lastCallMs, podsToAwait, wouldComeBack } from '../forced-pods.js';
+import { earliestEvictionMs, podsToAwait, wouldComeBack } from '../forced-pods.js';
 import type { LiveNodeState } from '../node-state.js';
 import { latestDeadlineMs, LONGEST_POLL_MS, SHORTEST_POLL_MS, waitForPods, waitOutRefusal } from '../pacing.js';
 
 async function evict(drain: Drain, toEvict: readonly Pod[], ending: readonly Pod[]): Promise<Progress> {
   const rules = await readRules(drain.context, drain.isForced ? [] : toEvict);
-  const lasting = drain.isForced ? undefined : blockersOf(toEvict, rules).find(isLasting);
-  if (lasting) return drain.cancel(blockedBy(lasting, true));
+  const fatal = drain.isForced ? undefined : blockersOf(toEvict, rules).find(endsDrain);
+  if (fatal) return drain.cancel(blockedBy(fatal, true));
 
   const evictions = await evictPods(drain, toEvict);
   if (evictions.some(({ outcome }) => outcome === 'skipped')) return INTERRUPTED;
@@ -53,7 +53,7 @@ export async function evictStage(drain: Drain, nodeState: LiveNodeState): Promis
   const ending = awaited.filter(isTerminating);
   const running = awaited.filter(needsEviction);
   const isDue = (pod: Pod): boolean =>
-    !drain.isForced || (!wouldComeBack(pod, record) && nowMs >= lastCallMs(pod, record));
+    !drain.isForced || (!wouldComeBack(pod, record) && nowMs >= earliestEvictionMs(pod, record));
   const toEvict = running.filter(isDue);
   if (toEvict.length > 0) return evict(drain, toEvict, ending);
   const podsDeadlineMs = ending.length > 0 ? latestDeadlineMs(ending, nowMs) : undefined;
@@ -64,6 +64,6 @@ export async function evictStage(drain: Drain, nodeState: LiveNodeState): Promis
   if (!staying) return moveOn(drain, nodeState);
   const message = wouldComeBack(staying, record)
     ? `${podKey(staying)} tolerates the taint, and would come back if it were evicted.`
-    : `${podKey(staying)} is best not evicted, and is left until ${isoTime(lastCallMs(staying, record))}.`;
+    : `${podKey(staying)} is best not evicted, and is left until ${isoTime(earliestEvictionMs(staying, record))}.`;
   return { waitMs: LONGEST_POLL_MS / 2, reason: 'PodStaying', message };
 }

@@ -3,7 +3,7 @@ import { isActive } from '../../model/group.js';
 import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
 import { nodeSubject } from '../../reporting/subjects.js';
-import { takeLastLook } from '../checks.js';
+import { recheckInstance } from '../checks.js';
 import type { Drain, Progress, Wait } from '../drain.js';
 import { chooseEnding } from '../ending.js';
 import { completeHooks, locateInstance, type Placement } from '../instance.js';
@@ -100,7 +100,7 @@ export async function terminateStage(drain: Drain): Promise<Progress> {
   const progress = await withGroup(context, drain.record.group, async (group) => {
     const placement = await locateInstance(drain, group);
     if (placement === 'over') return placement;
-    const objection = await takeLastLook(drain);
+    const objection = await recheckInstance(drain);
     if (objection) return objection;
     const pause = await drain.readPause();
     if (pause) return { waitMs: MINUTE_MS, ...pause };

@@ -2,7 +2,7 @@ import { withGroup } from '../../context.js';
 import { describeError, hasErrorName } from '../../errors.js';
 import type { GroupMemory, PodScaleUp } from '../../model/memory.js';
 import type { ScaleUp } from '../../model/plan.js';
-import { podKey, type Pod } from '../../model/pod.js';
+import { isTerminating, podKey, type Pod } from '../../model/pod.js';
 import { nextBackoff } from '../../planning/state/launches.js';
 import { boundsOf } from '../../policy/bounds.js';
 import { scaleUpEntry } from '../../reporting/decisions.js';
@@ -28,11 +28,11 @@ function recordScaleUp(actor: Actor, planned: ScaleUp, maxSize: number): void {
   const { group, from, to } = planned;
   const keys = new Set(planned.pods);
   const pods = actor.observation.snapshot.cluster.pods.filter(
-    (pod) => pod.nodeName === undefined && keys.has(podKey(pod)),
+    (pod) => (pod.nodeName === undefined || isTerminating(pod)) && keys.has(podKey(pod)),
   );
   const { nowMs } = actor;
-  const replacedAtMs = planned.reason === 'Replacement' ? nowMs : undefined;
-  rememberGroup(actor, group, () => ({ desiredCapacity: to, scaledUpAtMs: nowMs, replacedAtMs }));
+  const replaced = planned.reason === 'Replacement' && { replacedAtMs: nowMs };
+  rememberGroup(actor, group, () => ({ desiredCapacity: to, scaledUpAtMs: nowMs, ...replaced }));
   rememberPodScaleUps(actor, group, pods);
 
   reporter.notify(scaleUpEntry(planned));

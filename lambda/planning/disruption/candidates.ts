@@ -8,7 +8,7 @@ import { groupOf } from '../state/cluster-state.js';
 import type { GroupView } from '../state/groups.js';
 import { isManaged, type ManagedNode, type NodeView } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
-import { jobsWorthFinishing, standingHolds } from './holds.js';
+import { cooldowns, jobsWorthFinishing, standingHolds } from './holds.js';
 
 /** Longer than a crashed iteration holds the lock. */
 const LONGEST_TRUSTED_GAP_MS = 5 * MINUTE_MS;
@@ -26,6 +26,8 @@ export class Candidate {
   constructor(
     private readonly state: PlanState,
     readonly view: ManagedNode,
+    /** Shared by the nodes of a group. Absent for a node that has a record already. */
+    private readonly groupCooldowns?: readonly Finding[],
   ) {
     this.name = view.node.name;
     this.group = groupOf(state.cluster, view);
@@ -49,6 +51,10 @@ export class Candidate {
     return standingHolds(this.state, this.view, this.group);
   }
 
+  get cooldowns(): readonly Finding[] {
+    return this.groupCooldowns ?? cooldowns(this.state, this.group, true);
+  }
+
   /** After a gap with no iterations nobody knows what the node did meanwhile, so its timer starts again. */
   timerStartMs(timer: 'unneededSinceMs' | 'underUsedSinceMs'): number {
     const { snapshot, settings, memory, nowMs } = this.state.cluster;
@@ -62,9 +68,10 @@ export class Candidate {
 
 /** The started nodes that are not on their way out, opted out or kept as spares. */
 export function findCandidates(state: PlanState): Candidate[] {
+  const cooldownsOf = new Map(state.cluster.groups.map((group) => [group.name, cooldowns(state, group, false)]));
   return state.cluster.nodes
     .filter(isManaged)
     .filter(({ condition, node }) => condition === 'unready' || (condition === 'ready' && !state.spare.has(node.name)))
     .filter((view) => view.record?.phase !== 'waiting' && !isOptedOut(view))
-    .map((view) => new Candidate(state, view));
+    .map((view) => new Candidate(state, view, cooldownsOf.get(view.groupName)));
 }

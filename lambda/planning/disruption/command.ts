@@ -1,4 +1,5 @@
 import type { DrainCause } from '../../model/causes.js';
+import { getOrAdd } from '../../model/collections.js';
 import { findingsAmong, type Finding } from '../../model/finding.js';
 import type { NodeRemoval } from '../../model/plan.js';
 import { needsEviction, podKey } from '../../model/pod.js';
@@ -6,7 +7,7 @@ import type { DeletionRecord } from '../../model/record.js';
 import { waitsForCompletion } from '../../policy/drain-rules/annotation.js';
 import { unavailability } from '../provisioning/availability.js';
 import type { packForPrice } from '../provisioning/look-ahead.js';
-import { isScalable, type ScalableGroup } from '../state/groups.js';
+import { isScalable, type GroupView, type ScalableGroup } from '../state/groups.js';
 import type { ManagedNode } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
 import type { Candidate } from './candidates.js';
@@ -100,14 +101,15 @@ export function proposeRenewals(
   const oldestFirst = candidates
     .filter(({ view }) => view.isReady)
     .sort((a, b) => a.view.node.createdAtMs - b.view.node.createdAtMs);
+  const holdsByGroup = new Map<GroupView, Finding[]>();
+  const holdsOn = (group: GroupView): Finding[] =>
+    findingsAmong([unavailability(group, state.cluster) ?? (isScalable(group) && state.quotas.limitOn(group))]);
   return oldestFirst.map((candidate): Command => {
     const { view, group } = candidate;
-    const command = { cause, candidates: [candidate], message };
-    const cannotGrow = unavailability(group, state.cluster);
-    if (!isScalable(group)) return { ...command, replacement: { groups: [] }, holds: findingsAmong([cannotGrow]) };
+    const holds = getOrAdd(holdsByGroup, group, holdsOn);
     const mustKeepSize = state.minimums.holdOn([view]) !== undefined || state.budgets.wouldUnbalance(view);
-    const leastNodes = mustKeepSize ? Math.ceil(view.instance.weight / group.template.weight) : 0;
-    const holds = findingsAmong([cannotGrow ?? state.quotas.limitOn(group)]);
-    return { ...command, replacement: { groups: [group], leastNodes }, holds };
+    const leastNodes = mustKeepSize ? Math.ceil(view.instance.weight / (group.template?.weight ?? 1)) : 0;
+    const replacement = { groups: [group].filter(isScalable), leastNodes };
+    return { cause, candidates: [candidate], message, replacement, holds };
   });
 }

@@ -6,13 +6,13 @@ import type { DeletionRecord } from '../../model/record.js';
 import { HOUR_MS, isoTime, MINUTE_MS } from '../../model/time.js';
 import type { ClusterState } from '../state/cluster-state.js';
 
-const FIRST_REST_MS = 30 * MINUTE_MS;
-const LONGEST_REST_MS = 12 * HOUR_MS;
+const FIRST_BACKOFF_MS = 30 * MINUTE_MS;
+const LONGEST_BACKOFF_MS = 12 * HOUR_MS;
 /** Headroom that is bought this soon after a drain is put down to that drain. */
 const AFTERMATH_MS = 5 * MINUTE_MS;
 
-function restMs({ count }: HeadroomLoss): number {
-  return Math.min(FIRST_REST_MS * 3 ** (count - 1), LONGEST_REST_MS);
+function backoffMs({ count }: HeadroomLoss): number {
+  return Math.min(FIRST_BACKOFF_MS * 3 ** (count - 1), LONGEST_BACKOFF_MS);
 }
 
 function movedPodsToSave(record: DeletionRecord, nowMs: number): boolean {
@@ -30,8 +30,8 @@ export function noteHeadroomLosses(cluster: ClusterState, scaleUps: readonly Sca
   const drains = cluster.snapshot.records.filter((record) => movedPodsToSave(record, nowMs));
   const involved = refilled.length > 0 && drains.length > 0 ? [...refilled, ...drains].map(({ group }) => group) : [];
   const next = (name: string, earlier: HeadroomLoss | undefined): HeadroomLoss | undefined => {
-    const recent = earlier && nowMs < earlier.atMs + 2 * restMs(earlier) + HOUR_MS ? earlier : undefined;
-    const isNew = involved.includes(name) && !restAfterLoss(recent, nowMs);
+    const recent = earlier && nowMs < earlier.atMs + 2 * backoffMs(earlier) + HOUR_MS ? earlier : undefined;
+    const isNew = involved.includes(name) && !backoffAfterLoss(recent, nowMs);
     return isNew ? { atMs: nowMs, count: (recent?.count ?? 0) + 1 } : recent;
   };
   return Object.fromEntries(
@@ -39,8 +39,8 @@ export function noteHeadroomLosses(cluster: ClusterState, scaleUps: readonly Sca
   );
 }
 
-export function restAfterLoss(loss: HeadroomLoss | undefined, nowMs: number): Finding | undefined {
-  if (!loss || nowMs >= loss.atMs + restMs(loss)) return undefined;
-  const message = `Pods from a recent drain took up headroom, so none are moved until ${isoTime(loss.atMs + restMs(loss))}.`;
+export function backoffAfterLoss(loss: HeadroomLoss | undefined, nowMs: number): Finding | undefined {
+  if (!loss || nowMs >= loss.atMs + backoffMs(loss)) return undefined;
+  const message = `Pods from a recent drain took up headroom, so none are moved until ${isoTime(loss.atMs + backoffMs(loss))}.`;
   return finding('HeadroomLost', message, 'Wait, or lower the headroom.');
 }

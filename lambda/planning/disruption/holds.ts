@@ -1,3 +1,4 @@
+import { CAUSES, launchesFirst } from '../../model/causes.js';
 import { finding, findingsAmong, WAIT, type Finding } from '../../model/finding.js';
 import { isInService } from '../../model/group.js';
 import type { Blocker } from '../../model/plan.js';
@@ -10,9 +11,9 @@ import { clusterUnhealthy } from '../provisioning/availability.js';
 import { mayLookAhead } from '../provisioning/look-ahead.js';
 import type { ClusterState } from '../state/cluster-state.js';
 import type { GroupView } from '../state/groups.js';
-import type { ManagedNode } from '../state/nodes.js';
+import { causeOf, type ManagedNode } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
-import { restAfterLoss } from './headroom-losses.js';
+import { backoffAfterLoss } from './headroom-losses.js';
 
 /** While one of these lasts the node does not count as unneeded, and its timer does not run. */
 export function standingHolds(state: PlanState, managed: ManagedNode, view: GroupView): Finding[] {
@@ -32,7 +33,7 @@ export function standingHolds(state: PlanState, managed: ManagedNode, view: Grou
     group.suspendedProcesses.includes('Terminate') &&
       finding('TerminateSuspended', "The group's Terminate process is suspended.", 'Resume the process.'),
     !isInService(instance) && finding('NotInService', `The instance is ${instance.lifecycleState}.`, WAIT),
-    managed.isReady && managed.pods.some(needsEviction) && restAfterLoss(view.memory.headroomLoss, nowMs),
+    managed.isReady && managed.pods.some(needsEviction) && backoffAfterLoss(view.memory.headroomLoss, nowMs),
     expected && finding('PodExpected', `${podKey(expected)} is expected on it.`, WAIT),
     record?.phase === 'cancelling' && finding('Restoring', 'Its last drain is being undone.', WAIT),
     nowMs < retryAtMs &&
@@ -44,15 +45,13 @@ export function standingHolds(state: PlanState, managed: ManagedNode, view: Grou
   ]);
 }
 
-/** The record and the launch of a waiting replacement are its own doing, so they start no cooldown for it. */
+/** A waiting replacement does not rest after its own launch, nor after the records of the other nodes that it replaces. */
 export function cooldowns(state: PlanState, view: GroupView, isWaiting: boolean): Finding[] {
   const { cluster } = state;
   const { settings, nowMs } = cluster;
   const isInScope = (name: string): boolean => !settings.scaleDownDelayTypeLocal || name === view.name;
   const groups = cluster.groups.filter(({ name }) => isInScope(name));
-  const records = cluster.snapshot.records.filter(
-    ({ group, phase }) => isInScope(group) && !(isWaiting && phase === 'waiting'),
-  );
+  const records = cluster.snapshot.records.filter(({ group }) => isInScope(group));
   const latest = (read: (record: DeletionRecord) => number | undefined): number =>
     Math.max(0, ...records.map((record) => read(record) ?? 0));
   const cooldown = (event: string, flag: string, atMs: number, delayMs: number): Finding | false =>
@@ -70,7 +69,7 @@ export function cooldowns(state: PlanState, view: GroupView, isWaiting: boolean)
   };
   const addedAtMs = Math.max(0, ...groups.map(grewAtMs));
   const failedAtMs = latest((record) => (record.cancellation?.isFailure ? record.closedAtMs : 0));
-  const deletedAtMs = latest((record) => record.createdAtMs);
+  const deletedAtMs = latest(({ cause, createdAtMs }) => (isWaiting && launchesFirst(cause) ? 0 : createdAtMs));
   return findingsAmong([
     cooldown('a scale-up', 'scale-down-delay-after-add', addedAtMs, settings.scaleDownDelayAfterAddMs),
     cooldown('a removal', 'scale-down-delay-after-delete', deletedAtMs, settings.scaleDownDelayAfterDeleteMs),
@@ -86,10 +85,10 @@ const JOB_IN_PROGRESS = finding(
   `Wait for the pod to finish, or annotate it ${SAFE_TO_EVICT}: "true".`,
 );
 
-/** Paying for a Job's work twice costs more than taking its node early saves. */
-export function jobsWorthFinishing(cluster: ClusterState, { pods, isReady }: ManagedNode): Blocker[] {
-  if (!isReady || !mayLookAhead(cluster)) return [];
-  return pods
+/** Paying for a Job's work twice costs more than taking its node early saves. An instance at risk cannot wait. */
+export function jobsWorthFinishing(cluster: ClusterState, view: ManagedNode): Blocker[] {
+  if (!view.isReady || !mayLookAhead(cluster) || CAUSES[causeOf(view)].ending === 'evacuate') return [];
+  return view.pods
     .filter((pod) => isJob(pod) && needsEviction(pod) && pod.safeToEvict === undefined)
     .filter(({ createdAtMs }) => cluster.nowMs - createdAtMs > CHEAP_TO_REPEAT_MS)
     .map((pod) => ({ pod: podKey(pod), ...JOB_IN_PROGRESS }));

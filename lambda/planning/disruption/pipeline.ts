@@ -6,7 +6,7 @@ import type { PlanState } from '../state/plan-state.js';
 import { findCandidates, type Candidate } from './candidates.js';
 import { removalOf, type Command } from './command.js';
 import { METHODS } from './methods/all.js';
-import { awaitingConsent, type Reservation } from './recorded.js';
+import { awaitingGate, type Reservation } from './recorded.js';
 import { simulate, type Outcome } from './simulate.js';
 import { isClear, validate, type Objections } from './validate.js';
 
@@ -93,15 +93,19 @@ class Pipeline {
 /** Commands that wait come first. Then each method proposes, and each proposal is simulated and validated in turn. */
 export function planDisruption(state: PlanState, reservations: readonly Reservation[]): Reviews {
   const pipeline = new Pipeline(state);
-  for (const { command, outcome } of awaitingConsent(state, reservations)) pipeline.admit(command, outcome);
+  for (const { command, outcome } of awaitingGate(state, reservations)) pipeline.admit(command, outcome);
 
   const candidates = findCandidates(state);
   const last: Command[] = [];
+  const proposed = new Set<Candidate>();
   for (const method of METHODS) {
-    const commands = method(
-      state,
-      candidates.filter((candidate) => !pipeline.taken.has(candidate)),
+    const open = candidates.filter((candidate) => !pipeline.taken.has(candidate));
+    // Of two methods that would remove a node and launch none, the first speaks for both.
+    const commands = method(state, open).filter(
+      (each) => each.replacement ?? !each.candidates.some((candidate) => proposed.has(candidate)),
     );
+    for (const each of commands)
+      if (!each.replacement) for (const candidate of each.candidates) proposed.add(candidate);
     last.push(...commands.filter(({ goesLast }) => goesLast));
     pipeline.run(commands.filter(({ goesLast }) => !goesLast));
   }

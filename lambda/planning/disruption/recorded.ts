@@ -28,12 +28,12 @@ function commandFor(state: PlanState, view: ManagedNode): Command {
   return { cause: causeOf(view), candidates: [new Candidate(state, view)], message, record };
 }
 
-/** Of the pods still to be evicted. Cancelling would not bring back one that is terminating, so its room is bought. */
+/** The first running pod with no room. Cancelling would not save a terminating pod, so that one's room is bought. */
 function firstStranded({ stranded }: Outcome, view: ManagedNode): Pod | undefined {
   return stranded.find((pod) => !isSuccessor(pod, view));
 }
 
-/** The drain had that room first, so pending pods that its own node could not hold either are demand for a new one. */
+/** Whether pending pods took the drain's room, and would not fit on its node either. Cancelling would then help no pod. */
 function lostRoomToPendingPods(state: PlanState, view: ManagedNode): boolean {
   const { simulation, expectedPods, ready } = state;
   const isRefused = (pod: Pod): boolean => pod.nodeName === undefined && pod.unscheduledReason === 'Unschedulable';
@@ -107,8 +107,8 @@ export function reserveRoom(state: PlanState): Reservation[] {
   return [...involuntary, ...voluntary, ...waiting.flatMap((view) => reserveForWaiting(state, view) ?? [])];
 }
 
-/** The reservations that still need the gate's consent, with the room that this plan has bought for them counted in. */
-export function awaitingConsent(state: PlanState, reservations: readonly Reservation[]): Reservation[] {
+/** The reservations that have yet to pass the gate, with the room that this plan has bought for them counted in. */
+export function awaitingGate(state: PlanState, reservations: readonly Reservation[]): Reservation[] {
   const isWaiting = ({ command: { cause, record } }: Reservation): boolean =>
     CAUSES[cause].room === 'before-eviction'
       ? record?.stage === 'taint' || record?.stage === 'check'

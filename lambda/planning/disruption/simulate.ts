@@ -92,7 +92,7 @@ function fitsSpareNode({ simulation, spare }: PlanState, pod: Pod): boolean {
   return spare.size > 0 && simulation.findNode(pod, spare) !== undefined;
 }
 
-/** Only the soft taint keeps a pod off a spare node. If one took it, a new spare would be bought, and so on for ever. */
+/** Whether the scheduler would put the pod on a spare node, which would then be bought again, and so on for ever. */
 function prefersSpareNode(state: PlanState, pod: Pod): boolean {
   if (!fitsSpareNode(state, pod)) return false;
   return state.cluster.settings.maxBulkSoftTaintCount === 0 || tolerates(pod.needs.tolerations, SOFT_TAINT);
@@ -100,7 +100,7 @@ function prefersSpareNode(state: PlanState, pod: Pod): boolean {
 
 /**
  * With no new node to draw them, moved pods take headroom wherever they can: the scheduler sees it as free, and likes
- * the emptiest node. So the placeholders are lifted, and must find room again after the pods.
+ * the emptiest node. So the placeholders are taken off, and must find room again after the pods.
  */
 function moveToReadyNodes(state: PlanState, nodeName: string, pods: readonly Pod[]): Pod[] {
   const { simulation, cluster } = state;
@@ -109,8 +109,8 @@ function moveToReadyNodes(state: PlanState, nodeName: string, pods: readonly Pod
     .podsOn(nodeName)
     .filter((pod) => needsEviction(pod) && isExpendable(pod, cluster.settings));
   const movesRealPods = expendable.length > 0 || !pods.every(isPlaceholder);
-  const roomy = movesRealPods ? [...state.placeholderNodes.keys()].filter((name) => state.ready.has(name)) : [];
-  const lifted = roomy.flatMap((name) => {
+  const headroomNodes = movesRealPods ? [...state.placeholderNodes.keys()].filter((name) => state.ready.has(name)) : [];
+  const displaced = headroomNodes.flatMap((name) => {
     const placeholders = simulation.podsOn(name).filter(isPlaceholder);
     for (const pod of placeholders) simulation.unplace(pod, name);
     return placeholders;
@@ -124,10 +124,11 @@ function moveToReadyNodes(state: PlanState, nodeName: string, pods: readonly Pod
     state,
     nodeName,
     pods,
-    (pod) => placeOnEmptiest(state, pod, roomy) ?? placeClearOfSpares(pod),
+    (pod) => placeOnEmptiest(state, pod, headroomNodes) ?? placeClearOfSpares(pod),
   );
-  if (roomy.length > 0) movePods(state, nodeName, expendable, (pod) => placeOnEmptiest(state, pod, roomy));
-  return [...stranded, ...lifted.filter((pod) => placeIn(state, pod, state.ready) === undefined)];
+  if (headroomNodes.length > 0)
+    movePods(state, nodeName, expendable, (pod) => placeOnEmptiest(state, pod, headroomNodes));
+  return [...stranded, ...displaced.filter((pod) => placeIn(state, pod, state.ready) === undefined)];
 }
 
 /** Launches nodes for the pods, and returns the pods that those cannot take. */
@@ -156,7 +157,7 @@ function launchReplacement(
 }
 
 /** Plays a command on the plan's state: its nodes close, their pods move, and its replacement is launched. */
-export function simulate(state: PlanState, { cause, candidates, replacement, record }: Command): Outcome {
+export function simulate(state: PlanState, { cause, candidates, replacement, unneededSinceMs }: Command): Outcome {
   const awaitedGroups = new Set<GroupView>();
   const place: Place = (pod) => {
     const name = replacement?.skipsExistingRoom ? undefined : placeAnywhere(state, pod);
@@ -164,7 +165,7 @@ export function simulate(state: PlanState, { cause, candidates, replacement, rec
     if (group) awaitedGroups.add(group);
     return name;
   };
-  const isPlainRemoval = !replacement && !record && cause === 'unneeded';
+  const isPlainRemoval = unneededSinceMs !== undefined;
   const drawsOnSpare =
     replacement !== undefined &&
     CAUSES[cause].isOptimizing &&

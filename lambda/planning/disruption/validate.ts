@@ -28,11 +28,18 @@ const ONE_AT_A_TIME = finding(
   WAIT,
 );
 
-/** The holds that do not apply to a cause, by how it ends. They guard a group's size or balance, which it keeps. */
-const WAIVED: Readonly<Record<string, readonly string[]>> = {
-  renew: [ZONE_BALANCE.reason],
-  evacuate: [ZONE_BALANCE.reason, ...MINIMUM_REASONS, 'ScaleDownDisabled', 'HeadroomLost', 'Cooldown'],
-};
+/** The holds that do not apply to a command, because its group keeps its size or refills its zones. */
+function waivedHolds({ cause, candidates, replacement, record }: Command): readonly string[] {
+  const { ending } = CAUSES[cause];
+  // The instance has to go, so the holds that only slow or forbid shrinking do not apply either.
+  if (ending === 'evacuate')
+    return [ZONE_BALANCE.reason, ...MINIMUM_REASONS, 'ScaleDownDisabled', 'HeadroomLost', 'Cooldown'];
+  if (ending !== 'renew') return [];
+  const replacedAtMs = candidates[0]?.group.memory.replacedAtMs ?? 0;
+  const keepsSize = record ? replacedAtMs >= record.createdAtMs : Boolean(replacement?.leastNodes);
+  // The group's own minimum always holds, since the drain could not end below it.
+  return [ZONE_BALANCE.reason, ...(keepsSize ? MINIMUM_REASONS.filter((reason) => reason !== 'MinSize') : [])];
+}
 
 export interface Objections {
   readonly blockers: readonly Blocker[];
@@ -67,14 +74,14 @@ function lastingObjections(
   const own = stranded.filter(({ nodeName }) => candidates.some(({ name }) => name === nodeName));
   // Only a renewal is sure to launch in the group that it shrinks.
   const addedNodes = CAUSES[cause].ending === 'renew' ? (outcome?.newNodes.length ?? replacement?.leastNodes) : 0;
-  const keeper = state.minimums.holdOn(views, addedNodes) ?? (outcome?.losesHeadroom ? HEADROOM : undefined);
+  const minimum = state.minimums.holdOn(views, addedNodes) ?? (outcome?.losesHeadroom ? HEADROOM : undefined);
   return {
     blockers: [...candidates.flatMap(({ blockers }) => blockers), ...own.map((pod) => noRoomBlocker(state, pod))],
     holds: findingsAmong([
-      keeper,
+      minimum,
       ...candidates.flatMap(({ holds }) => holds),
       ...(command.holds ?? []),
-      !keeper && state.minimums.wouldUnbalance(views) && ZONE_BALANCE,
+      !minimum && state.minimums.wouldUnbalance(views) && ZONE_BALANCE,
       own.length < stranded.length && TAKES_OTHER_PODS,
     ]),
   };
@@ -100,13 +107,13 @@ function delays(state: PlanState, command: Command, outcome: Outcome | undefined
     (state.launches.size > (outcome?.newNodes.length ?? 0) ||
       state.replacements.size > 0 ||
       snapshot.records.some(({ phase }) => phase === 'waiting'));
-  return command.candidates.flatMap(({ view, group }) => {
+  return command.candidates.flatMap(({ view, group, cooldowns }) => {
     const { scaleDownUnneededTimeMs, scaleDownUnreadyTimeMs } = group.options;
     const dueAtMs = unneededSinceMs + (view.isReady ? scaleDownUnneededTimeMs : scaleDownUnreadyTimeMs);
     return findingsAmong([
       nowMs < dueAtMs && finding('UnneededTime', `It goes at ${isoTime(dueAtMs)} if it stays unneeded.`, WAIT),
       group.group.readError !== undefined && unreadGroup(group.group.readError),
-      ...cooldowns(state, group, record !== undefined),
+      ...cooldowns,
       isQueued && ONE_AT_A_TIME,
       record && (Boolean(outcome?.awaitedGroups.size) || awaitsMinimum(state, group)) && AWAITING_ROOM,
     ]);
@@ -129,7 +136,7 @@ function validateInvoluntary({ cluster }: PlanState, { record }: Command, outcom
 export function validate(state: PlanState, command: Command, outcome?: Outcome): Objections {
   const { cause, candidates } = command;
   if (!isVoluntary(cause)) return validateInvoluntary(state, command, outcome);
-  const waived = WAIVED[CAUSES[cause].ending] ?? [];
+  const waived = waivedHolds(command);
   const applying = (holds: readonly Finding[]): Finding[] => holds.filter(({ reason }) => !waived.includes(reason));
 
   const { blockers, holds } = lastingObjections(state, command, outcome);

@@ -1,6 +1,6 @@
 import type { Instance } from '../../model/group.js';
 import type { PodScaleUp } from '../../model/memory.js';
-import { isWorkload, type Pod } from '../../model/pod.js';
+import { isTerminating, isWorkload, type Pod } from '../../model/pod.js';
 import type { PlanState } from '../state/plan-state.js';
 import { templateIn } from '../state/upcoming.js';
 
@@ -23,20 +23,21 @@ function wasFutile({ cluster, simulation }: PlanState, pod: Pod, scaleUp: PodSca
   return nodes.length > 0 && !nodes.some((node) => simulation.suits(pod, node));
 }
 
-/** Keeps the scale-ups of pods that are still unbound, and counts those that left their pod unschedulable. */
-export function reviewScaleUps(state: PlanState, unschedulable: ReadonlySet<Pod>): Record<string, PodScaleUp> {
+/** Keeps the scale-ups of pods that are unbound or terminating on a drained node, and counts those that left their pod unschedulable. */
+export function reviewScaleUps(state: PlanState, unschedulableUids: ReadonlySet<string>): Record<string, PodScaleUp> {
   const { memory, settings, nowMs, podsByNode } = state.cluster;
-  const purchases: Record<string, PodScaleUp> = {};
-  for (const pod of podsByNode.get(undefined) ?? []) {
+  const scaleUps: Record<string, PodScaleUp> = {};
+  const terminating = [...state.runningDrains.values()].flatMap(({ pods }) => pods.filter(isTerminating));
+  for (const pod of [...(podsByNode.get(undefined) ?? []), ...terminating]) {
     const scaleUp = memory.purchases[pod.uid];
     if (!scaleUp || nowMs - scaleUp.atMs > settings.nodeGroupBackoffResetTimeoutMs) continue;
     const { group, futileCounts } = scaleUp;
-    purchases[pod.uid] =
-      !scaleUp.isCounted && unschedulable.has(pod) && wasFutile(state, pod, scaleUp)
+    scaleUps[pod.uid] =
+      !scaleUp.isCounted && unschedulableUids.has(pod.uid) && wasFutile(state, pod, scaleUp)
         ? { ...scaleUp, isCounted: true, futileCounts: { ...futileCounts, [group]: (futileCounts[group] ?? 0) + 1 } }
         : scaleUp;
   }
-  return purchases;
+  return scaleUps;
 }
 
 export function exhaustedGroups(scaleUp: PodScaleUp | undefined): string[] {

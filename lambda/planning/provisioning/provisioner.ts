@@ -76,7 +76,7 @@ export function provision(
   decisions: PodDecisions,
   unschedulable: readonly Pod[],
 ): Record<string, PodScaleUp> {
-  const scaleUps = reviewScaleUps(state, new Set(unschedulable));
+  const scaleUps = reviewScaleUps(state, new Set(unschedulable.map(({ uid }) => uid)));
   if (unschedulable.length === 0) return scaleUps;
 
   const exhaustedBy = (pod: Pod): string[] => exhaustedGroups(scaleUps[pod.uid]);

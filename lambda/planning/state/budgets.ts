@@ -1,5 +1,6 @@
 import { CAUSES, type DrainCause } from '../../model/causes.js';
 import type { Pdb } from '../../model/cluster.js';
+import { getOrAdd } from '../../model/collections.js';
 import { finding, WAIT, type Finding } from '../../model/finding.js';
 import type { Instance } from '../../model/group.js';
 import type { Blocker } from '../../model/plan.js';
@@ -18,6 +19,8 @@ export class DisruptionBudgets {
   private readonly draining: UndoMap<string, ManagedNode>;
   /** What a budget in percent is a share of. */
   private readonly startedNodes: number;
+  /** By group and zone. It holds only for the counts that it was worked out with. */
+  private zoneAnswers = { counts: {}, byZone: new Map<string, boolean>() };
   private counts = { removals: 0, evicting: 0, budgeted: 0 };
 
   constructor(
@@ -87,6 +90,9 @@ export class DisruptionBudgets {
       const draining = this.draining.get(other.id);
       return draining !== undefined && (other.zone === instance.zone || !draining.pods.some(isWorkload));
     };
-    return new ZoneCounts(groupOf(this.cluster, managed).group, isGone).wouldUnbalance([instance]);
+    if (this.zoneAnswers.counts !== this.counts) this.zoneAnswers = { counts: this.counts, byZone: new Map() };
+    return getOrAdd(this.zoneAnswers.byZone, `${managed.groupName} ${instance.zone}`, () =>
+      new ZoneCounts(groupOf(this.cluster, managed).group, isGone).wouldUnbalance([instance]),
+    );
   }
 }

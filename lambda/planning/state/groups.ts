@@ -120,7 +120,7 @@ export function viewGroup(
 
   const registration = trackRegistration(group, options.maxNodeProvisionTimeMs, input);
   const earlier = input.memory.groups[group.name];
-  const sized = trackSize(group, earlier, registration.hasNewInstance, nowMs);
+  const sized = trackSize(group, registration.hasNewInstance, input);
   const cannotLaunch = group.suspendedProcesses.includes('Launch');
   const launchFailure = cannotLaunch ? undefined : launchFailureOf(group, sized, options.maxNodeProvisionTimeMs, nowMs);
   // With no memory of the group, a backoff that may still be running shows only in its activities.

@@ -1,6 +1,7 @@
 import type { Settings } from '../../config/settings.js';
 import { isActive, unmetUnits, type Group, type Instance } from '../../model/group.js';
 import type { Backoff, GroupMemory, InstanceMemory } from '../../model/memory.js';
+import type { DeletionRecord } from '../../model/record.js';
 import { formatDuration, SECOND_MS } from '../../model/time.js';
 import type { PlanInput } from './input.js';
 
@@ -9,18 +10,22 @@ export type Failure = Pick<Backoff, 'reason' | 'message' | 'failedAtMs'>;
 /** Follows desired capacity and its unmet part from one iteration to the next. */
 export function trackSize(
   group: Group,
-  earlier: GroupMemory | undefined,
   hasNewInstance: boolean,
-  nowMs: number,
+  { memory: all, snapshot, nowMs }: PlanInput,
 ): GroupMemory {
+  const earlier = all.groups[group.name];
   const memory = earlier ?? { firstSeenAtMs: nowMs, desiredCapacity: group.desiredCapacity };
   const isUnmet = unmetUnits(group) > 0;
   const unmetSinceMs = hasNewInstance ? nowMs : (memory.unmetSinceMs ?? nowMs);
+  // Growth is seen rather than remembered, so that it counts after a crash or a lost reply, and in a dry run.
+  const hasGrown = group.desiredCapacity > memory.desiredCapacity;
+  const isNewReplacement = ({ phase, createdAtMs }: DeletionRecord): boolean =>
+    phase === 'waiting' && createdAtMs >= (snapshot.lastPlannedAtMs ?? Infinity);
   return {
     ...memory,
     desiredCapacity: group.desiredCapacity,
-    // Seen rather than remembered, so that it holds after a crash and in a dry run.
-    scaledUpAtMs: group.desiredCapacity > memory.desiredCapacity ? nowMs : memory.scaledUpAtMs,
+    scaledUpAtMs: hasGrown ? nowMs : memory.scaledUpAtMs,
+    replacedAtMs: hasGrown && snapshot.records.some(isNewReplacement) ? nowMs : memory.replacedAtMs,
     unmetSinceMs: isUnmet ? unmetSinceMs : undefined,
     metAtMs: !isUnmet && memory.unmetSinceMs !== undefined ? nowMs : memory.metAtMs,
   };

@@ -1,3 +1,4 @@
+import { CAUSES } from '../../model/causes.js';
 import { sumBy } from '../../model/collections.js';
 import { finding, type Finding } from '../../model/finding.js';
 import { isActive, launchedUnits, type Instance } from '../../model/group.js';
@@ -19,7 +20,7 @@ function departingInstances({ group, managedNodes }: GroupView, cluster: Cluster
   return group.instances.filter((instance) => {
     const record = cluster.recordByInstance.get(instance.id);
     const isDeparting =
-      record && record.cancellation === undefined ? record.cause !== 'spot-interruption' : draining.has(instance);
+      record && record.cancellation === undefined ? CAUSES[record.cause].ending !== 'replace' : draining.has(instance);
     return isDeparting && isActive(instance);
   });
 }
@@ -67,16 +68,16 @@ export class MinimumLimits {
     for (const resource of ['cpu', 'memory']) this.capacityLeft.set(resource, capacityOf(staying, resource));
   }
 
-  /** The minimum that removing all these nodes would break, with `addedNodes` launched in the group of the first. */
+  /** The minimum that removing all these nodes would break, where their group also launches `addedNodes`. */
   holdOn(views: readonly ManagedNode[], addedNodes = 0): Finding | undefined {
     const { settings } = this.cluster;
     const leaving = views.filter(({ instance }) => !this.departing.has(instance));
     const groups = views.map((view) => groupOf(this.cluster, view));
-    const { weight = 0, cores = 0, memoryBytes = 0 } = groups[0]?.template ?? {};
+    const addedUnits = addedNodes * (groups[0]?.template?.weight ?? 0);
     for (const { name, minSize, scheduledMinSize } of groups) {
       const units = sumBy(leaving, ({ groupName, instance }) => (groupName === name ? instance.weight : 0));
       // With weights the last instance can count for more than all of desired capacity.
-      const left = Math.max(0, (this.unitsLeft.get(name) ?? 0) + addedNodes * weight - units);
+      const left = Math.max(0, (this.unitsLeft.get(name) ?? 0) + addedUnits - units);
       if (left < minSize) return finding('MinSize', `The group's minimum is ${String(minSize)}.`, 'Lower the minimum.');
       if (left < scheduledMinSize) {
         const message = `A schedule keeps ${String(scheduledMinSize)} in the group.`;
@@ -86,10 +87,8 @@ export class MinimumLimits {
     const leftOf = (resource: string): number => (this.capacityLeft.get(resource) ?? 0) - capacityOf(leaving, resource);
     const below = (flag: string): Finding =>
       finding('ClusterMinimum', `The cluster would fall below --${flag}.`, `Lower --${flag}.`);
-    if (leftOf('cpu') / 1000 + addedNodes * cores < settings.coresTotal.min) return below('cores-total');
-    return leftOf('memory') + addedNodes * memoryBytes < settings.memoryTotalGib.min * GIB
-      ? below('memory-total')
-      : undefined;
+    if (leftOf('cpu') / 1000 < settings.coresTotal.min) return below('cores-total');
+    return leftOf('memory') < settings.memoryTotalGib.min * GIB ? below('memory-total') : undefined;
   }
 
   wouldUnbalance(views: readonly ManagedNode[]): boolean {

@@ -45,7 +45,7 @@ export class PlanState {
   /** Nodes that are kept empty as headroom. They are in no other pool. */
   readonly spare: NodePool;
 
-  /** By node name, as are the next seven maps. */
+  /** Maps with a `string` key are by node name. */
   readonly launches = new UndoMap<string, Launch>(this.undoLog);
   /** The group of each upcoming or launching node. */
   readonly groupOfNewNode = new UndoMap<string, GroupView>(this.undoLog);

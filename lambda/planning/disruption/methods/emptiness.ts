@@ -48,7 +48,5 @@ function cheaperSuccessors(state: PlanState, underUsed: readonly Candidate[]): C
 export const emptiness: Method = (state, candidates) => {
   const underUsed = inRemovalOrder(state, candidates);
   const successors = cheaperSuccessors(state, underUsed);
-  return underUsed
-    .filter(({ isEmpty }) => isEmpty)
-    .map((candidate) => ({ ...proposeRemoval(candidate), goesLast: successors.includes(candidate) }));
+  return underUsed.filter((candidate) => candidate.isEmpty && !successors.includes(candidate)).map(proposeRemoval);
 };
