@@ -52,8 +52,13 @@ function comesBack(pod: Pod, { controllerOf }: RuleContext): boolean {
 export function podsToMove({ simulation, cluster }: PlanState, name: string): Pod[] {
   return simulation
     .podsOn(name)
-    .filter((pod) => isWorkload(pod) && !isExpendable(pod, cluster.settings) && pod.needs.unmodelled.length === 0)
-    .filter((pod) => !isTerminating(pod) || comesBack(pod, cluster.rules))
+    .filter(
+      (pod) =>
+        isWorkload(pod) &&
+        !isExpendable(pod, cluster.settings) &&
+        pod.needs.unmodelled.length === 0 &&
+        (!isTerminating(pod) || comesBack(pod, cluster.rules)),
+    )
     .map((pod) => (isTerminating(pod) ? { ...pod, deletionDeadlineMs: undefined } : pod));
 }
 

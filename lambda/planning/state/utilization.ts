@@ -1,7 +1,7 @@
 import type { Settings } from '../../config/settings.js';
 import type { Node } from '../../model/node.js';
 import { isPastDeadline, type Pod } from '../../model/pod.js';
-import { amountOf, type Resources } from '../../model/resources.js';
+import { amountOf } from '../../model/resources.js';
 import { isExpendable } from '../../policy/drain-rules/rule.js';
 import type { GroupOptions } from '../../policy/group-tags.js';
 
@@ -22,24 +22,24 @@ export function measureUse(
 ): { utilization: number; isUnderUsed: boolean } {
   const isIgnored = (pod: Pod): boolean =>
     pod.isDaemon ? options.ignoreDaemonSetsUtilization : pod.isMirror && settings.ignoreMirrorPodsUtilization;
-  const ratioOf = (read: (resources: Resources) => number | undefined): number => {
-    let requested = 0;
-    let available = read(node.allocatable) ?? 0;
-    for (const pod of pods) {
-      const amount = read(pod.needs.requests) ?? 0;
-      if (isIgnored(pod)) available -= amount;
-      else if (!isExpendable(pod, settings) && !isPastDeadline(pod, nowMs)) requested += amount;
-    }
-    return available > 0 ? requested / available : 0;
-  };
   const gpu = advertisedGpu(node);
-  if (gpu === undefined && !(ACCELERATOR_LABEL in node.labels)) {
-    const utilization = Math.max(
-      ratioOf(({ cpu }) => cpu),
-      ratioOf(({ memory }) => memory),
-    );
-    return { utilization, isUnderUsed: utilization <= options.scaleDownUtilizationThreshold };
+  const isGpuNode = gpu !== undefined || ACCELERATOR_LABEL in node.labels;
+  // One pass over the pods: in a large cluster, reaching a pod costs more than adding its requests.
+  const requested = { cpu: 0, memory: 0, gpus: 0 };
+  const ignored = { cpu: 0, memory: 0, gpus: 0 };
+  for (const pod of pods) {
+    if (!isIgnored(pod) && (isExpendable(pod, settings) || isPastDeadline(pod, nowMs))) continue;
+    const { requests } = pod.needs;
+    const sum = isIgnored(pod) ? ignored : requested;
+    sum.cpu += requests.cpu ?? 0;
+    sum.memory += requests.memory ?? 0;
+    if (gpu !== undefined) sum.gpus += amountOf(requests, gpu);
   }
-  const utilization = gpu === undefined ? 0 : ratioOf((resources) => resources[gpu]);
-  return { utilization, isUnderUsed: utilization <= options.scaleDownGpuUtilizationThreshold };
+  const ratioOf = (field: keyof typeof requested, resource: string = field): number => {
+    const available = amountOf(node.allocatable, resource) - ignored[field];
+    return available > 0 ? requested[field] / available : 0;
+  };
+  const utilization = isGpuNode ? ratioOf('gpus', gpu) : Math.max(ratioOf('cpu'), ratioOf('memory'));
+  const threshold = isGpuNode ? options.scaleDownGpuUtilizationThreshold : options.scaleDownUtilizationThreshold;
+  return { utilization, isUnderUsed: utilization <= threshold };
 }

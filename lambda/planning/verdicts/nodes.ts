@@ -24,7 +24,8 @@ function verdict(state: NodeState, message: string, remedy = NOTHING_TO_DO): Ver
 }
 
 /** Several methods may meet the same objection. */
-function distinct<Entry extends Finding & { readonly pod?: string }>(entries: readonly Entry[]): Entry[] {
+function distinct<Entry extends Finding & { readonly pod?: string }>(entries: Entry[]): Entry[] {
+  if (entries.length < 2) return entries;
   return [...new Map(entries.map((entry) => [`${entry.pod ?? entry.message} ${entry.reason}`, entry])).values()];
 }
 
