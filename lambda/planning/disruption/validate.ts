@@ -11,7 +11,6 @@ import type { GroupView } from '../state/groups.js';
 import { MINIMUM_REASONS } from '../state/minimums.js';
 import type { PlanState } from '../state/plan-state.js';
 import type { Command } from './command.js';
-import { cooldowns } from './holds.js';
 import type { Outcome } from './simulate.js';
 
 export const NO_PLACE_TO_MOVE = 'NoPlaceToMovePods';
