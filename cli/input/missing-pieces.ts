@@ -2,6 +2,7 @@ import type { AwsDocuments } from '../../lambda/aws/convert/aws-documents.js';
 import type { Settings } from '../../lambda/config/settings.js';
 import { counted } from '../../lambda/model/finding.js';
 import type { Group } from '../../lambda/model/group.js';
+import { CONTROLLER_KINDS } from '../../lambda/model/pod.js';
 import type { Snapshot } from '../../lambda/model/snapshot.js';
 import { PRIORITY_CONFIG_MAP } from '../../lambda/model/well-known.js';
 
@@ -14,7 +15,6 @@ interface Piece {
   readonly target?: string;
 }
 
-const CONTROLLER_KINDS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'Job'];
 const MOST_NAMED_GROUPS = 5;
 
 /** The kinds of Kubernetes object that the files or the settings refer to, and of which the files hold none. */

@@ -1,5 +1,5 @@
 import { isVoluntary } from '../model/causes.js';
-import { hasTaint } from '../model/node-marks.js';
+import { hasTaint, isOptedOut } from '../model/node-marks.js';
 import type { Node } from '../model/node.js';
 import { isPastDeadline, isTerminating, isWorkload, podKey, type Pod } from '../model/pod.js';
 import type { Cancellation, DeletionRecord } from '../model/record.js';
@@ -28,7 +28,7 @@ function objectionTo(record: DeletionRecord, nodeState: LiveNodeState): Cancella
   if (stage !== 'taint' && !hasTaint(nodeState.node, DELETION_TAINT)) {
     return { reason: 'TaintRemoved', message: 'Someone removed the deletion taint.', isFailure: true };
   }
-  if (isVoluntary(cause) && nodeState.node.annotations[SCALE_DOWN_DISABLED_ANNOTATION] === 'true') {
+  if (isVoluntary(cause) && isOptedOut(nodeState.node)) {
     const message = `The node is annotated ${SCALE_DOWN_DISABLED_ANNOTATION}.`;
     return { reason: 'ScaleDownDisabledAnnotation', message, isFailure: false };
   }

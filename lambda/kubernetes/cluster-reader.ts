@@ -1,6 +1,7 @@
 import type { Settings } from '../config/settings.js';
 import type { Cluster, Lease } from '../model/cluster.js';
 import { PRIORITY_CONFIG_MAP } from '../model/well-known.js';
+import { clusterUidOf } from '../policy/stand-down.js';
 import type { Clock } from '../ports/services.js';
 import type { ApiClient, Collection, Versioned } from './api-client.js';
 import { collectionOf, LISTED_KINDS, objectPath } from './collections.js';
@@ -45,7 +46,7 @@ export class ClusterReader {
   async readCluster(): Promise<Cluster> {
     const cluster = await this.readKinds();
     const earlierUid = this.clusterUid;
-    this.clusterUid = cluster.namespaces.find(({ name }) => name === 'kube-system')?.uid;
+    this.clusterUid = clusterUidOf({ cluster });
     if (earlierUid === undefined || earlierUid === this.clusterUid) return cluster;
     for (const [, reader] of this.kindReaders) reader.forget();
     return this.readKinds();

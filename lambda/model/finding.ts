@@ -25,3 +25,6 @@ export const WAIT = 'Wait.';
 export function findingsAmong(entries: readonly (Finding | false | undefined)[]): Finding[] {
   return entries.filter((entry) => entry !== false && entry !== undefined);
 }
+
+/** The gate's hold, and what a drain that it holds waits for. */
+export const AWAITING_ROOM = finding('AwaitingRoom', 'Its pods run on until they have room.', WAIT);

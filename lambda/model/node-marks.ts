@@ -6,6 +6,7 @@ import {
   DELETION_TAINT,
   DRAIN_ANNOTATION,
   LOAD_BALANCER_EXCLUSION_LABEL,
+  SCALE_DOWN_DISABLED_ANNOTATION,
 } from './well-known.js';
 
 /** What a drain did to a node. It is written on the node in the same patch, so the two cannot disagree. */
@@ -84,4 +85,8 @@ export function asRestored(node: Node): Node {
 /** The node as the scheduler would see it during a drain: closed, but still a topology domain. */
 export function asDraining(node: Node): Node {
   return { ...node, taints: [...node.taints, { key: DELETION_TAINT, value: '', effect: 'NoSchedule' }] };
+}
+
+export function isOptedOut(node: Node): boolean {
+  return node.annotations[SCALE_DOWN_DISABLED_ANNOTATION] === 'true';
 }

@@ -189,11 +189,11 @@ export function isPlaceholder({ needs }: Pod): boolean {
   return GROUP_LABEL in needs.nodeSelector;
 }
 
-const RECREATING_KINDS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'Job'];
+export const CONTROLLER_KINDS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'Job'];
 
 /** The pod's controller, if that is one of Kubernetes' own that recreates an evicted pod. */
 export function builtInOwnerOf({ controller }: Pod): Owner | undefined {
-  return controller && controller.apiGroup === undefined && RECREATING_KINDS.includes(controller.kind)
+  return controller && controller.apiGroup === undefined && CONTROLLER_KINDS.includes(controller.kind)
     ? controller
     : undefined;
 }

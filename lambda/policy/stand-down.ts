@@ -5,7 +5,7 @@ import { isoTime, MINUTE_MS } from '../model/time.js';
 
 export const WRONG_CLUSTER = 'WrongCluster';
 
-export function clusterUidOf({ cluster }: Snapshot): string | undefined {
+export function clusterUidOf({ cluster }: Pick<Snapshot, 'cluster'>): string | undefined {
   return cluster.namespaces.find(({ name }) => name === 'kube-system')?.uid;
 }
 

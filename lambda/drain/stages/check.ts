@@ -1,7 +1,8 @@
 import { CAUSES } from '../../model/causes.js';
+import { AWAITING_ROOM } from '../../model/finding.js';
 import { needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
-import { blockedBy, findPodInFlight, endsDrain, readRules } from '../checks.js';
+import { blockedBy, endsDrain, findPodInFlight, readRules } from '../checks.js';
 import type { Drain, Progress, Wait } from '../drain.js';
 import { latestEvictionMs } from '../forced-pods.js';
 import { newcomers, type LiveNodeState } from '../node-state.js';
@@ -13,7 +14,7 @@ async function awaitRoom({ context, record, nowMs }: Drain, toEvict: readonly Po
   if (toEvict.some((pod) => nowMs >= latestEvictionMs(pod, record))) return undefined;
   const { status } = await context.store.control.read();
   if (status?.value.clearedDrains?.includes(record.removalId)) return undefined;
-  return { waitMs: 2 * SHORTEST_POLL_MS, reason: 'AwaitingRoom', message: 'Its pods run on until they have room.' };
+  return { waitMs: 2 * SHORTEST_POLL_MS, ...AWAITING_ROOM };
 }
 
 /** The plan was made from an older read, of a node that was still open. So its checks are repeated before any eviction. */

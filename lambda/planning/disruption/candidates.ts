@@ -1,21 +1,17 @@
 import type { Finding } from '../../model/finding.js';
+import { isOptedOut } from '../../model/node-marks.js';
 import type { Blocker } from '../../model/plan.js';
 import { isWorkload } from '../../model/pod.js';
 import { MINUTE_MS } from '../../model/time.js';
-import { SCALE_DOWN_DISABLED_ANNOTATION } from '../../model/well-known.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
 import { groupOf } from '../state/cluster-state.js';
 import type { GroupView } from '../state/groups.js';
-import { isManaged, type ManagedNode, type NodeView } from '../state/nodes.js';
+import { isManaged, type ManagedNode } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
 import { cooldowns, jobsWorthFinishing, standingHolds } from './holds.js';
 
 /** Longer than a crashed iteration holds the lock. */
 const LONGEST_TRUSTED_GAP_MS = 5 * MINUTE_MS;
-
-export function isOptedOut({ node }: NodeView): boolean {
-  return node.annotations[SCALE_DOWN_DISABLED_ANNOTATION] === 'true';
-}
 
 /** A managed node with what keeps it, whichever method wants it gone. Most are never asked, so the lists are lazy. */
 export class Candidate {
@@ -72,6 +68,6 @@ export function findCandidates(state: PlanState): Candidate[] {
   return state.cluster.nodes
     .filter(isManaged)
     .filter(({ condition, node }) => condition === 'unready' || (condition === 'ready' && !state.spare.has(node.name)))
-    .filter((view) => view.record?.phase !== 'waiting' && !isOptedOut(view))
+    .filter((view) => view.record?.phase !== 'waiting' && !isOptedOut(view.node))
     .map((view) => new Candidate(state, view, cooldownsOf.get(view.groupName)));
 }

@@ -1,4 +1,5 @@
 import { CAUSES, isVoluntary } from '../../model/causes.js';
+import { isOptedOut } from '../../model/node-marks.js';
 import type { NodeRemoval } from '../../model/plan.js';
 import { podKey, type Pod } from '../../model/pod.js';
 import { removalIdOf } from '../../model/record.js';
@@ -7,7 +8,7 @@ import { causeOf, isManaged, type ManagedNode } from '../state/nodes.js';
 import { fitsIfRestored } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
 import { settleZonelessNodes } from '../state/upcoming.js';
-import { Candidate, isOptedOut } from './candidates.js';
+import { Candidate } from './candidates.js';
 import { removalOf, type Command } from './command.js';
 import { isSuccessor, simulate, type Outcome } from './simulate.js';
 import { NO_PLACE_TO_MOVE } from './validate.js';
@@ -71,7 +72,7 @@ function reserveForVoluntaryDrain(state: PlanState, view: ManagedNode): Reservat
 function reserveForWaiting(state: PlanState, view: ManagedNode): Reservation | undefined {
   const abandon = (message: string, pod?: string): undefined =>
     void state.cancelDrain(view, { reason: 'ReplacementAbandoned', message, pod, isFailure: true });
-  if (isOptedOut(view)) return abandon('The node was annotated to stay.');
+  if (isOptedOut(view.node)) return abandon('The node was annotated to stay.');
   if (state.cluster.nowMs > (view.record?.giveUpAtMs ?? 0)) {
     return abandon('The node could not be drained within the time for its replacement.');
   }

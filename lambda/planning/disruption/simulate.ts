@@ -142,7 +142,6 @@ function launchReplacement(
   pods: readonly Pod[],
   { groups, packer = pack, leastNodes = 0 }: Replacement,
 ): Pod[] {
-  const sizeBefore = state.launches.size;
   let rest: readonly PodEquivalenceGroup[] = groupEquivalentPods(state, pods).map((each) =>
     withGroups(state, each, groups),
   );
@@ -155,7 +154,7 @@ function launchReplacement(
   }
   state.launch(nodes, 'Replacement');
   const [group] = groups;
-  for (let count = state.launches.size - sizeBefore; group && count < leastNodes; count++) {
+  for (let count = nodes.length; group && count < leastNodes; count++) {
     launchEmptyNode(state, group, 'Replacement');
   }
   return rest.flatMap((podGroup) => podGroup.pods);

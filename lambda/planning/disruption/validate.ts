@@ -1,6 +1,6 @@
 import { CAUSES, isVoluntary } from '../../model/causes.js';
 import { sumBy } from '../../model/collections.js';
-import { finding, findingsAmong, NOTHING_TO_DO, WAIT, type Finding } from '../../model/finding.js';
+import { AWAITING_ROOM, finding, findingsAmong, NOTHING_TO_DO, WAIT, type Finding } from '../../model/finding.js';
 import type { Blocker } from '../../model/plan.js';
 import { podKey, type Pod } from '../../model/pod.js';
 import { isoTime } from '../../model/time.js';
@@ -20,7 +20,6 @@ export const TAKES_OTHER_PODS = finding(
   'Pods from other nodes that are being removed need its room.',
   NOTHING_TO_DO,
 );
-const AWAITING_ROOM = finding('AwaitingRoom', 'Its pods run on until they have room.', WAIT);
 const ONE_AT_A_TIME = finding(
   'ReplacementQueued',
   'A replacement waits while another does, and while nodes are bought.',
