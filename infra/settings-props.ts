@@ -263,6 +263,12 @@ export interface SettingsProps {
    */
   readonly minReplicaCount?: number;
   /**
+   * Move a Deployment's only pod by a rolling restart, so that its successor is Ready first. Turned off, the pod is
+   * evicted, and `ebbtide rbac` leaves out the right to patch Deployments. Flag: `--restart-single-replicas`.
+   * @default true
+   */
+  readonly restartSingleReplicas?: boolean;
+  /**
    * Cordon a draining node as well as tainting it. Flag: `--cordon-node-before-terminating`.
    * @default true
    */

@@ -89,6 +89,7 @@ export interface Settings {
   readonly skipNodesWithLocalStorage: boolean;
   readonly skipNodesWithCustomControllerPods: boolean;
   readonly minReplicaCount: number;
+  readonly restartSingleReplicas: boolean;
   readonly cordonNodeBeforeTerminating: boolean;
   readonly nodeDeleteDelayAfterTaintMs: number;
   /** Absent by default: grace is not capped. */

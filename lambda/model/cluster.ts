@@ -1,5 +1,5 @@
 import type { Node } from './node.js';
-import type { Pod } from './pod.js';
+import type { Owner, Pod } from './pod.js';
 import type { Labels, Selector } from './selector.js';
 import type { Pvc, StorageClass, Volume, VolumeAttachment } from './storage.js';
 
@@ -29,6 +29,12 @@ export interface Controller {
   readonly replicas?: number;
   /** Of a StatefulSet whose ordinals do not start at 0. */
   readonly firstOrdinal?: number;
+  /** Of a ReplicaSet or ReplicationController: the Deployment or other controller that rolls it out. */
+  readonly owner?: Owner;
+  /** The replicas that this owner wants, from the `desired-replicas` annotation that it keeps on the ReplicaSet. */
+  readonly ownerReplicas?: number;
+  /** Annotated `ebbtide/restart: "false"`. A Deployment copies its annotations to its current ReplicaSet. */
+  readonly optsOutOfRestart?: boolean;
 }
 
 export interface DaemonSet {

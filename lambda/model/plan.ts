@@ -141,6 +141,22 @@ export interface Withdrawal {
 export interface Notice extends Finding {
   readonly severity: 'info' | 'warning' | 'error';
   readonly group?: string;
+  readonly node?: string;
+}
+
+/** A node whose instance was launched from other settings than its group would use now. */
+export interface OutdatedNode extends Pick<NodeVerdict, 'blockers' | 'holds'> {
+  readonly node: string;
+  readonly group: string;
+  /** Its replacement or its drain is under way. */
+  readonly isLeaving: boolean;
+}
+
+/** How far the managed nodes are from their groups' launch settings. */
+export interface Roll {
+  readonly nodes: number;
+  readonly current: number;
+  readonly outdated: readonly OutdatedNode[];
 }
 
 /** Plain data, and the JSON output of `ebbtide plan`. */
@@ -161,6 +177,7 @@ export interface Plan {
   readonly withdrawals: readonly Withdrawal[];
   readonly softTaints: { readonly add: readonly string[]; readonly remove: readonly string[] };
   readonly health: { readonly isHealthy: boolean; readonly counts: NodeCounts };
+  readonly roll: Roll;
   readonly groups: readonly GroupVerdict[];
   readonly nodes: readonly NodeVerdict[];
   readonly pods: readonly PodVerdict[];

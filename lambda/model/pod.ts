@@ -101,6 +101,8 @@ export interface Pod {
   /** Owned by a DaemonSet of any API group, as Cluster Autoscaler has it, or annotated `daemonset-pod: "true"`. */
   readonly isDaemon: boolean;
   readonly isMirror: boolean;
+  /** Its `restartPolicy` is `Never` or `OnFailure`. */
+  readonly runsToCompletion?: boolean;
   readonly gracePeriodSeconds: number;
   /** `hostPath` and disk `emptyDir` volumes that `safe-to-evict-local-volumes` does not list. */
   readonly localVolumes: readonly string[];

@@ -1,7 +1,8 @@
 import type { DrainCause } from './causes.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from './time.js';
 
-export type DrainPhase = 'waiting' | 'draining' | 'terminating' | 'done' | 'cancelling' | 'cancelled';
+/** `queued` has yet to get its turn, and nothing is reserved for it. `waiting` has a replacement on its way. */
+export type DrainPhase = 'queued' | 'waiting' | 'draining' | 'terminating' | 'done' | 'cancelling' | 'cancelled';
 
 /** How far the `draining` phase has come. */
 export type DrainStage = 'taint' | 'check' | 'evict' | 'detach' | 'daemons' | 'terminate';
@@ -26,6 +27,16 @@ export interface PendingHook {
   readonly heartbeatTimeoutMs: number;
 }
 
+/** What an operator allowed with the flags of `ebbtide drain`. */
+export interface Consent {
+  /** `--delete-emptydir-data` */
+  readonly deletesLocalData?: boolean;
+  /** `--force`: pods with no controller, or a custom one, may be evicted. */
+  readonly evictsUnreplicated?: boolean;
+  /** `--disrupt`: evictions wait for no turn, no room and no Job. */
+  readonly disrupts?: boolean;
+}
+
 /** The authoritative state of one removal. Keyed by instance, because node names are reused. */
 export interface DeletionRecord {
   /** Follows the node through the audit log, from "unneeded" to "terminated". */
@@ -37,6 +48,7 @@ export interface DeletionRecord {
   readonly clusterUid: string;
   readonly dollarsPerHour?: number;
   readonly cause: DrainCause;
+  readonly consent?: Consent;
   readonly phase: DrainPhase;
   readonly stage: DrainStage;
   readonly createdAtMs: number;

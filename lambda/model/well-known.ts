@@ -11,6 +11,11 @@ export const DRAIN_ANNOTATION = 'ebbtide/drain';
 export const SCALE_DOWN_DISABLED_ANNOTATION = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
 export const DELAY_DELETION_PREFIX = 'delay-deletion.cluster-autoscaler.kubernetes.io/';
 
+/** On a Deployment's pod template. Changing it is the rolling restart, and the only change that Ebbtide may make. */
+export const RESTARTED_FOR_ANNOTATION = 'ebbtide/restarted-for';
+/** `"false"` on a Deployment or its pod template: its only pod is evicted, with no restart first. */
+export const RESTART_ANNOTATION = 'ebbtide/restart';
+
 export const PRIORITY_CONFIG_MAP = 'cluster-autoscaler-priority-expander';
 /** A copy of the scale-in protections that Ebbtide has set, for `ebbtide release` when the table is gone. */
 export const PROTECTIONS_CONFIG_MAP = 'ebbtide-protections';

@@ -80,6 +80,7 @@ export function makePlan(
     withdrawals: planWithdrawals(cluster),
     softTaints: planSoftTaints(state, timers.unneededSinceMs),
     health: { isHealthy: cluster.isHealthy, counts: cluster.counts },
+    roll: { nodes: 0, current: 0, outdated: [] },
     groups: cluster.groups.map(groupVerdict),
     nodes: nodeVerdicts(state, reviews),
     pods: podVerdicts(cluster, decisions, options.explain ?? false),

@@ -32,6 +32,15 @@ export const DRAIN = {
     default: '0',
     description: 'A pod whose ReplicaSet or ReplicationController has fewer replicas keeps its node.',
   },
+  restartSingleReplicas: {
+    flag: 'restart-single-replicas',
+    type: toggle,
+    default: 'true',
+    autoscalerDefault: 'false',
+    description:
+      "Move a Deployment's only pod by a rolling restart, so that its successor is Ready first. Turned off, the pod is " +
+      'evicted, and `ebbtide rbac` leaves out the right to patch Deployments.',
+  },
   cordonNodeBeforeTerminating: {
     flag: 'cordon-node-before-terminating',
     type: toggle,
