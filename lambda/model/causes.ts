@@ -40,6 +40,7 @@ const TABLE = {
   'max-age':           { kind: 'voluntary',    room: 'before-taint',    ending: 'renew',    isBudgeted: true,  isOptimizing: false },
   'rebalance':         { kind: 'voluntary',    room: 'before-taint',    ending: 'evacuate', isBudgeted: true,  isOptimizing: false },
   'unregistered':      { kind: 'required',     room: 'meanwhile',       ending: 'shrink',   isBudgeted: false, isOptimizing: false },
+  'repair':            { kind: 'required',     room: 'meanwhile',       ending: 'evacuate', isBudgeted: false, isOptimizing: false },
   'manual':            { kind: 'required',     room: 'before-eviction', ending: 'evacuate', isBudgeted: false, isOptimizing: false },
   'maintenance':       { kind: 'interruption', room: 'before-eviction', ending: 'evacuate', isBudgeted: false, isOptimizing: false },
   'spot-interruption': { kind: 'interruption', room: 'meanwhile',       ending: 'replace',  isBudgeted: false, isOptimizing: false },

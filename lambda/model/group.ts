@@ -30,6 +30,8 @@ export interface Instance {
   readonly isProtected: boolean;
   /** Launched from another launch template, version or configuration than the group would use now. */
   readonly isOutdated: boolean;
+  /** Read only in a group with an on-demand base. Absent where EC2 has not said. */
+  readonly isOnDemand?: boolean;
 }
 
 /** What one DescribeAutoScalingGroups entry says. */
@@ -43,6 +45,8 @@ export interface GroupState {
   readonly tags: Labels;
   readonly suspendedProcesses: readonly string[];
   readonly hasWarmPool: boolean;
+  /** The capacity that must be on-demand, in a group that launches spot above it. */
+  readonly onDemandBaseUnits?: number;
   readonly instances: readonly Instance[];
 }
 

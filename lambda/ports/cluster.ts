@@ -1,4 +1,5 @@
-import type { Pdb, Cluster, ConfigMap, Lease } from '../model/cluster.js';
+import type { Pdb, Cluster, ConfigMap, Controller, Lease } from '../model/cluster.js';
+import type { Deployment } from '../model/deployment.js';
 import type { Node, NodePatch } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import type { Labels } from '../model/selector.js';
@@ -8,6 +9,18 @@ export interface EvictionResult {
   /** `gone` covers a pod that was replaced under the same name. `retry` is throttling, a 5xx or no reply. */
   readonly outcome: 'evicted' | 'gone' | 'refused' | 'retry';
   readonly message: string;
+}
+
+export interface RestartResult {
+  /** `refused` will not change on a retry: RBAC, admission, or the Deployment is gone. Any other failure throws. */
+  readonly outcome: 'patched' | 'conflict' | 'refused';
+  readonly message: string;
+}
+
+/** Every controller and unfinished pod of one workload. Those of other workloads may be among them. */
+export interface WorkloadObjects {
+  readonly controllers: readonly Controller[];
+  readonly pods: readonly Pod[];
 }
 
 export interface ClusterEvent {
@@ -34,6 +47,12 @@ export interface ClusterPort {
   listPvcs(namespace: string): Promise<readonly Pvc[]>;
   listPdbs(namespace: string): Promise<readonly Pdb[]>;
   listVolumeAttachments(nodeName: string): Promise<readonly VolumeAttachment[]>;
+  /** The workload of a pod that has a controller. */
+  readWorkload(pod: Pod): Promise<WorkloadObjects>;
+  /** Undefined when it is gone, or Ebbtide has no right to read it. */
+  readDeployment(namespace: string, name: string): Promise<Deployment | undefined>;
+  /** Why the admission policy that confines Ebbtide's patches of Deployments is not in force. Undefined when it is. */
+  findRestartPolicyFault(): Promise<string | undefined>;
   /** In the settings' namespace, as is `writeConfigMap`. */
   readConfigMap(name: string): Promise<ConfigMap | undefined>;
 
@@ -41,6 +60,8 @@ export interface ClusterPort {
   patchNode(node: Node, patch: NodePatch): Promise<'patched' | 'conflict' | 'gone'>;
   /** Sends the pod's UID as a precondition. Without `gracePeriodSeconds` the pod's own grace period applies. */
   evict(pod: Pod, gracePeriodSeconds?: number): Promise<EvictionResult>;
+  /** Sets or removes the pod template's `ebbtide/restarted-for`, with the resourceVersion as a precondition. */
+  markRestart(deployment: Deployment, restartedFor: string | undefined): Promise<RestartResult>;
   recordEvent(event: ClusterEvent): Promise<void>;
   /** Creates or replaces the ConfigMap. */
   writeConfigMap(name: string, data: Labels, annotations?: Labels): Promise<void>;
