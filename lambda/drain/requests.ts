@@ -2,7 +2,7 @@ import type { Context } from '../context.js';
 import { isInterruption } from '../model/causes.js';
 import { isActive } from '../model/group.js';
 import { needsEviction } from '../model/pod.js';
-import { CANCELLED_BY_OPERATOR, isOpen, type DeletionRecord } from '../model/record.js';
+import { CANCELLED_BY_OPERATOR, isOpen, type Consent, type DeletionRecord } from '../model/record.js';
 import { blockersOf } from '../policy/drain-rules/all.js';
 import { changedCluster } from '../policy/stand-down.js';
 import { aboutRemoval } from '../reporting/subjects.js';
@@ -24,7 +24,7 @@ export async function confirmCluster({ cluster, store }: Context): Promise<strin
 }
 
 /** Records a drain, which the next iteration starts. */
-export async function requestDrain(context: Context, nodeName: string): Promise<DeletionRecord> {
+export async function requestDrain(context: Context, nodeName: string, consent: Consent = {}): Promise<DeletionRecord> {
   const { cluster, account, store, settings, clock, reporter } = context;
   if (settings.dryRun) throw new RequestRefused('Ebbtide is deployed as a dry run, and drains nothing.');
   const clusterUid = await confirmCluster(context);
@@ -42,7 +42,7 @@ export async function requestDrain(context: Context, nodeName: string): Promise<
   }
   const seed = { instanceId: instance.id, group: group.name, clusterUid, node: nodeReference(node) };
   const stored = await store.records.update(instance.id, (earlier) =>
-    earlier && isOpen(earlier) ? undefined : newRecord({ ...seed, cause: 'manual' }, earlier, clock.nowMs()),
+    earlier && isOpen(earlier) ? undefined : newRecord({ ...seed, cause: 'manual', consent }, earlier, clock.nowMs()),
   );
   if (!stored) throw new RequestRefused(`${nodeName} is being removed already.`);
   const message = 'An operator asked for the node to be removed.';
