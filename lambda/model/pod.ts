@@ -1,7 +1,7 @@
 import type { Resources } from './resources.js';
 import type { Labels, NodeSelectorTerm, Selector } from './selector.js';
 import type { CsiVolume } from './storage.js';
-import { GROUP_LABEL } from './well-known.js';
+import { DELETION_TAINT, GROUP_LABEL } from './well-known.js';
 
 export interface Toleration {
   /** Empty for every key. */
@@ -184,6 +184,18 @@ export function simulatedPod(name: string, needs: PodNeeds): Pod {
 /** Of any API group: a custom Job's work is as costly to repeat. */
 export function isJob({ controller }: Pod): boolean {
   return controller?.kind === 'Job';
+}
+
+/** Its work is lost if it is evicted. */
+export function isBatch(pod: Pod): boolean {
+  return isJob(pod) || pod.runsToCompletion === true;
+}
+
+/** If it is evicted, its successor can land on the draining node. */
+export function toleratesDeletionTaint({ needs }: Pod): boolean {
+  return needs.tolerations.some(
+    ({ key, effect }) => (key === '' || key === DELETION_TAINT) && (effect === '' || effect === 'NoSchedule'),
+  );
 }
 
 /** A simulated pod that holds headroom in one group. */
