@@ -4,8 +4,8 @@ import type { Role } from 'aws-cdk-lib/aws-iam';
 import type { FunctionOptions } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import type { Settings } from '../lambda/config/settings.js';
-import { RBAC_GROUP, rbacManifests } from '../lambda/kubernetes/rbac.js';
-import type { DeploymentProps } from './props.js';
+import { policyManifests, RBAC_GROUP, roleManifests } from '../lambda/kubernetes/rbac.js';
+import type { DeploymentProps, EksCluster } from './props.js';
 
 type Network = Pick<FunctionOptions, 'vpc' | 'vpcSubnets' | 'securityGroups'>;
 
@@ -38,5 +38,12 @@ export function admitToCluster(
       });
     }
   }
-  cluster?.addManifest('EbbtideRbac', ...rbacManifests(settings));
+  if (cluster) applyRbac(cluster, settings);
+}
+
+/** kubectl goes on after an object that fails, so the roles wait for the policy in a resource of their own. */
+function applyRbac(cluster: EksCluster, settings: Settings): void {
+  const roles = cluster.addManifest('EbbtideRbac', ...roleManifests(settings));
+  const policy = policyManifests(settings);
+  if (policy.length > 0) roles.node.addDependency(cluster.addManifest('EbbtideRestartPolicy', ...policy));
 }

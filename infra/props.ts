@@ -3,12 +3,13 @@ import type { IConnectable, ISecurityGroup, IVpc, SubnetSelection } from 'aws-cd
 import type { ILogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { IConstruct } from 'constructs';
 import type { SettingsProps } from './settings-props.js';
 
 /** What Ebbtide uses of a cluster from `aws-eks` or `aws-eks-v2`, whether created or imported. */
 export interface EksCluster extends IConnectable {
   readonly clusterName: string;
-  addManifest(id: string, ...manifests: Record<string, unknown>[]): unknown;
+  addManifest(id: string, ...manifests: Record<string, unknown>[]): IConstruct;
 }
 
 export interface DeploymentProps {

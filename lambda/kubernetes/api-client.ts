@@ -24,6 +24,7 @@ const LIST_RESTARTS = 2;
 export interface Collection {
   readonly path: string;
   readonly fieldSelector?: string;
+  readonly labelSelector?: string;
 }
 
 export interface Versioned {
@@ -67,6 +68,19 @@ export class ApiClient {
     });
     if (isSuccess(reply) || expected.includes(reply.status)) return reply;
     throw new KubernetesError(request, reply.status, messageOf(reply));
+  }
+
+  /** As `send`, and repeated after a transient failure. */
+  read(request: KubernetesRequest, expected: readonly number[] = []): Promise<KubernetesReply> {
+    return pRetry(() => this.send(request, expected), {
+      ...NO_DELAY,
+      retries: READ_RETRIES,
+      shouldRetry: async ({ error, retriesConsumed }) => {
+        if (!(error instanceof KubernetesError && isTransient(error.status))) return false;
+        await this.clock.sleep(FIRST_RETRY_DELAY_MS * 2 ** retriesConsumed);
+        return true;
+      },
+    });
   }
 
   /** Returns undefined when there is no such object. */
@@ -131,18 +145,6 @@ export class ApiClient {
     if (!isPage(body)) throw new KubernetesError(request, status, 'the reply is not a list');
     return { metadata: body.metadata, items: body.items ?? [] };
   }
-
-  private read(request: KubernetesRequest, expected: readonly number[] = []): Promise<KubernetesReply> {
-    return pRetry(() => this.send(request, expected), {
-      ...NO_DELAY,
-      retries: READ_RETRIES,
-      shouldRetry: async ({ error, retriesConsumed }) => {
-        if (!(error instanceof KubernetesError && isTransient(error.status))) return false;
-        await this.clock.sleep(FIRST_RETRY_DELAY_MS * 2 ** retriesConsumed);
-        return true;
-      },
-    });
-  }
 }
 
 function isPage(body: unknown): body is Pick<Page, 'metadata'> & { readonly items: Page['items'] | null } {
@@ -150,6 +152,7 @@ function isPage(body: unknown): body is Pick<Page, 'metadata'> & { readonly item
   return typeof page?.metadata?.resourceVersion === 'string' && page.items !== undefined;
 }
 
-function withQuery({ path, fieldSelector }: Collection, query: Query): string {
-  return `${path}?${new URLSearchParams({ ...query, ...(fieldSelector && { fieldSelector }) }).toString()}`;
+function withQuery({ path, fieldSelector, labelSelector }: Collection, query: Query): string {
+  const selectors = { ...(fieldSelector && { fieldSelector }), ...(labelSelector && { labelSelector }) };
+  return `${path}?${new URLSearchParams({ ...query, ...selectors }).toString()}`;
 }

@@ -1,10 +1,15 @@
+import type { Deployment } from '../model/deployment.js';
 import type { ClusterPort } from '../ports/cluster.js';
 import type { Clock } from '../ports/services.js';
-import { ApiClient } from './api-client.js';
+import { ApiClient, type Versioned } from './api-client.js';
 import { ClusterReader, type ClusterSettings, type ReadingOptions } from './cluster-reader.js';
-import { collectionPath, UNFINISHED_PODS } from './collections.js';
+import { collectionPath, objectPath, UNFINISHED_PODS } from './collections.js';
+import { KINDS } from './convert/kinds.js';
+import { isSuccess } from './replies.js';
+import { findRestartPolicyFault } from './restart-policy-fault.js';
 import type { KubernetesTransport } from './transport.js';
-import { evict, patchNode, recordEvent, writeConfigMap } from './writes.js';
+import { readWorkload } from './workload-reader.js';
+import { evict, markRestart, patchNode, recordEvent, writeConfigMap } from './writes.js';
 
 /** Keep the port for the life of the process: it caches the objects, so that `readCluster` fetches only changes. */
 export function createClusterPort(
@@ -30,14 +35,23 @@ export function createClusterPort(
     // The API has no field selector for an attachment's node.
     listVolumeAttachments: async (nodeName) =>
       (await reader.list('VolumeAttachment')).filter((attachment) => attachment.nodeName === nodeName),
+    readWorkload: (pod) => readWorkload(api, pod),
+    readDeployment: (namespace, name) => readDeployment(api, namespace, name),
+    findRestartPolicyFault: () => findRestartPolicyFault(api, settings.namespace),
     readConfigMap: (name) => reader.get('ConfigMap', name, settings.namespace),
 
     patchNode: (node, patch) => patchNode(api, node, patch),
     evict: (pod, gracePeriodSeconds) => evict(transport, pod, gracePeriodSeconds),
+    markRestart: (deployment, restartedFor) => markRestart(api, deployment, restartedFor),
     recordEvent: (event) => recordEvent(api, event, clock.nowMs()),
     writeConfigMap: (name, data, annotations = {}) =>
       writeConfigMap(api, { namespace: settings.namespace, name, annotations }, data),
   };
+}
+
+async function readDeployment(api: ApiClient, namespace: string, name: string): Promise<Deployment | undefined> {
+  const reply = await api.read({ method: 'GET', path: objectPath('Deployment', name, namespace) }, [403, 404]);
+  return isSuccess(reply) ? KINDS.Deployment.convert(reply.body as Versioned) : undefined;
 }
 
 async function readIdentity(reader: ClusterReader): ReturnType<ClusterPort['readIdentity']> {

@@ -1,7 +1,7 @@
 import type { Collection } from './api-client.js';
 import { KINDS, type Kind } from './convert/kinds.js';
 
-/** These kinds are listed across all namespaces. ConfigMaps and Leases are read by name. */
+/** These kinds are listed across all namespaces. ConfigMaps, Leases and Deployments are read by name. */
 export const LISTED_KINDS = [
   'Namespace',
   'Node',

@@ -1,9 +1,9 @@
 import { PRIORITY_CONFIG_MAP, PROTECTIONS_CONFIG_MAP } from '../model/well-known.js';
+import { RBAC_GROUP, RBAC_NAME } from './identity.js';
+import { ADMISSION_API_GROUP, POLICY_RESOURCES, restartPolicyManifests } from './restart-policy.js';
 
-/** The Kubernetes group that the functions' IAM roles are mapped to on EKS. */
-export const RBAC_GROUP = 'ebbtide';
-/** The name of the roles, their bindings and the ServiceAccount. */
-export const RBAC_NAME = 'ebbtide';
+export { RBAC_GROUP, RBAC_NAME };
+
 const TOKEN_SECRET_NAME = 'ebbtide-token';
 
 const RBAC_API_GROUP = 'rbac.authorization.k8s.io';
@@ -13,6 +13,7 @@ interface RbacOptions {
   readonly statusConfigMapName: string;
   readonly leaderLeaseName: string;
   readonly dryRun: boolean;
+  readonly restartSingleReplicas: boolean;
   /** `group`, the default, is for EKS. `service-account` adds an account and its token Secret, for other clusters. */
   readonly subject?: 'group' | 'service-account';
 }
@@ -26,7 +27,20 @@ export interface PolicyRule {
 
 type Manifest = Record<string, unknown>;
 
+export function patchesDeployments({ restartSingleReplicas, dryRun }: RbacOptions): boolean {
+  return restartSingleReplicas && !dryRun;
+}
+
+/** In the order to apply them: the admission policy comes before the right that it confines. */
 export function rbacManifests(options: RbacOptions): Manifest[] {
+  return [...policyManifests(options), ...roleManifests(options)];
+}
+
+export function policyManifests(options: RbacOptions): Manifest[] {
+  return patchesDeployments(options) ? restartPolicyManifests(options.namespace) : [];
+}
+
+export function roleManifests(options: RbacOptions): Manifest[] {
   const { namespace } = options;
   const usesAccount = options.subject === 'service-account';
   const subject = usesAccount
@@ -39,7 +53,7 @@ export function rbacManifests(options: RbacOptions): Manifest[] {
   ];
 }
 
-export function clusterRules({ dryRun }: RbacOptions): PolicyRule[] {
+export function clusterRules(options: RbacOptions): PolicyRule[] {
   const listAndWatch = ['list', 'watch'];
   const reads = [
     rule('', ['namespaces', 'nodes', 'pods', 'replicationcontrollers'], listAndWatch),
@@ -52,7 +66,11 @@ export function clusterRules({ dryRun }: RbacOptions): PolicyRule[] {
     rule('', ['namespaces'], ['get'], ['kube-system']),
   ];
   const writes = [rule('', ['nodes'], ['patch']), rule('', ['pods/eviction', 'events'], ['create'])];
-  return dryRun ? reads : [...reads, ...writes];
+  const restarts = [
+    rule(ADMISSION_API_GROUP, Object.values(POLICY_RESOURCES), ['get'], [RBAC_NAME]),
+    rule('apps', ['deployments'], ['get', 'patch']),
+  ];
+  return [...reads, ...(options.dryRun ? [] : writes), ...(patchesDeployments(options) ? restarts : [])];
 }
 
 export function namespaceRules({ dryRun, statusConfigMapName, leaderLeaseName }: RbacOptions): PolicyRule[] {

@@ -1,8 +1,10 @@
+import type { Deployment } from '../model/deployment.js';
 import type { Node, NodePatch } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import type { Labels } from '../model/selector.js';
 import { isoTime } from '../model/time.js';
-import type { ClusterEvent, EvictionResult } from '../ports/cluster.js';
+import { RESTARTED_FOR_ANNOTATION } from '../model/well-known.js';
+import type { ClusterEvent, EvictionResult, RestartResult } from '../ports/cluster.js';
 import type { ApiClient } from './api-client.js';
 import { collectionPath, objectPath } from './collections.js';
 import { describeFailure, isSuccess, isTransient, messageOf } from './replies.js';
@@ -10,6 +12,8 @@ import type { KubernetesReply, KubernetesTransport } from './transport.js';
 
 /** Cluster Autoscaler's name, so that alerts and dashboards that filter on it keep working. */
 const EVENT_COMPONENT = 'cluster-autoscaler';
+/** RBAC, an admission policy or webhook, or a Deployment that is gone. */
+const RESTART_REFUSALS = [400, 403, 404, 422];
 
 export async function patchNode(
   api: ApiClient,
@@ -23,6 +27,19 @@ export async function patchNode(
   const { status } = await api.send({ method: 'PATCH', path: objectPath('Node', name), body }, [404, 409]);
   if (status === 404) return 'gone';
   return status === 409 ? 'conflict' : 'patched';
+}
+
+export async function markRestart(
+  api: ApiClient,
+  { namespace, name, resourceVersion }: Deployment,
+  restartedFor: string | undefined,
+): Promise<RestartResult> {
+  const annotations = { [RESTARTED_FOR_ANNOTATION]: restartedFor ?? null };
+  const body = { metadata: { resourceVersion }, spec: { template: { metadata: { annotations } } } };
+  const path = `${objectPath('Deployment', name, namespace)}?fieldManager=ebbtide`;
+  const reply = await api.send({ method: 'PATCH', path, body }, [409, ...RESTART_REFUSALS]);
+  if (isSuccess(reply)) return { outcome: 'patched', message: '' };
+  return { outcome: reply.status === 409 ? 'conflict' : 'refused', message: messageOf(reply) };
 }
 
 export async function recordEvent(api: ApiClient, event: ClusterEvent, nowMs: number): Promise<void> {

@@ -107,8 +107,15 @@ describe('why', () => {
 describe('rbac', () => {
   it('prints the same roles as YAML and as JSON', async () => {
     const documents: any[] = loadAll((await ebbtide(['rbac', '--namespace=scaling'])).stdout);
-    expect(documents.map(({ kind }) => kind)).toEqual(['ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding']);
-    expect(documents[2].metadata.namespace).toBe('scaling');
+    expect(documents.map(({ kind }) => kind)).toEqual([
+      'ValidatingAdmissionPolicy',
+      'ValidatingAdmissionPolicyBinding',
+      'ClusterRole',
+      'ClusterRoleBinding',
+      'Role',
+      'RoleBinding',
+    ]);
+    expect(documents[4].metadata.namespace).toBe('scaling');
     expect((await json(['rbac', '--namespace=scaling'])).items).toEqual(documents);
   });
 

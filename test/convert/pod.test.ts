@@ -15,6 +15,15 @@ const converted = (options: PodOptions) => convertPod(pod('p', options));
 const asking = (cpu: string, fields = {}) => ({ name: 'main', resources: { requests: { cpu } }, ...fields });
 const sidecar = (cpu: string) => asking(cpu, { name: 'side', restartPolicy: 'Always' });
 
+test.each([
+  ['Never', true],
+  ['OnFailure', true],
+  ['Always', undefined],
+  [undefined, undefined],
+])('whether a pod whose restartPolicy is %s runs to completion', (restartPolicy, expected) => {
+  expect(converted({ spec: { restartPolicy } }).runsToCompletion).toBe(expected);
+});
+
 describe('requests', () => {
   test.each([
     ['containers add up', { containers: [asking('1'), asking('250m')] }, 1250],

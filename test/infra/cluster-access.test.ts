@@ -83,6 +83,20 @@ describe('a cluster from the CDK', () => {
     expect(resizing.Condition.Null).toBe(`<${json![0]}.Value>`);
   });
 
+  it('takes the right to patch Deployments only once it has the admission policy', () => {
+    const { template } = synthesize((stack) => ({ cluster: clusterIn(stack) }));
+    const resources = Object.entries(template.findResources('Custom::AWSCDK-EKS-KubernetesResource'));
+    const holding = (text: string) => resources.find(([, each]) => deployed(each.Properties.Manifest).includes(text))!;
+    const [policyId] = holding('"kind":"ValidatingAdmissionPolicyBinding"');
+    expect(holding('"resources":["deployments"]')[1].DependsOn).toContain(policyId);
+  });
+
+  it.each([{ restartSingleReplicas: false }, { dryRun: true }])('takes neither with %o', (props) => {
+    const { template } = synthesize((stack) => ({ cluster: clusterIn(stack), ...props }));
+    expect(manifestsOf(template)).toContain('"kind":"ClusterRoleBinding"');
+    expect(manifestsOf(template)).not.toMatch(/deployments|admission/);
+  });
+
   it('maps the roles in aws-auth when it has access entries off', () => {
     const { template } = synthesize((stack) => ({ cluster: clusterIn(stack) }));
     expect(entriesOf(template)).toEqual([]);

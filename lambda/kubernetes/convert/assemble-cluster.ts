@@ -1,7 +1,8 @@
-import type { Cluster } from '../../model/cluster.js';
+import type { Cluster, Controller } from '../../model/cluster.js';
 import type { Node } from '../../model/node.js';
 import { isFinished, type Pod, podKey } from '../../model/pod.js';
 import type { ConvertedByKind } from './kinds.js';
+import { isDeployment } from './owner.js';
 import type { CsiDriver } from './storage.js';
 
 function arrayOf<Item>(items: Iterable<Item> = []): Item[] {
@@ -16,9 +17,23 @@ function nodesOf(objects: ConvertedByKind): Node[] {
   });
 }
 
+/** Deployments come only from files, where a ReplicaSet written by hand may lack the annotation of its owner's replicas. */
+function replicaSetsOf({
+  ReplicaSet: replicaSets,
+  Deployment: deployments,
+}: ConvertedByKind): Iterable<Controller> | undefined {
+  if (replicaSets === undefined || deployments === undefined) return replicaSets;
+  const replicasByKey = new Map(Array.from(deployments, (deployment) => [podKey(deployment), deployment.replicas]));
+  return Array.from(replicaSets, (replicaSet) => {
+    const { namespace, owner, ownerReplicas } = replicaSet;
+    if (ownerReplicas !== undefined || !isDeployment(owner)) return replicaSet;
+    return { ...replicaSet, ownerReplicas: replicasByKey.get(podKey({ namespace, name: owner.name })) };
+  });
+}
+
 /** A kind that was not read counts as empty, except that `controllers` is undefined when none of its kinds was read. */
 export function assembleCluster(objects: ConvertedByKind): Cluster {
-  const controllers = [objects.ReplicaSet, objects.ReplicationController, objects.StatefulSet, objects.Job];
+  const controllers = [replicaSetsOf(objects), objects.ReplicationController, objects.StatefulSet, objects.Job];
   const cluster: Cluster = {
     namespaces: arrayOf(objects.Namespace),
     nodes: nodesOf(objects),

@@ -1,12 +1,14 @@
 import type { Pdb, ConfigMap, Controller, DaemonSet, Lease, Namespace } from '../../model/cluster.js';
+import type { Deployment } from '../../model/deployment.js';
 import type { Node } from '../../model/node.js';
 import type { Pod } from '../../model/pod.js';
 import type { Pvc, StorageClass, Volume, VolumeAttachment } from '../../model/storage.js';
 import type { ApiObject } from './api-objects.js';
+import { convertController, convertDeployment } from './controllers.js';
 import { convertDaemonSet } from './daemon-set.js';
 import { convertCsiNode, convertNode, type CsiNode } from './node.js';
 import { convertPod } from './pod.js';
-import { convertPdb, convertConfigMap, convertController, convertLease, convertNamespace } from './small-kinds.js';
+import { convertPdb, convertConfigMap, convertLease, convertNamespace } from './small-kinds.js';
 import * as storage from './storage.js';
 
 /** The model type of each kind. */
@@ -15,6 +17,7 @@ export interface Converted {
   Node: Node;
   Pod: Pod;
   DaemonSet: DaemonSet;
+  Deployment: Deployment;
   ReplicaSet: Controller;
   ReplicationController: Controller;
   StatefulSet: Controller;
@@ -76,6 +79,7 @@ export const KINDS: { readonly [K in Kind]: KindEntry<Converted[K]> } = {
   Node: entry('Node', 'v1', 'nodes', convertNode),
   Pod: entry('Pod', 'v1', 'pods', convertPod),
   DaemonSet: entry('DaemonSet', 'apps/v1', 'daemonsets', convertDaemonSet),
+  Deployment: entry('Deployment', 'apps/v1', 'deployments', convertDeployment),
   ReplicaSet: controllerEntry('ReplicaSet', 'apps/v1', 'replicasets'),
   ReplicationController: controllerEntry('ReplicationController', 'v1', 'replicationcontrollers'),
   StatefulSet: controllerEntry('StatefulSet', 'apps/v1', 'statefulsets'),

@@ -4,6 +4,7 @@ import type { Labels } from '../../model/selector.js';
 import { parseDurationMs } from '../../model/time.js';
 import type { ApiCondition, ApiPod, ApiPodSpec } from './api-objects.js';
 import { BoundedCache, Interner } from './interner.js';
+import { ownerOf } from './owner.js';
 import { convertNeeds } from './pod-needs.js';
 import { claimsOf, localVolumesOf } from './pod-volumes.js';
 
@@ -14,7 +15,6 @@ const DAEMON_POD = 'cluster-autoscaler.kubernetes.io/daemonset-pod';
 const SCALE_UP_DELAY = 'cluster-autoscaler.kubernetes.io/pod-scale-up-delay';
 const MIRROR = 'kubernetes.io/config.mirror';
 
-const BUILT_IN_API_VERSION = /^((apps|batch|extensions)\/|[^/]*$)/;
 const PHASES = ['Running', 'Pending', 'Succeeded', 'Failed', 'Unknown'] as const;
 const DEFAULT_GRACE_SECONDS = 30;
 const BUILT_IN_PRIORITIES = new Map<string | undefined, number>([
@@ -34,24 +34,15 @@ let latestShared: SharedValues | undefined;
 const internedLabels = new Interner<Labels>();
 const internedNeeds = new Interner<PodNeeds>();
 
-function customApiGroupOf(apiVersion = ''): string | undefined {
-  return BUILT_IN_API_VERSION.test(apiVersion) ? undefined : apiVersion.split('/')[0];
-}
-
 function sharedValuesOf(raw: ApiPod): SharedValues {
-  const owner = field.controllerOf(raw);
-  if (owner === undefined) return { controller: undefined, labels: undefined, needs: undefined };
-  const kind = field.textOf(owner.kind, "the controller's kind");
-  const name = field.textOf(owner.name, "the controller's name");
-  const uid = field.optionalTextOf(owner.uid, "the controller's uid") ?? `${kind}/${field.namespaceOf(raw)}/${name}`;
-  const apiGroup = customApiGroupOf(field.optionalTextOf(owner.apiVersion, "the controller's apiVersion"));
+  const controller = ownerOf(raw);
+  if (controller === undefined) return { controller, labels: undefined, needs: undefined };
+  const { kind, name, uid, apiGroup } = controller;
   // Replicas are listed side by side, and comparing a UID is cheaper than hashing it.
   const known = latestShared?.controller?.uid === uid ? latestShared : sharedByController.get(uid);
   const isKnown =
     known?.controller?.name === name && known.controller.kind === kind && known.controller.apiGroup === apiGroup;
-  latestShared = isKnown
-    ? known
-    : sharedByController.set(uid, { controller: { kind, name, uid, apiGroup }, labels: undefined, needs: undefined });
+  latestShared = isKnown ? known : sharedByController.set(uid, { controller, labels: undefined, needs: undefined });
   return latestShared;
 }
 
@@ -101,6 +92,7 @@ export function convertPod(raw: ApiPod): Pod {
     controller: shared.controller,
     isDaemon: shared.controller?.kind === 'DaemonSet' || annotations[DAEMON_POD] === 'true',
     isMirror: annotations[MIRROR] !== undefined,
+    runsToCompletion: spec.restartPolicy === 'Never' || spec.restartPolicy === 'OnFailure' || undefined,
     gracePeriodSeconds:
       field.integerOf(spec.terminationGracePeriodSeconds, 'spec.terminationGracePeriodSeconds') ??
       DEFAULT_GRACE_SECONDS,

@@ -1,6 +1,6 @@
-import type { Pdb, ConfigMap, Controller, Lease, Namespace } from '../../model/cluster.js';
+import type { Pdb, ConfigMap, Lease, Namespace } from '../../model/cluster.js';
 import { SECOND_MS } from '../../model/time.js';
-import type { ApiPdb, ApiConfigMap, ApiController, ApiLease, ApiObject } from './api-objects.js';
+import type { ApiPdb, ApiConfigMap, ApiLease, ApiObject } from './api-objects.js';
 import { integerOf, labelsOf, nameOf, namespaceOf, timeMsOf, uidOf } from './fields.js';
 import { convertSelector } from './selectors.js';
 
@@ -22,12 +22,6 @@ export function convertPdb(raw: ApiPdb): Pdb {
     alwaysAllowsUnhealthy: spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow',
     isStale: (status?.observedGeneration ?? 0) < (raw.metadata?.generation ?? 0),
   };
-}
-
-export function convertController(kind: string, raw: ApiController): Controller {
-  const replicas = kind === 'Job' ? undefined : (integerOf(raw.spec?.replicas, 'spec.replicas') ?? 1);
-  const firstOrdinal = integerOf(raw.spec?.ordinals?.start, 'spec.ordinals.start');
-  return { kind, namespace: namespaceOf(raw), name: nameOf(raw), replicas, firstOrdinal };
 }
 
 export function convertConfigMap(raw: ApiConfigMap): ConfigMap {

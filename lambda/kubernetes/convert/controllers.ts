@@ -1,0 +1,82 @@
+import type { Controller } from '../../model/cluster.js';
+import type { Deployment } from '../../model/deployment.js';
+import { RESTART_ANNOTATION, RESTARTED_FOR_ANNOTATION } from '../../model/well-known.js';
+import type { ApiController, ApiDeployment } from './api-objects.js';
+import { deletionMsOf, integerOf, listOf, malformed, nameOf, namespaceOf } from './fields.js';
+import { ownerOf } from './owner.js';
+
+const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
+/** The default of both `maxSurge` and `maxUnavailable`. */
+const DEFAULT_ROLLING_LIMIT = '25%';
+
+export function convertController(kind: string, raw: ApiController): Controller {
+  // An operator may own many StatefulSets or Jobs, but they are not revisions of one workload.
+  const owner = kind === 'ReplicaSet' || kind === 'ReplicationController' ? ownerOf(raw) : undefined;
+  return {
+    kind,
+    namespace: namespaceOf(raw),
+    name: nameOf(raw),
+    replicas: kind === 'Job' ? undefined : replicasOf(raw),
+    firstOrdinal: integerOf(raw.spec?.ordinals?.start, 'spec.ordinals.start'),
+    owner,
+    ownerReplicas: owner && desiredReplicasOf(raw),
+    optsOutOfRestart: optsOutOfRestart(raw) || undefined,
+  };
+}
+
+export function convertDeployment(raw: ApiDeployment): Deployment {
+  const generation = integerOf(raw.metadata?.generation, 'metadata.generation') ?? 0;
+  return {
+    namespace: namespaceOf(raw),
+    name: nameOf(raw),
+    resourceVersion: raw.metadata?.resourceVersion ?? '',
+    generation,
+    replicas: replicasOf(raw),
+    hasOwner: listOf(raw.metadata?.ownerReferences, 'metadata.ownerReferences').length > 0,
+    isPaused: raw.spec?.paused === true,
+    isRolledOut: isRolledOut(raw, generation),
+    startsSuccessorFirst: startsSuccessorFirst(raw),
+    optsOutOfRestart: optsOutOfRestart(raw),
+    restartedFor: raw.spec?.template?.metadata?.annotations?.[RESTARTED_FOR_ANNOTATION],
+  };
+}
+
+function replicasOf(raw: ApiController): number {
+  return integerOf(raw.spec?.replicas, 'spec.replicas') ?? 1;
+}
+
+/** Anyone may write an annotation, so one that is no number is ignored, as the Deployment controller ignores it. */
+function desiredReplicasOf(raw: ApiController): number | undefined {
+  const text = raw.metadata?.annotations?.[DESIRED_REPLICAS] ?? '';
+  return /^\d+$/.test(text) ? Number(text) : undefined;
+}
+
+function optsOutOfRestart({ metadata, spec }: ApiController): boolean {
+  return [metadata, spec?.template?.metadata].some((each) => each?.annotations?.[RESTART_ANNOTATION] === 'false');
+}
+
+function isRolledOut(raw: ApiDeployment, generation: number): boolean {
+  const { observedGeneration = 0, replicas, updatedReplicas, availableReplicas } = raw.status ?? {};
+  return (
+    // The controller rolls nothing out for a Deployment that is being deleted.
+    deletionMsOf(raw) === undefined &&
+    observedGeneration >= generation &&
+    [replicas, updatedReplicas, availableReplicas].every((count = 0) => count === replicasOf(raw))
+  );
+}
+
+/** The controller rounds the surge up and the unavailable down. When both come to 0, it lets one pod be unavailable. */
+function startsSuccessorFirst(raw: ApiDeployment): boolean {
+  const { type, rollingUpdate } = raw.spec?.strategy ?? {};
+  if (type === 'Recreate') return false;
+  const surge = Math.ceil(podsIn(rollingUpdate?.maxSurge, 'maxSurge', replicasOf(raw)));
+  const unavailable = Math.floor(podsIn(rollingUpdate?.maxUnavailable, 'maxUnavailable', replicasOf(raw)));
+  return unavailable === 0 && surge > 0;
+}
+
+function podsIn(value: number | string | undefined, field: string, replicas: number): number {
+  const limit = value ?? DEFAULT_ROLLING_LIMIT;
+  if (typeof limit === 'number') return limit;
+  if (!/^\d+%$/.test(limit)) throw malformed(field, 'a whole number or a percentage', limit);
+  return (Number.parseInt(limit, 10) * replicas) / 100;
+}
