@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { isDaemon } from './cluster/facts.js';
+import { isDaemon, isReady } from './cluster/facts.js';
 import type { NodeObject, PodObject } from './cluster/objects.js';
 import { describeCall } from './runtime/call.js';
 import type { WorldView } from './world-view.js';
@@ -14,7 +14,7 @@ function podState(pod: PodObject | undefined): string {
   if (pod === undefined) return 'gone';
   if (pod.metadata.deletionTimestamp !== undefined) return `deleting until ${pod.metadata.deletionTimestamp}`;
   if (pod.status.phase === 'Succeeded') return 'finished';
-  if (pod.spec.nodeName !== undefined) return `on ${pod.spec.nodeName}`;
+  if (pod.spec.nodeName !== undefined) return `${isReady(pod) ? 'Ready ' : ''}on ${pod.spec.nodeName}`;
   return `pending ${pod.status.nominatedNodeName ?? pod.status.conditions?.[0]?.reason ?? ''}`;
 }
 

@@ -1,7 +1,16 @@
 import { isoTime, SECOND_MS } from '../lambda/model/time.js';
+import { putDeployment } from './cluster/deployments.js';
 import { deletePod } from './cluster/eviction.js';
 import { HARD_TAINT } from './cluster/facts.js';
-import { withMetadata, type NodeObject, type Strings, type Taint } from './cluster/objects.js';
+import { mergePatch } from './cluster/merge-patch.js';
+import {
+  withMetadata,
+  type DeploymentObject,
+  type NodeObject,
+  type PodObject,
+  type Strings,
+  type Taint,
+} from './cluster/objects.js';
 import type { ObjectStore } from './cluster/store.js';
 
 const LEASE_SECONDS = 15;
@@ -36,9 +45,20 @@ export class People {
   }
 
   deletePod(name: string): void {
-    const pod = this.store.pods.get(`default/${name}`);
-    if (pod === undefined) throw new Error(`No pod is named ${name}`);
-    deletePod(this.store, pod);
+    deletePod(this.store, this.pod(name));
+  }
+
+  annotatePod(name: string, annotations: Strings): void {
+    const pod = this.pod(name);
+    this.store.pods.put(withMetadata(pod, { annotations: { ...pod.metadata.annotations, ...annotations } }));
+  }
+
+  /** A null removes the annotation. */
+  annotateTemplate(name: string, annotations: Readonly<Record<string, string | null>>): void {
+    const deployment = this.store.deployments.get(`default/${name}`);
+    if (deployment === undefined) throw new Error(`No Deployment is named ${name}`);
+    const patch = { spec: { template: { metadata: { annotations } } } };
+    putDeployment(this.store, mergePatch(deployment, patch) as DeploymentObject);
   }
 
   /** What Cluster Autoscaler leaves on a node when it dies mid-drain. */
@@ -69,6 +89,12 @@ export class People {
   private editSpec(nodeName: string, edit: (spec: NodeObject['spec']) => Partial<NodeObject['spec']>): void {
     const node = this.node(nodeName);
     this.store.nodes.put({ ...node, spec: { ...node.spec, ...edit(node.spec) } });
+  }
+
+  private pod(name: string): PodObject {
+    const pod = this.store.pods.get(`default/${name}`);
+    if (pod === undefined) throw new Error(`No pod is named ${name}`);
+    return pod;
   }
 
   private node(name: string): NodeObject {

@@ -4,9 +4,11 @@ import { HOUR_MS, MINUTE_MS } from '../lambda/model/time.js';
 import type { AuditEvent } from '../lambda/ports/audit.js';
 import { EmbeddedAccount } from './account/account.js';
 import { discoveryTags, type GroupSpec, type Timings } from './account/types.js';
+import { installRestartPolicy, removeRestartPolicy } from './cluster/admission.js';
 import { setBudget } from './cluster/budgets.js';
 import { EmbeddedCluster } from './cluster/cluster.js';
-import type { NodeObject, PodObject } from './cluster/objects.js';
+import { isAlive, isReady } from './cluster/facts.js';
+import type { DeploymentObject, NodeObject, PodObject } from './cluster/objects.js';
 import type { Workload } from './cluster/workload.js';
 import { Faults } from './faults.js';
 import { Machines } from './machines.js';
@@ -85,6 +87,7 @@ export class World implements WorldView {
         onLog: (line) => this.keep(line),
       },
     );
+    this.setRestartPolicy(true);
     narrate(this);
     this.referee = new Referee(this);
     for (const group of options.groups) this.addGroup(group);
@@ -100,7 +103,24 @@ export class World implements WorldView {
   }
 
   scale(workload: string, replicas: number): void {
-    this.cluster.controllers.scale(workload, replicas);
+    this.change(workload, { replicas });
+  }
+
+  /** With `readySeconds: Infinity`, the pods that are there stay Ready and no later one gets Ready. */
+  change(workload: string, changes: Partial<Workload>): void {
+    this.cluster.controllers.change(workload, changes);
+  }
+
+  crashLoop(podName: string): void {
+    const pod = this.cluster.store.pods.get(`default/${podName}`);
+    if (pod === undefined) throw new Error(`No pod is named ${podName}`);
+    this.cluster.kubelets.crashLoop(pod);
+  }
+
+  /** The admission policy that confines Ebbtide's patches of Deployments. A world starts with it. */
+  setRestartPolicy(isInstalled: boolean): void {
+    if (isInstalled) installRestartPolicy(this.cluster.store, this.autoscaler.settings);
+    else removeRestartPolicy(this.cluster.store);
   }
 
   setBudget(workload: string, minAvailable: number): void {
@@ -163,6 +183,15 @@ export class World implements WorldView {
   /** The workload's pods that have not finished. */
   pods(workload: string): PodObject[] {
     return this.cluster.store.podsOf(workload);
+  }
+
+  /** Those that serve: Ready, and not terminating. */
+  readyPods(workload: string): PodObject[] {
+    return this.pods(workload).filter((pod) => isAlive(pod) && isReady(pod));
+  }
+
+  deployment(name: string): DeploymentObject | undefined {
+    return this.cluster.store.deployments.get(`default/${name}`);
   }
 
   pendingPods(): PodObject[] {

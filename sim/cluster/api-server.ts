@@ -1,10 +1,11 @@
 import type { KubernetesRequest, WatchEvent } from '../../lambda/kubernetes/transport.js';
 import { HOUR_MS } from '../../lambda/model/time.js';
 import type { Collection } from './collection.js';
+import { putDeployment } from './deployments.js';
 import { evict, type Eviction } from './eviction.js';
 import { eventsSince, EXPIRED, Lister } from './lists.js';
 import { mergePatch } from './merge-patch.js';
-import { failure, keyOf, withMetadata, type ApiObject, type Reply } from './objects.js';
+import { failure, keyOf, withMetadata, type ApiObject, type DeploymentObject, type Reply } from './objects.js';
 import { keyIn, type Route } from './routes.js';
 import type { ObjectStore } from './store.js';
 
@@ -43,6 +44,8 @@ export class ApiServer {
     const changed = (method === 'PATCH' ? mergePatch(object, body) : body) as ApiObject;
     const expected = changed.metadata.resourceVersion;
     if (expected !== undefined && expected !== object.metadata.resourceVersion) return CONFLICT;
+    if (route.resource === 'deployments')
+      return { status: 200, body: putDeployment(this.store, changed as DeploymentObject) };
     return { status: 200, body: collection.put(withMetadata(changed, { namespace: route.namespace })) };
   }
 

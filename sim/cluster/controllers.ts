@@ -1,17 +1,17 @@
 import { MINUTE_MS } from '../../lambda/model/time.js';
 import { debounced } from '../virtual-clock.js';
+import { applyDeployment, podsOfReplicaSet, reportStatus, syncReplicaSets } from './deployments.js';
 import { deletePod } from './eviction.js';
-import { appOf, isAlive, isFinished, isReady } from './facts.js';
-import { hasLabels, type Metadata, type PodObject } from './objects.js';
+import { appOf, isAlive, isDaemon, isFinished, isReady } from './facts.js';
+import { hasLabels, referenceTo, type Metadata, type PodObject, type PodTemplate } from './objects.js';
 import type { ObjectStore } from './store.js';
 import { ensureClaim } from './volumes.js';
-import { podTemplate, type Workload } from './workload.js';
+import { isDeployment, podTemplate, volumesFor, type Workload } from './workload.js';
 
 const SYNC_DELAY_MS = 100;
 const FINISHED_POD_LIFETIME_MS = MINUTE_MS;
 
 const OWNERS = {
-  Deployment: { apiVersion: 'apps/v1', kind: 'ReplicaSet', resource: 'replicasets' },
   StatefulSet: { apiVersion: 'apps/v1', kind: 'StatefulSet', resource: 'statefulsets' },
   DaemonSet: { apiVersion: 'apps/v1', kind: 'DaemonSet', resource: 'daemonsets' },
   Job: { apiVersion: 'batch/v1', kind: 'Job', resource: 'jobs' },
@@ -19,7 +19,7 @@ const OWNERS = {
 
 interface Managed {
   readonly workload: Workload;
-  readonly template: ReturnType<typeof podTemplate>;
+  readonly template: PodTemplate;
   readonly ownerReferences: Metadata['ownerReferences'];
   readonly startNodes: string[];
   /** For a Job or a bare Pod, how many have yet to finish. */
@@ -39,6 +39,13 @@ export class Controllers {
     });
     store.pods.onChange(({ before, after }) => {
       if (before !== undefined && !isFinished(before) && !(after && isAlive(after))) this.noticeEnding(before, after);
+      else if (before && after && isReady(before) !== isReady(after) && !isDaemon(after)) this.markStale(appOf(after));
+    });
+    store.deployments.onChange(({ after }) => {
+      if (after && after.metadata.generation !== after.status.observedGeneration) this.markStale(after.metadata.name);
+    });
+    store.replicasets.onChange(({ after }) => {
+      this.markStale(after?.metadata.labels?.app ?? '');
     });
     store.nodes.onChange(({ before }) => {
       if (before !== undefined) return;
@@ -46,7 +53,7 @@ export class Controllers {
     });
   }
 
-  /** Creates a workload, or changes its size and the template of its future pods. */
+  /** Creates a workload, or changes it. A Deployment rolls a new template out; other kinds use it for future pods. */
   apply(workload: Workload): void {
     const template = podTemplate(workload);
     const replicas = workload.replicas ?? workload.on?.length ?? 1;
@@ -61,10 +68,14 @@ export class Controllers {
     this.sync(workload.name);
   }
 
-  scale(name: string, replicas: number): void {
-    const workload = this.managed.get(name)?.workload;
-    if (workload === undefined) throw new Error(`No workload is named ${name}`);
-    this.apply({ ...workload, replicas, on: undefined });
+  change(name: string, changes: Partial<Workload>): void {
+    const managed = this.managed.get(name);
+    if (managed === undefined) throw new Error(`No workload is named ${name}`);
+    this.apply({ ...managed.workload, replicas: managed.replicas, on: undefined, ...changes });
+  }
+
+  desiredReplicasOf(name: string): number {
+    return this.store.deployments.get(`default/${name}`)?.spec.replicas ?? this.managed.get(name)?.replicas ?? 0;
   }
 
   workloadOf(pod: PodObject): Workload | undefined {
@@ -76,12 +87,14 @@ export class Controllers {
   }
 
   private putOwner(workload: Workload, replicas: number): Metadata['ownerReferences'] {
-    if (workload.kind === 'Pod') return undefined;
-    const { apiVersion, kind, resource } = OWNERS[workload.kind ?? 'Deployment'];
+    if (isDeployment(workload))
+      applyDeployment(this.store, workload, replicas, this.managed.get(workload.name)?.workload);
+    if (workload.kind === undefined || workload.kind === 'Deployment' || workload.kind === 'Pod') return undefined;
+    const { apiVersion, kind, resource } = OWNERS[workload.kind];
     const metadata = { name: workload.name, namespace: 'default' };
-    const spec = { template: podTemplate(workload), ...(kind.endsWith('Set') && kind !== 'DaemonSet' && { replicas }) };
-    const { uid = '' } = this.store.opaque(resource).put({ metadata, spec }).metadata;
-    return [{ apiVersion, kind, name: workload.name, uid, controller: true }];
+    const selector = { matchLabels: { app: workload.name } };
+    const spec = { selector, template: podTemplate(workload), ...(kind === 'StatefulSet' && { replicas }) };
+    return [referenceTo(apiVersion, kind, this.store.opaque(resource).put({ metadata, spec }))];
   }
 
   private noticeEnding(before: PodObject, after: PodObject | undefined): void {
@@ -118,7 +131,19 @@ export class Controllers {
     const pods = this.store.podsOf(name);
     if (managed.workload.kind === 'DaemonSet') this.syncDaemons(managed, pods);
     else if (managed.workload.kind === 'StatefulSet') this.syncOrdinals(managed, pods);
+    else if (isDeployment(managed.workload)) this.syncDeployment(managed, pods.filter(isAlive));
     else this.syncReplicas(managed, pods.filter(isAlive));
+  }
+
+  private syncDeployment(managed: Managed, alive: readonly PodObject[]): void {
+    const deployment = this.store.deployments.get(`default/${managed.workload.name}`);
+    if (deployment === undefined) return;
+    for (const replicaSet of syncReplicaSets(this.store, deployment)) {
+      const { template, replicas } = replicaSet.spec;
+      const ownerReferences = [referenceTo('apps/v1', 'ReplicaSet', replicaSet)];
+      this.syncReplicas({ ...managed, template, replicas, ownerReferences }, podsOfReplicaSet(alive, replicaSet));
+    }
+    reportStatus(this.store, deployment);
   }
 
   private syncDaemons(managed: Managed, pods: readonly PodObject[]): void {
@@ -146,9 +171,12 @@ export class Controllers {
 
   private create(managed: Managed, suffix: number, nodeName = managed.startNodes.shift()): void {
     const { workload, template, ownerReferences } = managed;
+    if (workload.quotaPods !== undefined && this.store.podsOf(workload.name).length >= workload.quotaPods) return;
     const name = `${workload.name}-${suffix}`;
-    const volumes = workload.volume && [{ name: 'data', persistentVolumeClaim: { claimName: `data-${name}` } }];
-    if (volumes) ensureClaim(this.store, `data-${name}`, nodeName);
+    const volumes = template.spec.volumes ?? (workload.volume && volumesFor(`data-${name}`));
+    for (const { persistentVolumeClaim } of volumes ?? []) {
+      ensureClaim(this.store, persistentVolumeClaim.claimName, nodeName, workload.volume?.isLocal);
+    }
     this.store.pods.put({
       metadata: { ...template.metadata, name, ownerReferences },
       spec: { ...template.spec, nodeName, volumes },

@@ -1,9 +1,9 @@
 import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { deletePod } from './eviction.js';
-import { CORDON, hasTaint, isAlive, isDeleting, isFinished, tolerates } from './facts.js';
+import { CORDON, hasTaint, isAlive, isDeleting, isFinished, isReady, tolerates } from './facts.js';
 import type { Condition, NodeObject, PodObject, Taint } from './objects.js';
 import type { ObjectStore } from './store.js';
-import { CSI_DRIVER } from './volumes.js';
+import { CSI_DRIVER, isAttachedElsewhere } from './volumes.js';
 import type { Workload } from './workload.js';
 
 const NODE_START_MS = 15 * SECOND_MS;
@@ -11,6 +11,7 @@ const NODE_MONITOR_GRACE_MS = 40 * SECOND_MS;
 const NODE_DELETION_MS = 10 * SECOND_MS;
 const UNREACHABLE_TOLERATION_MS = 5 * MINUTE_MS;
 const POD_START_MS = 3 * SECOND_MS;
+const ATTACH_RETRY_MS = 5 * SECOND_MS;
 const POD_REPORT_MS = 1500;
 
 export const NOT_READY: Taint = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' };
@@ -21,6 +22,8 @@ const UNREACHABLE_EVICTION: Taint = { ...UNREACHABLE, effect: 'NoExecute' };
 export class Kubelets {
   /** By node UID. */
   private readonly running = new Set<string | undefined>();
+  /** By pod UID. */
+  private readonly crashing = new Set<string | undefined>();
 
   constructor(
     private readonly store: ObjectStore,
@@ -28,7 +31,7 @@ export class Kubelets {
   ) {
     store.pods.onChange(({ before, after }) => {
       if (after?.spec.nodeName === undefined || isFinished(after)) return;
-      if (before?.spec.nodeName === undefined) this.start(after);
+      if (before?.spec.nodeName === undefined) this.start(after, POD_START_MS, workloadOf(after)?.readySeconds ?? 0);
       if (after.metadata.deletionTimestamp !== before?.metadata.deletionTimestamp) this.stop(after);
     });
     store.nodes.onChange(({ after }) => {
@@ -63,15 +66,19 @@ export class Kubelets {
     if (!this.running.delete(node.metadata.uid)) return;
     this.later(NODE_MONITOR_GRACE_MS, node, (silent) => {
       this.store.nodes.put(this.withReadiness(silent, 'Unknown'));
-      for (const pod of this.store.podsOn(silent.metadata.name)) {
-        this.store.pods.put({ ...pod, status: { ...pod.status, conditions: [{ type: 'Ready', status: 'False' }] } });
-      }
+      for (const pod of this.store.podsOn(silent.metadata.name).filter(isReady)) this.reportRunning(pod, 'False');
     });
     this.later(NODE_MONITOR_GRACE_MS + UNREACHABLE_TOLERATION_MS, node, (lost) => {
       for (const pod of this.store.podsOn(lost.metadata.name)) {
         if (!tolerates(pod.spec, UNREACHABLE_EVICTION)) deletePod(this.store, pod);
       }
     });
+  }
+
+  /** The pod's container keeps crashing, so it is never Ready again. Its successor is healthy. */
+  crashLoop(pod: PodObject): void {
+    this.crashing.add(pod.metadata.uid);
+    if (isReady(pod)) this.reportRunning(pod, 'False');
   }
 
   /** The node's instance is gone, which the cloud controller soon notices. */
@@ -109,10 +116,25 @@ export class Kubelets {
     });
   }
 
-  private start(bound: PodObject): void {
-    this.onKubelet(POD_START_MS, bound, (pod) => {
+  private reportRunning(pod: PodObject, readiness: 'True' | 'False'): void {
+    const status = this.crashing.has(pod.metadata.uid) ? 'False' : readiness;
+    const conditions = [{ type: 'Ready', status, lastTransitionTime: isoTime(this.store.clock.nowMs()) } as const];
+    this.store.pods.put({ ...pod, status: { phase: 'Running', conditions } });
+  }
+
+  private start(bound: PodObject, delayMs: number, readySeconds: number): void {
+    this.onKubelet(delayMs, bound, (pod) => {
       if (!isAlive(pod)) return;
-      this.store.pods.put({ ...pod, status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] } });
+      if (isAttachedElsewhere(this.store, pod)) {
+        this.start(pod, ATTACH_RETRY_MS, readySeconds);
+        return;
+      }
+      this.reportRunning(pod, readySeconds === 0 ? 'True' : 'False');
+      if (readySeconds > 0 && readySeconds < Infinity) {
+        this.onKubelet(readySeconds * SECOND_MS, pod, (warm) => {
+          if (isAlive(warm)) this.reportRunning(warm, 'True');
+        });
+      }
       const runSeconds = this.workloadOf(pod)?.runSeconds;
       if (runSeconds === undefined) return;
       this.onKubelet(runSeconds * SECOND_MS, pod, (done) => {

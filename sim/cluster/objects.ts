@@ -2,6 +2,14 @@
 
 export type Strings = Readonly<Record<string, string>>;
 
+export interface OwnerReference {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly uid: string;
+  readonly controller: boolean;
+}
+
 export interface Metadata {
   readonly name: string;
   readonly namespace?: string;
@@ -14,13 +22,7 @@ export interface Metadata {
   readonly labels?: Strings;
   readonly annotations?: Strings;
   readonly finalizers?: readonly string[];
-  readonly ownerReferences?: readonly {
-    readonly apiVersion: string;
-    readonly kind: string;
-    readonly name: string;
-    readonly uid: string;
-    readonly controller: boolean;
-  }[];
+  readonly ownerReferences?: readonly OwnerReference[];
 }
 
 export interface ApiObject {
@@ -69,7 +71,10 @@ export interface PodSpec {
   readonly schedulerName: string;
   readonly priority: number;
   readonly terminationGracePeriodSeconds: number;
-  readonly containers: readonly [{ readonly name: string; readonly resources: { readonly requests: Strings } }];
+  readonly restartPolicy: 'Always' | 'OnFailure' | 'Never';
+  readonly containers: readonly [
+    { readonly name: string; readonly image?: string; readonly resources: { readonly requests: Strings } },
+  ];
   readonly nodeSelector?: Strings;
   readonly tolerations?: readonly Toleration[];
   readonly affinity?: {
@@ -91,6 +96,40 @@ export interface PodObject extends ApiObject {
     readonly phase: 'Pending' | 'Running' | 'Succeeded' | 'Failed';
     readonly nominatedNodeName?: string;
     readonly conditions?: readonly Condition[];
+  };
+}
+
+export interface PodTemplate {
+  readonly metadata: Omit<Metadata, 'name'>;
+  readonly spec: PodSpec;
+}
+
+export interface ReplicaSetObject extends ApiObject {
+  readonly spec: {
+    readonly replicas: number;
+    readonly selector: { readonly matchLabels: Strings };
+    readonly template: PodTemplate;
+  };
+}
+
+export type IntOrPercent = number | `${number}%`;
+
+export interface DeploymentObject extends ApiObject {
+  readonly spec: ReplicaSetObject['spec'] & {
+    readonly paused?: boolean;
+    readonly strategy:
+      | { readonly type: 'Recreate' }
+      | {
+          readonly type: 'RollingUpdate';
+          readonly rollingUpdate: { readonly maxSurge: IntOrPercent; readonly maxUnavailable: IntOrPercent };
+        };
+  };
+  readonly status: {
+    readonly observedGeneration?: number;
+    readonly replicas?: number;
+    readonly updatedReplicas?: number;
+    readonly readyReplicas?: number;
+    readonly availableReplicas?: number;
   };
 }
 
@@ -132,6 +171,10 @@ export function failure(code: number, reason: string, message: string, details?:
 
 export function keyOf({ metadata }: ApiObject): string {
   return metadata.namespace === undefined ? metadata.name : `${metadata.namespace}/${metadata.name}`;
+}
+
+export function referenceTo(apiVersion: string, kind: string, { metadata }: ApiObject): OwnerReference {
+  return { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '', controller: true };
 }
 
 export function withMetadata<T extends ApiObject>(object: T, changes: Partial<Metadata>): T {

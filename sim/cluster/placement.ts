@@ -1,7 +1,7 @@
 import { appOf, CORDON, isDeleting, requestsOf, sizeOf, tolerates, totalRequests, ZONE, type Size } from './facts.js';
 import { hasLabels, type NodeObject, type PodObject } from './objects.js';
 import type { ObjectStore } from './store.js';
-import { selectedNodeOf, volumeZoneOf } from './volumes.js';
+import { selectedNodeOf, volumeTopologyOf } from './volumes.js';
 
 /** A node with the pods that are bound to it, or assumed to be. */
 export class NodeInfo {
@@ -41,7 +41,7 @@ export function filterFor(
 ): (nodeInfo: NodeInfo) => boolean {
   const requests = requestsOf(pod.spec);
   const selectedNode = selectedNodeOf(store, pod);
-  const volumeZone = volumeZoneOf(store, pod);
+  const volumeTopology = volumeTopologyOf(store, pod);
   const openZones = pod.spec.topologySpreadConstraints && leastUsedZones(pod, nodeInfos);
   return (nodeInfo) => {
     const free = nodeInfo.freeAfter(requests);
@@ -52,7 +52,7 @@ export function filterFor(
       admits(nodeInfo.node, pod) &&
       !nodeInfo.pods.some((other) => appOf(other) === appOf(pod) && (pod.spec.affinity ?? other.spec.affinity)) &&
       (selectedNode === undefined || selectedNode === nodeInfo.node.metadata.name) &&
-      (volumeZone === undefined || volumeZone === nodeInfo.zone) &&
+      hasLabels(nodeInfo.node.metadata.labels, volumeTopology) &&
       (openZones?.has(nodeInfo.zone) ?? true)
     );
   };

@@ -7,9 +7,11 @@ import {
   type AttachmentObject,
   type BudgetObject,
   type ClaimObject,
+  type DeploymentObject,
   type NodeObject,
   type OpaqueObject,
   type PodObject,
+  type ReplicaSetObject,
 } from './objects.js';
 
 /** Pods that are not finished, by one of their fields. */
@@ -35,6 +37,8 @@ export class ObjectStore {
   readonly revisions: Revisions;
   readonly pods: Collection<PodObject>;
   readonly nodes: Collection<NodeObject>;
+  readonly deployments: Collection<DeploymentObject>;
+  readonly replicasets: Collection<ReplicaSetObject>;
   readonly poddisruptionbudgets: Collection<BudgetObject>;
   readonly persistentvolumeclaims: Collection<ClaimObject>;
   readonly volumeattachments: Collection<AttachmentObject>;
@@ -49,6 +53,8 @@ export class ObjectStore {
     this.revisions = { clock, uidPrefix, latest: 0 };
     this.pods = new Collection(this.revisions);
     this.nodes = new Collection(this.revisions);
+    this.deployments = new Collection(this.revisions);
+    this.replicasets = new Collection(this.revisions);
     this.poddisruptionbudgets = new Collection(this.revisions);
     this.persistentvolumeclaims = new Collection(this.revisions);
     this.volumeattachments = new Collection(this.revisions);
@@ -84,6 +90,8 @@ export class ObjectStore {
 const TYPED_RESOURCES = [
   'pods',
   'nodes',
+  'deployments',
+  'replicasets',
   'poddisruptionbudgets',
   'persistentvolumeclaims',
   'volumeattachments',
@@ -95,7 +103,6 @@ const OPAQUE_RESOURCES = [
   'configmaps',
   'leases',
   'replicationcontrollers',
-  'replicasets',
   'statefulsets',
   'daemonsets',
   'jobs',
@@ -103,4 +110,6 @@ const OPAQUE_RESOURCES = [
   'storageclasses',
   'csinodes',
   'csidrivers',
+  'validatingadmissionpolicies',
+  'validatingadmissionpolicybindings',
 ] as const;

@@ -1,6 +1,7 @@
+import { minBy } from '../../lambda/model/collections.js';
 import { MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
-import { claimKeyOf, isDaemon, isReady, SELECTED_NODE, ZONE } from './facts.js';
-import { withMetadata, type AttachmentObject, type ClaimObject, type PodObject } from './objects.js';
+import { claimKeyOf, HOSTNAME, isDaemon, isReady, SELECTED_NODE, ZONE } from './facts.js';
+import { withMetadata, type AttachmentObject, type ClaimObject, type PodObject, type Strings } from './objects.js';
 import type { ObjectStore } from './store.js';
 import type { Workload } from './workload.js';
 
@@ -9,14 +10,15 @@ export const CSI_DRIVER = 'ebs.csi.aws.com';
 export const CSI_NODE_PLUGIN = 'ebs-csi-node';
 
 const STORAGE_CLASS = 'gp3';
+const LOCAL_CLASS = 'local';
 const FORCED_DETACH_MS = 6 * MINUTE_MS;
 
 /** With a node, the claim starts out bound in that node's zone. */
-export function ensureClaim(store: ObjectStore, name: string, nodeName: string | undefined): void {
+export function ensureClaim(store: ObjectStore, name: string, nodeName: string | undefined, isLocal = false): void {
   if (store.persistentvolumeclaims.get(`default/${name}`)) return;
   const claim = store.persistentvolumeclaims.put({
     metadata: { name, namespace: 'default' },
-    spec: { storageClassName: STORAGE_CLASS, accessModes: ['ReadWriteOnce'] },
+    spec: { storageClassName: isLocal ? LOCAL_CLASS : STORAGE_CLASS, accessModes: ['ReadWriteOnce'] },
     status: { phase: 'Pending' },
   });
   if (nodeName !== undefined) provision(store, claim, nodeName);
@@ -29,10 +31,13 @@ function provision(store: ObjectStore, claim: ClaimObject, nodeName: string): vo
     return;
   }
   const volumeName = `pv-${claim.metadata.name}`;
-  const nodeSelectorTerms = [{ matchExpressions: [{ key: ZONE, operator: 'In', values: [zone] }] }];
+  const isLocal = claim.spec.storageClassName === LOCAL_CLASS;
+  const [key, value] = isLocal ? [HOSTNAME, nodeName] : [ZONE, zone];
+  const nodeSelectorTerms = [{ matchExpressions: [{ key, operator: 'In', values: [value] }] }];
+  const source = isLocal ? { local: { path: '/mnt/disk' } } : { csi: { driver: CSI_DRIVER, volumeHandle: volumeName } };
   store.opaque('persistentvolumes').put({
-    metadata: { name: volumeName, labels: { [ZONE]: zone } },
-    spec: { csi: { driver: CSI_DRIVER, volumeHandle: volumeName }, nodeAffinity: { required: { nodeSelectorTerms } } },
+    metadata: { name: volumeName, labels: { [key]: value } },
+    spec: { ...source, accessModes: claim.spec.accessModes, nodeAffinity: { required: { nodeSelectorTerms } } },
   });
   const annotations = { ...claim.metadata.annotations, 'pv.kubernetes.io/bind-completed': 'yes' };
   store.persistentvolumeclaims.put({
@@ -52,8 +57,20 @@ export function selectedNodeOf(store: ObjectStore, pod: PodObject): string | und
   return claim?.status.phase === 'Pending' ? claim.metadata.annotations?.[SELECTED_NODE] : undefined;
 }
 
-export function volumeZoneOf(store: ObjectStore, pod: PodObject): string | undefined {
-  return store.opaque('persistentvolumes').get(claimOf(store, pod)?.spec.volumeName)?.metadata.labels?.[ZONE];
+/** The labels that a node needs in order to reach the pod's volume: a zone, or for a local volume a host name. */
+export function volumeTopologyOf(store: ObjectStore, pod: PodObject): Strings | undefined {
+  return store.opaque('persistentvolumes').get(claimOf(store, pod)?.spec.volumeName)?.metadata.labels;
+}
+
+/** Another node has the pod's volume. If two nodes have asked for it, the first to ask has it. */
+export function isAttachedElsewhere(store: ObjectStore, pod: PodObject): boolean {
+  const volumeName = claimOf(store, pod)?.spec.volumeName;
+  if (volumeName === undefined) return false;
+  const attachments = store.volumeattachments
+    .all()
+    .filter(({ spec }) => spec.source.persistentVolumeName === volumeName);
+  const first = minBy(attachments, ({ metadata }) => Number(metadata.resourceVersion));
+  return first !== undefined && first.spec.nodeName !== pod.spec.nodeName;
 }
 
 /** The provisioner, and the controller that attaches and detaches. */
@@ -62,11 +79,14 @@ export class Volumes {
     private readonly store: ObjectStore,
     private readonly workloadOf: (pod: PodObject) => Workload | undefined,
   ) {
-    store.opaque('storageclasses').put({
-      metadata: { name: STORAGE_CLASS },
-      provisioner: CSI_DRIVER,
-      volumeBindingMode: 'WaitForFirstConsumer',
-    });
+    for (const [name, provisioner] of Object.entries({
+      [STORAGE_CLASS]: CSI_DRIVER,
+      [LOCAL_CLASS]: 'example.com/local',
+    })) {
+      store
+        .opaque('storageclasses')
+        .put({ metadata: { name }, provisioner, volumeBindingMode: 'WaitForFirstConsumer' });
+    }
     store.pods.onChange(({ before, after }) => {
       const pod = after ?? before;
       if (pod?.spec.volumes === undefined || before?.spec.nodeName === after?.spec.nodeName) return;
@@ -95,6 +115,7 @@ export class Volumes {
   }
 
   private attach(pod: PodObject): void {
+    if (claimOf(this.store, pod)?.spec.storageClassName === LOCAL_CLASS) return;
     this.store.volumeattachments.put(this.attachmentOf(pod));
   }
 

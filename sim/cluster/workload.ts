@@ -1,5 +1,17 @@
 import { HOSTNAME, quantities, ZONE } from './facts.js';
-import type { PodObject, PodSpec, Strings, Toleration } from './objects.js';
+import type { IntOrPercent, PodSpec, PodTemplate, Strings, Toleration } from './objects.js';
+
+export interface DeploymentOptions {
+  readonly isRecreate?: boolean;
+  /** Default 25%, as is `maxUnavailable`. */
+  readonly maxSurge?: IntOrPercent;
+  readonly maxUnavailable?: IntOrPercent;
+  readonly isPaused?: boolean;
+  /** The kind of the custom resource that owns it. */
+  readonly ownerKind?: string;
+  /** Of the Deployment itself. */
+  readonly annotations?: Strings;
+}
 
 /** A workload in few words: what its pods ask for, and how they behave. */
 export interface Workload {
@@ -18,7 +30,16 @@ export interface Workload {
   readonly tolerations?: readonly Toleration[];
   readonly isOnePerNode?: boolean;
   readonly isSpreadOverZones?: boolean;
+  /** Like any change to the pod template, a new one rolls a Deployment out. */
+  readonly image?: string;
+  /** Default `Never` for a Job, and `Always` for the rest. */
+  readonly restartPolicy?: PodSpec['restartPolicy'];
+  readonly deployment?: DeploymentOptions;
+  /** A ResourceQuota refuses any further pod. Terminating pods count. */
+  readonly quotaPods?: number;
 
+  /** From Running to Ready. Default 0; with `Infinity` it never is. A pod keeps the value that held when it was bound. */
+  readonly readySeconds?: number;
   /** Default 30. */
   readonly graceSeconds?: number;
   /** From SIGTERM to exit. Default 2; `Infinity` ignores the signal. */
@@ -29,17 +50,28 @@ export interface Workload {
   readonly runSeconds?: number;
   /** The scheduler nominates a node, and binds this much later. */
   readonly nominatedSeconds?: number;
-  /** One claim a pod, provisioned for its first node. For a StatefulSet or a Pod. */
-  readonly volume?: { readonly provisionSeconds?: number; readonly detachSeconds?: number };
+  /** A single-attach claim, provisioned for its first node. A Deployment's pods share one; any other pod has its own. */
+  readonly volume?: {
+    readonly provisionSeconds?: number;
+    readonly detachSeconds?: number;
+    /** A disk of that node, and not an EBS volume. */
+    readonly isLocal?: boolean;
+  };
   /** The nodes that the first pods start on, without the scheduler. */
   readonly on?: readonly string[];
 }
 
 export const TOLERATE_EVERYTHING: readonly Toleration[] = [{ operator: 'Exists' }];
 
-export function podTemplate(
-  workload: Workload,
-): Pick<PodObject, 'spec'> & { metadata: Omit<PodObject['metadata'], 'name'> } {
+export function isDeployment({ kind = 'Deployment' }: Workload): boolean {
+  return kind === 'Deployment';
+}
+
+export function volumesFor(claimName: string): PodSpec['volumes'] {
+  return [{ name: 'data', persistentVolumeClaim: { claimName } }];
+}
+
+export function podTemplate(workload: Workload): PodTemplate {
   const labels = { app: workload.name };
   const labelSelector = { matchLabels: labels };
   const requests = quantities({
@@ -50,7 +82,9 @@ export function podTemplate(
     schedulerName: 'default-scheduler',
     priority: workload.priority ?? 0,
     terminationGracePeriodSeconds: workload.graceSeconds ?? 30,
-    containers: [{ name: 'main', resources: { requests } }],
+    restartPolicy: workload.restartPolicy ?? (workload.kind === 'Job' ? 'Never' : 'Always'),
+    containers: [{ name: 'main', image: workload.image, resources: { requests } }],
+    ...(workload.volume && isDeployment(workload) && { volumes: volumesFor(`data-${workload.name}`) }),
     nodeSelector: workload.nodeSelector,
     tolerations: workload.tolerations ?? (workload.kind === 'DaemonSet' ? TOLERATE_EVERYTHING : undefined),
     ...(workload.isOnePerNode && {

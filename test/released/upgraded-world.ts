@@ -1,6 +1,7 @@
 import { SECOND_MS } from '../../lambda/model/time.js';
 import { typeNamed } from '../../sim/account/catalog.js';
 import { putInService } from '../../sim/account/launching.js';
+import { referenceTo, withMetadata } from '../../sim/cluster/objects.js';
 import { World, type WorldOptions } from '../../sim/world.js';
 import { released } from './fixtures.js';
 
@@ -48,9 +49,15 @@ function restoreWorkloads(world: World) {
     const shutdownSeconds = deadline && (Date.parse(deadline) - world.clock.nowMs()) / SECOND_MS;
     nextUidIs(world, uid);
     world.apply({ ...workload, shutdownSeconds, replicas: 0 });
+    // The frozen cluster had no Deployments, so its pods are adopted by the ReplicaSet that one has now made.
+    const replicaSet = store.replicasets.all().find(({ metadata }) => metadata.labels!.app === workload.name);
+    const adoption = replicaSet && {
+      labels: replicaSet.metadata.labels,
+      ownerReferences: [referenceTo('apps/v1', 'ReplicaSet', replicaSet)],
+    };
     for (const pod of pods) {
       nextUidIs(world, pod.metadata.uid);
-      store.pods.put(pod);
+      store.pods.put(withMetadata(pod, adoption ?? {}));
     }
     world.scale(workload.name, replicas);
   }

@@ -2,15 +2,9 @@ import { expect, it } from 'vitest';
 import { MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { evict } from '../../sim/cluster/eviction.js';
 import { isReady, SOFT_TAINT } from '../../sim/cluster/facts.js';
-import type { Workload } from '../../sim/cluster/workload.js';
-import { World } from '../../sim/world.js';
-
-async function clusterWith(...workloads: Workload[]) {
-  const world = new World({ groups: [{ name: 'general', desiredCapacity: 2 }], workloads });
-  world.autoscaler.triggers.isEnabled = false;
-  await world.run(10 * SECOND_MS);
-  return world;
-}
+import { parseRoute } from '../../sim/cluster/routes.js';
+import type { World } from '../../sim/world.js';
+import { clusterWith } from './support.js';
 
 const homesOf = (world: World, name: string) =>
   world
@@ -72,4 +66,36 @@ it("replaces the pods of a dead kubelet's node, and keeps the old ones terminati
   await world.run(20 * MINUTE_MS);
   expect(isReady(world.node('general-1')!)).toBe(false);
   expect(homesOf(world, 'web')).toEqual(['general-1', 'general-2']);
+});
+
+it('takes its time to make a pod Ready, and never makes a crashing one Ready again', async () => {
+  const world = await clusterWith({ name: 'web', replicas: 2, readySeconds: 60 });
+  expect(world.pods('web').map(({ status }) => status.phase)).toEqual(['Running', 'Running']);
+  expect(world.readyPods('web')).toEqual([]);
+  world.crashLoop('web-1');
+  await world.run(MINUTE_MS);
+  expect(world.readyPods('web')).toMatchObject([{ metadata: { name: 'web-2' } }]);
+});
+
+it('keeps a pod with a local volume to its node', async () => {
+  const world = await clusterWith({ name: 'db', kind: 'StatefulSet', volume: { isLocal: true }, on: ['general-1'] });
+  world.people.cordon('general-1');
+  world.people.deletePod('db-0');
+  await world.run(MINUTE_MS);
+  expect(homesOf(world, 'db')).toEqual([undefined]);
+  world.people.cordon('general-1', false);
+  await world.run(MINUTE_MS);
+  expect(homesOf(world, 'db')).toEqual(['general-1']);
+});
+
+it.each([
+  ['labelSelector=app=web', ['web-1']],
+  ['labelSelector=app!=web', ['api-2', 'db-0']],
+  ['labelSelector=app in (web,db),pod-template-hash', ['web-1']],
+  ['labelSelector=app notin (web),!pod-template-hash', ['db-0']],
+  ['fieldSelector=metadata.name=api-2', ['api-2']],
+])('lists pods by %s', async (query, names) => {
+  const world = await clusterWith({ name: 'web' }, { name: 'api' }, { name: 'db', kind: 'StatefulSet' });
+  const { body } = world.cluster.api.answer('GET', parseRoute(`/api/v1/namespaces/default/pods?${query}`), undefined);
+  expect(body).toMatchObject({ items: names.map((name) => ({ metadata: { name } })) });
 });
