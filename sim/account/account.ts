@@ -1,14 +1,14 @@
-import { MINUTE_MS } from '../../lambda/model/time.js';
 import { autoScalingReads } from './auto-scaling-reads.js';
 import { autoScalingWrites } from './auto-scaling-writes.js';
 import { ec2Operations } from './ec2.js';
 import { AwsError } from './errors.js';
-import { announceMaintenance, announceRebalanceRecommendation, announceSpotInterruption } from './events.js';
 import { admit, createInstance, currentVersion, putInService } from './launching.js';
 import { eksOperations, pricingOperations, snsOperations } from './other-services.js';
+import { RateLimit } from './rate-limit.js';
+import { interruptSpot, Maintenance, recommendRebalance } from './reclaiming.js';
 import { changeDesired, countedUnits, look, lookSoon } from './scaling.js';
 import { AccountState, resourceId } from './state.js';
-import { shutDown, takeOutOfService } from './terminating.js';
+import { takeOutOfService } from './terminating.js';
 import {
   REGION,
   type GroupChange,
@@ -18,8 +18,6 @@ import {
   type SimInstance,
   type TemplateVersion,
 } from './types.js';
-
-const SPOT_NOTICE_MS = 2 * MINUTE_MS;
 
 function newGroup(spec: GroupSpec, serial: number): SimGroup {
   const { managed, minSize = 0, instanceType = 'm5.xlarge', rootVolumeGib = 80 } = spec;
@@ -43,6 +41,7 @@ function newGroup(spec: GroupSpec, serial: number): SimGroup {
     launchCount: 0,
     isRolling: false,
     isRebalancing: false,
+    hasCapacityRebalancing: spec.hasCapacityRebalancing ?? false,
   };
 }
 
@@ -55,10 +54,12 @@ export class EmbeddedAccount extends AccountState {
     pricing: pricingOperations(this),
     sns: snsOperations(this),
   };
+  private autoScalingLimit: RateLimit | undefined;
 
   call(service: string, operation: string, input: object): object {
     const answer = this.services[service]?.[operation];
     if (!answer) throw new AwsError('InvalidAction', `The embedded account has no ${service}:${operation}`);
+    if (service === 'autoscaling') this.autoScalingLimit?.admit();
     return answer(input as never);
   }
 
@@ -78,6 +79,7 @@ export class EmbeddedAccount extends AccountState {
     group.maxSize = change.maxSize ?? group.maxSize;
     group.tags = change.tags ?? group.tags;
     group.suspendedProcesses = new Set(change.suspendedProcesses ?? group.suspendedProcesses);
+    group.hasCapacityRebalancing = change.hasCapacityRebalancing ?? group.hasCapacityRebalancing;
     const to = Math.min(group.maxSize, Math.max(group.minSize, change.desiredCapacity ?? group.desiredCapacity));
     changeDesired(this, group, { to, cause: 'person' });
   }
@@ -118,28 +120,30 @@ export class EmbeddedAccount extends AccountState {
     });
   }
 
-  interruptSpot(id: string): void {
+  /** As at its maximum lifetime: the group takes it out of service, through any hook, and launches another. */
+  expireInstance(id: string): void {
     const instance = this.existing(id);
-    this.reclaim(instance, 'spot-interruption', SPOT_NOTICE_MS);
-    announceSpotInterruption(this, instance);
+    takeOutOfService(this, instance, 'max-lifetime');
+    lookSoon(this, this.group(instance.group));
+  }
+
+  interruptSpot(id: string): void {
+    interruptSpot(this, this.existing(id));
   }
 
   recommendRebalance(id: string): void {
-    announceRebalanceRecommendation(this, this.existing(id));
+    recommendRebalance(this, this.existing(id));
   }
 
-  scheduleMaintenance(id: string, inMs: number): void {
-    const instance = this.existing(id);
-    this.reclaim(instance, 'maintenance', inMs);
-    announceMaintenance(this, instance, this.clock.nowMs() + inMs);
+  /** One Health event names all the instances. */
+  scheduleMaintenance(ids: string | readonly string[], inMs: number): Maintenance {
+    const instances = [ids].flat().map((id) => this.existing(id));
+    return new Maintenance(this, instances, inMs);
   }
 
-  private reclaim(instance: SimInstance, cause: 'spot-interruption' | 'maintenance', inMs: number): void {
-    this.clock.schedule(inMs, () => {
-      takeOutOfService(this, instance, cause);
-      shutDown(this, instance, cause);
-      lookSoon(this, this.group(instance.group));
-    });
+  /** With no rate, the limit is lifted. */
+  limitAutoScalingCalls(callsPerSecond: number | undefined): void {
+    this.autoScalingLimit = callsPerSecond === undefined ? undefined : new RateLimit(this.clock, callsPerSecond);
   }
 
   private existing(id: string): SimInstance {

@@ -68,8 +68,15 @@ function describeInstances(state: AccountState, input: Api.DescribeInstancesRequ
   const ids = filterValues(input.Filters, 'instance-id') ?? input.InstanceIds ?? [...state.instancesById.keys()];
   const known = ids.flatMap((id) => state.instance(id) ?? []);
   const { entries, NextToken } = state.page(known, input.MaxResults ?? Infinity, input.NextToken);
-  const Reservations = entries.map(({ id, launchedAtMs, machineState }) => ({
-    Instances: [{ InstanceId: id, LaunchTime: new Date(launchedAtMs), State: { Name: machineState } }],
+  const Reservations = entries.map(({ id, launchedAtMs, machineState, isSpot }): Api.Reservation => ({
+    Instances: [
+      {
+        InstanceId: id,
+        LaunchTime: new Date(launchedAtMs),
+        State: { Name: machineState },
+        InstanceLifecycle: isSpot ? 'spot' : undefined,
+      },
+    ],
   }));
   return { Reservations, NextToken };
 }

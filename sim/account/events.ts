@@ -69,21 +69,43 @@ export function announceRebalanceRecommendation(state: AccountState, instance: S
   });
 }
 
-export function announceMaintenance(state: AccountState, instance: SimInstance, startsAtMs: number): void {
-  const eventTypeCode = 'AWS_EC2_INSTANCE_RETIREMENT_SCHEDULED';
+const RETIREMENT = 'AWS_EC2_INSTANCE_RETIREMENT_SCHEDULED';
+
+interface HealthEvent {
+  readonly arn: string;
+  readonly instances: readonly SimInstance[];
+  readonly startsAtMs: number;
+  readonly statusCode: 'upcoming' | 'closed';
+}
+
+export function newHealthEventArn(state: AccountState): string {
+  return `arn:aws:health:${REGION}::event/EC2/${RETIREMENT}/${state.nextUuid()}`;
+}
+
+export function announceHealthEvent(
+  state: AccountState,
+  { arn, instances, startsAtMs, statusCode }: HealthEvent,
+): void {
   announce(state, {
     source: 'aws.health',
     'detail-type': 'AWS Health Event',
-    resources: [instance.id],
+    resources: instances.map(({ id }) => id),
     detail: {
-      eventArn: `arn:aws:health:${REGION}::event/EC2/${eventTypeCode}/${state.nextUuid()}`,
+      eventArn: arn,
       service: 'EC2',
-      eventTypeCode,
+      eventTypeCode: RETIREMENT,
       eventTypeCategory: 'scheduledChange',
-      statusCode: 'upcoming',
+      statusCode,
       // AWS Health writes its times as HTTP dates.
       startTime: new Date(startsAtMs).toUTCString(),
-      affectedEntities: [{ entityValue: instance.id }],
+      affectedEntities: instances.map(({ id }) => ({ entityValue: id })),
     },
   });
+}
+
+/** Announces maintenance that the instance outlives, such as a reboot. */
+export function announceMaintenance(state: AccountState, instance: SimInstance, startsAtMs: number): void {
+  const arn = newHealthEventArn(state);
+  instance.deadlines.set(arn, startsAtMs);
+  announceHealthEvent(state, { arn, instances: [instance], startsAtMs, statusCode: 'upcoming' });
 }

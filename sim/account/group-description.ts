@@ -27,7 +27,7 @@ export function describeInstance(group: SimGroup, instance: SimInstance): Instan
 }
 
 function describeLaunchSource(group: SimGroup): Partial<AutoScalingGroup> {
-  const { overrides, isSpot, templateVersion = '$Latest', usesLaunchConfiguration } = group.spec;
+  const { overrides, isSpot, onDemandBaseUnits = 0, templateVersion = '$Latest', usesLaunchConfiguration } = group.spec;
   if (usesLaunchConfiguration)
     return { LaunchConfigurationName: configurationName(group, currentVersion(group).number) };
   if (!overrides) return { LaunchTemplate: templateOf(group, templateVersion) };
@@ -40,7 +40,10 @@ function describeLaunchSource(group: SimGroup): Partial<AutoScalingGroup> {
           WeightedCapacity: weight?.toString(),
         })),
       },
-      InstancesDistribution: { OnDemandBaseCapacity: 0, OnDemandPercentageAboveBaseCapacity: isSpot ? 0 : 100 },
+      InstancesDistribution: {
+        OnDemandBaseCapacity: onDemandBaseUnits,
+        OnDemandPercentageAboveBaseCapacity: isSpot ? 0 : 100,
+      },
     },
   };
 }
@@ -52,6 +55,7 @@ export function describeGroup(group: SimGroup): AutoScalingGroup {
     MinSize: group.minSize,
     MaxSize: group.maxSize,
     DesiredCapacity: group.desiredCapacity,
+    CapacityRebalance: group.hasCapacityRebalancing,
     DefaultCooldown: 300,
     AvailabilityZones: [...group.zones],
     HealthCheckType: 'EC2',

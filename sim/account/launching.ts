@@ -1,3 +1,4 @@
+import { sumBy } from '../../lambda/model/collections.js';
 import { endActivities, launchDescription, startActivity } from './activities.js';
 import { typeNamed } from './catalog.js';
 import { announceFailedLaunch } from './events.js';
@@ -25,6 +26,12 @@ export function zonesByCount(group: SimGroup): { zone: string; instances: SimIns
     .sort((first, second) => first.instances.length - second.instances.length);
 }
 
+/** The on-demand capacity beyond the group's base. Negative while the base is short. */
+export function unitsAboveBase(group: SimGroup): number {
+  const onDemand = group.instances.filter((instance) => isCounted(instance) && !instance.isSpot);
+  return sumBy(onDemand, ({ weight }) => weight) - (group.spec.onDemandBaseUnits ?? 0);
+}
+
 /** A stopped instance, in no list of its group yet. */
 export function createInstance(state: AccountState, group: SimGroup): SimInstance {
   const version = currentVersion(group);
@@ -36,13 +43,14 @@ export function createInstance(state: AccountState, group: SimGroup): SimInstanc
     zone: zonesByCount(group)[0]?.zone ?? '',
     type: typeNamed(override?.instanceType ?? version.instanceType),
     weight: override?.weight ?? 1,
-    isSpot: group.spec.isSpot ?? false,
+    isSpot: group.spec.isSpot === true && unitsAboveBase(group) >= 0,
     rootVolumeGib: version.rootVolumeGib,
     templateVersion: version.number,
     launchedAtMs: state.clock.nowMs(),
     lifecycleState: 'Warmed:Stopped',
     machineState: 'stopped',
     isProtected: false,
+    deadlines: new Map(),
   };
   state.instancesById.set(instance.id, instance);
   return instance;

@@ -1,10 +1,23 @@
-import { currentVersion, launch, zonesByCount } from './launching.js';
+import { sumBy } from '../../lambda/model/collections.js';
+import { isBeingReplaced, mostUnitsOf, retireReplaced } from './capacity-rebalancing.js';
+import { currentVersion, launch, unitsAboveBase, zonesByCount } from './launching.js';
 import { isCounted, type AccountState } from './state.js';
 import { takeOutOfService } from './terminating.js';
 import type { DesiredChange, SimGroup, SimInstance } from './types.js';
 
+type RebalancingCause = 'az-rebalance' | 'on-demand-base';
+
 export function countedUnits(group: SimGroup): number {
   return group.instances.reduce((units, instance) => units + (isCounted(instance) ? instance.weight : 0), 0);
+}
+
+function isStaying(instance: SimInstance): boolean {
+  return isCounted(instance) && !isBeingReplaced(instance);
+}
+
+/** What the group compares with its desired capacity. */
+export function stayingUnits(group: SimGroup): number {
+  return sumBy(group.instances.filter(isStaying), ({ weight }) => weight);
 }
 
 export function changeDesired(
@@ -33,10 +46,12 @@ export function lookSoon(state: AccountState, group: SimGroup, delayMs = state.t
 export function look(state: AccountState, group: SimGroup): void {
   if (!group.suspendedProcesses.has('Terminate')) {
     replaceUnhealthy(state, group);
+    retireReplaced(state, group);
     if (!group.isRebalancing) scaleIn(state, group, 'scale-in');
   }
   if (!group.suspendedProcesses.has('Launch')) scaleOut(state, group);
-  if (needsRebalancing(group)) {
+  if (group.instances.some(isBeingReplaced)) lookSoon(state, group, state.timings.launchRetryMs);
+  if (rebalancingCauseOf(group)) {
     state.clock.schedule(state.timings.rebalanceDelayMs, () => {
       rebalance(state, group);
     });
@@ -53,41 +68,52 @@ function replaceUnhealthy(state: AccountState, group: SimGroup): void {
 }
 
 function scaleOut(state: AccountState, group: SimGroup): void {
-  while (countedUnits(group) < group.desiredCapacity) {
+  while (stayingUnits(group) < group.desiredCapacity && countedUnits(group) < mostUnitsOf(group)) {
     if (launch(state, group)) continue;
     lookSoon(state, group, state.timings.launchRetryMs);
     return;
   }
 }
 
-function scaleIn(state: AccountState, group: SimGroup, cause: 'scale-in' | 'az-rebalance'): void {
+function scaleIn(state: AccountState, group: SimGroup, cause: 'scale-in' | RebalancingCause): void {
   for (let victim = pickVictim(group); victim; victim = pickVictim(group)) takeOutOfService(state, victim, cause);
 }
 
-/** The default termination policy: the fullest zone, then an old template, then age. It knows nothing of pods. */
+/** The default termination policy: spot above a base, the fullest zone, then an old template, then age. It knows nothing of pods. */
 function pickVictim(group: SimGroup): SimInstance | undefined {
-  const surplus = countedUnits(group) - group.desiredCapacity;
+  const surplus = stayingUnits(group) - group.desiredCapacity;
   if (surplus <= 0) return undefined;
   const { number } = currentVersion(group);
+  const keepsBase = unitsAboveBase(group) <= 0 && group.instances.some((each) => each.isSpot && isStaying(each));
+  const mayGo = (each: SimInstance): boolean =>
+    isStaying(each) && !each.isProtected && each.weight <= surplus && (each.isSpot || !keepsBase);
   for (const { instances } of zonesByCount(group).reverse()) {
-    const candidates = instances.filter((instance) => !instance.isProtected && instance.weight <= surplus);
+    const candidates = instances.filter(mayGo);
     const victim = candidates.find((instance) => instance.templateVersion !== number) ?? candidates[0];
     if (victim) return victim;
   }
   return undefined;
 }
 
-function needsRebalancing(group: SimGroup): boolean {
-  if (group.isRebalancing || group.zones.length < 2 || countedUnits(group) < group.desiredCapacity) return false;
-  if (['AZRebalance', 'Launch', 'Terminate'].some((process) => group.suspendedProcesses.has(process))) return false;
+function rebalancingCauseOf(group: SimGroup): RebalancingCause | undefined {
+  if (group.isRebalancing || countedUnits(group) < group.desiredCapacity) return undefined;
+  if (group.suspendedProcesses.has('Launch') || group.suspendedProcesses.has('Terminate')) return undefined;
+  if (group.instances.some(isBeingReplaced)) return undefined;
+  const hasSpotToSwap = group.instances.some((each) => each.isSpot && isCounted(each) && !each.isProtected);
+  if (unitsAboveBase(group) < 0 && hasSpotToSwap) return 'on-demand-base';
+  return isLopsided(group) && !group.suspendedProcesses.has('AZRebalance') ? 'az-rebalance' : undefined;
+}
+
+function isLopsided(group: SimGroup): boolean {
   const zones = zonesByCount(group);
   const fullest = zones.at(-1)?.instances ?? [];
   return fullest.length - (zones[0]?.instances.length ?? 0) > 1 && fullest.some((instance) => !instance.isProtected);
 }
 
-/** Launches in the emptiest zone first, and only then terminates in the fullest. */
+/** Launches what the group lacks first, and only then terminates what it has too much of. */
 function rebalance(state: AccountState, group: SimGroup): void {
-  if (!needsRebalancing(group)) return;
+  const cause = rebalancingCauseOf(group);
+  if (!cause) return;
   if (!launch(state, group)) {
     lookSoon(state, group, state.timings.launchRetryMs);
     return;
@@ -95,7 +121,7 @@ function rebalance(state: AccountState, group: SimGroup): void {
   group.isRebalancing = true;
   state.clock.schedule(state.timings.bootDelayMs, () => {
     group.isRebalancing = false;
-    if (!group.suspendedProcesses.has('Terminate')) scaleIn(state, group, 'az-rebalance');
+    if (!group.suspendedProcesses.has('Terminate')) scaleIn(state, group, cause);
     lookSoon(state, group);
   });
 }

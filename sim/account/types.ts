@@ -29,6 +29,9 @@ export interface GroupSpec {
   readonly zones?: readonly string[];
   readonly tags?: Labels;
   readonly isSpot?: boolean;
+  /** In a spot group with `overrides`, this much capacity is on-demand. */
+  readonly onDemandBaseUnits?: number;
+  readonly hasCapacityRebalancing?: boolean;
   readonly rootVolumeGib?: number;
   readonly suspendedProcesses?: readonly string[];
   /** A termination lifecycle hook. */
@@ -46,7 +49,10 @@ export interface GroupSpec {
   readonly initialAgeMs?: number;
 }
 
-export type GroupChange = Pick<GroupSpec, 'minSize' | 'maxSize' | 'desiredCapacity' | 'tags' | 'suspendedProcesses'>;
+export type GroupChange = Pick<
+  GroupSpec,
+  'minSize' | 'maxSize' | 'desiredCapacity' | 'tags' | 'suspendedProcesses' | 'hasCapacityRebalancing'
+>;
 
 export interface TemplateVersion {
   readonly number: number;
@@ -55,7 +61,15 @@ export interface TemplateVersion {
 }
 
 export type LeavingCause =
-  'terminate-call' | 'scale-in' | 'az-rebalance' | 'health-check' | 'spot-interruption' | 'maintenance';
+  | 'terminate-call'
+  | 'scale-in'
+  | 'az-rebalance'
+  | 'on-demand-base'
+  | 'capacity-rebalance'
+  | 'max-lifetime'
+  | 'health-check'
+  | 'spot-interruption'
+  | 'maintenance';
 
 export interface PendingHook {
   readonly token: string;
@@ -80,6 +94,10 @@ export interface SimInstance {
   /** When health checks notice that the machine is down. */
   unhealthyAtMs?: number;
   hook?: PendingHook;
+  /** Capacity Rebalancing has set out to replace it. */
+  isAtRisk?: boolean;
+  /** When EC2 takes the machine, by notice: `spot`, or the ARN of a Health event. */
+  readonly deadlines: Map<string, number>;
 }
 
 export interface SimGroup {
@@ -101,7 +119,9 @@ export interface SimGroup {
   launchFailure?: string;
   launchCount: number;
   isRolling: boolean;
+  /** An instance has been launched to even out the zones or to restore the on-demand base. */
   isRebalancing: boolean;
+  hasCapacityRebalancing: boolean;
   /** When the group next compares its instances with its desired capacity. */
   nextLookAtMs?: number;
 }
