@@ -1,11 +1,9 @@
-import { DescribeAutoScalingInstancesCommand, DescribeLifecycleHooksCommand } from '@aws-sdk/client-auto-scaling';
-import { paginateDescribeInstances } from '@aws-sdk/client-ec2';
+import { DescribeAutoScalingInstancesCommand } from '@aws-sdk/client-auto-scaling';
 import type { GroupState, Machine } from '../model/group.js';
 import { SECOND_MS } from '../model/time.js';
 import type { AccountPort } from '../ports/account.js';
 import type { Clock } from '../ports/services.js';
 import { createAccountWrites } from './account-writes.js';
-import { allPages, batchesOf } from './batches.js';
 import type { AwsClients } from './clients.js';
 import { activitiesFrom, rolloutOf } from './convert/activities.js';
 import { timeMsOf } from './convert/aws-documents.js';
@@ -13,22 +11,25 @@ import { isDiscovered, type DiscoverySettings } from './convert/discovery.js';
 import { groupStateOf } from './convert/group-state.js';
 import { groupsFrom } from './convert/groups.js';
 import { nodegroupNameOf } from './convert/managed.js';
+import { isOnDemandByIdFrom } from './convert/purchase-options.js';
 import { AccountReader } from './reading/account-reader.js';
-import { describeActivities, describeGroups, describeNodegroup, describeRefreshes } from './reading/group-calls.js';
+import {
+  describeActivities,
+  describeGroups,
+  describeHooks,
+  describeNodegroup,
+  describeRefreshes,
+} from './reading/group-calls.js';
+import { describeInstances } from './reading/instance-calls.js';
+import { PurchaseOptionReader } from './reading/purchase-option-reader.js';
 
 /** Once this long has passed since the groups were listed, no more group or price is read. */
 const READ_BUDGET_MS = 20 * SECOND_MS;
-const VALUES_PER_FILTER = 200;
 
-/** Uses a filter, because one unknown id in `InstanceIds` fails the whole call. */
-async function readMachines({ ec2: client }: AwsClients, ids: readonly string[]): Promise<Record<string, Machine>> {
+async function readMachines(clients: AwsClients, ids: readonly string[]): Promise<Record<string, Machine>> {
   const machines: Record<string, Machine> = {};
-  for (const Values of batchesOf(ids, VALUES_PER_FILTER)) {
-    const pages = paginateDescribeInstances({ client, pageSize: 1000 }, { Filters: [{ Name: 'instance-id', Values }] });
-    const instances = await allPages(pages, (page) => page.Reservations?.flatMap((each) => each.Instances ?? []));
-    for (const { InstanceId, LaunchTime, State } of instances) {
-      if (InstanceId && State?.Name) machines[InstanceId] = { launchedAtMs: timeMsOf(LaunchTime), state: State.Name };
-    }
+  for (const { InstanceId, LaunchTime, State } of await describeInstances(clients, ids)) {
+    if (InstanceId && State?.Name) machines[InstanceId] = { launchedAtMs: timeMsOf(LaunchTime), state: State.Name };
   }
   return machines;
 }
@@ -39,19 +40,26 @@ async function readRollout(clients: AwsClients, group: GroupState): Promise<stri
 }
 
 async function readHook(clients: AwsClients, group: string, name: string): ReturnType<AccountPort['readHook']> {
-  const reply = await clients.autoScaling.send(new DescribeLifecycleHooksCommand({ AutoScalingGroupName: group }));
-  const { HeartbeatTimeout, GlobalTimeout } =
-    reply.LifecycleHooks?.find((hook) => hook.LifecycleHookName === name) ?? {};
+  const hooks = await describeHooks(clients, group);
+  const { HeartbeatTimeout, GlobalTimeout } = hooks.find((hook) => hook.LifecycleHookName === name) ?? {};
   if (HeartbeatTimeout === undefined || GlobalTimeout === undefined) return undefined;
   return { heartbeatTimeoutMs: HeartbeatTimeout * SECOND_MS, globalTimeoutMs: GlobalTimeout * SECOND_MS };
 }
 
+async function listTerminationHooks(clients: AwsClients, group: string): Promise<string[]> {
+  return (await describeHooks(clients, group))
+    .filter((hook) => hook.LifecycleTransition === 'autoscaling:EC2_INSTANCE_TERMINATING')
+    .flatMap((hook) => hook.LifecycleHookName ?? []);
+}
+
 export function createAccountPort(clients: AwsClients, settings: DiscoverySettings, clock: Clock): AccountPort {
   const reader = new AccountReader(clients, settings, clock);
+  const purchaseOptions = new PurchaseOptionReader(clients, clock);
 
   async function readGroup(name: string): Promise<GroupState | undefined> {
     const [group] = await describeGroups(clients, { AutoScalingGroupNames: [name] });
-    return group && isDiscovered(group, settings) ? groupStateOf(group) : undefined;
+    if (!group || !isDiscovered(group, settings)) return undefined;
+    return groupStateOf(group, { isOnDemandById: isOnDemandByIdFrom(await purchaseOptions.read([group])) });
   }
 
   return {
@@ -60,11 +68,13 @@ export function createAccountPort(clients: AwsClients, settings: DiscoverySettin
     readMachines: (instanceIds) => readMachines(clients, instanceIds),
     readRollout: (group) => readRollout(clients, group),
     readHook: (group, name) => readHook(clients, group, name),
+    listTerminationHooks: (group) => listTerminationHooks(clients, group),
     readActivities: async (group) => activitiesFrom(await describeActivities(clients, group)),
 
     async readGroups(shrinkingGroups) {
       const { documents, errorsByGroup } = await reader.read((name) => shrinkingGroups.has(name), READ_BUDGET_MS);
-      return groupsFrom(documents, settings).map((group) => {
+      const instances = await purchaseOptions.read(documents.AutoScalingGroups ?? []);
+      return groupsFrom({ ...documents, ...instances }, settings).map((group) => {
         const readError = errorsByGroup.get(group.name);
         return readError === undefined ? group : { ...group, readError };
       });

@@ -20,7 +20,7 @@ export interface AccountPort {
    * Rollouts cost a call a group, so they are looked up only for `shrinkingGroups`.
    */
   readGroups(shrinkingGroups: ReadonlySet<string>): Promise<readonly Group[]>;
-  /** This read and those below use no cache. `isOutdated` is not computed here. */
+  /** This read and those below use no cache, except for `isOnDemand`. `isOutdated` is not computed here. */
   readGroup(name: string): Promise<GroupState | undefined>;
   readGroupOfInstance(instanceId: string): Promise<GroupState | undefined>;
   readActivities(group: string): Promise<readonly Activity[]>;
@@ -31,6 +31,8 @@ export interface AccountPort {
     group: string,
     name: string,
   ): Promise<{ readonly heartbeatTimeoutMs: number; readonly globalTimeoutMs: number } | undefined>;
+  /** The names of the hooks that hold an instance of the group in `Terminating:Wait`. */
+  listTerminationHooks(group: string): Promise<readonly string[]>;
 
   setDesiredCapacity(group: string, desiredCapacity: number): Promise<void>;
   /** Sent once, never retried, and never throws. */

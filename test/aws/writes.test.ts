@@ -71,6 +71,15 @@ describe('a lifecycle hook', () => {
     expect(await port.readHook('g', 'other')).toBeUndefined();
   });
 
+  it('is listed only if it holds terminations', async () => {
+    const { port, hooks } = accountWith([{ name: 'g', hook: { name: 'drain', heartbeatTimeoutSeconds: 60 } }]);
+    expect(await port.listTerminationHooks('g')).toEqual(['drain']);
+    hooks.intercept = () => ({
+      LifecycleHooks: [{ LifecycleHookName: 'warm-up', LifecycleTransition: 'autoscaling:EC2_INSTANCE_LAUNCHING' }],
+    });
+    expect(await port.listTerminationHooks('g')).toEqual([]);
+  });
+
   it('may be over already', async () => {
     const { port, sent } = await portAnswered(refusal(400, 'ValidationError', 'No active Lifecycle Action found'));
     await port.heartbeatHook(action);

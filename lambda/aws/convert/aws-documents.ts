@@ -1,5 +1,5 @@
 import type * as AutoScaling from '@aws-sdk/client-auto-scaling';
-import type { Image, InstanceTypeInfo, LaunchTemplateVersion, SpotPrice } from '@aws-sdk/client-ec2';
+import type { Image, InstanceTypeInfo, LaunchTemplateVersion, Reservation, SpotPrice } from '@aws-sdk/client-ec2';
 import type { Nodegroup } from '@aws-sdk/client-eks';
 
 /** The instance types that AWS matched to one set of a group's instance requirements. */
@@ -19,6 +19,7 @@ export interface AwsDocuments {
   readonly LaunchTemplateVersions?: readonly LaunchTemplateVersion[];
   readonly InstanceTypes?: readonly InstanceTypeInfo[];
   readonly MatchedInstanceTypes?: readonly MatchedInstanceTypes[];
+  readonly Reservations?: readonly Reservation[];
   readonly Images?: readonly Image[];
   readonly SpotPriceHistory?: readonly SpotPrice[];
   /** Each product is a JSON text. */

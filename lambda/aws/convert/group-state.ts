@@ -1,6 +1,13 @@
 import type { AutoScalingGroup, Instance as ApiInstance } from '@aws-sdk/client-auto-scaling';
 import type { GroupState } from '../../model/group.js';
 import type { Labels } from '../../model/selector.js';
+import { onDemandBaseUnitsOf } from './purchase-options.js';
+
+/** What a group's own description does not say of its instances. */
+interface InstanceFacts {
+  readonly isOutdated?: (instance: ApiInstance) => boolean;
+  readonly isOnDemandById?: ReadonlyMap<string, boolean>;
+}
 
 export function tagsOf(group: AutoScalingGroup): Labels {
   return Object.fromEntries((group.Tags ?? []).map(({ Key = '', Value = '' }) => [Key, Value]));
@@ -12,10 +19,8 @@ function weightOf(instance: ApiInstance, group: AutoScalingGroup): number {
   return Number(instance.WeightedCapacity ?? override?.WeightedCapacity ?? 1);
 }
 
-export function groupStateOf(
-  group: AutoScalingGroup,
-  isOutdated: (instance: ApiInstance) => boolean = () => false,
-): GroupState {
+export function groupStateOf(group: AutoScalingGroup, { isOutdated, isOnDemandById }: InstanceFacts = {}): GroupState {
+  const onDemandBaseUnits = onDemandBaseUnitsOf(group);
   return {
     name: group.AutoScalingGroupName ?? '',
     minSize: group.MinSize ?? 0,
@@ -25,6 +30,7 @@ export function groupStateOf(
     tags: tagsOf(group),
     suspendedProcesses: (group.SuspendedProcesses ?? []).flatMap(({ ProcessName }) => ProcessName ?? []),
     hasWarmPool: group.WarmPoolConfiguration !== undefined,
+    onDemandBaseUnits,
     instances: (group.Instances ?? []).map((instance) => ({
       id: instance.InstanceId ?? '',
       zone: instance.AvailabilityZone ?? '',
@@ -32,7 +38,8 @@ export function groupStateOf(
       lifecycleState: instance.LifecycleState ?? '',
       weight: weightOf(instance, group),
       isProtected: instance.ProtectedFromScaleIn ?? false,
-      isOutdated: isOutdated(instance),
+      isOutdated: isOutdated?.(instance) ?? false,
+      isOnDemand: onDemandBaseUnits === undefined ? undefined : isOnDemandById?.get(instance.InstanceId ?? ''),
     })),
   };
 }

@@ -10,11 +10,13 @@ import { isOutdated, launchSourcesOf } from './launch-sources.js';
 import { launchesSpot, launchOf } from './launch.js';
 import { findNodegroup, managedGroupOf } from './managed.js';
 import { PriceIndex } from './prices.js';
+import { isOnDemandByIdFrom } from './purchase-options.js';
 
 interface Lookups {
   readonly documents: AwsDocuments;
   readonly typesByName: ReadonlyMap<string, InstanceTypeInfo>;
   readonly prices: PriceIndex;
+  readonly isOnDemandById: ReadonlyMap<string, boolean>;
 }
 
 function ofGroup<Entry extends { AutoScalingGroupName?: string }>(
@@ -33,9 +35,9 @@ function pricesOf(typeNames: readonly string[], priceOf: (name: string) => numbe
   return prices;
 }
 
-function groupOf(group: AutoScalingGroup, { documents, typesByName, prices }: Lookups): Group {
+function groupOf(group: AutoScalingGroup, { documents, typesByName, prices, isOnDemandById }: Lookups): Group {
   const sources = launchSourcesOf(group, documents);
-  const state = groupStateOf(group, (instance) => isOutdated(instance, sources));
+  const state = groupStateOf(group, { isOutdated: (instance) => isOutdated(instance, sources), isOnDemandById });
   const nodegroup = findNodegroup(documents.nodegroup ?? [], state.name, state.tags);
   const context = { group, sources, nodegroup, documents, typesByName };
   const { launch, missing } = launchOf(context);
@@ -63,6 +65,7 @@ export function groupsFrom(documents: AwsDocuments, settings: DiscoverySettings)
     documents,
     typesByName: new Map(types.map((type) => [type.InstanceType ?? '', type])),
     prices: new PriceIndex(documents),
+    isOnDemandById: isOnDemandByIdFrom(documents),
   };
   return discoveredAmong(documents.AutoScalingGroups ?? [], settings).map((group) => groupOf(group, lookups));
 }

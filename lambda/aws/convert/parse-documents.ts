@@ -27,6 +27,9 @@ function isProduct(json: string): boolean {
 const template = z.object({ LaunchTemplateId: text, LaunchTemplateName: text, Version: text }).optional();
 const disks = listOf({ DeviceName: text, Ebs: z.object({ VolumeSize: count.optional() }).optional() });
 const overrides = listOf({ InstanceType: text, WeightedCapacity: weight, LaunchTemplateSpecification: template });
+const distribution = z
+  .object({ OnDemandBaseCapacity: count.optional(), OnDemandPercentageAboveBaseCapacity: count.optional() })
+  .optional();
 
 /** Checks only the fields in which a wrong value would cause a wrong plan or a crash. */
 const SHAPE = {
@@ -37,7 +40,9 @@ const SHAPE = {
     DesiredCapacity: count,
     AvailabilityZones: z.array(name).optional(),
     LaunchTemplate: template,
-    MixedInstancesPolicy: z.object({ LaunchTemplate: z.object({ Overrides: overrides }).optional() }).optional(),
+    MixedInstancesPolicy: z
+      .object({ LaunchTemplate: z.object({ Overrides: overrides }).optional(), InstancesDistribution: distribution })
+      .optional(),
     Instances: listOf({
       InstanceId: name,
       LifecycleState: lifecycleState,
@@ -60,6 +65,7 @@ const SHAPE = {
     MemoryInfo: z.object({ SizeInMiB: count }).optional(),
   }),
   MatchedInstanceTypes: listOf({ AutoScalingGroupName: name, Index: count, Names: z.array(name) }),
+  Reservations: listOf({ Instances: listOf({ InstanceId: name, InstanceLifecycle: text }) }),
   Images: listOf({ ImageId: name, BlockDeviceMappings: disks }),
   SpotPriceHistory: listOf({ InstanceType: name, SpotPrice: z.coerce.number(), Timestamp: time.optional() }),
   PriceList: z.array(z.string().refine(isProduct, 'Not a product as JSON')).optional(),

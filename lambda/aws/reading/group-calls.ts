@@ -1,5 +1,6 @@
 import {
   DescribeInstanceRefreshesCommand,
+  DescribeLifecycleHooksCommand,
   DescribeScalingActivitiesCommand,
   paginateDescribeAutoScalingGroups,
   paginateDescribeWarmPool,
@@ -53,6 +54,11 @@ export async function describeRefreshes(clients: AwsClients, name: string): Prom
   const input = { AutoScalingGroupName: name, MaxRecords: REFRESHES_READ };
   const reply = await clients.autoScaling.send(new DescribeInstanceRefreshesCommand(input));
   return reply.InstanceRefreshes ?? [];
+}
+
+export async function describeHooks(clients: AwsClients, name: string): Promise<Api.LifecycleHook[]> {
+  const command = new DescribeLifecycleHooksCommand({ AutoScalingGroupName: name });
+  return (await clients.autoScaling.send(command)).LifecycleHooks ?? [];
 }
 
 export function describeWarmPool({ autoScaling: client }: AwsClients, name: string): Promise<Api.Instance[]> {
