@@ -99,8 +99,9 @@ function declareQuestions(declare: Declare, bind: Bind): void {
   const status = declare(
     'status',
     'show groups, drains, backoffs and the last iteration',
-    'Show the last iteration, any pause, the groups with their backoffs, and the drains with their time left.',
-  );
+    'Show the last iteration, any pause, the groups with their backoffs, the drains with what they wait for, ' +
+      'the drains that failed lately, and the nodes that are outdated.',
+  ).option('--all', 'list every queued drain, failed drain and outdated node');
   bind(live(status), () => import('./commands/status.js'));
 
   const why = declare(

@@ -5,6 +5,7 @@ import { type Pod, podKey } from '../../lambda/model/pod.js';
 import { makePlan } from '../../lambda/planning/planner.js';
 import { fitsNodes } from '../../lambda/scheduling/explain.js';
 import { UsageError } from '../errors.js';
+import { type FailedDrain, failedDrainsOf } from '../failed-drains.js';
 import { loadSituation } from '../load-situation.js';
 import type { PlanningOptions } from '../options.js';
 import type { OutputFormat, Terminal } from '../terminal/terminal.js';
@@ -27,17 +28,27 @@ export async function runCommand(
   }
   const { snapshot, memory, settings, nowMs } = await loadSituation(terminal, options, inputs);
   const { plan } = makePlan(snapshot, memory, settings, options.now ?? nowMs);
-  if (nodeName !== undefined) showNode(terminal, options.output, plan, nodeName);
+  const failedDrains = failedDrainsOf(snapshot.records, options.now ?? nowMs);
+  if (nodeName !== undefined) showNode(terminal, options.output, plan, failedDrains, nodeName);
   if (podName !== undefined) showPod(terminal, options.output, plan, snapshot.cluster, podName);
 }
 
-function showNode(terminal: Terminal, format: OutputFormat, plan: Plan, name: string): void {
+function showNode(
+  terminal: Terminal,
+  format: OutputFormat,
+  plan: Plan,
+  failedDrains: readonly FailedDrain[],
+  name: string,
+): void {
   const verdict = plan.nodes.find((node) => node.name === name);
   if (verdict === undefined) {
     const names = plan.nodes.map((node) => node.name);
     throw new Error(`There is no node ${JSON.stringify(name)}${suggestion(name, names)}`);
   }
-  terminal.show(format, { ...verdict, standDown: plan.standDown }, () => nodeView(verdict, plan));
+  const failedDrain = failedDrains.find(({ instanceId }) => instanceId === verdict.instanceId);
+  terminal.show(format, { ...verdict, failedDrain, standDown: plan.standDown }, () =>
+    nodeView(verdict, plan, failedDrain),
+  );
 }
 
 /** The namespace may be left out of a name that only one pod has. */

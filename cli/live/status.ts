@@ -1,11 +1,13 @@
 import type { Settings } from '../../lambda/config/settings.js';
 import type { DrainCause } from '../../lambda/model/causes.js';
 import type { Finding } from '../../lambda/model/finding.js';
-import type { Plan } from '../../lambda/model/plan.js';
-import { isOpen, type DeletionRecord, type DrainPhase } from '../../lambda/model/record.js';
+import type { Blocker, NodeVerdict, Notice, Plan } from '../../lambda/model/plan.js';
+import { isOpen, type Consent, type DeletionRecord, type DrainPhase } from '../../lambda/model/record.js';
 import type { Pause } from '../../lambda/model/snapshot.js';
 import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import type { ControlState, IterationStatus } from '../../lambda/store/control.js';
+import { type FailedDrain, failedDrainsOf } from '../failed-drains.js';
+import { countsOf } from '../format.js';
 
 /** Added to the scan interval, to allow for an iteration that times out and for its lease to expire. */
 const STALENESS_MARGIN_MS = 4 * MINUTE_MS;
@@ -31,12 +33,16 @@ export interface DrainStatus {
   readonly group: string;
   readonly removalId: string;
   readonly cause: DrainCause;
+  readonly consent?: Consent;
   readonly phase: DrainPhase;
   readonly ageSeconds: number;
   /** Until the last pod's grace period ends, or AWS takes the instance. Negative when that time has passed. */
   readonly secondsLeft?: number;
   readonly waitingFor?: string;
   readonly dollarsPerHour?: number;
+  /** What keeps a drain that has yet to start. Absent when the cluster or the account could not be read. */
+  readonly blockers?: readonly Blocker[];
+  readonly holds?: readonly Finding[];
 }
 
 /** The JSON output of `ebbtide status`. */
@@ -46,7 +52,10 @@ export interface Status {
   readonly pause?: PauseStatus;
   readonly lastIteration?: LastIteration;
   readonly drains: readonly DrainStatus[];
-  /** These three are absent when the cluster or the account could not be read. */
+  readonly failedDrains: readonly FailedDrain[];
+  /** The rest are absent when the cluster or the account could not be read. */
+  readonly roll?: Plan['roll'];
+  readonly heldRepairs?: readonly Notice[];
   readonly groups?: Plan['groups'];
   readonly nodesByState?: Readonly<Record<string, number>>;
   readonly pendingPodsByOutcome?: Readonly<Record<string, number>>;
@@ -77,11 +86,11 @@ export function lastIterationOf(status: IterationStatus, { scanIntervalMs }: Set
 }
 
 function drainStatusOf(record: DeletionRecord, nowMs: number): DrainStatus {
-  const { instanceId, group, removalId, cause, phase, waitingFor, dollarsPerHour } = record;
+  const { instanceId, group, removalId, cause, consent, phase, waitingFor, dollarsPerHour } = record;
   const podsDeadlineMs = record.stage === 'evict' ? record.podsDeadlineMs : undefined;
   const endsAtMs = Math.min(podsDeadlineMs ?? Infinity, record.reclaimAtMs ?? Infinity);
   return {
-    ...{ node: record.node?.name, instanceId, group, removalId, cause, phase, waitingFor, dollarsPerHour },
+    ...{ node: record.node?.name, instanceId, group, removalId, cause, consent, phase, waitingFor, dollarsPerHour },
     ageSeconds: secondsOf(nowMs - record.createdAtMs),
     secondsLeft: endsAtMs === Infinity ? undefined : secondsOf(endsAtMs - nowMs),
   };
@@ -100,5 +109,30 @@ export function recordedStatus(
     pause: pause && pauseStatusOf(pause.value),
     lastIteration: status && lastIterationOf(status.value, settings, nowMs),
     drains: records.filter(isOpen).map((record) => drainStatusOf(record, nowMs)),
+    failedDrains: failedDrainsOf(records, nowMs),
+  };
+}
+
+/** A drain that has yet to start has no execution to note what it waits for, so the plan tells that. */
+function withVerdict(drain: DrainStatus, verdict: NodeVerdict | undefined): DrainStatus {
+  const priced = { ...drain, dollarsPerHour: drain.dollarsPerHour ?? verdict?.dollarsPerHour };
+  if (!verdict || (drain.phase !== 'queued' && drain.phase !== 'waiting')) return priced;
+  const { blockers, holds } = verdict;
+  const [blocker] = blockers;
+  const objection = blocker ? `${blocker.pod} keeps it. ${blocker.message}` : holds[0]?.message;
+  return { ...priced, blockers, holds, waitingFor: objection ?? 'The next iteration starts it.' };
+}
+
+/** Adds the part of the status that needs the cluster and the account. */
+export function withPlan(status: Status, { groups, nodes, pods, roll, notices }: Plan): Status {
+  const verdicts = new Map(nodes.map((node) => [node.instanceId, node]));
+  return {
+    ...status,
+    drains: status.drains.map((drain) => withVerdict(drain, verdicts.get(drain.instanceId))),
+    roll,
+    heldRepairs: notices.filter(({ reason }) => reason === 'RepairHeld'),
+    groups,
+    nodesByState: countsOf(nodes.map((node) => node.state)),
+    pendingPodsByOutcome: countsOf(pods.map((pod) => pod.outcome)),
   };
 }

@@ -1,6 +1,8 @@
 import type { Plan } from '../../lambda/model/plan.js';
 import { dollarsPerHour, totalDollars } from '../format.js';
+import { objectionsOf } from '../views/findings.js';
 import { actionsOf, alikePods, headline } from '../views/plan-summary.js';
+import { outdatedByAttention, ROLL_TONES, rollProgress, rollStateOf } from '../views/roll.js';
 import { POD_TONES, SEVERITY_TONES } from '../views/states.js';
 import { type Content, type Html, html } from './html.js';
 import { nodePicture, nodeVerdicts } from './nodes.js';
@@ -13,6 +15,7 @@ export function planPage(plan: Plan): Html {
     totals(plan),
     nodePicture('Nodes by group', plan),
     actions(plan),
+    outdatedNodes(plan),
     pendingPods(plan),
     notices(plan),
     nodeVerdicts(plan),
@@ -37,6 +40,15 @@ function actions(plan: Plan): Content {
   return tableCard('Actions', ['Action', 'Target', 'Cost', 'Why'], rows);
 }
 
+function outdatedNodes({ roll }: Plan): Content {
+  const rows = outdatedByAttention(roll).map((node) => {
+    const state = rollStateOf(node);
+    const why = objectionsOf(node).map(([subject, objection]) => finding(subject, objection));
+    return row([html`<code>${node.node}</code>`, node.group, badge(ROLL_TONES[state], state), why]);
+  });
+  return tableCard(`Roll: ${rollProgress(roll)}`, ['Outdated node', 'Group', 'State', 'Why'], rows);
+}
+
 function pendingPods(plan: Plan): Content {
   const rows = alikePods(plan.pods).map(({ pod, label }) => {
     const why = [pod.message, pod.groups?.map((refusal) => finding(refusal.group, refusal)), remedy(pod.remedy)];
@@ -49,9 +61,9 @@ function notices(plan: Plan): Content {
   const rows = plan.notices.map((notice) =>
     row([
       badge(SEVERITY_TONES[notice.severity], notice.severity),
-      notice.group,
+      notice.node ?? notice.group,
       [notice.message, remedy(notice.remedy)],
     ]),
   );
-  return tableCard('Notices', ['Severity', 'Group', 'Notice'], rows);
+  return tableCard('Notices', ['Severity', 'About', 'Notice'], rows);
 }

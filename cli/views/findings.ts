@@ -1,4 +1,5 @@
 import { type Finding, NOTHING_TO_DO } from '../../lambda/model/finding.js';
+import type { NodeVerdict } from '../../lambda/model/plan.js';
 import { type Line, toned } from '../terminal/text.js';
 
 export function asksForAction(remedy: string): boolean {
@@ -12,6 +13,16 @@ export function remedyLines(remedy: string, indent = ''): Line[] {
 export function findingLines(subject: string, finding: Finding): Line[] {
   const label = subject === '' ? [] : [subject, ' '];
   return [[...label, toned('warning', finding.reason), ': ', finding.message], ...remedyLines(finding.remedy, '  ')];
+}
+
+export type Objections = Pick<NodeVerdict, 'blockers' | 'holds'>;
+
+/** Each finding with its subject, which for a blocker is its pod. */
+export function objectionsOf({ blockers, holds }: Objections): [string, Finding][] {
+  return [
+    ...blockers.map((blocker): [string, Finding] => [blocker.pod, blocker]),
+    ...holds.map((hold): [string, Finding] => ['', hold]),
+  ];
 }
 
 export function standDownLines(standDown: Finding | undefined): Line[] {

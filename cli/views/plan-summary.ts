@@ -24,7 +24,9 @@ export function headline(plan: Plan): string {
     phrase('cancel', plan.cancelledDrains.length, 'drain'),
     phrase('take back unmet capacity from', plan.withdrawals.length, 'group'),
   ];
-  const sentence = phrases.flat().join(', ') || 'nothing to change';
+  const outdated = plan.roll.outdated.length;
+  const idle = outdated === 0 ? 'nothing to change' : `no change now, with ${counted(outdated, 'node')} outdated`;
+  const sentence = phrases.flat().join(', ') || idle;
   return sentence.charAt(0).toUpperCase() + sentence.slice(1);
 }
 

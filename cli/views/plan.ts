@@ -1,25 +1,23 @@
 import type { Finding, NodeVerdict, Plan } from '../../lambda/model/plan.js';
 import { dollarsPerHour, percent, tally, totalDollars } from '../format.js';
-import { type Column, numeric, type Row, table } from '../terminal/table.js';
+import { numeric, type Row } from '../terminal/table.js';
 import { type Line, section, toned } from '../terminal/text.js';
-import { findingLines, fittingNodeLines, remedyLines, standDownLines } from './findings.js';
+import { fittingNodeLines, remedyLines, standDownLines } from './findings.js';
 import { groupTable } from './groups.js';
+import { limitedFindings, limitedTable, type Limits, limitsOf, omitted } from './limits.js';
 import { actionsOf, type AlikePods, alikePods, headline } from './plan-summary.js';
+import { rollSection } from './roll.js';
 import { byAttention, inOrderOf, NODE_TONES, POD_TONES, SEVERITY_TONES } from './states.js';
 
-/** Limits that keep a large cluster's plan within a few screens. */
-const BRIEF = { rows: 12, findings: 3, fittingNodes: 8 };
-const UNLIMITED = { rows: Infinity, findings: Infinity, fittingNodes: Infinity };
-type Limits = typeof BRIEF;
-
 export function planView(plan: Plan, showsAll: boolean): Line[] {
-  const limits = showsAll ? UNLIMITED : BRIEF;
+  const limits = limitsOf(showsAll);
   const pods = alikePods(plan.pods, showsAll ? ({ pod }): string => pod : undefined);
   const nodeTotals = [tally(plan.nodes.map((node) => node.state)), dollarsPerHour(totalDollars(plan.nodes))];
   return [
     [toned('heading', headline(plan)), '  ', toned('faint', `planned for ${plan.plannedAt}; nothing was changed`)],
     ...standDownLines(plan.standDown),
     ...section('Actions', actionTable(plan, limits)),
+    ...rollSection(plan.roll, limits),
     ...section('Groups', [
       ...groupTable(plan.groups.slice(0, limits.rows * 2)),
       ...omitted(plan.groups, limits.rows * 2),
@@ -41,21 +39,6 @@ export function planView(plan: Plan, showsAll: boolean): Line[] {
     ),
     ...section('Notices', noticeTable(plan, limits)),
   ];
-}
-
-function limitedTable<T>(
-  headings: readonly (string | Column)[],
-  items: readonly T[],
-  limits: Limits,
-  rowOf: (item: T, limits: Limits) => Row,
-): Line[] {
-  const rows = items.slice(0, limits.rows).map((item) => rowOf(item, limits));
-  return [...table(headings, rows), ...omitted(items, limits.rows)];
-}
-
-function omitted(items: readonly unknown[], limit: number): Line[] {
-  if (items.length <= limit) return [];
-  return [['  ', toned('faint', `… and ${items.length - limit} more; --all lists them`)]];
 }
 
 function actionTable(plan: Plan, limits: Limits): Line[] {
@@ -94,15 +77,10 @@ function podRow({ pod, label }: AlikePods, limits: Limits): Row {
   };
 }
 
-function limitedFindings(findings: readonly [string, Finding][], limits: Limits): Line[] {
-  const shown = findings.slice(0, limits.findings).flatMap(([subject, finding]) => findingLines(subject, finding));
-  return [...shown, ...omitted(findings, limits.findings)];
-}
-
 function noticeTable(plan: Plan, limits: Limits): Line[] {
   const notices = inOrderOf(SEVERITY_TONES, plan.notices, (notice) => notice.severity);
   return limitedTable(['', '', ''], notices, limits, (notice) => ({
-    cells: [toned(SEVERITY_TONES[notice.severity], notice.severity), notice.group ?? '', notice.message],
+    cells: [toned(SEVERITY_TONES[notice.severity], notice.severity), notice.node ?? notice.group ?? '', notice.message],
     details: remedyLines(notice.remedy),
   }));
 }

@@ -1,21 +1,31 @@
+import { WAIT } from '../../lambda/model/finding.js';
+import type { Notice } from '../../lambda/model/plan.js';
 import { SECOND_MS } from '../../lambda/model/time.js';
-import { dollarsPerHour, inWords, roughDuration } from '../format.js';
+import type { FailedDrain } from '../failed-drains.js';
+import { dollarsPerHour, inWords, roughDuration, tally } from '../format.js';
 import type { DrainStatus, LastIteration, PauseStatus, Status } from '../live/status.js';
-import { numeric, table } from '../terminal/table.js';
+import { numeric, type Row, table } from '../terminal/table.js';
 import { type Line, section, type Span, toned } from '../terminal/text.js';
-import { standDownLines } from './findings.js';
+import { remedyLines, standDownLines } from './findings.js';
 import { groupTable } from './groups.js';
+import { limitedTable, type Limits, limitsOf } from './limits.js';
+import { rollProgress, rollSection } from './roll.js';
 
 const DRAIN_HEADINGS = ['NODE', 'GROUP', 'CAUSE', 'PHASE', ...['AGE', 'TIME LEFT', 'COST'].map(numeric), 'WAITING FOR'];
+const FAILURE_HEADINGS = ['NODE', 'GROUP', 'CAUSE', numeric('AGO'), numeric('FAILURES'), 'REASON', 'WHY'];
 
-export function statusView(status: Status): Line[] {
+export function statusView(status: Status, showsAll: boolean): Line[] {
+  const limits = limitsOf(showsAll);
   const { cluster, dryRun, pause, lastIteration, drains, groups = [], nodesByState, pendingPodsByOutcome } = status;
+  const { roll, failedDrains, heldRepairs = [] } = status;
   const facts: [string, Span | undefined][] = [
     ['last iteration', iterationSpan(lastIteration)],
     ['paused', pause && pauseSpan(pause)],
     ['nodes', nodesByState && (inWords(nodesByState) || 'none')],
+    ['roll', roll && roll.nodes > 0 ? rollProgress(roll) : undefined],
     ['pending pods', pendingPodsByOutcome && (inWords(pendingPodsByOutcome) || 'none')],
-    ['drains', drains.length === 0 ? 'none' : undefined],
+    ['drains', tally(drains.map(({ phase }) => phase)) || 'none'],
+    ['failed drains', failedDrains.length === 0 ? undefined : toned('bad', `${failedDrains.length} lately`)],
   ];
   return [
     [
@@ -28,13 +38,10 @@ export function statusView(status: Status): Line[] {
     ),
     ...standDownLines(lastIteration?.standDown),
     ...section('Groups', groupTable(groups)),
-    ...section(
-      'Drains',
-      table(
-        DRAIN_HEADINGS,
-        drains.map((drain) => ({ cells: drainCells(drain) })),
-      ),
-    ),
+    ...section('Drains', drainTable(drains, limits)),
+    ...section('Failed drains', limitedTable(FAILURE_HEADINGS, failedDrains, limits, failureRow)),
+    ...section('Held repairs', limitedTable(['NODE', 'WHY'], heldRepairs, limits, repairRow)),
+    ...(roll ? rollSection(roll, limits) : []),
   ];
 }
 
@@ -53,19 +60,37 @@ function pauseSpan({ scope, since, reason }: PauseStatus): Span {
   );
 }
 
-function drainCells(drain: DrainStatus): Span[] {
+/** Empty when waiting is enough. */
+function remedyOf({ blockers = [], holds = [] }: DrainStatus): string {
+  const remedy = (blockers[0] ?? holds[0])?.remedy ?? '';
+  return remedy === WAIT ? '' : remedy;
+}
+
+/** Every drain that has begun is listed. The queue may be long, so those in it that need a fix come first. */
+function drainTable(drains: readonly DrainStatus[], limits: Limits): Line[] {
+  const begun = drains.filter(({ phase }) => phase !== 'queued');
+  const queued = drains
+    .filter(({ phase }) => phase === 'queued')
+    .sort((left, right) => Number(remedyOf(left) === '') - Number(remedyOf(right) === ''));
+  return limitedTable(DRAIN_HEADINGS, [...begun, ...queued], { ...limits, rows: begun.length + limits.rows }, drainRow);
+}
+
+function drainRow(drain: DrainStatus): Row {
   const { node, instanceId, group, cause, phase, ageSeconds, secondsLeft, waitingFor = '' } = drain;
+  const figures = [roughDuration(ageSeconds * SECOND_MS), timeLeft(secondsLeft), dollarsPerHour(drain.dollarsPerHour)];
+  return {
+    cells: [node ?? instanceId, group, cause, phase, ...figures, waitingFor],
+    details: remedyLines(remedyOf(drain)),
+  };
+}
+
+function failureRow({ node, instanceId, group, cause, ageSeconds, failures, reason, message }: FailedDrain): Row {
   const age = roughDuration(ageSeconds * SECOND_MS);
-  return [
-    node ?? instanceId,
-    group,
-    cause,
-    phase,
-    age,
-    timeLeft(secondsLeft),
-    dollarsPerHour(drain.dollarsPerHour),
-    waitingFor,
-  ];
+  return { cells: [node ?? instanceId, group, cause, age, String(failures), toned('bad', reason), message] };
+}
+
+function repairRow({ node = '', message, remedy }: Notice): Row {
+  return { cells: [node, message], details: remedyLines(remedy) };
 }
 
 function timeLeft(seconds: number | undefined): Span {

@@ -1,5 +1,6 @@
 import type { NodeVerdict, Plan, PodVerdict } from '../../lambda/model/plan.js';
 import { SECOND_MS } from '../../lambda/model/time.js';
+import type { FailedDrain } from '../failed-drains.js';
 import { dollarsPerHour, percent, roughDuration } from '../format.js';
 import { type Line, section, type Span, toned } from '../terminal/text.js';
 import { findingLines, fittingNodeLines, indented, remedyLines, standDownLines } from './findings.js';
@@ -7,7 +8,7 @@ import { NODE_TONES, POD_TONES } from './states.js';
 
 const FITTING_NODES_SHOWN = 20;
 
-export function nodeView(node: NodeVerdict, plan: Plan): Line[] {
+export function nodeView(node: NodeVerdict, plan: Plan, failedDrain: FailedDrain | undefined): Line[] {
   const facts = [node.group, node.instanceId, `${percent(node.utilization)} used`, dollarsPerHour(node.dollarsPerHour)];
   const isRemedyShown = [...node.blockers, ...node.holds].some(({ remedy }) => remedy === node.remedy);
   return [
@@ -22,9 +23,24 @@ export function nodeView(node: NodeVerdict, plan: Plan): Line[] {
     ...(isRemedyShown ? [] : remedyLines(node.remedy, '  ')),
     ...section('Pods that keep it', indented(node.blockers.flatMap((blocker) => findingLines(blocker.pod, blocker)))),
     ...section('What else keeps it', indented(node.holds.flatMap((hold) => findingLines('', hold)))),
+    ...(failedDrain ? failedDrainSection(failedDrain) : []),
     ...(node.removalId === undefined ? [] : [[], [toned('faint', `removalId in the log: ${node.removalId}`)]]),
     ...standDownFooter(plan),
   ];
+}
+
+function failedDrainSection({
+  cause,
+  failedAt,
+  ageSeconds,
+  failures,
+  reason,
+  message,
+  removalId,
+}: FailedDrain): Line[] {
+  const when = `${roughDuration(ageSeconds * SECOND_MS)} ago, at ${failedAt}`;
+  const title = failures > 1 ? `Its last drain failed, which makes ${failures} failures` : 'Its last drain failed';
+  return section(title, indented(findingLines('', { reason, message, remedy: '' })), `${when}; ${cause}, ${removalId}`);
 }
 
 export function podView(pod: PodVerdict, plan: Plan): Line[] {
