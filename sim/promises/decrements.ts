@@ -1,54 +1,95 @@
-import { zonesByCount } from '../account/launching.js';
-import { countedUnits } from '../account/scaling.js';
-import type { SimGroup } from '../account/types.js';
+import { unitsAboveBase, zonesByCount } from '../account/launching.js';
+import { countedUnits, stayingUnits } from '../account/scaling.js';
+import type { LeavingCause, SimGroup, SimInstance } from '../account/types.js';
+import type { Run } from '../runtime/call.js';
+import { isReplacementNeeded } from './demand.js';
+import { GroupChanges } from './group-changes.js';
+import type { Moment } from './history.js';
+import { watchSpotSurplus } from './spot-surplus.js';
 import { podsAtRisk } from './terminations.js';
 import { onTermination, type Watch } from './watch.js';
 
-/** P4: one removal lowers desired capacity exactly once. */
-export function watchDecrements({ world, history, report }: Watch): void {
-  const decremented = new Set<string | undefined>();
-  world.account.on('desired-changed', ({ cause, instanceId }) => {
-    if (cause !== 'terminate-call') return;
-    if (decremented.has(instanceId)) report('P4', `The removal of ${instanceId} lowered desired capacity twice`);
-    decremented.add(instanceId);
-  });
-  onTermination(world, ({ id, group }, { run }) => {
-    if (world.records.ofInstance(id)?.cause !== 'unneeded' || decremented.has(id)) return;
-    const isReplaced = countedUnits(world.account.group(group)) < world.desired(group);
-    if (!isReplaced || history.isAfterRead(history.resizedAt(group), run, `group ${group}`)) return;
-    report('P4', `${run.id} terminated the unneeded ${id} and left desired capacity as it was`);
-  });
-}
+/** Their whole point is a smaller group. */
+const SHRINKING_CAUSES = new Set(['unneeded', 'adopted', 'cheaper', 'preferred-group']);
+/** The pods that they leave behind get their room as pending pods do. */
+const CLEARING_CAUSES = new Set(['unregistered', 'repair']);
 
 function zoneSkew(group: SimGroup): number {
   const zones = zonesByCount(group);
   return (zones.at(-1)?.instances.length ?? 0) - (zones[0]?.instances.length ?? 0);
 }
 
+/** Without a replacement for the instance that has left, AWS could rebalance the group. */
+function mustRefill(group: SimGroup, { isSpot, weight }: SimInstance): boolean {
+  if (!isSpot && unitsAboveBase(group) < 0) return true;
+  if (group.zones.length < 2 || group.suspendedProcesses.has('AZRebalance')) return false;
+  const hasLaunchesDue = countedUnits(group) + weight < group.desiredCapacity;
+  return hasLaunchesDue || zoneSkew(group) > 1;
+}
+
+/** P4: one removal lowers desired capacity exactly once, unless the group has a reason to replace the instance. */
+export function watchDecrements(watch: Watch): void {
+  const { world, report } = watch;
+  const changes = new GroupChanges(watch);
+  const decremented = new Set<string | undefined>();
+  world.account.on('desired-changed', ({ cause, instanceId }) => {
+    if (cause !== 'terminate-call') return;
+    if (decremented.has(instanceId)) report('P4', `The removal of ${instanceId} lowered desired capacity twice`);
+    decremented.add(instanceId);
+  });
+  const mayBeReplaced = (instance: SimInstance, cause: string, run: Run): boolean => {
+    if (SHRINKING_CAUSES.has(cause)) return false;
+    const group = world.account.group(instance.group);
+    const isAtMinimum = group.desiredCapacity - instance.weight < Math.max(...changes.minimumsDuring(run, group));
+    if (isAtMinimum || mustRefill(group, instance)) return true;
+    return !CLEARING_CAUSES.has(cause) && isReplacementNeeded(watch, instance);
+  };
+  onTermination(world, (instance, { run }) => {
+    const { id } = instance;
+    const group = world.account.group(instance.group);
+    const cause = world.records.ofInstance(id)?.cause;
+    const isReplaced = countedUnits(group) < group.desiredCapacity;
+    if (cause === undefined || decremented.has(id) || !isReplaced || changes.hasRaced(run, group)) return;
+    if (mayBeReplaced(instance, cause, run)) return;
+    report('P4', `${run.id} terminated ${id} (${cause}) and left desired capacity as it was`);
+  });
+  watchSpotSurplus(watch);
+}
+
 /** P4: AWS never picks a victim with workload because of what Ebbtide did to a group. */
 export function watchVictims({ world, history, report }: Watch): void {
   const { account, gate } = world;
-  const shrunkByPerson = new Set<string>();
+  const shrunkByOthers = new Set<string>();
   const skewedByRemoval = new Set<string>();
+  const baseRemoved = new Set<string>();
+  const launchedAboveDesiredAt = new Map<string, Moment>();
   account.on('desired-changed', ({ group, from, to, cause }) => {
-    if (countedUnits(account.group(group)) <= from) shrunkByPerson.delete(group);
+    if (stayingUnits(account.group(group)) <= from) shrunkByOthers.delete(group);
     const run = gate.current?.run;
-    const hasRaced = run !== undefined && history.isAfterRead(history.resizedAt(group), run, `group ${group}`);
-    if (to < from && (cause === 'person' || hasRaced)) shrunkByPerson.add(group);
+    const changedAt = Math.max(history.resizedAt(group), launchedAboveDesiredAt.get(group) ?? 0);
+    const hasRaced = run !== undefined && history.isAfterRead(changedAt, run, `group ${group}`);
+    if (to < from && (cause === 'person' || hasRaced)) shrunkByOthers.add(group);
   });
-  account.on('instance-launched', ({ group }) => {
-    if (!account.group(group).isRebalancing && countedUnits(account.group(group)) <= world.desired(group)) {
-      skewedByRemoval.delete(group);
-    }
+  account.on('instance-launched', ({ group: name }) => {
+    const group = account.group(name);
+    if (group.isRebalancing) return;
+    if (countedUnits(group) <= group.desiredCapacity) skewedByRemoval.delete(name);
+    else if (stayingUnits(group) < countedUnits(group)) launchedAboveDesiredAt.set(name, history.now());
   });
+  const isOurDoing = (group: string, cause: LeavingCause): boolean => {
+    if (cause === 'scale-in') return !shrunkByOthers.has(group);
+    return cause === 'on-demand-base'
+      ? baseRemoved.delete(group)
+      : cause === 'az-rebalance' && skewedByRemoval.has(group);
+  };
   account.on('instance-chosen', (instance, cause) => {
     const { id, group } = instance;
-    const isOurDoing =
-      cause === 'scale-in' ? !shrunkByPerson.has(group) : cause === 'az-rebalance' && skewedByRemoval.has(group);
-    const [pod] = isOurDoing ? podsAtRisk(world, instance) : [];
+    const [pod] = isOurDoing(group, cause) ? podsAtRisk(world, instance) : [];
     if (pod) report('P4', `Ebbtide made AWS pick ${id} (${cause}), which holds ${pod.metadata.name}`);
     const wasDrained = cause === 'terminate-call' && world.machines.hasJoined(instance);
     if (wasDrained && zoneSkew(account.group(group)) > 1) skewedByRemoval.add(group);
     else skewedByRemoval.delete(group);
+    if (cause === 'terminate-call' && !instance.isSpot && unitsAboveBase(account.group(group)) < 0)
+      baseRemoved.add(group);
   });
 }

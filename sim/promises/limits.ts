@@ -1,14 +1,17 @@
+import type { TerminateInstanceInAutoScalingGroupType } from '@aws-sdk/client-auto-scaling';
 import { sumBy } from '../../lambda/model/collections.js';
 import type { DeletionRecord } from '../../lambda/model/record.js';
 import { MINUTE_MS } from '../../lambda/model/time.js';
 import { isCounted } from '../account/state.js';
 import type { SimGroup } from '../account/types.js';
-import type { Run } from '../runtime/call.js';
 import type { WorldView } from '../world-view.js';
+import { watchDisruptionBudget, watchRepairs } from './drains-at-once.js';
+import { boundsOf, GroupChanges } from './group-changes.js';
 import { hasOptedOut, isLaunching, smallestTypeOf } from './new-nodes.js';
-import type { Watch } from './watch.js';
+import { beforeCall, type Watch } from './watch.js';
 
 const SURELY_SEEN_MS = 2 * MINUTE_MS;
+const SHRINKING_CAUSES = new Set(['unneeded', 'cheaper', 'preferred-group']);
 
 /** The cluster limit that is exceeded once all desired capacity has arrived, plus `extraCount` nodes of `extra`. */
 export function passedLimit(
@@ -31,40 +34,34 @@ export function passedLimit(
   return sumBy(types, ({ vcpus }) => vcpus) > settings.coresTotal.max ? 'cores-total' : undefined;
 }
 
-function boundsOf({ autoscaler }: WorldView, group: SimGroup): { min: number; max: number } {
-  const named = autoscaler.settings.explicitGroups.find(({ name }) => name === group.name);
-  return named ?? { min: group.minSize, max: group.maxSize };
-}
-
-/** P5: minimums, maximums and cluster limits hold, counting drains under way. */
-export function watchLimits({ world, history, report }: Watch): void {
-  const { account, gate, records } = world;
-  const minimumsAtStart = new WeakMap<Run, ReadonlyMap<string, number>>();
-  world.autoscaler.listen({
-    started: (run) =>
-      minimumsAtStart.set(run, new Map(account.groups().map((group) => [group.name, boundsOf(world, group).min]))),
-  });
-  const wasResizedDuring = (run: Run, group: string): boolean => history.resizedAt(group) > history.startOf(run);
-
+function watchMaximums({ world, history, report }: Watch): void {
+  const { account, gate } = world;
   account.on('desired-changed', ({ group, from, to, cause }) => {
     const run = gate.current?.run;
     if (run === undefined || cause !== 'set-call' || to < from) return;
     if (to > boundsOf(world, account.group(group)).max)
       report('P5', `${run.id} raised ${group} above its maximum, to ${to}`);
-    const limit = account.groups().some(({ name }) => wasResizedDuring(run, name)) ? undefined : passedLimit(world);
+    const wasResized = account.groups().some(({ name }) => history.resizedAt(name) > history.startOf(run));
+    const limit = wasResized ? undefined : passedLimit(world);
     if (limit !== undefined) report('P5', `${run.id} raised ${group} to ${to}, past --${limit}`);
   });
+}
 
+/** The drains that can only end with a decrement must all fit above the minimum. */
+function watchShrinkingDrains({ world, history, report }: Watch, changes: GroupChanges): void {
+  const { account, records } = world;
   const departingUnits = ({ instanceId, cause, phase }: DeletionRecord): number => {
     const instance = account.instance(instanceId);
-    const isDeparting = cause === 'unneeded' && (phase === 'draining' || phase === 'terminating');
+    const isDeparting = SHRINKING_CAUSES.has(cause) && (phase === 'draining' || phase === 'terminating');
     return instance && isDeparting && isCounted(instance) ? instance.weight : 0;
   };
   records.onChange(({ before, after, call: { run } }) => {
-    if (after.cause !== 'unneeded' || before?.removalId === after.removalId || wasResizedDuring(run, after.group))
+    const isStarting =
+      after.phase === 'draining' && (before?.removalId !== after.removalId || before.phase === 'waiting');
+    if (!isStarting || !SHRINKING_CAUSES.has(after.cause) || history.resizedAt(after.group) > history.startOf(run))
       return;
     const group = account.group(after.group);
-    const minimum = Math.min(boundsOf(world, group).min, minimumsAtStart.get(run)?.get(group.name) ?? 0);
+    const minimum = Math.min(...changes.minimumsDuring(run, group));
     const departing = sumBy(
       records.open().filter((record) => record.group === group.name),
       departingUnits,
@@ -72,4 +69,27 @@ export function watchLimits({ world, history, report }: Watch): void {
     if (Math.max(0, group.desiredCapacity - departing) >= minimum) return;
     report('P5', `${run.id} started a drain that would take ${group.name} below its minimum of ${minimum}`);
   });
+}
+
+/** Whatever the cause, a group at its minimum must be left to replace the instance. */
+function watchDecrementsAtMinimum({ world, report }: Watch, changes: GroupChanges): void {
+  beforeCall(world, 'TerminateInstanceInAutoScalingGroup', ({ input, run }) => {
+    const { InstanceId = '', ShouldDecrementDesiredCapacity } = input as TerminateInstanceInAutoScalingGroupType;
+    const instance = world.account.instance(InstanceId);
+    if (!instance || !isCounted(instance) || !ShouldDecrementDesiredCapacity) return;
+    const group = world.account.group(instance.group);
+    const minimum = Math.min(...changes.minimumsDuring(run, group));
+    if (Math.max(0, group.desiredCapacity - instance.weight) >= minimum || changes.hasRaced(run, group)) return;
+    report('P5', `${run.id} asked for a decrement that would take ${group.name} below its minimum of ${minimum}`);
+  });
+}
+
+/** P5: minimums, maximums, cluster limits and the limits on drains at once hold, counting drains under way. */
+export function watchLimits(watch: Watch): void {
+  const changes = new GroupChanges(watch);
+  watchMaximums(watch);
+  watchShrinkingDrains(watch, changes);
+  watchDecrementsAtMinimum(watch, changes);
+  watchDisruptionBudget(watch);
+  watchRepairs(watch);
 }
