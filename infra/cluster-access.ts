@@ -4,7 +4,8 @@ import type { Role } from 'aws-cdk-lib/aws-iam';
 import type { FunctionOptions } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import type { Settings } from '../lambda/config/settings.js';
-import { policyManifests, RBAC_GROUP, roleManifests } from '../lambda/kubernetes/rbac.js';
+import { RBAC_GROUP } from '../lambda/kubernetes/identity.js';
+import { policyManifests, roleManifests } from '../lambda/kubernetes/rbac.js';
 import type { DeploymentProps, EksCluster } from './props.js';
 
 type Network = Pick<FunctionOptions, 'vpc' | 'vpcSubnets' | 'securityGroups'>;

@@ -2,14 +2,18 @@ import { listGroups } from '../../lambda/aws/reading/group-calls.js';
 import type { Settings } from '../../lambda/config/settings.js';
 import { ApiClient } from '../../lambda/kubernetes/api-client.js';
 import { counted } from '../../lambda/model/finding.js';
+import { makePlan } from '../../lambda/planning/planner.js';
 import { messageOf } from '../errors.js';
 import type { Connection } from '../live/connection.js';
 import { Deployment } from '../live/deployment.js';
 import { observeSituation } from '../live/live-situation.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { type Check, failed, passed, skipped } from './check.js';
+import { checkHooks } from './hooks.js';
 import { checkIterations } from './iterations.js';
+import { checkNodes } from './nodes.js';
 import { checkRbac } from './rbac.js';
+import { checkRestartPolicy } from './restart-policy.js';
 import { checkSetUp } from './set-up.js';
 
 const AWS_FIX = 'Check --profile and --region, and the rights of that identity.';
@@ -27,9 +31,9 @@ export async function examine(terminal: Terminal, connection: Connection, flags:
     account,
     check,
     ...(deployment.exists ? checkIterations(deployment.control, settings, connection.clock.nowMs()) : []),
-    cluster.status === 'ok'
-      ? await checkRbac(new ApiClient(connection.kubernetes(), connection.clock), settings)
-      : skipped('RBAC', 'This needs access to Kubernetes.'),
+    ...(cluster.status === 'ok'
+      ? await checkRights(connection, settings)
+      : [skipped('RBAC', 'This needs access to Kubernetes.')]),
     ...(cluster.status === 'ok' && account.status === 'ok'
       ? await checkReading(terminal, deployment, settings)
       : [skipped('discovery', 'Groups, tags and other autoscalers need access to both Kubernetes and AWS.')]),
@@ -80,9 +84,21 @@ async function checkAccount(connection: Connection, settings: Settings): Promise
   }
 }
 
+async function checkRights(connection: Connection, settings: Settings): Promise<Check[]> {
+  const api = new ApiClient(connection.kubernetes(), connection.clock);
+  return [await checkRbac(api, settings), await checkRestartPolicy(api, settings)];
+}
+
 async function checkReading(terminal: Terminal, deployment: Deployment, settings: Settings): Promise<Check[]> {
   try {
-    return checkSetUp(await observeSituation(terminal, deployment.context(settings), deployment.control));
+    const context = deployment.context(settings);
+    const situation = await observeSituation(terminal, context, deployment.control);
+    const { plan } = makePlan(situation.snapshot, situation.memory, settings, situation.nowMs);
+    return [
+      ...checkSetUp(situation, plan),
+      ...(await checkHooks(context.account, situation.snapshot.groups, settings)),
+      ...checkNodes(situation, plan),
+    ];
   } catch (error) {
     return [
       failed('discovery', messageOf(error), 'Run this as a user who may read what `ebbtide rbac --dry-run` lists.'),

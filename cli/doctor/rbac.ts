@@ -2,7 +2,8 @@ import { defaultSettings } from '../../lambda/config/defaults.js';
 import { FIELDS } from '../../lambda/config/schema/schema.js';
 import type { Settings } from '../../lambda/config/settings.js';
 import type { ApiClient } from '../../lambda/kubernetes/api-client.js';
-import { clusterRules, namespaceRules, type PolicyRule, RBAC_GROUP, RBAC_NAME } from '../../lambda/kubernetes/rbac.js';
+import { RBAC_GROUP, serviceAccountUser } from '../../lambda/kubernetes/identity.js';
+import { clusterRules, namespaceRules, type PolicyRule } from '../../lambda/kubernetes/rbac.js';
 import { counted } from '../../lambda/model/finding.js';
 import { messageOf } from '../errors.js';
 import { shellWord } from '../format.js';
@@ -53,13 +54,13 @@ function permissionsOf({ apiGroups, resources, verbs, resourceNames }: PolicyRul
   });
 }
 
-async function isAllowed(
+export async function isAllowed(
   api: ApiClient,
   { clusterKind, namespace }: Settings,
   resourceAttributes: Permission,
 ): Promise<boolean> {
   // Off EKS, the functions' kubeconfig may hold the ServiceAccount's token or a certificate for the group.
-  const user = clusterKind === 'eks' ? undefined : `system:serviceaccount:${namespace}:${RBAC_NAME}`;
+  const user = clusterKind === 'eks' ? undefined : serviceAccountUser(namespace);
   const spec = { user, groups: [RBAC_GROUP], resourceAttributes };
   const review = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec };
   const { body } = await api.send({ method: 'POST', path: REVIEWS_PATH, body: review });
@@ -70,11 +71,15 @@ function inWords({ verb, resource, subresource, name }: Permission): string {
   return `${verb} ${[resource, subresource, name].filter(Boolean).join('/')}`;
 }
 
-function applyCommand(settings: Settings): string {
+export function applyCommand(settings: Settings): string {
   const defaults = defaultSettings();
   const named = (['namespace', 'statusConfigMapName', 'leaderLeaseName'] as const)
     .filter((name) => settings[name] !== defaults[name])
     .map((name) => `--${FIELDS[name].flag}=${shellWord(settings[name])}`);
-  const switches = [settings.dryRun && '--dry-run', settings.clusterKind === 'other' && '--service-account'];
+  const switches = [
+    settings.dryRun && '--dry-run',
+    !settings.restartSingleReplicas && '--restart-single-replicas=false',
+    settings.clusterKind === 'other' && '--service-account',
+  ];
   return `Run \`${['ebbtide rbac', ...named, ...switches].filter(Boolean).join(' ')} | kubectl apply -f -\`.`;
 }

@@ -2,16 +2,14 @@ import type { Settings } from '../../lambda/config/settings.js';
 import { counted } from '../../lambda/model/finding.js';
 import type { Group } from '../../lambda/model/group.js';
 import type { Plan } from '../../lambda/model/plan.js';
-import { makePlan } from '../../lambda/planning/planner.js';
 import { rivalAutoscaler, WRONG_CLUSTER } from '../../lambda/policy/stand-down.js';
 import { shellWord } from '../format.js';
 import type { Situation } from '../situation.js';
 import { type Check, checkOf, failed, passed, warned } from './check.js';
 
 /** The checks that need only one read of the cluster and the account. */
-export function checkSetUp(situation: Situation): Check[] {
-  const { snapshot, memory, settings, nowMs } = situation;
-  const { plan } = makePlan(snapshot, memory, settings, nowMs);
+export function checkSetUp(situation: Situation, plan: Plan): Check[] {
+  const { snapshot, settings } = situation;
   return [
     checkDiscovery(plan, settings),
     ...checkNotices(plan),
@@ -39,8 +37,9 @@ function checkDiscovery({ groups, nodes, standDown }: Plan, { discovery, explici
   return failed(name, 'No Auto Scaling group was found.', `Check the region, or ${ways.join(', or ')}.`);
 }
 
-function checkNotices({ groups, notices }: Plan): Check[] {
-  if (groups.length === 0) return [];
+function checkNotices(plan: Plan): Check[] {
+  if (plan.groups.length === 0) return [];
+  const notices = plan.notices.filter(({ node }) => node === undefined);
   if (notices.length === 0) return [passed('tags', 'Every tag is well formed, and each group has a node template.')];
   return notices.map(({ group, message, remedy }) =>
     group === undefined ? warned('cluster', message, remedy) : warned('tags', `${group}: ${message}`, remedy),

@@ -37,7 +37,7 @@ export function createClusterPort(
       (await reader.list('VolumeAttachment')).filter((attachment) => attachment.nodeName === nodeName),
     readWorkload: (pod) => readWorkload(api, pod),
     readDeployment: (namespace, name) => readDeployment(api, namespace, name),
-    findRestartPolicyFault: () => findRestartPolicyFault(api, settings.namespace),
+    findRestartPolicyFault: async () => (await findRestartPolicyFault(api, settings.namespace))?.message,
     readConfigMap: (name) => reader.get('ConfigMap', name, settings.namespace),
 
     patchNode: (node, patch) => patchNode(api, node, patch),

@@ -2,8 +2,6 @@ import { PRIORITY_CONFIG_MAP, PROTECTIONS_CONFIG_MAP } from '../model/well-known
 import { RBAC_GROUP, RBAC_NAME } from './identity.js';
 import { ADMISSION_API_GROUP, POLICY_RESOURCES, restartPolicyManifests } from './restart-policy.js';
 
-export { RBAC_GROUP, RBAC_NAME };
-
 const TOKEN_SECRET_NAME = 'ebbtide-token';
 
 const RBAC_API_GROUP = 'rbac.authorization.k8s.io';

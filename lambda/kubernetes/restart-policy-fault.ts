@@ -12,17 +12,28 @@ const DEFAULTS: Readonly<Record<string, unknown>> = {
   objectSelector: {},
   matchResources: {},
 };
+const UNREADABLE = 'may not be read';
 
 interface Stored {
   readonly metadata?: { readonly deletionTimestamp?: string };
   readonly spec?: Readonly<Record<string, unknown>>;
 }
 
+export interface PolicyFault {
+  readonly message: string;
+  /** RBAC refused the read, so the policy may well be in force. */
+  readonly isUnreadable: boolean;
+}
+
 /** Throws when the server cannot answer just now, since a fault would have a single replica evicted. */
-export async function findRestartPolicyFault(api: ApiClient, namespace: string): Promise<string | undefined> {
+export async function findRestartPolicyFault(api: ApiClient, namespace: string): Promise<PolicyFault | undefined> {
   for (const manifest of restartPolicyManifests(namespace)) {
     const fault = await findFault(api, manifest);
-    if (fault !== undefined) return `The ${manifest.kind} ${manifest.metadata.name} ${fault}.`;
+    if (fault !== undefined)
+      return {
+        message: `The ${manifest.kind} ${manifest.metadata.name} ${fault}.`,
+        isUnreadable: fault === UNREADABLE,
+      };
   }
   return undefined;
 }
@@ -30,7 +41,7 @@ export async function findRestartPolicyFault(api: ApiClient, namespace: string):
 async function findFault(api: ApiClient, printed: PolicyManifest): Promise<string | undefined> {
   const path = `/apis/${printed.apiVersion}/${POLICY_RESOURCES[printed.kind]}/${printed.metadata.name}`;
   const { status, body } = await api.read({ method: 'GET', path }, [403, 404]);
-  if (status === 403) return 'may not be read';
+  if (status === 403) return UNREADABLE;
   if (status === 404) return 'is missing';
   const { metadata, spec = {} } = body as Stored;
   if (metadata?.deletionTimestamp !== undefined) return 'is being deleted';

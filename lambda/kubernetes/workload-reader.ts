@@ -1,14 +1,16 @@
+import pMap from 'p-map';
 import type { Controller } from '../model/cluster.js';
+import { sumBy } from '../model/collections.js';
 import { builtInOwnerOf, type Owner, type Pod } from '../model/pod.js';
 import { matchesSelector, type Requirement, type Selector } from '../model/selector.js';
 import type { WorkloadObjects } from '../ports/cluster.js';
 import type { ApiClient, Collection } from './api-client.js';
 import { collectionPath, UNFINISHED_PODS } from './collections.js';
-import type { ApiController } from './convert/api-objects.js';
+import type { ApiController, ApiLabels } from './convert/api-objects.js';
+import { convertController } from './convert/controllers.js';
 import { isKind, KINDS, type Kind } from './convert/kinds.js';
 import { isDeployment, ownerOf } from './convert/owner.js';
 import { convertSelector } from './convert/selectors.js';
-import { convertController } from './convert/controllers.js';
 
 const TEMPLATE_HASH_LABEL = 'pod-template-hash';
 
@@ -31,7 +33,7 @@ export async function readWorkload(api: ApiClient, pod: Pod): Promise<WorkloadOb
   const collection = {
     path: collectionPath('Pod', pod.namespace),
     fieldSelector: UNFINISHED_PODS,
-    labelSelector: selectorText(sharedRequirements(members, pod)),
+    labelSelector: sharedRequirements(members, pod).map(requirementText).join(),
   };
   const { items } = await api.list(collection, (raw) => (isOfWorkload(ownerOf(raw)) ? [KINDS.Pod.convert(raw)] : []));
   return { controllers, pods: items.flat() };
@@ -50,34 +52,45 @@ async function readMembers(api: ApiClient, pod: Pod): Promise<Member[]> {
 function memberLister(api: ApiClient, kind: Kind, namespace: string): MemberLister {
   const convert = (raw: ApiController): Member => ({
     controller: convertController(kind, raw),
-    // A ReplicationController's selector is a plain map, and may be changed under its pods. It narrows nothing here.
-    selector: (kind === 'ReplicationController' ? undefined : convertSelector(raw.spec?.selector)) ?? [],
+    selector: selectorOf(kind, raw) ?? [],
   });
   return async (filter) => (await api.list({ path: collectionPath(kind, namespace), ...filter }, convert)).items;
+}
+
+function selectorOf(kind: Kind, { spec }: ApiController): Selector | undefined {
+  const isPlainMap = kind === 'ReplicationController';
+  return convertSelector(isPlainMap ? { matchLabels: spec?.selector as ApiLabels | undefined } : spec?.selector);
 }
 
 /** The controllers that have the same owner as `own`, and `own` itself. */
 async function readRevisions(list: MemberLister, own: Member): Promise<Member[]> {
   const { owner, name, ownerReplicas = Infinity } = own.controller;
   const isRevision = ({ controller }: Member): boolean => controller.owner?.uid === owner?.uid;
-  const selector = deploymentSelectorOf(own);
-  if (selector) {
-    const found = (await list({ labelSelector: selectorText(selector) })).filter(isRevision);
-    const replicas = found.reduce((sum, { controller }) => sum + (controller.replicas ?? 0), 0);
-    // Replicas are missing if the Deployment was made again with a wider selector, and adopted `own`.
-    if (replicas >= ownerReplicas && found.some(({ controller }) => controller.name === name)) return found;
-  }
-  return (await list()).filter(isRevision);
+  // One list a requirement: a Deployment that is made again with fewer of them adopts the old ReplicaSets.
+  const lists = await pMap(deploymentSelectorOf(own), (each) => list({ labelSelector: requirementText(each) }), {
+    concurrency: 1,
+  });
+  const found = new Map(
+    lists
+      .flat()
+      .filter(isRevision)
+      .map((member) => [member.controller.name, member]),
+  );
+  const replicas = sumBy([...found.values()], ({ controller }) => controller.replicas ?? 0);
+  return found.has(name) && replicas >= ownerReplicas ? [...found.values()] : (await list()).filter(isRevision);
 }
 
 /**
  * A Deployment's selector cannot change, and all its ReplicaSets match it. It gives each that it makes that selector
- * and a hash, which also ends the name. Any other ReplicaSet says nothing of its owner's selector.
+ * and a hash, which also ends the name. Empty for any other ReplicaSet, which says nothing of its owner's selector.
  */
-function deploymentSelectorOf({ controller: { owner, name }, selector }: Member): Selector | undefined {
+function deploymentSelectorOf({ controller: { owner, name }, selector }: Member): Selector {
   const hash = selector.find(({ key }) => key === TEMPLATE_HASH_LABEL)?.values[0];
-  if (!isDeployment(owner) || hash === undefined || name !== `${owner.name}-${hash}`) return undefined;
-  return selector.filter(({ key }) => key !== TEMPLATE_HASH_LABEL);
+  if (!isDeployment(owner) || hash === undefined || name !== `${owner.name}-${hash}`) return [];
+  // Nearly everything lacks a label, so a negative requirement narrows nothing.
+  return selector.filter(
+    (requirement) => requirement.key !== TEMPLATE_HASH_LABEL && !matchesSelector([requirement], {}),
+  );
 }
 
 /** What every member asks of its pods. A pod that has just been relabelled still has its controller. */
@@ -88,10 +101,6 @@ function sharedRequirements(members: readonly Member[], pod: Pod): Selector {
       texts.every((ofMember) => ofMember.has(requirementText(requirement))) &&
       matchesSelector([requirement], pod.labels),
   );
-}
-
-function selectorText(selector: Selector): string {
-  return selector.map(requirementText).join(',');
 }
 
 function requirementText({ key, operator, values }: Requirement): string {

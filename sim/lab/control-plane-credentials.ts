@@ -2,7 +2,7 @@ import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dump } from 'js-yaml';
-import { RBAC_GROUP } from '../../lambda/kubernetes/rbac.js';
+import { RBAC_GROUP } from '../../lambda/kubernetes/identity.js';
 
 export interface Credentials {
   readonly adminToken: string;

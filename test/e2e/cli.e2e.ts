@@ -112,7 +112,12 @@ beforeAll(async () => {
   lab = await startLab({
     groups: [
       { name: 'general', desiredCapacity: 5, zones: zones.slice(0, 1), tags },
-      { name: 'wide', zones, tags: { ...tags, 'k8s.io/cluster-autoscaler/node-template/taint/dedicated': 'batch' } },
+      {
+        name: 'wide',
+        zones,
+        hook: { name: 'backup', heartbeatTimeoutSeconds: 60 },
+        tags: { ...tags, 'k8s.io/cluster-autoscaler/node-template/taint/dedicated': 'batch' },
+      },
     ],
   });
   const containers = [
@@ -147,6 +152,11 @@ describe('before Ebbtide is deployed', () => {
       'you to AWS': { status: 'ok' },
       deployment: { status: 'failed', message: expect.stringContaining('no table ebbtide-lab') },
       RBAC: { status: 'failed', fix: expect.stringContaining('ebbtide rbac | kubectl apply') },
+      'restart policy': {
+        status: 'warning',
+        message: expect.stringMatching(/is missing\. Single replicas are evicted/),
+      },
+      'lifecycle hooks': { status: 'warning', message: expect.stringContaining('hook backup, on wide') },
       tags: { status: 'warning', message: expect.stringMatching(/^wide: .*taint\/dedicated/) },
       AZRebalance: { status: 'warning', fix: expect.stringContaining('--auto-scaling-group-name wide') },
     });
@@ -166,10 +176,26 @@ describe('once it is deployed', () => {
   it('doctor shows what the Lambda reached', async () => {
     expect(await doctor(0)).toMatchObject({
       RBAC: { status: 'ok' },
+      'restart policy': { status: 'ok' },
+      'unready nodes': { status: 'ok' },
+      drains: { status: 'ok' },
       'last iteration': { status: 'ok' },
       'Lambda to Kubernetes': { message: 'It read 5 nodes.' },
       'Lambda to AWS': { message: 'It read 2 groups.' },
       'other autoscaler': { status: 'ok' },
+    });
+  });
+
+  it('doctor fails when the right to patch Deployments is not confined', async () => {
+    const path = '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings/ebbtide';
+    const actOnBreach = (action: string) =>
+      lab.plane.admin.request('PATCH', path, { spec: { validationActions: [action] } });
+    await actOnBreach('Warn');
+    const checks = await doctor(1).finally(() => actOnBreach('Deny'));
+    expect(checks['restart policy']).toMatchObject({
+      status: 'failed',
+      message: expect.stringMatching(/in validationActions\. Nothing confines/),
+      fix: expect.stringContaining('ebbtide rbac | kubectl apply'),
     });
   });
 

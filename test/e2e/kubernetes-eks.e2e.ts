@@ -6,7 +6,7 @@ import { afterEach, expect, it, onTestFinished, vi } from 'vitest';
 import { dump } from 'js-yaml';
 import { createClusterPort } from '../../lambda/kubernetes/cluster-adapter.js';
 import { connectFromLambda } from '../../lambda/kubernetes/connect.js';
-import { RBAC_GROUP } from '../../lambda/kubernetes/rbac.js';
+import { RBAC_GROUP } from '../../lambda/kubernetes/identity.js';
 import { startControlPlane } from '../../sim/lab/control-plane.js';
 import { portOn } from '../kubernetes/real-server.js';
 import { json, manualClock, serve, SETTINGS, signatureFor, urlOfToken } from '../kubernetes/support.js';

@@ -1,10 +1,12 @@
 import { expect, it } from 'vitest';
 import { createClusterPort } from '../../lambda/kubernetes/cluster-adapter.js';
+import { convertDeployment } from '../../lambda/kubernetes/convert/controllers.js';
 import { clusterRules, namespaceRules } from '../../lambda/kubernetes/rbac.js';
 import { NO_NEEDS, simulatedPod } from '../../lambda/model/pod.js';
 import { json, manualClock, serve, SETTINGS, transportTo } from './support.js';
 
 const POD = { ...simulatedPod('web', NO_NEEDS), namespace: 'shop' };
+const DEPLOYMENT = convertDeployment({ metadata: { namespace: 'shop', name: 'web' } });
 
 async function portOn(answer: Parameters<typeof serve>[0], onProgress?: (count: number) => void) {
   const { url, seen } = await serve(answer);
@@ -28,6 +30,22 @@ it.each([
 it('asks for a retry when an eviction gets no reply', async () => {
   const { port } = await portOn((_, response) => response.destroy());
   expect(await port.evict(POD)).toEqual({ outcome: 'retry', message: 'socket hang up' });
+});
+
+it.each([
+  [400, 'admission webhook "guard" denied the request'],
+  [422, 'ValidatingAdmissionPolicy "theirs" denied request'],
+])('takes a restart answered %i for refused', async (status, message) => {
+  const { port } = await portOn((_, response) => json(response, status, { message }));
+  expect(await port.markRestart(DEPLOYMENT, 'r')).toEqual({ outcome: 'refused', message });
+});
+
+it('takes a failing server for neither a refused restart, nor a missing Deployment or policy', async () => {
+  const { port, seen } = await portOn((_, response) => json(response, 503, { message: 'overloaded' }));
+  await expect(port.markRestart(DEPLOYMENT, 'r')).rejects.toMatchObject({ status: 503 });
+  expect(seen).toHaveLength(1);
+  await expect(port.readDeployment('shop', 'web')).rejects.toMatchObject({ status: 503 });
+  await expect(port.findRestartPolicyFault()).rejects.toMatchObject({ status: 503 });
 });
 
 it('fails the whole read when one kind cannot be read', async () => {

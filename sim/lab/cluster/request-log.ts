@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { RBAC_GROUP } from '../../../lambda/kubernetes/rbac.js';
+import { RBAC_GROUP } from '../../../lambda/kubernetes/identity.js';
 import { writePrivateFile } from '../control-plane-credentials.js';
 
 export interface LoggedRequest {
