@@ -4,7 +4,7 @@ import type { AuditLine } from '../../lambda/ports/audit.js';
 import { discoveryTags, type DesiredChange, type GroupSpec } from '../../sim/account/types.js';
 import { CLUSTER_NAME, startLab, type Lab, type LabOptions } from '../../sim/lab/lab.js';
 import type { Deployment, DeployOptions } from '../../sim/lab/stack/deployment.js';
-import { daemonSet, deployment } from './lab-workloads.js';
+import { daemonSet, deployment, WARM } from './lab-workloads.js';
 
 const QUICK_FLAGS = [
   '--scan-interval=2s',
@@ -16,6 +16,7 @@ const QUICK_FLAGS = [
 ];
 
 const DAEMON = 'agent';
+const NOT_READY = expect.objectContaining({ key: 'node.kubernetes.io/not-ready' });
 
 /** Tests wait for what they expect, never for a time. The limit is for a busy machine. */
 export function until<Result>(check: () => Result | Promise<Result>): Promise<Result> {
@@ -62,10 +63,17 @@ export class Scene {
    * A group of two. `POOL-1` is there to stay, with 1,320 millicores free, and `objects` run on `POOL-2`, which
    * can go once the group's minimum is lowered.
    */
-  async addPair(pool: string, ...objects: object[]) {
+  addPair(pool: string, ...objects: object[]) {
+    return this.addPool(pool, 2, ...objects);
+  }
+
+  /** The same with `size` nodes, where `objects` run on all but the first. */
+  async addPool(pool: string, size: number, ...objects: object[]) {
     const [kept, other] = [`${pool}-1`, `${pool}-2`];
-    this.addGroup({ name: pool, minSize: 2 });
-    await until(() => this.node(other));
+    this.addGroup({ name: pool, minSize: size });
+    await until(async () =>
+      expect((await this.node(`${pool}-${size}`)).spec.taints ?? []).not.toContainEqual(NOT_READY),
+    );
     const annotations = { [SCALE_DOWN_DISABLED_ANNOTATION]: 'true' };
     await this.patch(`/api/v1/nodes/${kept}`, { metadata: { annotations }, spec: { unschedulable: true } });
     const anchor = deployment({ name: `${pool}-anchor`, millicores: 2500, podSpec: { nodeName: kept } });
@@ -102,6 +110,14 @@ export class Scene {
   async running(app: string) {
     const pods = await this.listPods(`labelSelector=app=${app}&fieldSelector=status.phase=Running`);
     return pods.filter((pod) => !pod.metadata.deletionTimestamp);
+  }
+
+  /** Opens the readiness gate of each running pod. */
+  async warmUp(app: string) {
+    const status = { conditions: [{ type: WARM, status: 'True' }] };
+    for (const { metadata } of await this.running(app)) {
+      await this.patch(`/api/v1/namespaces/default/pods/${metadata.name}/status`, { status });
+    }
   }
 
   /** The node of each running pod, in order. */

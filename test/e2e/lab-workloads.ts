@@ -1,5 +1,9 @@
 import { ZONE_LABEL } from '../../lambda/model/well-known.js';
 
+export const WARM = 'example.com/warm';
+/** A pod with this spec is Ready only once a test warms it up. */
+export const COLD = { readinessGates: [{ conditionType: WARM }] };
+
 export interface Workload {
   name: string;
   /** Its pods go only on nodes of this pool, which keeps scenarios on one cluster apart. */
@@ -7,15 +11,17 @@ export interface Workload {
   replicas?: number;
   millicores?: number;
   graceSeconds?: number;
+  readyAfterSeconds?: number;
   podSpec?: object;
 }
 
 function controller(kind: string, workload: Workload, fields: object) {
-  const { name, pool, millicores = 500, graceSeconds = 1, podSpec } = workload;
+  const { name, pool, millicores = 500, graceSeconds = 1, readyAfterSeconds, podSpec } = workload;
+  const readinessProbe = { tcpSocket: { port: 80 }, initialDelaySeconds: readyAfterSeconds };
   const spec = {
     nodeSelector: pool === undefined ? undefined : { pool },
     terminationGracePeriodSeconds: graceSeconds,
-    containers: [{ name: 'main', image: 'none', resources: { requests: { cpu: `${millicores}m` } } }],
+    containers: [{ name: 'main', image: 'none', readinessProbe, resources: { requests: { cpu: `${millicores}m` } } }],
     ...podSpec,
   };
   const labels = { app: name };
@@ -45,8 +51,8 @@ export function statefulSet(workload: Workload, storageClassName?: string) {
   });
 }
 
-export function budget(app: string, minAvailable: number) {
-  const spec = { minAvailable, selector: { matchLabels: { app } } };
+export function budget(app: string, limit: { minAvailable: number } | { maxUnavailable: number }) {
+  const spec = { ...limit, selector: { matchLabels: { app } } };
   return { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata: { name: app }, spec };
 }
 

@@ -7,7 +7,7 @@ import {
 } from '../../lambda/model/well-known.js';
 import { DISK_CLASS } from '../../sim/lab/cluster/disks.js';
 import { until, useScene } from './lab-scene.js';
-import { budget, deployment, spreadOverZones, statefulSet } from './lab-workloads.js';
+import { budget, COLD, deployment, spreadOverZones, statefulSet } from './lab-workloads.js';
 
 const THREE_HOURS_SECONDS = 10_800;
 const TAINTED = expect.objectContaining({ key: DELETION_TAINT });
@@ -49,27 +49,20 @@ describe.concurrent('on a real control plane', () => {
   });
 
   it('waits for a budget that refuses, and goes on when it allows', async () => {
-    const podSpec = { readinessGates: [{ conditionType: 'example.com/warm' }] };
-    const workload = deployment({ name: 'quorum', pool: 'quorum', replicas: 2, podSpec });
-    const { kept, other, pods } = await scene.addPair('quorum', workload, budget('quorum', 2));
-    const warmUp = async () => {
-      const status = { conditions: [{ type: 'example.com/warm', status: 'True' }] };
-      for (const { metadata } of await scene.running('quorum')) {
-        await scene.patch(`/api/v1/namespaces/default/pods/${metadata.name}/status`, { status });
-      }
-    };
+    const workload = deployment({ name: 'quorum', pool: 'quorum', replicas: 2, podSpec: COLD });
+    const { kept, other, pods } = await scene.addPair('quorum', workload, budget('quorum', { minAvailable: 2 }));
     const statuses = () => pods.flatMap(({ metadata }) => scene.evictionStatuses(metadata.name));
-    await warmUp();
+    await scene.warmUp('quorum');
     scene.lowerMinimum('quorum');
     await scene.logged({ event: 'node-verdict', node: other, message: expect.stringMatching(/budget/i) });
     await scene.iterations(5);
     expect(statuses()).toEqual([]);
 
     // One pod may go now. Until its successor is warm, the API server refuses the other.
-    await scene.apply(budget('quorum', 1));
+    await scene.apply(budget('quorum', { minAvailable: 1 }));
     await until(() => expect(statuses()).toContain(429));
     await scene.runsOn('quorum', [kept, other]);
-    await warmUp();
+    await scene.warmUp('quorum');
     await scene.terminated(other);
     await scene.runsOn('quorum', [kept, kept]);
     expect(statuses().filter((status) => status === 201)).toHaveLength(2);

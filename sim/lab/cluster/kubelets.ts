@@ -11,7 +11,17 @@ const HEARTBEAT_MS = 10 * SECOND_MS;
 /** A container that ignores SIGTERM is killed at its deadline, and its pod goes a little later. */
 const CLEAN_UP_MS = SECOND_MS;
 
-type Pod = PodObject & { readonly spec: { readonly readinessGates?: readonly { readonly conditionType: string }[] } };
+interface Pod extends Pick<PodObject, 'metadata'> {
+  readonly spec: {
+    readonly nodeName?: string;
+    readonly readinessGates?: readonly { readonly conditionType: string }[];
+    readonly containers: readonly {
+      readonly name: string;
+      readonly readinessProbe?: { readonly initialDelaySeconds?: number };
+    }[];
+  };
+  readonly status: PodObject['status'] & { readonly startTime?: string };
+}
 
 interface Member {
   readonly name: string;
@@ -19,9 +29,13 @@ interface Member {
   isRemoved: boolean;
 }
 
-/** A kubelet for each running instance. No container runs: a pod just starts, and uses its whole grace period. */
+/**
+ * A kubelet for each running instance. No container runs: a pod just starts, passes its first readiness probe, and uses
+ * its whole grace period.
+ */
 export class Kubelets extends Agent {
   private readonly membersByInstance = new Map<SimInstance, Member>();
+  private readonly deadNames = new Set<string | undefined>();
 
   constructor(
     admin: Admin,
@@ -35,11 +49,16 @@ export class Kubelets extends Agent {
     return this.membersByInstance.get(instance)?.name;
   }
 
+  /** The node's kubelet stops for good, while its instance runs on. */
+  kill(nodeName: string): void {
+    this.deadNames.add(nodeName);
+  }
+
   protected async pass(): Promise<void> {
     const liveNames = new Set<string | undefined>();
     for (const instance of this.account.instancesById.values()) {
       const member = this.membersByInstance.get(instance);
-      if (instance.machineState === 'running') {
+      if (instance.machineState === 'running' && !this.deadNames.has(member?.name)) {
         await this.keepAlive(member ?? (await this.register(instance)));
         liveNames.add(this.nodeNameOf(instance));
       } else if (instance.machineState === 'terminated' && member?.isRemoved === false) {
@@ -93,7 +112,11 @@ export class Kubelets extends Agent {
   }
 }
 
-function nextStatus({ spec, status: { phase, conditions = [] } }: Pod): object | undefined {
+function nextStatus(pod: Pod): object | undefined {
+  const {
+    spec,
+    status: { phase, conditions = [] },
+  } = pod;
   if (phase === 'Pending') {
     const startTime = isoTime(Date.now());
     const state = { running: { startedAt: startTime } };
@@ -102,7 +125,15 @@ function nextStatus({ spec, status: { phase, conditions = [] } }: Pod): object |
   }
   const holds = (type: string): boolean => conditions.some((other) => other.type === type && other.status === 'True');
   const areGatesOpen = (spec.readinessGates ?? []).every(({ conditionType }) => holds(conditionType));
-  return phase === 'Running' && areGatesOpen && !holds('Ready') ? { conditions: [condition('Ready')] } : undefined;
+  const turnsReady = phase === 'Running' && areGatesOpen && isProbed(pod) && !holds('Ready');
+  return turnsReady ? { conditions: [condition('Ready')] } : undefined;
+}
+
+function isProbed({ spec, status: { startTime = '' } }: Pod): boolean {
+  const delaySeconds = Math.max(
+    ...spec.containers.map(({ readinessProbe }) => readinessProbe?.initialDelaySeconds ?? 0),
+  );
+  return Date.now() >= Date.parse(startTime) + delaySeconds * SECOND_MS;
 }
 
 function condition(type: string): object {
