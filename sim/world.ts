@@ -7,7 +7,7 @@ import { discoveryTags, type GroupSpec, type Timings } from './account/types.js'
 import { installRestartPolicy, removeRestartPolicy } from './cluster/admission.js';
 import { setBudget } from './cluster/budgets.js';
 import { EmbeddedCluster } from './cluster/cluster.js';
-import { isAlive, isReady } from './cluster/facts.js';
+import { isServing } from './cluster/facts.js';
 import type { DeploymentObject, NodeObject, PodObject } from './cluster/objects.js';
 import type { Workload } from './cluster/workload.js';
 import { Faults } from './faults.js';
@@ -145,9 +145,12 @@ export class World implements WorldView {
     return this.clock.nowMs() - startedAtMs;
   }
 
-  /** For when faults have stopped and load is steady: the system must converge (P10) and then keep still (P11). */
-  async expectToSettle(limitMs = 4 * HOUR_MS): Promise<void> {
-    await this.referee.awaitRest(limitMs, (durationMs) => this.run(durationMs));
+  /**
+   * For when faults have stopped and load is steady: the system must converge (P10) and then keep still (P11), for
+   * longer than its timers and for at least `stillMs`.
+   */
+  async expectToSettle(limitMs = 4 * HOUR_MS, stillMs = 0): Promise<void> {
+    await this.referee.awaitRest({ limitMs, stillMs }, (durationMs) => this.run(durationMs));
     await this.run(0);
   }
 
@@ -185,9 +188,8 @@ export class World implements WorldView {
     return this.cluster.store.podsOf(workload);
   }
 
-  /** Those that serve: Ready, and not terminating. */
   readyPods(workload: string): PodObject[] {
-    return this.pods(workload).filter((pod) => isAlive(pod) && isReady(pod));
+    return this.pods(workload).filter(isServing);
   }
 
   deployment(name: string): DeploymentObject | undefined {

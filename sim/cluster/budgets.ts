@@ -1,5 +1,5 @@
 import { debounced } from '../virtual-clock.js';
-import { isAlive, isReady } from './facts.js';
+import { isServing } from './facts.js';
 import { hasLabels, type BudgetObject, type PodObject } from './objects.js';
 import type { ObjectStore } from './store.js';
 
@@ -14,7 +14,7 @@ export function budgetsOver(store: ObjectStore, pod: PodObject): BudgetObject[] 
 export function refreshBudget(store: ObjectStore, budget: BudgetObject): BudgetObject {
   const desiredHealthy = budget.spec.minAvailable;
   const pods = store.podsOf(budget.spec.selector.matchLabels.app ?? '');
-  const currentHealthy = pods.filter((pod) => isAlive(pod) && isReady(pod)).length;
+  const currentHealthy = pods.filter(isServing).length;
   if (currentHealthy === budget.status.currentHealthy && desiredHealthy === budget.status.desiredHealthy) return budget;
   const disruptionsAllowed = Math.max(0, currentHealthy - desiredHealthy);
   const status = { observedGeneration: 1, currentHealthy, desiredHealthy, disruptionsAllowed };

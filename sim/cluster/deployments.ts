@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { isAlive, isReady } from './facts.js';
+import { isAlive, isReady, isServing } from './facts.js';
 import { mergePatch } from './merge-patch.js';
 import {
   referenceTo,
@@ -136,7 +136,7 @@ export function syncReplicaSets(store: ObjectStore, deployment: DeploymentObject
   const pods = store.podsOf(metadata.name);
   const track = (replicaSet: ReplicaSetObject): Tracked => {
     const own = podsOfReplicaSet(pods, replicaSet);
-    const readyPods = own.filter((pod) => isAlive(pod) && isReady(pod)).length;
+    const readyPods = own.filter(isServing).length;
     return { replicaSet, size: replicaSet.spec.replicas, pods: own.length, readyPods };
   };
   const all = store.replicasets

@@ -7,6 +7,7 @@ export const HARD_TAINT = 'ToBeDeletedByClusterAutoscaler';
 export const SOFT_TAINT = 'DeletionCandidateOfClusterAutoscaler';
 export const CORDON: Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
 export const EXCLUSION_LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';
+export const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
 export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 
 export interface Size {
@@ -49,8 +50,20 @@ export function isAlive(pod: PodObject): boolean {
   return !isFinished(pod) && !isDeleting(pod);
 }
 
+export function ownerKindOf(pod: PodObject): string | undefined {
+  return pod.metadata.ownerReferences?.[0]?.kind;
+}
+
 export function isDaemon(pod: PodObject): boolean {
-  return pod.metadata.ownerReferences?.[0]?.kind === 'DaemonSet';
+  return ownerKindOf(pod) === 'DaemonSet';
+}
+
+export function isBatch(pod: PodObject): boolean {
+  return ownerKindOf(pod) === 'Job' || ['Never', 'OnFailure'].includes(pod.spec.restartPolicy);
+}
+
+export function isSafeToEvict(pod: PodObject): boolean {
+  return pod.metadata.annotations?.[SAFE_TO_EVICT] === 'true';
 }
 
 export function isWorkload(pod: PodObject): boolean {
@@ -59,6 +72,11 @@ export function isWorkload(pod: PodObject): boolean {
 
 export function isReady(object: PodObject | NodeObject): boolean {
   return object.status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
+}
+
+/** Ready, and not terminating. */
+export function isServing(pod: PodObject): boolean {
+  return isAlive(pod) && isReady(pod);
 }
 
 export function hasTaint(node: NodeObject | undefined, key: string): boolean {

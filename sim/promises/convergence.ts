@@ -1,13 +1,15 @@
 import { sumBy } from '../../lambda/model/collections.js';
 import { zonesByCount } from '../account/launching.js';
-import type { SimGroup } from '../account/types.js';
-import { HARD_TAINT, hasTaint } from '../cluster/facts.js';
+import type { SimGroup, SimInstance } from '../account/types.js';
+import { HARD_TAINT, hasTaint, isAlive, isBatch, isSafeToEvict, isWorkload } from '../cluster/facts.js';
 import type { PodObject } from '../cluster/objects.js';
 import { filterFor } from '../cluster/placement.js';
 import type { WorldView } from '../world-view.js';
+import { isExpendable } from './covered-evictions.js';
 import { passedLimit } from './limits.js';
 import { hasOptedOut, newNodeInfo } from './new-nodes.js';
 import type { Ownership } from './ownership.js';
+import type { Watch } from './watch.js';
 
 /** The group picks the zone, and fills the emptier ones first. */
 function launchesToReach(group: SimGroup, target: string): number {
@@ -33,10 +35,25 @@ function canHost(world: WorldView, group: SimGroup, pod: PodObject): boolean {
   });
 }
 
-/** P10: returns what has not converged yet. */
-export function convergenceProblems(world: WorldView, ownership: Ownership): string[] {
+/** A drain may wait for a batch pod that never ends. Maintenance of a busy node may stay queued until it is near. */
+function mayStillWaitAt({ world, deadlines }: Watch, instance: SimInstance, atMs: number): boolean {
+  const { store, controllers } = world.cluster;
+  const { cause, phase } = world.records.ofInstance(instance.id) ?? {};
+  if ((phase !== 'queued' && phase !== 'draining') || deadlines.isNear(instance, atMs)) return false;
+  const node = world.machines.nodeOf(instance);
+  const pods = node ? store.podsOn(node.metadata.name) : [];
+  if (phase === 'queued') return cause === 'maintenance' && deadlines.isComing(instance) && pods.some(isWorkload);
+  const isEndless = (pod: PodObject): boolean => controllers.workloadOf(pod)?.runSeconds === undefined;
+  return pods.some((pod) => isAlive(pod) && isBatch(pod) && !isSafeToEvict(pod) && isEndless(pod));
+}
+
+/** P10: returns what has not converged yet, and should have by `dueAtMs`. */
+export function convergenceProblems(watch: Watch, ownership: Ownership, dueAtMs: number): string[] {
+  const { world } = watch;
   const { machines, account, records, autoscaler } = world;
-  const instances = account.groups().flatMap((group) => (hasOptedOut(group) ? [] : group.instances));
+  const managed = account.groups().flatMap((group) => (hasOptedOut(group) ? [] : group.instances));
+  const excused = managed.filter((instance) => mayStillWaitAt(watch, instance, dueAtMs)).map(({ id }) => id);
+  const instances = managed.filter(({ id }) => !excused.includes(id));
   const nodeProblems = instances
     .flatMap((instance) => machines.nodeOf(instance) ?? [])
     .flatMap((node) => {
@@ -44,15 +61,21 @@ export function convergenceProblems(world: WorldView, ownership: Ownership): str
       return marks.map((mark) => `${node.metadata.name} still has its ${mark}`);
     });
   const podProblems = world.pendingPods().flatMap((pod) => {
-    if (pod.spec.priority < autoscaler.settings.expendablePodsPriorityCutoff) return [];
+    if (isExpendable(world, pod)) return [];
     const group = account.groups().find((each) => canHost(world, each, pod));
     return group ? [`${pod.metadata.name} is pending although ${group.name} can host it`] : [];
   });
   return [
     ...nodeProblems,
     ...podProblems,
-    ...records.open().map(({ instanceId, phase }) => `the record of ${instanceId} is still ${phase}`),
-    ...autoscaler.stepFunctions.running().map(({ name }) => `the execution ${name} still runs`),
+    ...records
+      .open()
+      .filter(({ instanceId }) => !excused.includes(instanceId))
+      .map(({ instanceId, phase }) => `the record of ${instanceId} is still ${phase}`),
+    ...autoscaler.stepFunctions
+      .running()
+      .filter(({ input }) => !excused.some((id) => input.includes(id)))
+      .map(({ name }) => `the execution ${name} still runs`),
     ...instances
       .filter(({ id, isProtected }) => isProtected && ownership.hasProtected(id))
       .map(({ id }) => `${id} is still protected`),

@@ -4,8 +4,8 @@ import { keyIn } from '../cluster/routes.js';
 import type { KubernetesInput } from '../runtime/gated-kubernetes.js';
 import { beforeCall, type Watch } from './watch.js';
 
-/** P2: grace is shortened only by the operator's cap, or because AWS is taking the instance. */
-export function watchGrace({ world, history, report }: Watch): void {
+/** P2: grace is shortened only by the operator's cap, or because AWS is about to take the instance. */
+export function watchGrace({ world, deadlines, report }: Watch): void {
   const { store } = world.cluster;
   beforeCall(world, 'evict pods', ({ input, run }) => {
     const { route, body } = input as KubernetesInput;
@@ -13,7 +13,7 @@ export function watchGrace({ world, history, report }: Watch): void {
     const pod = store.pods.get(keyIn(route));
     const node = store.nodes.get(pod?.spec.nodeName);
     const instance = node && world.machines.instanceOf(node);
-    if (pod === undefined || isFinished(pod) || (instance && history.isReclaimed(instance))) return;
+    if (pod === undefined || isFinished(pod) || (instance && deadlines.isNear(instance))) return;
     const capSeconds = world.autoscaler.settings.maxGracefulTerminationSeconds ?? Infinity;
     const dueSeconds = Math.min(pod.spec.terminationGracePeriodSeconds, capSeconds);
     if (givenSeconds < dueSeconds)

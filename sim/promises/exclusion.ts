@@ -1,18 +1,14 @@
-import { isInterruption } from '../../lambda/model/causes.js';
-import type { DeletionRecord } from '../../lambda/model/record.js';
 import { HARD_TAINT, hasTaint, instanceIdOf } from '../cluster/facts.js';
+import type { NodeObject } from '../cluster/objects.js';
 import { keyIn } from '../cluster/routes.js';
 import type { KubernetesInput } from '../runtime/gated-kubernetes.js';
 import type { Moment } from './history.js';
 import { beforeCall, onTermination, type Watch } from './watch.js';
 
-/** An instance can outlive its maintenance, which may be only a reboot. */
-function isBeingReclaimed({ cause, reclaimAtMs = Infinity }: DeletionRecord, nowMs: number): boolean {
-  return cause === 'maintenance' ? nowMs <= reclaimAtMs : isInterruption(cause);
-}
+const INTERRUPTIONS = new Set(['spot-interruption', 'maintenance', 'lifecycle-hook']);
 
 /** P7: a removal is either cancelled or carried out, and the record says which. */
-export function watchExclusion({ world, history, report }: Watch): void {
+export function watchExclusion({ world, history, deadlines, report }: Watch): void {
   const { records, gate } = world;
   const { store } = world.cluster;
   const terminated = new Set<string>();
@@ -32,7 +28,9 @@ export function watchExclusion({ world, history, report }: Watch): void {
     cancelledAt.set(instanceId, history.now());
     if (terminated.has(instanceId))
       report('P7', `${run.id} cancelled the removal of ${instanceId}, which was terminated`);
-    if (run.kind !== 'operator' && before?.removalId === removalId && isBeingReclaimed(before, world.clock.nowMs())) {
+    const instance = world.account.instance(instanceId);
+    const isKnownToEbbtide = before?.removalId === removalId && INTERRUPTIONS.has(before.cause);
+    if (run.kind !== 'operator' && isKnownToEbbtide && instance && deadlines.isComing(instance)) {
       report('P7', `${run.id} cancelled the drain of ${instanceId}, which AWS is taking`);
     }
   });
@@ -46,5 +44,29 @@ export function watchExclusion({ world, history, report }: Watch): void {
     const node = store.nodes.get(store.pods.get(keyIn((input as KubernetesInput).route))?.spec.nodeName);
     if (node === undefined || (cancelledAt.get(instanceIdOf(node)) ?? Infinity) > history.startOf(run)) return;
     report('P7', `${run.id} evicted ${subject} for a drain that was cancelled before it started`);
+  });
+}
+
+/** P7: a removal that is `queued`, or `waiting` for its replacement, leaves its node and its pods alone. */
+export function watchUnstarted({ world, history, report }: Watch): void {
+  const { records, gate } = world;
+  const { store } = world.cluster;
+  const unstartedSince = new Map<string, Moment>();
+  records.onChange(({ after: { instanceId, phase } }) => {
+    if (phase !== 'queued' && phase !== 'waiting') unstartedSince.delete(instanceId);
+    else if (!unstartedSince.has(instanceId)) unstartedSince.set(instanceId, history.now());
+  });
+  const check = (node: NodeObject | undefined, deed: string): void => {
+    if (node === undefined || gate.current === undefined) return;
+    const { run } = gate.current;
+    if ((unstartedSince.get(instanceIdOf(node)) ?? Infinity) > history.startOf(run)) return;
+    const phase = records.ofInstance(instanceIdOf(node))?.phase;
+    report('P7', `${run.id} ${deed} ${node.metadata.name}, whose removal is only ${phase}`);
+  };
+  store.nodes.onChange(({ before, after }) => {
+    if (!hasTaint(before, HARD_TAINT) && hasTaint(after, HARD_TAINT)) check(after, 'tainted');
+  });
+  store.pods.onChange(({ before }) => {
+    check(store.nodes.get(before?.spec.nodeName), `evicted ${before?.metadata.name} from`);
   });
 }

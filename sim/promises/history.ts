@@ -7,7 +7,14 @@ import type { WorldView } from '../world-view.js';
 /** A sequence number for events. Virtual time is too coarse, because many events share a millisecond. */
 export type Moment = number;
 
-export type ReadTarget = 'nodes' | 'unbound pods' | `pods on ${string}` | `node ${string}` | `group ${string}`;
+export type ReadTarget =
+  | 'nodes'
+  | 'unbound pods'
+  | `pods on ${string}`
+  | `node ${string}`
+  | `group ${string}`
+  | `workload ${string}`
+  | 'restart policy';
 
 interface Reads {
   readonly startedAt: Moment;
@@ -19,10 +26,14 @@ interface GroupsReply {
   readonly AutoScalingGroups: readonly { readonly AutoScalingGroupName: string }[];
 }
 
-function kubernetesTargetOf({ operation, subject }: Call): ReadTarget | undefined {
+function kubernetesTargetOf({ operation, subject, input }: Call): ReadTarget | undefined {
+  if (operation === 'get validatingadmissionpolicies') return 'restart policy';
   if (operation === 'get nodes') return `node ${subject}`;
   if (operation === 'list nodes' && subject === '') return 'nodes';
-  const nodeName = operation === 'list pods' ? /spec\.nodeName=(.*)$/.exec(subject)?.[1] : undefined;
+  if (operation !== 'list pods') return undefined;
+  const app = /\bapp=([^,]*)/.exec((input as KubernetesInput).route.query.get('labelSelector') ?? '')?.[1];
+  if (app !== undefined) return `workload ${app}`;
+  const nodeName = /spec\.nodeName=(.*)$/.exec(subject)?.[1];
   if (nodeName === undefined) return undefined;
   return nodeName === '' ? 'unbound pods' : `pods on ${nodeName}`;
 }
@@ -76,6 +87,7 @@ export class History {
     return this.personsChanges.get(group) ?? 0;
   }
 
+  /** AWS has announced that it will take the instance, however far ahead, or has taken it out of service. */
   isReclaimed({ id }: SimInstance): boolean {
     return this.reclaimed.has(id);
   }

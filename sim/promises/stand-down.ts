@@ -10,8 +10,12 @@ const ACTIONS = new Set([
   'SetInstanceProtection',
   'CompleteLifecycleAction',
   'patch nodes',
+  'patch deployments',
   'evict pods',
 ]);
+
+const UNSTARTED = new Set(['queued', 'waiting']);
+const STARTED = new Set(['waiting', 'draining']);
 
 function isLeaseHeld({ cluster, clock, autoscaler: { settings } }: WorldView): boolean {
   const lease = cluster.store.opaque('leases').get(`${settings.namespace}/${settings.leaderLeaseName}`);
@@ -59,8 +63,8 @@ function basicReadOf({ operation, subject }: Call): string | undefined {
   return subject.includes('spec.nodeName') ? undefined : resource;
 }
 
-/** P9: a read that failed, and was not made good, leads to no resize and no new drain. */
-export function watchFailedReads({ world, report }: Watch): void {
+/** P9: a read that failed, and was not made good, leads to no resize, and to no drain that AWS has not forced. */
+export function watchFailedReads({ world, deadlines, report }: Watch): void {
   const failedReads = new WeakMap<Run, Set<string>>();
   world.gate.observe({
     finished(call, { isHeard }) {
@@ -80,6 +84,10 @@ export function watchFailedReads({ world, report }: Watch): void {
     check(call, (call.input as Partial<Record<string, string>>).AutoScalingGroupName),
   );
   world.records.onChange(({ before, after, call }) => {
-    if (after.cause === 'unneeded' && before?.removalId !== after.removalId) check(call, undefined);
+    const earlierPhase = before?.removalId === after.removalId ? before.phase : 'queued';
+    const isStarted = UNSTARTED.has(earlierPhase) && after.phase !== earlierPhase && STARTED.has(after.phase);
+    const instance = world.account.instance(after.instanceId);
+    const isForced = instance !== undefined && (instance.hook !== undefined || deadlines.isNear(instance));
+    if (isStarted && !isForced) check(call, undefined);
   });
 }

@@ -30,6 +30,8 @@ export class Terminations {
   private readonly untaintedAt = new Map<string | undefined, Moment>();
   /** By pod UID and node name. */
   private readonly inFlightAt = new Map<string, Moment>();
+  /** Of the instance that the current call terminates. */
+  private isDeadlineNear = false;
 
   constructor(private readonly watch: Watch) {
     const { world, history } = watch;
@@ -47,6 +49,11 @@ export class Terminations {
       else if (hasTaint(before, HARD_TAINT) && !hasTaint(after, HARD_TAINT)) {
         this.untaintedAt.set(before.metadata.uid, history.now());
       }
+    });
+    // Before the call, since afterwards the instance is one that AWS is taking.
+    beforeCall(world, 'TerminateInstanceInAutoScalingGroup', ({ input }) => {
+      const instance = world.account.instance((input as { InstanceId: string }).InstanceId);
+      this.isDeadlineNear = instance !== undefined && watch.deadlines.isNear(instance);
     });
     onTermination(world, (instance, { run }) => this.checkTermination(instance, run));
     beforeCall(world, 'CompleteLifecycleAction', ({ input, run }) => {
@@ -79,7 +86,7 @@ export class Terminations {
   private checkTermination(instance: SimInstance, run: Run): void {
     const { world, history, report } = this.watch;
     const node = world.machines.nodeOf(instance);
-    if (node === undefined || instance.machineState !== 'running' || history.isReclaimed(instance)) return;
+    if (node === undefined || instance.machineState !== 'running' || this.isDeadlineNear) return;
     const { name, uid } = node.metadata;
     if (history.isAfterRead(this.joinedAt.get(uid), run, 'nodes')) return;
 

@@ -1,14 +1,16 @@
 import type { SimInstance } from '../account/types.js';
 import type { Call } from '../runtime/call.js';
 import type { WorldView } from '../world-view.js';
+import type { Deadlines } from './deadlines.js';
 import type { History } from './history.js';
 
-export type PromiseId = `P${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | 10 | 11}`;
+export type PromiseId = `P${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | 10 | 11 | 12 | 13 | 14}`;
 
 /** What every check works with. */
 export interface Watch {
   readonly world: WorldView;
   readonly history: History;
+  readonly deadlines: Deadlines;
   readonly report: (promise: PromiseId, message: string) => void;
 }
 

@@ -1,74 +1,13 @@
 import { describe, expect, it } from 'vitest';
-import { newRecord } from '../../lambda/drain/records.js';
-import { drainPatch } from '../../lambda/model/node-marks.js';
-import type { DeletionRecord } from '../../lambda/model/record.js';
-import { HOUR_MS, MINUTE_MS } from '../../lambda/model/time.js';
+import { HOUR_MS } from '../../lambda/model/time.js';
 import type { IterationPorts } from '../../lambda/ports/ports.js';
-import { Store } from '../../lambda/store/store.js';
 import { EXCLUSION_LABEL } from '../../sim/cluster/facts.js';
-import { gatedTransport } from '../../sim/runtime/gated-kubernetes.js';
-import { World, type WorldOptions } from '../../sim/world.js';
-
-/** Ebbtide is switched off, and the test misbehaves in its place. general-1 is busy and general-2 is empty. */
-function idleWorld(options: Partial<WorldOptions> = {}) {
-  const world = new World({
-    groups: [{ name: 'general', desiredCapacity: 2 }],
-    workloads: [{ name: 'web', cpu: 3, on: ['general-1'], graceSeconds: 600, shutdownSeconds: Infinity }],
-    collectsViolations: true,
-    ...options,
-  });
-  world.autoscaler.triggers.isEnabled = false;
-  return world;
-}
-
-function movesOf(world: World, ports: IterationPorts) {
-  const { cluster, account } = ports;
-  const { records } = new Store(ports.table, ports.clock, 'rogue');
-  const record = (name: string, fields: Partial<DeletionRecord>) => {
-    const seed = { instanceId: world.instanceId(name), group: 'general', clusterUid: '', cause: 'unneeded' as const };
-    return records.update(seed.instanceId, (earlier) => ({ ...(earlier ?? newRecord(seed, undefined, 0)), ...fields }));
-  };
-  const patch = async (name: string, change: Parameters<typeof cluster.patchNode>[1]) =>
-    cluster.patchNode((await cluster.readNode(name))!, change);
-  const taint = async (name: string) =>
-    patch(name, drainPatch((await cluster.readNode(name))!, { removalId: 'r', taintValue: '1' }, true).patch);
-  return {
-    ...ports,
-    record,
-    patch,
-    taint,
-    terminate: (name: string, shouldDecrement = true) => account.terminate(world.instanceId(name), shouldDecrement),
-    evictWeb: async (graceSeconds?: number) => cluster.evict((await cluster.listPodsOn('general-1'))[0]!, graceSeconds),
-    /** Everything that a proper removal does before it terminates. */
-    async prepare(name: string) {
-      await record(name, { phase: 'terminating' });
-      await taint(name);
-      await cluster.listUnboundPods();
-      await cluster.listPodsOn(name);
-    },
-    async resize(to: number, group = 'general') {
-      await account.readGroup(group);
-      await account.setDesiredCapacity(group, to);
-    },
-  };
-}
-
-interface Case {
-  options?: Partial<WorldOptions>;
-  before?: (world: World) => void;
-  act: (moves: ReturnType<typeof movesOf>, world: World) => Promise<unknown>;
-}
-
-async function violationsOf({ options, before, act }: Case) {
-  const world = idleWorld(options);
-  before?.(world);
-  await world.run(5000);
-  await world.operate((ports) => act(movesOf(world, ports), world));
-  await world.run(3 * MINUTE_MS);
-  return world.referee.violations;
-}
+import type { World, WorldOptions } from '../../sim/world.js';
+import { idleWorld, movesOf, violationsOf, type Case } from './rogue.js';
 
 const pending = (replicas: number) => (world: World) => world.apply({ name: 'more', cpu: 3, replicas });
+const maintenanceIn = (inMs: number) => (world: World) =>
+  void world.account.scheduleMaintenance(world.instanceId('general-1'), inMs);
 const hooked = (name: string): Partial<WorldOptions> => ({
   groups: [{ name: 'general', desiredCapacity: 2, hook: { name, heartbeatTimeoutSeconds: 300 } }],
   settings: { lifecycleHookNames: ['drain'] },
@@ -107,17 +46,29 @@ const BREACHES: [string, RegExp, Case][] = [
   ],
   ['a shortened grace period', /^P2: .* 599 s of its 600 s/, { act: (m) => m.evictWeb(599) }],
   [
-    'a write to a pod',
-    /^P3: .* patch pods web-1/,
+    'grace cut for maintenance that is days away',
+    /^P2: .* 60 s of its 600 s/,
+    { before: maintenanceIn(48 * HOUR_MS), act: (m) => m.evictWeb(60) },
+  ],
+  [
+    'a termination under a pod, for maintenance that is days away',
+    /^P1: .* under web-1/,
+    { before: maintenanceIn(48 * HOUR_MS), act: (m) => m.prepare('general-1').then(() => m.terminate('general-1')) },
+  ],
+  [
+    'a repair within a grace period',
+    /^P1: .* under web-1/,
     {
-      async act(_m, world) {
-        const run = { id: 'rogue', kind: 'operator' as const, event: {}, startedAtMs: 0, callCount: 0 };
-        const caller = { isDead: false, crash() {}, whenAwake: (action: (run: any) => void) => action(run) };
-        const path = '/api/v1/namespaces/default/pods/web-1';
-        await gatedTransport(world.gate, caller, () => world.cluster.api).send({ method: 'PATCH', path, body: {} });
+      before: (world) => world.machines.killKubelet(world.machines.instanceNamed('general-1')),
+      async act(m) {
+        await m.record('general-1', { cause: 'repair' });
+        await m.evictWeb();
+        await m.prepare('general-1');
+        await m.terminate('general-1');
       },
     },
   ],
+  ['a write to a pod', /^P3: .* patch pods web-1/, { act: (m) => m.send('/api/v1/namespaces/default/pods/web-1', {}) }],
   [
     'a second decrement',
     /^P4: .* twice/,
@@ -287,6 +238,14 @@ const BREACHES: [string, RegExp, Case][] = [
       act: (m) => m.cluster.listNodes().catch(() => m.resize(3)),
     },
   ],
+  ...(['unneeded', 'drift', 'repair'] as const).map((cause): [string, RegExp, Case] => [
+    `a drain for ${cause} after a failed read`,
+    /^P9: .* failed read of nodes/,
+    {
+      before: (world) => void world.faults.repeat('list nodes', 'server-error'),
+      act: (m) => m.cluster.listNodes().catch(() => m.record('general-2', { cause, phase: 'draining' })),
+    },
+  ]),
 ];
 
 const PROPER: [string, Case][] = [
@@ -316,39 +275,5 @@ describe('at every step', () => {
     await expect(world.operate((ports) => movesOf(world, ports).evictWeb(1))).rejects.toThrow(
       /^P2: .*\n\n.*general-1/s,
     );
-  });
-});
-
-describe('once the faults have stopped', () => {
-  it.each<[string, RegExp, (world: World) => void]>([
-    [
-      'a taint with no drain',
-      /^P10: .* general-2 still has its deletion taint/,
-      (world) => world.people.abandonDrain('general-2'),
-    ],
-    ['a pod that a group could host', /^P10: .* pending although general can host it/, pending(2)],
-  ])('reports %s', async (_name, violation, leave) => {
-    const world = idleWorld();
-    leave(world);
-    await world.expectToSettle(HOUR_MS);
-    expect(world.referee.violations).toEqual([expect.stringMatching(violation)]);
-  });
-
-  it('passes a pod that no group could host', async () => {
-    const world = idleWorld();
-    world.apply({ name: 'giant', cpu: 40 });
-    await world.expectToSettle(HOUR_MS);
-    expect(world.referee.violations).toEqual([]);
-  });
-
-  it('reports churn', async () => {
-    const world = idleWorld();
-    for (let minute = 0; minute < 60; minute += 10) {
-      const flip = (ports: IterationPorts) =>
-        movesOf(world, ports).patch('general-2', { isCordoned: minute % 20 === 0 });
-      world.clock.schedule(minute * MINUTE_MS, () => world.autoscaler.operator.invoke(flip));
-    }
-    await world.expectToSettle(HOUR_MS);
-    expect(world.referee.violations).toEqual([expect.stringMatching(/^P11: /)]);
   });
 });

@@ -1,0 +1,61 @@
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { globalTimeoutSeconds } from '../account/terminating.js';
+import type { SimInstance } from '../account/types.js';
+import type { WorldView } from '../world-view.js';
+
+const MAINTENANCE_MARGIN_MS = HOUR_MS;
+const HOOK_MARGIN_MS = 10 * MINUTE_MS;
+
+/** How long AWS leaves each instance, from what the account has announced and not from Ebbtide's records. */
+export class Deadlines {
+  /** By node name. It includes the pods that have left. */
+  private readonly longestGraceSeconds = new Map<string, number>();
+  /** By instance id: every time that AWS has named, also those that it withdrew. */
+  private readonly announcedMs = new Map<string, number[]>();
+
+  constructor(private readonly world: WorldView) {
+    world.cluster.store.pods.onChange(({ before, after }) => {
+      if (after?.spec.nodeName === undefined || before?.spec.nodeName !== undefined) return;
+      const { nodeName, terminationGracePeriodSeconds: seconds } = after.spec;
+      this.longestGraceSeconds.set(nodeName, Math.max(seconds, this.longestGraceSeconds.get(nodeName) ?? 0));
+    });
+    world.account.on('event', ({ resources }) => {
+      for (const { id, deadlines } of resources.flatMap((each) => world.account.instance(each) ?? [])) {
+        this.announcedMs.set(id, [...(this.announcedMs.get(id) ?? []), ...deadlines.values()]);
+      }
+    });
+  }
+
+  /** AWS will take the instance, however far off that is. */
+  isComing(instance: SimInstance): boolean {
+    const nowMs = this.world.clock.nowMs();
+    return instance.hook !== undefined || [...instance.deadlines.values()].some((atMs) => atMs >= nowMs + SECOND_MS);
+  }
+
+  /** At `atMs`, so little time is left that the promises to its pods give way. */
+  isNear(instance: SimInstance, atMs = this.world.clock.nowMs()): boolean {
+    if (instance.deadlines.has('spot') || instance.lifecycleState === 'Terminating') return true;
+    const nodeName = this.world.machines.nodeOf(instance)?.metadata.name ?? '';
+    const graceEndsAtMs = atMs + ((this.longestGraceSeconds.get(nodeName) ?? 0) + 1) * SECOND_MS;
+    return (
+      this.maintenanceAtMs(instance) - graceEndsAtMs <= MAINTENANCE_MARGIN_MS ||
+      this.hookEndsAtMs(instance) - graceEndsAtMs <= HOOK_MARGIN_MS
+    );
+  }
+
+  /** A time that AWS has withdrawn still counts while the record has it, since the update may not have got through. */
+  private maintenanceAtMs({ id, deadlines }: SimInstance): number {
+    const recordedMs = this.world.records.ofInstance(id)?.reclaimAtMs ?? Infinity;
+    const believed = (this.announcedMs.get(id) ?? []).filter((atMs) => Math.abs(atMs - recordedMs) < SECOND_MS);
+    return Math.min(...deadlines.values(), ...believed);
+  }
+
+  /** Heartbeats keep a hook alive, but only one that the settings name. */
+  private hookEndsAtMs({ hook, group }: SimInstance): number {
+    const { account, autoscaler } = this.world;
+    const spec = account.group(group).spec.hook;
+    if (hook === undefined || spec === undefined) return Infinity;
+    if (!autoscaler.settings.lifecycleHookNames.includes(spec.name)) return hook.expiresAtMs;
+    return hook.startedAtMs + globalTimeoutSeconds(spec.heartbeatTimeoutSeconds) * SECOND_MS;
+  }
+}
