@@ -1,9 +1,13 @@
+import { openContext } from '../../lambda/context.js';
+import { requestDrain } from '../../lambda/drain/requests.js';
+import type { Consent } from '../../lambda/model/record.js';
 import { MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { isCounted } from '../account/state.js';
 import type { SimGroup, SimInstance } from '../account/types.js';
 import { EXCLUSION_LABEL, HARD_TAINT, hasTaint } from '../cluster/facts.js';
 import type { NodeObject } from '../cluster/objects.js';
 import type { Random } from '../random.js';
+import type { Command } from '../runtime/autoscaler.js';
 import type { World } from '../world.js';
 import type { Load } from './load.js';
 
@@ -27,9 +31,13 @@ function toGroup(act: (group: SimGroup, context: MishapContext) => void): Mishap
   };
 }
 
-function toInstance(act: (instance: SimInstance, context: MishapContext) => void, isEligible = isCounted): Mishap {
+function toInstance(
+  act: (instance: SimInstance, context: MishapContext) => void,
+  isEligible: (instance: SimInstance, world: World) => boolean = isCounted,
+): Mishap {
   return (context) => {
-    const instances = context.world.account.groups().flatMap((group) => group.instances.filter(isEligible));
+    const all = context.world.account.groups().flatMap((group) => group.instances);
+    const instances = all.filter((instance) => isEligible(instance, context.world));
     const draining = instances.filter(({ id }) => context.world.records.ofInstance(id)?.phase === 'draining');
     const instance = context.random.pick(draining.length > 0 && context.random.chance(0.5) ? draining : instances);
     if (instance) act(instance, context);
@@ -44,6 +52,30 @@ function toNode(act: (name: string, context: MishapContext, node: NodeObject) =>
 }
 
 const isSpot = (instance: SimInstance): boolean => instance.isSpot && isCounted(instance);
+const isHooked = (instance: SimInstance, { account }: World): boolean =>
+  isCounted(instance) && account.group(instance.group).spec.hook !== undefined;
+
+/** One event for most instances. Half of the time AWS later closes it, or moves it. */
+function maintenanceWave(fewestMinutes: number, mostMinutes: number): Mishap {
+  return ({ world: { account }, random, forAWhile }) => {
+    const noticeMs = (): number => random.integer(fewestMinutes, mostMinutes) * MINUTE_MS;
+    const instances = account.groups().flatMap((group) => group.instances.filter(isCounted));
+    const ids = instances.filter(() => random.chance(0.7)).map(({ id }) => id);
+    const maintenance = account.scheduleMaintenance(ids, noticeMs());
+    if (random.chance(0.5))
+      forAWhile(() => (random.chance(0.5) ? maintenance.close() : maintenance.reschedule(noticeMs())));
+  };
+}
+
+/** The request may be refused, or meet a fault. Nobody makes it again. */
+function operatorsDrain(consentOf: (random: Random) => Consent): Mishap {
+  return toNode((name, { world, random }) => {
+    const consent = consentOf(random);
+    const drain: Command = (ports, settings, invocation) =>
+      requestDrain(openContext(ports, settings, invocation), name, consent);
+    world.autoscaler.operator.invoke(drain);
+  });
+}
 
 /** The faults and outside changes, other than failed calls. */
 export const MISHAPS: Readonly<Record<string, Mishap>> = {
@@ -120,7 +152,23 @@ export const MISHAPS: Readonly<Record<string, Mishap>> = {
   maintenance: toInstance(({ id }, { world, random }) =>
     world.account.scheduleMaintenance(id, random.integer(3, 15) * MINUTE_MS),
   ),
+  'near maintenance of many': maintenanceWave(5, 50),
+  // Far enough for the budgets to hold, and near enough for a blocked drain to end before the world must settle.
+  'far maintenance of many': maintenanceWave(90, 150),
+  'spot Capacity Rebalancing': toInstance(({ id, group }, { world, random }) => {
+    world.account.updateGroup(group, { hasCapacityRebalancing: true });
+    world.account.recommendRebalance(id);
+    if (random.chance(0.5))
+      world.clock.schedule(random.pick([0, 30]) * SECOND_MS, () => world.account.interruptSpot(id));
+  }, isSpot),
+  'instance expired under a hook': toInstance(({ id }, { world }) => world.account.expireInstance(id), isHooked),
 
+  "operator's drain": operatorsDrain(() => ({})),
+  "operator's drain with consent": operatorsDrain((random) => ({
+    deletesLocalData: random.chance(0.5),
+    evictsUnreplicated: random.chance(0.5),
+    disrupts: random.chance(0.5),
+  })),
   'reused node name': ({ world, random }) => {
     const name = random.pick(world.records.all())?.node?.name;
     const { reusedNames } = world.machines;
