@@ -1,8 +1,11 @@
 import type { Context } from '../context.js';
+import { mustGo, type DrainCause } from '../model/causes.js';
 import type { Blocker } from '../model/plan.js';
 import type { Pod } from '../model/pod.js';
 import type { Cancellation } from '../model/record.js';
 import { ruleContext } from '../policy/drain-rules/all.js';
+import { waitsForCompletion } from '../policy/drain-rules/annotation.js';
+import { NOT_ENOUGH_PDB } from '../policy/drain-rules/pdb.js';
 import type { RuleContext } from '../policy/drain-rules/rule.js';
 import { flightEvidence, podInFlight } from '../policy/in-flight.js';
 import type { Drain, Progress } from './drain.js';
@@ -35,9 +38,9 @@ export async function readRules({ cluster, settings, clock }: Context, pods: rea
   return ruleContext(pdbs, undefined, settings, clock.nowMs());
 }
 
-/** A spent budget may allow again, so it is waited for. Any other blocker ends the drain. */
-export function endsDrain({ reason }: Blocker): boolean {
-  return reason !== 'NotEnoughPdb';
+/** A spent budget may allow again, and a node that has to go waits for its batch pods. Any other blocker ends the drain. */
+export function endsDrain(blocker: Blocker, cause: DrainCause): boolean {
+  return blocker.reason !== NOT_ENOUGH_PDB && !(mustGo(cause) && waitsForCompletion(blocker));
 }
 
 export function blockedBy({ pod, reason, message }: Blocker, isFailure: boolean): Cancellation {
@@ -60,6 +63,7 @@ async function lookForNode(drain: Drain): Promise<Progress | undefined> {
 /** Reads once more whether anything runs on the instance or is on its way there. Undefined when nothing is. */
 export async function recheckInstance(drain: Drain): Promise<Progress | undefined> {
   const { node } = drain.record;
+  if (drain.isOutOfTime) return undefined;
   if (!node) return lookForNode(drain);
   const inFlight = await findPodInFlight(drain.context, node.name);
   const inspection = await inspectNode(drain, node);

@@ -2,6 +2,7 @@ import type { Context } from '../context.js';
 import { isInterruption } from '../model/causes.js';
 import type { Finding } from '../model/finding.js';
 import type { Cancellation, DeletionRecord, DrainStage } from '../model/record.js';
+import { spotEndMs } from '../policy/deadlines.js';
 import { paused } from '../policy/stand-down.js';
 import type { AuditEntry } from '../ports/audit.js';
 import { aboutRemoval } from '../reporting/subjects.js';
@@ -40,6 +41,11 @@ export class Drain {
   /** AWS takes the instance whether or not it is drained. */
   get isForced(): boolean {
     return isInterruption(this.record.cause);
+  }
+
+  /** AWS takes the instance within seconds, so nothing on it is waited for. */
+  get isOutOfTime(): boolean {
+    return this.nowMs >= spotEndMs(this.record);
   }
 
   log(entry: AuditEntry): void {

@@ -3,14 +3,15 @@ import { CAUSES } from '../model/causes.js';
 import { isActive, launchedUnits, type Instance } from '../model/group.js';
 import type { DeletionRecord } from '../model/record.js';
 import { boundsOf } from '../policy/bounds.js';
+import { breaksBase } from '../policy/on-demand-base.js';
 import { mayUnbalance } from '../policy/zone-balance.js';
 import type { Placement } from './instance.js';
 
 /**
- * `replace` leaves desired capacity as it is. `at-minimum` and `unbalancing` forbid the termination. `unsure` is a
- * `replace` that may turn into a `decrement` once another termination in the group is confirmed.
+ * `replace` leaves desired capacity as it is. `unsure` is a `replace` that may turn into a `decrement` once another
+ * termination in the group is confirmed. The other three forbid the termination.
  */
-export type Ending = 'decrement' | 'replace' | 'at-minimum' | 'unbalancing' | 'unsure';
+export type Ending = 'decrement' | 'replace' | 'at-minimum' | 'on-demand-base' | 'unbalancing' | 'unsure';
 
 export function chooseEnding(
   { cause }: DeletionRecord,
@@ -37,7 +38,11 @@ export function chooseEnding(
   if (group.desiredCapacity <= minSize || Math.max(0, group.desiredCapacity - instance.weight) < minSize) {
     return ending === 'evacuate' ? 'replace' : 'at-minimum';
   }
+  // In both cases the group then launches what it lacks, and its surplus goes by ordinary scale-down.
+  const others = group.instances.filter(({ id }) => id !== instance.id);
+  if (instance.isOnDemand && breaksBase(group.onDemandBaseUnits ?? 0, others, others)) {
+    return ending === 'shrink' ? 'on-demand-base' : 'replace';
+  }
   if (!mayUnbalance(group, instance)) return 'decrement';
-  // The group then refills the emptied zone itself, and its surplus goes by ordinary scale-down.
   return ending === 'shrink' ? 'unbalancing' : 'replace';
 }

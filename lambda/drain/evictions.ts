@@ -1,14 +1,13 @@
 import { concurrently } from '../concurrently.js';
 import { podKey, type Pod } from '../model/pod.js';
 import { SECOND_MS } from '../model/time.js';
+import { RECLAIM_MARGIN_MS } from '../policy/deadlines.js';
 import type { EvictionResult } from '../ports/cluster.js';
 import { podSubject } from '../reporting/subjects.js';
 import type { Drain, Wait } from './drain.js';
 
-const CONCURRENT_EVICTIONS = 5;
-const EVICTION_TIME_MS = 15 * SECOND_MS;
-/** The kubelet needs a moment between the end of the grace period and the end of the machine. */
-const RECLAIM_MARGIN_MS = 5 * SECOND_MS;
+export const CONCURRENT_EVICTIONS = 5;
+export const EVICTION_TIME_MS = 15 * SECOND_MS;
 
 export const INTERRUPTED: Wait = { waitMs: 0, reason: 'NextStep', message: 'Evictions go on in the next step.' };
 
@@ -30,7 +29,7 @@ function shortenedGraceSeconds({ context, record, nowMs }: Drain, pod: Pod): num
   return graceSeconds < pod.gracePeriodSeconds ? graceSeconds : undefined;
 }
 
-async function evictPod(drain: Drain, pod: Pod): Promise<Eviction> {
+export async function evictPod(drain: Drain, pod: Pod): Promise<Eviction> {
   const { cluster, reporter, timeLeftMs } = drain.context;
   if (timeLeftMs() < EVICTION_TIME_MS || !(await drain.mayGoOn())) return { pod, outcome: 'skipped', message: '' };
   const shortenedSeconds = shortenedGraceSeconds(drain, pod);

@@ -1,5 +1,5 @@
 import { describeError } from '../errors.js';
-import { CAUSES } from '../model/causes.js';
+import { isQueuedFirst } from '../model/causes.js';
 import { isActive, isLeaving, type GroupState, type Instance, type Machine } from '../model/group.js';
 import { HOUR_MS } from '../model/time.js';
 import type { HookAction } from '../ports/account.js';
@@ -66,7 +66,7 @@ export async function locateInstance(drain: Drain, group: GroupState | undefined
 /** What a step does about the instance before it turns to the node. */
 export async function checkInstance(drain: Drain): Promise<'over' | undefined> {
   const { cause, phase, reclaimAtMs = Infinity } = drain.record;
-  const isPressed = CAUSES[cause].ending === 'replace' && drain.nowMs < reclaimAtMs;
+  const isPressed = drain.isForced && !isQueuedFirst(cause) && drain.nowMs < reclaimAtMs;
   let group: GroupState | undefined;
   try {
     await heartbeatHooks(drain);

@@ -1,9 +1,10 @@
 import { isVoluntary } from '../model/causes.js';
 import { hasTaint, isOptedOut } from '../model/node-marks.js';
-import type { Node } from '../model/node.js';
-import { isPastDeadline, isTerminating, isWorkload, podKey, type Pod } from '../model/pod.js';
+import { isDead, isKubeletReady, type Node } from '../model/node.js';
+import { isPastDeadline, isTerminating, isWorkload, podKey, toleratesDeletionTaint, type Pod } from '../model/pod.js';
 import type { Cancellation, DeletionRecord } from '../model/record.js';
 import { DELETION_TAINT, SCALE_DOWN_DISABLED_ANNOTATION } from '../model/well-known.js';
+import type { DrainTerms } from '../policy/drain-rules/rule.js';
 import type { Drain, Progress } from './drain.js';
 import { readMachineState } from './instance.js';
 
@@ -13,6 +14,8 @@ export interface LiveNodeState {
   readonly pods: readonly Pod[];
   /** EC2 says that nothing runs there, so no pod is waited for. */
   readonly isStopped: boolean;
+  /** What the drain rules need to know. Nothing but a pod's grace period is waited for on a dead node. */
+  readonly terms: DrainTerms;
   /** The pods under which the instance may not be terminated. */
   readonly holding: readonly Pod[];
 }
@@ -28,7 +31,10 @@ function objectionTo(record: DeletionRecord, nodeState: LiveNodeState): Cancella
   if (stage !== 'taint' && !hasTaint(nodeState.node, DELETION_TAINT)) {
     return { reason: 'TaintRemoved', message: 'Someone removed the deletion taint.', isFailure: true };
   }
-  if (isVoluntary(cause) && isOptedOut(nodeState.node)) {
+  if (cause === 'repair' && isKubeletReady(nodeState.node)) {
+    return { reason: 'NodeRecovered', message: 'The node is Ready again.', isFailure: false };
+  }
+  if ((isVoluntary(cause) || cause === 'repair') && isOptedOut(nodeState.node)) {
     const message = `The node is annotated ${SCALE_DOWN_DISABLED_ANNOTATION}.`;
     return { reason: 'ScaleDownDisabledAnnotation', message, isFailure: false };
   }
@@ -36,7 +42,8 @@ function objectionTo(record: DeletionRecord, nodeState: LiveNodeState): Cancella
   // Until the check, a new pod has only won a race with the taint. The check deals with it.
   if (!newcomer || stage === 'taint' || stage === 'check') return undefined;
   const message = `${podKey(newcomer)} started on the node in spite of its taint.`;
-  return { reason: 'NewWorkload', message, pod: podKey(newcomer), isFailure: true };
+  const hasPodReturned = toleratesDeletionTaint(newcomer);
+  return { reason: 'NewWorkload', message, pod: podKey(newcomer), hasPodReturned, isFailure: true };
 }
 
 /** Reads the node afresh. Where that shows that the stage cannot go on, it ends the drain or takes it back. */
@@ -48,10 +55,13 @@ export async function inspectNode(drain: Drain, known: NonNullable<DeletionRecor
     const message = 'The Node was deleted, so what runs on the instance is unknown.';
     return { progress: await drain.cancel({ reason: 'NodeGone', message, isFailure: false }) };
   }
-  const isStopped = !node.conditions.includes('Ready') && (await readMachineState(drain)) === 'stopped';
+  const isStopped = !isKubeletReady(node) && (await readMachineState(drain)) === 'stopped';
   const pods = await cluster.listPodsOn(node.name);
   const hasEnded = (pod: Pod): boolean => isPastDeadline(pod, drain.nowMs) || (isStopped && isTerminating(pod));
-  const nodeState = { node, pods, isStopped, holding: pods.filter((pod) => isWorkload(pod) && !hasEnded(pod)) };
+  const { cause, consent } = drain.record;
+  const terms = { cause, consent, isDead: isStopped || cause === 'repair' || isDead(node, drain.nowMs) };
+  const holding = pods.filter((pod) => isWorkload(pod) && !hasEnded(pod));
+  const nodeState = { node, pods, isStopped, terms, holding };
 
   if (drain.isForced) {
     const hasLostTaint = drain.record.stage !== 'taint' && !hasTaint(node, DELETION_TAINT);

@@ -29,24 +29,28 @@ export function waitForPods(drain: Drain, pods: readonly Pod[]): Wait {
 /** As often as Cluster Autoscaler tries. */
 const RETRY_INTERVAL_MS = 10 * SECOND_MS;
 
-interface Refusal {
+/** Why a pod cannot be evicted just now. */
+export interface Refusal {
   readonly reason: string;
   readonly pod: string;
   readonly message: string;
+  /** Something is under way that should end it, so waiting is no failure. */
+  readonly isPassing: boolean;
 }
 
 /** Waits for a refused eviction to be allowed, and ends the drain when nothing has moved for too long. */
-export async function waitOutRefusal(drain: Drain, refusal: Refusal, isMoving: boolean): Promise<Progress> {
+export async function waitOutRefusal(drain: Drain, refusal: Refusal): Promise<Progress> {
   const { maxPodEvictionTimeMs } = drain.context.settings;
-  const { reason, pod } = refusal;
-  const refusedSinceMs = isMoving ? undefined : (drain.record.refusedSinceMs ?? drain.nowMs);
+  const { reason, pod, isPassing } = refusal;
+  const refusedSinceMs = isPassing ? undefined : (drain.record.refusedSinceMs ?? drain.nowMs);
   const refusedForMs = drain.nowMs - (refusedSinceMs ?? drain.nowMs);
   if (!drain.isForced && refusedForMs > maxPodEvictionTimeMs) {
     const message = `${pod} could not be evicted for ${formatDuration(maxPodEvictionTimeMs)}. ${refusal.message}`;
     return drain.cancel({ reason, message, pod, isFailure: true });
   }
   drain.note({ refusedSinceMs });
-  // An interruption may be refused for days.
-  const waitMs = Math.min(Math.max(RETRY_INTERVAL_MS, refusedForMs / 20), 12 * RETRY_INTERVAL_MS);
+  // A turn may take hours to come, and an interruption may be refused for days.
+  const idleMs = isPassing ? drain.nowMs - (drain.record.evictedAtMs ?? drain.record.stageStartedAtMs) : refusedForMs;
+  const waitMs = Math.min(Math.max(RETRY_INTERVAL_MS, idleMs / 20), LONGEST_POLL_MS);
   return { waitMs, reason, message: `${pod} cannot be evicted yet. ${refusal.message}` };
 }

@@ -1,6 +1,6 @@
 import { isInterruption, type DrainCause } from '../model/causes.js';
 import type { Node } from '../model/node.js';
-import { removalIdOf, type DeletionRecord } from '../model/record.js';
+import { isPending, removalIdOf, type DeletionRecord } from '../model/record.js';
 import { SECOND_MS } from '../model/time.js';
 
 export type RecordSeed = Pick<DeletionRecord, 'instanceId' | 'group' | 'clusterUid' | 'cause'> &
@@ -30,17 +30,25 @@ export function newRecord(seed: RecordSeed, earlier: DeletionRecord | undefined,
 /** Of two causes, the earlier in this list says how the drain ends. */
 const BY_URGENCY: readonly DrainCause[] = ['spot-interruption', 'lifecycle-hook', 'maintenance'];
 
+/** The earlier of two deadlines holds, unless the event that set the first has moved it. */
+function deadlineOf(record: DeletionRecord, seed: RecordSeed): Pick<DeletionRecord, 'reclaimAtMs' | 'healthEventArn'> {
+  const isMoved =
+    record.cause === seed.cause && seed.healthEventArn !== undefined && seed.healthEventArn === record.healthEventArn;
+  const { reclaimAtMs, healthEventArn } =
+    isMoved || (seed.reclaimAtMs ?? Infinity) < (record.reclaimAtMs ?? Infinity) ? seed : record;
+  return { reclaimAtMs, healthEventArn };
+}
+
 function escalate(record: DeletionRecord, seed: RecordSeed, nowMs: number): DeletionRecord | undefined {
   const cause = BY_URGENCY.find((each) => each === record.cause || each === seed.cause) ?? seed.cause;
-  const reclaimAtMs = Math.min(record.reclaimAtMs ?? Infinity, seed.reclaimAtMs ?? Infinity);
-  if (cause === record.cause && reclaimAtMs === record.reclaimAtMs && !seed.hooks) return undefined;
+  const deadline = deadlineOf(record, seed);
+  if (cause === record.cause && deadline.reclaimAtMs === record.reclaimAtMs && !seed.hooks) return undefined;
   return {
     ...record,
+    ...deadline,
     cause,
-    reclaimAtMs,
     hooks: seed.hooks ? [...(record.hooks ?? []), ...seed.hooks] : record.hooks,
-    phase: 'draining',
-    stageStartedAtMs: record.phase === 'waiting' ? nowMs : record.stageStartedAtMs,
+    ...(isPending(record) && { phase: seed.phase ?? 'draining', stageStartedAtMs: nowMs, podUids: undefined }),
     // The old execution may be in a long wait. A new one acts at once.
     generation: record.generation + 1,
     stepDueAtMs: undefined,
@@ -55,8 +63,8 @@ export function withInterruption(
 ): DeletionRecord | undefined {
   const [hook] = seed.hooks ?? [];
   if (hook && earlier?.hooks?.some(({ token }) => token === hook.token)) return undefined;
-  if (earlier?.phase === 'draining' || earlier?.phase === 'waiting') return escalate(earlier, seed, nowMs);
   if (!earlier) return newRecord(seed, earlier, nowMs);
+  if (earlier.phase === 'draining' || isPending(earlier)) return escalate(earlier, seed, nowMs);
 
   const wasDrained = earlier.stage === 'terminate' && (earlier.phase === 'terminating' || earlier.phase === 'done');
   if (!hook && (wasDrained || (earlier.phase === 'done' && isInterruption(earlier.cause)))) return undefined;

@@ -36,13 +36,17 @@ export async function requestDrain(context: Context, nodeName: string, consent: 
   if (!isActive(instance)) throw new RequestRefused(`The instance of ${nodeName} is ${instance.lifecycleState}.`);
 
   const toEvict = (await cluster.listPodsOn(nodeName)).filter(needsEviction);
-  const blockers = blockersOf(toEvict, await readRules(context, toEvict)).filter(endsDrain);
+  const blockers = blockersOf(toEvict, await readRules(context, toEvict), { cause: 'manual', consent }).filter((each) =>
+    endsDrain(each, 'manual'),
+  );
   if (blockers.length > 0) {
     throw new RequestRefused(blockers.map((each) => `${blockedBy(each, false).message} ${each.remedy}`).join(' '));
   }
   const seed = { instanceId: instance.id, group: group.name, clusterUid, node: nodeReference(node) };
   const stored = await store.records.update(instance.id, (earlier) =>
-    earlier && isOpen(earlier) ? undefined : newRecord({ ...seed, cause: 'manual', consent }, earlier, clock.nowMs()),
+    earlier && isOpen(earlier)
+      ? undefined
+      : newRecord({ ...seed, cause: 'manual', phase: 'queued', consent }, earlier, clock.nowMs()),
   );
   if (!stored) throw new RequestRefused(`${nodeName} is being removed already.`);
   const message = 'An operator asked for the node to be removed.';

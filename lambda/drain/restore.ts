@@ -1,10 +1,11 @@
 import type { Context } from '../context.js';
 import { bearsMarksOf, restorePatch } from '../model/node-marks.js';
 import type { Node, NodePatch } from '../model/node.js';
-import type { Cancellation, DeletionRecord } from '../model/record.js';
+import { isPending, type Cancellation, type DeletionRecord } from '../model/record.js';
 import type { ClusterPort } from '../ports/cluster.js';
 import { aboutRemoval, nodeSubject } from '../reporting/subjects.js';
 import type { StoredRecord } from '../store/records.js';
+import { undoRestart } from './undo-restart.js';
 
 const MAX_TRIES = 5;
 
@@ -41,7 +42,7 @@ export function reportCancellation({ reporter }: Context, record: DeletionRecord
   reporter.announce({ subject: nodeSubject(record), type: 'Warning', reason: eventReason, message });
 }
 
-/** Undoes what a cancelled drain did to its node, and closes the record. Safe to repeat. */
+/** Undoes what a cancelled drain did to its node and to Deployments, and closes the record. Safe to repeat. */
 export async function restore(context: Context, stored: StoredRecord): Promise<void> {
   const { cluster, store, reporter, clock } = context;
   const record = stored.value;
@@ -55,6 +56,7 @@ export async function restore(context: Context, stored: StoredRecord): Promise<v
     reporter.log({ ...aboutRemoval(record), event: 'node-restored', reason: record.cancellation?.reason, message });
     reporter.announce({ subject: nodeSubject(record), type: 'Normal', reason: 'ClusterAutoscalerCleanup', message });
   }
+  for (const restart of record.restarts ?? []) await undoRestart(context, record, restart);
   if (record.phase === 'cancelling') {
     await store.records.put({ ...record, phase: 'cancelled', closedAtMs: clock.nowMs() }, stored);
   }
@@ -71,7 +73,7 @@ export async function cancelDrain(
   mayCancel: (record: DeletionRecord) => boolean,
 ): Promise<boolean> {
   const stored = await context.store.records.update(instanceId, (record) => {
-    const isUnderWay = record?.phase === 'draining' || record?.phase === 'waiting';
+    const isUnderWay = record !== undefined && (record.phase === 'draining' || isPending(record));
     return isUnderWay && mayCancel(record) ? asCancelling(record, cancellation) : undefined;
   });
   if (!stored) return false;

@@ -2,7 +2,9 @@ import type { Settings } from '../config/settings.js';
 import { openContext, type Context } from '../context.js';
 import { describeError } from '../errors.js';
 import type { Finding } from '../model/finding.js';
+import { isPending } from '../model/record.js';
 import { MINUTE_MS, SECOND_MS } from '../model/time.js';
+import { spotEndMs } from '../policy/deadlines.js';
 import { changedCluster, rivalAutoscaler } from '../policy/stand-down.js';
 import type { DrainPorts, Invocation } from '../ports/ports.js';
 import type { DrainInput } from '../ports/services.js';
@@ -32,6 +34,7 @@ async function readStandDown(drain: Drain): Promise<Finding | undefined> {
 async function runStage(drain: Drain): Promise<Progress> {
   const { stage, node } = drain.record;
   if (stage === 'terminate' || !node) return terminateStage(drain);
+  if (drain.isOutOfTime) return drain.enter('terminate');
   const inspection = await inspectNode(drain, node);
   return 'nodeState' in inspection ? STAGES[stage](drain, inspection.nodeState) : inspection.progress;
 }
@@ -59,7 +62,8 @@ const HEARTBEATS_PER_TIMEOUT = 3;
 async function rest(drain: Drain, { waitMs, reason, message }: Wait, isLastStep: boolean): Promise<number | undefined> {
   const { hooks = [], waitingFor } = drain.record;
   const heartbeatsMs = hooks.map(({ heartbeatTimeoutMs }) => heartbeatTimeoutMs / HEARTBEATS_PER_TIMEOUT);
-  const waitSeconds = Math.max(1, Math.ceil(Math.min(waitMs, ...heartbeatsMs) / SECOND_MS));
+  const timeLeftMs = drain.isOutOfTime ? Infinity : spotEndMs(drain.record) - drain.nowMs;
+  const waitSeconds = Math.max(1, Math.ceil(Math.min(waitMs, timeLeftMs, ...heartbeatsMs) / SECOND_MS));
   // After the last step the record is overdue, and the next iteration gives it a new execution.
   await drain.save({
     waitingFor: message,
@@ -75,7 +79,7 @@ async function takeStep(context: Context, input: DrainInput): Promise<number | u
   if (stored?.value.removalId !== input.removalId || stored.value.generation !== input.generation) return undefined;
   const { phase } = stored.value;
   const drain = new Drain(context, stored);
-  if (context.settings.dryRun || phase === 'done' || phase === 'waiting') return undefined;
+  if (context.settings.dryRun || phase === 'done' || isPending(stored.value)) return undefined;
   if (phase === 'cancelling' || phase === 'cancelled') {
     // This execution may have tainted the node just after the canceller restored it.
     if (!(await readStandDown(drain))) await restore(context, stored);

@@ -3,6 +3,9 @@ export interface Interruption {
   readonly instanceId: string;
   readonly announcedAtMs: number;
   readonly reclaimAtMs?: number;
+  readonly healthEventArn?: string;
+  /** AWS has called the maintenance off, or it is done. */
+  readonly isWithdrawn?: boolean;
   readonly hook?: { readonly name: string; readonly token: string };
 }
 
@@ -18,6 +21,7 @@ interface Detail {
   readonly EC2InstanceId?: string;
   readonly LifecycleHookName?: string;
   readonly LifecycleActionToken?: string;
+  readonly eventArn?: string;
   readonly statusCode?: string;
   readonly eventTypeCategory?: string;
   readonly startTime?: string;
@@ -61,13 +65,16 @@ function interruptionsOf(type: string, detail: Detail, announcedAtMs: number): I
       ];
     }
     case 'AWS Health Event': {
-      if (detail.eventTypeCategory !== 'scheduledChange' || detail.statusCode === 'closed') return [];
-      const reclaimAtMs = timeMsOf(detail.startTime, 'startTime');
-      return (detail.affectedEntities ?? []).flatMap(({ entityValue: instanceId, status }) =>
-        instanceId?.startsWith('i-') && status !== 'RESOLVED'
-          ? [{ cause: 'maintenance', instanceId, announcedAtMs, reclaimAtMs }]
-          : [],
-      );
+      if (detail.eventTypeCategory !== 'scheduledChange') return [];
+      const event = {
+        announcedAtMs,
+        reclaimAtMs: timeMsOf(detail.startTime, 'startTime'),
+        healthEventArn: detail.eventArn,
+      };
+      return (detail.affectedEntities ?? []).flatMap(({ entityValue: instanceId, status }) => {
+        const isWithdrawn = detail.statusCode === 'closed' || status === 'RESOLVED';
+        return instanceId?.startsWith('i-') ? [{ cause: 'maintenance', instanceId, ...event, isWithdrawn }] : [];
+      });
     }
     default:
       return [];

@@ -4,8 +4,9 @@ import type { Settings } from '../config/settings.js';
 import type { IterationContext } from '../context.js';
 import { ensureExecution } from '../drain/execution.js';
 import { newRecord, nodeReference, withInterruption, type RecordSeed } from '../drain/records.js';
-import { launchesFirst } from '../model/causes.js';
-import { isActive, isLeaving, type Instance } from '../model/group.js';
+import { cancelDrain } from '../drain/restore.js';
+import { isQueuedFirst, launchesFirst } from '../model/causes.js';
+import { isActive, isLeaving, type GroupState, type Instance } from '../model/group.js';
 import type { Node } from '../model/node.js';
 import { isOpen, leftAloneUntilMs, replacementDeadlineMs, type DeletionRecord } from '../model/record.js';
 import { isoTime, SECOND_MS } from '../model/time.js';
@@ -32,21 +33,36 @@ function isTimely({ cause, hook }: Interruption, instance: Instance): boolean {
   return instance.lifecycleState === 'Terminating' || instance.lifecycleState.endsWith(':Wait');
 }
 
+/** The instance's group, if the instance is Ebbtide's to drain. */
+async function findGroup(
+  { account, store }: IterationContext,
+  interruption: Interruption,
+): Promise<Pick<GroupState, 'name' | 'tags'> | undefined> {
+  const { cause, instanceId } = interruption;
+  // A wave of spot warnings is just when Auto Scaling throttles.
+  const name =
+    cause === 'spot-interruption' ? (await store.memory.load()).value.instances[instanceId]?.group : undefined;
+  if (name !== undefined) return { name, tags: {} };
+  const group = await account.readGroupOfInstance(instanceId);
+  const instance = group?.instances.find(({ id }) => id === instanceId);
+  return instance && isTimely(interruption, instance) ? group : undefined;
+}
+
 async function seedOf(
   context: IterationContext,
   interruption: Interruption,
   listNodes: ListNodes,
 ): Promise<RecordSeed | undefined> {
   const { account, cluster, store, settings, clock } = context;
-  const { cause, instanceId, reclaimAtMs, announcedAtMs, hook } = interruption;
-  const group = await account.readGroupOfInstance(instanceId);
-  const instance = group?.instances.find(({ id }) => id === instanceId);
-  if (!group || !instance || !isTimely(interruption, instance)) return undefined;
+  const { cause, instanceId, reclaimAtMs, announcedAtMs, healthEventArn, hook } = interruption;
+  const group = await findGroup(context, interruption);
+  if (!group) return undefined;
 
   const node = (await listNodes()).find((candidate) => candidate.instanceId === instanceId);
   const clusterUid = (await store.memory.readClusterUid()) ?? (node && (await cluster.readIdentity()).uid);
   if (clusterUid === undefined || (!node && !hook)) return undefined;
   const seed = { instanceId, group: group.name, clusterUid, cause, reclaimAtMs, node: node && nodeReference(node) };
+  if (isQueuedFirst(cause)) return { ...seed, phase: 'queued', healthEventArn };
   if (launchesFirst(cause)) {
     const { maxNodeProvisionTimeMs } = { ...settings, ...parseGroupTags(group.tags).options };
     return { ...seed, giveUpAtMs: replacementDeadlineMs(clock.nowMs(), maxNodeProvisionTimeMs) };
@@ -60,7 +76,23 @@ async function seedOf(
 
 function messageOf({ cause, reclaimAtMs, instanceId }: RecordSeed): string {
   if (reclaimAtMs === undefined) return `AWS advises leaving ${instanceId}. It is drained once its pods have room.`;
-  return `AWS takes ${instanceId} by ${isoTime(reclaimAtMs)} (${cause}). It is drained now.`;
+  const when = isQueuedFirst(cause) ? 'in its turn, once its pods have room' : 'now';
+  return `AWS takes ${instanceId} by ${isoTime(reclaimAtMs)} (${cause}). It is drained ${when}.`;
+}
+
+async function callOff(context: IterationContext, { instanceId, healthEventArn }: Interruption): Promise<boolean> {
+  if (context.settings.dryRun || healthEventArn === undefined) return false;
+  const cancellation = {
+    reason: 'MaintenanceOver',
+    message: 'AWS has closed the maintenance event.',
+    isFailure: false,
+  };
+  return cancelDrain(
+    context,
+    instanceId,
+    cancellation,
+    (record) => record.cause === 'maintenance' && record.healthEventArn === healthEventArn,
+  );
 }
 
 /** Needs no lock: the record's conditional write settles any race. Returns whether a record changed. */
@@ -70,6 +102,7 @@ async function handleInterruption(
   listNodes: ListNodes,
 ): Promise<boolean> {
   const { store, settings, reporter, clock } = context;
+  if (interruption.isWithdrawn) return callOff(context, interruption);
   const seed = await pRetry(() => seedOf(context, interruption, listNodes), {
     retries: READ_RETRIES,
     minTimeout: 0,

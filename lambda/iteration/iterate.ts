@@ -38,7 +38,7 @@ async function runOnRecord(
   lock: Lease,
 ): Promise<void> {
   const { store, clock, reporter } = context;
-  const { error: lastError, standDown: _standDown, ...lasting } = control.status?.value ?? {};
+  const { error: lastError, standDown: _standDown, clearances: _clearances, ...lasting } = control.status?.value ?? {};
   let status: Omit<IterationStatus, 'finishedAtMs'> = {
     ...lasting,
     ...(trigger.kind === 'tick' && { lastTickAtMs: trigger.atMs }),

@@ -35,14 +35,16 @@ export async function runIteration(
   const changes = new ChangeLog(memory.reported, nowMs);
   const actor = new Actor(context, observation, memory, lock);
 
-  if (settings.dryRun || plan.standDown) reportIntentions(reporter, plan, changes);
-  else await act(actor, plan, changes);
+  const mayAct = !settings.dryRun && !plan.standDown;
+  if (!mayAct) reportIntentions(reporter, plan, changes);
+  const isAsPlanned = mayAct && (await act(actor, plan, changes));
   reportVerdicts(reporter, { plan, snapshot, namespace: settings.namespace, nowMs }, changes);
 
   // Saved before the time of the plan is, so that no timer can skip a plan that would have reset it.
   await observation.memory.save({ ...actor.memory, reported: changes.toMemory() });
   noteStatus({ lastPlannedAtMs: nowMs, standDown: plan.standDown, shrinkingGroups: shrinkingGroupsOf(plan, snapshot) });
-  noteStatus({ clearedDrains: plan.clearedDrains });
+  // Room that the plan found by cancelling a drain is not there until that drain is cancelled.
+  if (isAsPlanned) noteStatus({ clearances: plan.clearances });
 
   const problems = [...unreadable.map(({ message }) => message), ...actor.failures];
   const isSuccessful = problems.length === 0 && plan.standDown?.reason !== WRONG_CLUSTER;

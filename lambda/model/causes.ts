@@ -10,8 +10,8 @@ interface CauseRules {
    * When the node's pods get their room.
    * - `existing`: Ready nodes have it already.
    * - `before-taint`: the replacement launches first, while the record is `waiting`.
-   * - `before-eviction`: the node is tainted at once, and evictions wait for the nodes that are on their way.
-   * - `meanwhile`: nothing waits for it.
+   * - `before-eviction`: the record is `queued` until its turn. Then the node is tainted as its replacement launches.
+   * - `meanwhile`: the node is tainted at once, and room is bought while it drains.
    */
   readonly room: 'existing' | 'before-taint' | 'before-eviction' | 'meanwhile';
   /**
@@ -22,8 +22,11 @@ interface CauseRules {
    * - `replace`: it stays as it is.
    */
   readonly ending: 'shrink' | 'renew' | 'evacuate' | 'replace';
-  /** Counts against `--disruption-budget`. */
-  readonly isBudgeted: boolean;
+  /**
+   * - `optional`: it counts against `--disruption-budget`, if that is set.
+   * - `roll`: it also counts while it waits for its replacement, and has a default budget.
+   */
+  readonly budget: 'none' | 'optional' | 'roll';
   /** Pods are moved only to lower the bill, or to reach a preferred group. */
   readonly isOptimizing: boolean;
 }
@@ -32,19 +35,19 @@ export type DrainCause = keyof typeof TABLE;
 
 // prettier-ignore
 const TABLE = {
-  'unneeded':          { kind: 'voluntary',    room: 'existing',        ending: 'shrink',   isBudgeted: true,  isOptimizing: true },
-  'adopted':           { kind: 'voluntary',    room: 'existing',        ending: 'shrink',   isBudgeted: true,  isOptimizing: false },
-  'cheaper':           { kind: 'voluntary',    room: 'before-taint',    ending: 'shrink',   isBudgeted: true,  isOptimizing: true },
-  'preferred-group':   { kind: 'voluntary',    room: 'before-taint',    ending: 'shrink',   isBudgeted: true,  isOptimizing: true },
-  'drift':             { kind: 'voluntary',    room: 'before-taint',    ending: 'renew',    isBudgeted: true,  isOptimizing: false },
-  'max-age':           { kind: 'voluntary',    room: 'before-taint',    ending: 'renew',    isBudgeted: true,  isOptimizing: false },
-  'rebalance':         { kind: 'voluntary',    room: 'before-taint',    ending: 'evacuate', isBudgeted: true,  isOptimizing: false },
-  'unregistered':      { kind: 'required',     room: 'meanwhile',       ending: 'shrink',   isBudgeted: false, isOptimizing: false },
-  'repair':            { kind: 'required',     room: 'meanwhile',       ending: 'evacuate', isBudgeted: false, isOptimizing: false },
-  'manual':            { kind: 'required',     room: 'before-eviction', ending: 'evacuate', isBudgeted: false, isOptimizing: false },
-  'maintenance':       { kind: 'interruption', room: 'before-eviction', ending: 'evacuate', isBudgeted: false, isOptimizing: false },
-  'spot-interruption': { kind: 'interruption', room: 'meanwhile',       ending: 'replace',  isBudgeted: false, isOptimizing: false },
-  'lifecycle-hook':    { kind: 'interruption', room: 'meanwhile',       ending: 'replace',  isBudgeted: false, isOptimizing: false },
+  'unneeded':          { kind: 'voluntary',    room: 'existing',        ending: 'shrink',   budget: 'optional', isOptimizing: true },
+  'adopted':           { kind: 'voluntary',    room: 'existing',        ending: 'shrink',   budget: 'optional', isOptimizing: false },
+  'cheaper':           { kind: 'voluntary',    room: 'before-taint',    ending: 'shrink',   budget: 'optional', isOptimizing: true },
+  'preferred-group':   { kind: 'voluntary',    room: 'before-taint',    ending: 'shrink',   budget: 'optional', isOptimizing: true },
+  'drift':             { kind: 'voluntary',    room: 'before-taint',    ending: 'renew',    budget: 'roll',     isOptimizing: false },
+  'max-age':           { kind: 'voluntary',    room: 'before-taint',    ending: 'renew',    budget: 'roll',     isOptimizing: false },
+  'rebalance':         { kind: 'voluntary',    room: 'before-taint',    ending: 'evacuate', budget: 'optional', isOptimizing: false },
+  'unregistered':      { kind: 'required',     room: 'meanwhile',       ending: 'shrink',   budget: 'none',     isOptimizing: false },
+  'repair':            { kind: 'required',     room: 'meanwhile',       ending: 'evacuate', budget: 'none',     isOptimizing: false },
+  'manual':            { kind: 'required',     room: 'before-eviction', ending: 'evacuate', budget: 'roll',     isOptimizing: false },
+  'maintenance':       { kind: 'interruption', room: 'before-eviction', ending: 'evacuate', budget: 'roll',     isOptimizing: false },
+  'spot-interruption': { kind: 'interruption', room: 'meanwhile',       ending: 'evacuate', budget: 'none',     isOptimizing: false },
+  'lifecycle-hook':    { kind: 'interruption', room: 'meanwhile',       ending: 'replace',  budget: 'none',     isOptimizing: false },
 } as const;
 
 export const CAUSES: Readonly<Record<DrainCause, CauseRules>> = TABLE;
@@ -59,4 +62,18 @@ export function isInterruption(cause: DrainCause): boolean {
 
 export function launchesFirst(cause: DrainCause): boolean {
   return CAUSES[cause].room === 'before-taint';
+}
+
+/** Asked for from outside the planner, which then gives it its turn. */
+export function isQueuedFirst(cause: DrainCause): boolean {
+  return CAUSES[cause].room === 'before-eviction';
+}
+
+export function isRoll(cause: DrainCause): boolean {
+  return CAUSES[cause].budget === 'roll';
+}
+
+/** The node itself is unwanted, and not just its capacity. So it is cordoned for its batch pods to run out. */
+export function mustGo(cause: DrainCause): boolean {
+  return CAUSES[cause].ending !== 'shrink';
 }

@@ -26,5 +26,7 @@ export function findingsAmong(entries: readonly (Finding | false | undefined)[])
   return entries.filter((entry) => entry !== false && entry !== undefined);
 }
 
+export const NO_PLACE_TO_MOVE = 'NoPlaceToMovePods';
+
 /** The gate's hold, and what a drain that it holds waits for. */
 export const AWAITING_ROOM = finding('AwaitingRoom', 'Its pods run on until they have room.', WAIT);

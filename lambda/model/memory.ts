@@ -23,8 +23,8 @@ export interface Backoff {
   readonly message: string;
 }
 
-/** Drains whose pods took up headroom that then had to be bought again. */
-export interface HeadroomLoss {
+/** When something last happened, and how many times in a row. */
+export interface Streak {
   readonly atMs: number;
   readonly count: number;
 }
@@ -40,13 +40,17 @@ export interface GroupMemory {
   /** When it was last met again. Launch failures before that are history. */
   readonly metAtMs?: number;
   readonly backoff?: Backoff;
-  readonly headroomLoss?: HeadroomLoss;
+  /** Drains whose pods took up headroom that then had to be bought again. */
+  readonly headroomLoss?: Streak;
+  readonly repairs?: Streak;
   readonly template?: LearnedTemplate;
 }
 
 export interface InstanceMemory {
   readonly firstSeenAtMs: number;
   readonly hadNode?: true;
+  /** Kept once it has a Node, so that a spot warning needs no call to Auto Scaling. */
+  readonly group?: string;
   readonly timedOut?: true;
 }
 
@@ -74,6 +78,8 @@ export interface Memory {
   /** By instance id. */
   readonly unneededSinceMs: Readonly<Record<string, number>>;
   readonly underUsedSinceMs: Readonly<Record<string, number>>;
+  /** Queued drains that cannot start. */
+  readonly blockedSinceMs: Readonly<Record<string, number>>;
   /** By pod UID. */
   readonly purchases: Readonly<Record<string, PodScaleUp>>;
   /** What was last said of each subject, so that log lines and Events go out only on change. */
@@ -86,6 +92,7 @@ export const EMPTY_MEMORY: Memory = {
   instances: {},
   unneededSinceMs: {},
   underUsedSinceMs: {},
+  blockedSinceMs: {},
   purchases: {},
   reported: {},
 };

@@ -1,5 +1,6 @@
 import type { Resources } from './resources.js';
 import type { Labels } from './selector.js';
+import { MINUTE_MS } from './time.js';
 
 export interface Taint {
   readonly key: string;
@@ -37,4 +38,15 @@ export interface NodePatch {
   readonly isCordoned?: boolean;
   readonly labels?: Readonly<Record<string, string | null>>;
   readonly annotations?: Readonly<Record<string, string | null>>;
+}
+
+export function isKubeletReady({ conditions }: Node): boolean {
+  return conditions.includes('Ready');
+}
+
+/** As long as Kubernetes waits before it deletes the pods of such a node. */
+const DEAD_AFTER_MS = 5 * MINUTE_MS;
+
+export function isDead(node: Node, nowMs: number): boolean {
+  return !isKubeletReady(node) && nowMs - node.readyChangedAtMs >= DEAD_AFTER_MS;
 }

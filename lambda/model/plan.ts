@@ -130,6 +130,11 @@ export interface CancelledDrain extends Cancellation {
   readonly instanceId: string;
 }
 
+/** Whether the pods that a drain has yet to evict have room: on Ready nodes, on nodes that are on their way, or nowhere. */
+export type Clearance = { readonly removalId: string } & (
+  { readonly room: 'ready' | 'coming' } | { readonly room: 'none'; readonly pod: string }
+);
+
 /** Desired capacity that AWS could not launch, to be taken back. */
 export interface Withdrawal {
   readonly group: string;
@@ -139,6 +144,7 @@ export interface Withdrawal {
 }
 
 export interface Notice extends Finding {
+  /** An error about a node counts as a troubled drain. */
   readonly severity: 'info' | 'warning' | 'error';
   readonly group?: string;
   readonly node?: string;
@@ -166,8 +172,8 @@ export interface Plan {
   readonly standDown?: Finding;
   readonly scaleUps: readonly ScaleUp[];
   readonly drains: readonly NodeRemoval[];
-  /** The removal ids of the manual and maintenance drains that wait for no more room, and may evict. */
-  readonly clearedDrains: readonly string[];
+  /** One for each drain that runs or starts with pods to evict. */
+  readonly clearances: readonly Clearance[];
   readonly cancelledDrains: readonly CancelledDrain[];
   /** Nodes whose replacement is launched now. Each is drained once its pods have a Ready node to go to. */
   readonly replacements: readonly NodeReplacement[];

@@ -1,4 +1,4 @@
-import type { Resources } from './resources.js';
+import { GIB, type Resources } from './resources.js';
 import type { Labels, NodeSelectorTerm, Selector } from './selector.js';
 import type { CsiVolume } from './storage.js';
 import { DELETION_TAINT, GROUP_LABEL } from './well-known.js';
@@ -210,4 +210,14 @@ export function builtInOwnerOf({ controller }: Pod): Owner | undefined {
   return controller && controller.apiGroup === undefined && CONTROLLER_KINDS.includes(controller.kind)
     ? controller
     : undefined;
+}
+
+/** In cores, with memory at the 4 GiB a core of general-purpose instances. */
+export function sizeOf({ needs }: Pod): number {
+  const { cpu = 0, memory = 0 } = needs.requests;
+  return cpu / 1000 + memory / (4 * GIB);
+}
+
+export function largestFirst(pods: readonly Pod[]): Pod[] {
+  return pods.toSorted((a, b) => sizeOf(b) - sizeOf(a));
 }

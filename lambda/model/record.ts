@@ -17,6 +17,10 @@ export interface Cancellation {
   readonly reason: string;
   readonly message: string;
   readonly pod?: string;
+  /** The workload whose restart failed. It keeps the node from now on. */
+  readonly workload?: string;
+  /** A pod came back in spite of the taint. Pods that tolerate the taint keep the node from now on. */
+  readonly hasPodReturned?: boolean;
   /** The drain could not finish, as opposed to no longer being wanted. The node is then left alone for a while. */
   readonly isFailure: boolean;
 }
@@ -35,6 +39,19 @@ export interface Consent {
   readonly evictsUnreplicated?: boolean;
   /** `--disrupt`: evictions wait for no turn, no room and no Job. */
   readonly disrupts?: boolean;
+}
+
+/** A rolling restart that moves a Deployment's only pod. It is stored before the Deployment is patched. */
+export interface Restart {
+  readonly namespace: string;
+  readonly deployment: string;
+  readonly podUid: string;
+  readonly startedAtMs: number;
+  /** The Deployment's generation and annotation before the patch. */
+  readonly generation: number;
+  readonly restartedFor?: string;
+  /** Why it was given up. */
+  readonly failure?: string;
 }
 
 /** The authoritative state of one removal. Keyed by instance, because node names are reused. */
@@ -73,6 +90,11 @@ export interface DeletionRecord {
   readonly daemonUids?: readonly string[];
   /** The latest deletion deadline among the pods still there. */
   readonly podsDeadlineMs?: number;
+  /** When pods were last evicted. A plan from before then does not know where they went. */
+  readonly evictedAtMs?: number;
+  readonly restarts?: readonly Restart[];
+  /** By workload name: the most replicas seen, where no controller states how many it wants. */
+  readonly inferredReplicas?: Readonly<Record<string, number>>;
   /** Since when evictions have been refused with none getting through. */
   readonly refusedSinceMs?: number;
   /** When the drain went on without a pod that had outlived its deadline. */
@@ -85,6 +107,8 @@ export interface DeletionRecord {
 
   /** When AWS takes the instance, drained or not. */
   readonly reclaimAtMs?: number;
+  /** The ARN of the AWS Health event that set that time. */
+  readonly healthEventArn?: string;
   readonly hooks?: readonly PendingHook[];
   /** A `waiting` record is given up at this time. */
   readonly giveUpAtMs?: number;
@@ -96,6 +120,11 @@ export interface DeletionRecord {
 
 export function isOpen(record: DeletionRecord): boolean {
   return record.phase !== 'done' && record.phase !== 'cancelled';
+}
+
+/** Open, but with no execution and no taint yet. */
+export function isPending({ phase }: DeletionRecord): boolean {
+  return phase === 'queued' || phase === 'waiting';
 }
 
 export function removalIdOf(instanceId: string, sinceMs: number): string {

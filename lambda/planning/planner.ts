@@ -4,11 +4,13 @@ import type { Plan } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { isoTime } from '../model/time.js';
 import { WRONG_CLUSTER } from '../policy/stand-down.js';
+import { planAdoptions, planHookDrains } from './disruption/adoptions.js';
+import { reviewBlocked } from './disruption/blocked.js';
 import { noteHeadroomLosses } from './disruption/headroom-losses.js';
 import { planDisruption, type Reviews } from './disruption/pipeline.js';
-import { planAdoptions, reserveRoom } from './disruption/recorded.js';
+import { reserveRoom, withLaunches } from './disruption/recorded.js';
+import { repairsOf } from './disruption/repair-backoff.js';
 import { planSoftTaints } from './disruption/soft-taints.js';
-import { isClear } from './disruption/validate.js';
 import { planUnregisteredRemovals, planWithdrawals } from './provisioning/failed-launches.js';
 import { keepMinimumsAndHeadroom } from './provisioning/headroom.js';
 import { placePendingPods } from './provisioning/pending-pods.js';
@@ -23,6 +25,7 @@ import { groupVerdict, scaleUpsOf } from './verdicts/groups.js';
 import { nodeVerdicts } from './verdicts/nodes.js';
 import { noticesOf } from './verdicts/notices.js';
 import { podVerdicts } from './verdicts/pods.js';
+import { rollOf } from './verdicts/roll.js';
 
 /** The timers of the nodes that a method would remove, by instance id. */
 function timersOf({ settings }: ClusterState, reviews: Reviews): Pick<Memory, 'unneededSinceMs' | 'underUsedSinceMs'> {
@@ -61,7 +64,9 @@ export function makePlan(
     ...reservations.flatMap(({ outcome }) => outcome.stranded),
   ]);
   keepMinimumsAndHeadroom(state);
-  const reviews = planDisruption(state, reservations);
+  const { reviews, clearances } = planDisruption(state, withLaunches(state, reservations));
+  const { notices, blockedSinceMs } = reviewBlocked(state, reviews);
+  const nodes = nodeVerdicts(state, reviews);
 
   const timers = timersOf(cluster, reviews);
   const mayRemoveUnregistered = identity.uid !== undefined && snapshot.pause === undefined;
@@ -69,10 +74,8 @@ export function makePlan(
     plannedAt: isoTime(nowMs),
     standDown,
     scaleUps: scaleUpsOf(state),
-    drains: [...state.drains.values()],
-    clearedDrains: [...reviews].flatMap(([{ record }, objections]) =>
-      record?.phase === 'draining' && isClear(objections) ? [record.removalId] : [],
-    ),
+    drains: [...planHookDrains(cluster), ...state.drains.values()],
+    clearances,
     cancelledDrains: [...state.cancelledDrains.values()],
     replacements: [...state.replacements.values()],
     adoptions: planAdoptions(cluster),
@@ -80,19 +83,33 @@ export function makePlan(
     withdrawals: planWithdrawals(cluster),
     softTaints: planSoftTaints(state, timers.unneededSinceMs),
     health: { isHealthy: cluster.isHealthy, counts: cluster.counts },
-    roll: { nodes: 0, current: 0, outdated: [] },
+    roll: rollOf(state, nodes),
     groups: cluster.groups.map(groupVerdict),
-    nodes: nodeVerdicts(state, reviews),
+    nodes,
     pods: podVerdicts(cluster, decisions, options.explain ?? false),
-    notices: noticesOf(cluster),
+    notices: [...noticesOf(cluster), ...notices],
   };
   // What another cluster shows must not be remembered as this one's.
   if (standDown?.reason === WRONG_CLUSTER) return { plan, memory: { ...memory, cluster: { identity } } };
   // Only what was observed. Whoever acts adds what was done, so a dry run records no action.
-  const groups = noteHeadroomLosses(cluster, plan.scaleUps);
+  const headroomLossOf = noteHeadroomLosses(cluster, plan.scaleUps);
+  const groups = Object.fromEntries(
+    cluster.groups.map((group) => [
+      group.name,
+      { ...group.memory, headroomLoss: headroomLossOf(group), repairs: repairsOf(group, cluster) },
+    ]),
+  );
   const instances = cluster.instanceMemory;
   return {
     plan,
-    memory: { cluster: { identity }, groups, instances, ...timers, purchases, reported: memory.reported },
+    memory: {
+      cluster: { identity },
+      groups,
+      instances,
+      ...timers,
+      blockedSinceMs,
+      purchases,
+      reported: memory.reported,
+    },
   };
 }

@@ -27,6 +27,8 @@ export type AuditEvent =
   | 'node-tainted'
   | 'node-restored'
   | 'pod-evicted'
+  | 'workload-restarted'
+  | 'restart-undone'
   | 'instance-terminated';
 
 /** One log line: what happened (`event`), and why (`reason` for programs, `message` for people). */
@@ -62,7 +64,7 @@ export interface IterationMetrics {
   /** 1 when no action failed and the cluster is the right one, else 0. */
   readonly SuccessfulIterations: number;
   readonly LongestPendingSeconds: number;
-  /** Drains that failed in the last five minutes, or are past their pods' deadline. */
+  /** Drains that failed in the last five minutes, are overdue or are blocked, and dead nodes under repair. */
   readonly TroubledDrains: number;
   readonly LaunchFailures: number;
 }

@@ -12,7 +12,7 @@ import { overdueReason } from './metrics.js';
 /** Every new pod is pending briefly, so a pod that fits an existing node is reported only after this long. */
 const SCHEDULING_SECONDS = 30;
 /** In a roll, every outdated node goes back and forth between these for each replacement. They are logged as one. */
-const TURN_HOLDS = ['Cooldown', 'ReplacementQueued'];
+const TURN_HOLDS = ['Cooldown', 'ReplacementQueued', 'DisruptionBudget', 'Parallelism'];
 
 interface Output {
   readonly reporter: Reporter;
@@ -63,11 +63,13 @@ function reportNotice(
   { severity, ...notice }: Notice,
   namespace: string,
 ): void {
-  const { reason, message, group = '' } = notice;
+  const { reason, message, group = '', node } = notice;
   // An error's text may differ on every iteration, so only these reasons are told apart by their message.
-  const distinction = reason === 'MalformedTag' || reason === 'UnknownGroup' ? message : '';
-  if (!changes.shouldReport(`notice/${reason}/${group}/${distinction}`, reason)) return;
-  reporter.log({ event: 'notice', level: severity, ...notice });
+  const distinction = reason === 'MalformedTag' || reason === 'UnknownGroup' ? message : (node ?? '');
+  if (!changes.shouldReport(`notice/${reason}/${group}/${distinction}`, node === undefined ? reason : severity)) return;
+  const entry = { event: 'notice', level: severity, ...notice } as const;
+  if (severity === 'error') reporter.notify(entry);
+  else reporter.log(entry);
   if (reason === 'ClusterUnhealthy') announce({ type: 'Warning', reason, message });
   if (reason.startsWith('PriorityConfigMap')) {
     announce({

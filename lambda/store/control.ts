@@ -1,5 +1,6 @@
 import type { Settings } from '../config/settings.js';
 import type { Finding } from '../model/finding.js';
+import type { Clearance } from '../model/plan.js';
 import type { Pause } from '../model/snapshot.js';
 import type { Items, Key, Stored } from './items.js';
 
@@ -17,13 +18,13 @@ export interface IterationStatus {
   readonly finishedAtMs: number;
   readonly error?: string;
   readonly standDown?: Finding;
+  /** As in this iteration's plan. */
+  readonly clearances?: readonly Clearance[];
   readonly reached: { readonly cluster?: Contact; readonly account?: Contact };
   /** An iteration that does not set one of the fields below keeps its earlier value. */
   readonly lastTickAtMs?: number;
   readonly lastPlannedAtMs?: number;
   readonly lastSucceededAtMs?: number;
-  /** As in the latest plan. */
-  readonly clearedDrains?: readonly string[];
   /** Groups that may soon lose a node, and so are watched for rollouts. */
   readonly shrinkingGroups?: readonly string[];
 }
@@ -53,6 +54,10 @@ export class Control {
 
   async readPause(): Promise<Pause | undefined> {
     return (await this.items.get<Pause>(keyOf('pause')))?.value;
+  }
+
+  async readStatus(): Promise<IterationStatus | undefined> {
+    return (await this.items.get<IterationStatus>(keyOf('status')))?.value;
   }
 
   async pause(pause: Pause): Promise<void> {

@@ -34,6 +34,10 @@ export class Leases {
     return this.acquire(`group/${name}`, terms);
   }
 
+  lockWorkload(name: string, terms: LeaseTerms): Promise<Lease | undefined> {
+    return this.acquire(`workload/${name}`, terms);
+  }
+
   private async acquire(sk: string, { timeLeftMs, maxWaitMs }: LeaseTerms): Promise<Lease | undefined> {
     const { items, clock, owner } = this;
     const key = { pk: 'lease', sk };

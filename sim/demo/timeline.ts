@@ -1,5 +1,5 @@
 import { formatDuration, MINUTE_MS } from '../../lambda/model/time.js';
-import { NO_PLACE_TO_MOVE } from '../../lambda/planning/disruption/validate.js';
+import { NO_PLACE_TO_MOVE } from '../../lambda/model/finding.js';
 import type { LoggedLine } from '../runtime/autoscaler.js';
 import type { TimelineEntry, TimelineKind } from './result.js';
 

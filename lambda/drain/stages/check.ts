@@ -1,44 +1,34 @@
-import { CAUSES } from '../../model/causes.js';
-import { AWAITING_ROOM } from '../../model/finding.js';
-import { needsEviction, podKey, type Pod } from '../../model/pod.js';
+import { needsEviction, podKey } from '../../model/pod.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
+import { NOT_ENOUGH_PDB } from '../../policy/drain-rules/pdb.js';
 import { blockedBy, endsDrain, findPodInFlight, readRules } from '../checks.js';
-import type { Drain, Progress, Wait } from '../drain.js';
-import { latestEvictionMs } from '../forced-pods.js';
+import type { Drain, Progress } from '../drain.js';
 import { newcomers, type LiveNodeState } from '../node-state.js';
-import { SHORTEST_POLL_MS, waitOutRefusal } from '../pacing.js';
-
-/** A manual or maintenance drain is tainted before any plan has looked for room. Only AWS's deadline overrides the plan. */
-async function awaitRoom({ context, record, nowMs }: Drain, toEvict: readonly Pod[]): Promise<Wait | undefined> {
-  if (toEvict.length === 0 || CAUSES[record.cause].room !== 'before-eviction') return undefined;
-  if (toEvict.some((pod) => nowMs >= latestEvictionMs(pod, record))) return undefined;
-  const { status } = await context.store.control.read();
-  if (status?.value.clearedDrains?.includes(record.removalId)) return undefined;
-  return { waitMs: 2 * SHORTEST_POLL_MS, ...AWAITING_ROOM };
-}
+import { waitOutRefusal } from '../pacing.js';
+import { isWorkloadRecovering } from '../turns.js';
 
 /** The plan was made from an older read, of a node that was still open. So its checks are repeated before any eviction. */
 export async function checkStage(drain: Drain, nodeState: LiveNodeState): Promise<Progress> {
   const { context, record } = drain;
-  const uidsOf = ({ holding }: LiveNodeState): string[] => holding.map(({ uid }) => uid);
-  const toEvict = nodeState.holding.filter(needsEviction);
-  const noRoom = nodeState.isStopped ? undefined : await awaitRoom(drain, toEvict);
-  if (noRoom) return noRoom;
-  if (drain.isForced) return drain.enter('evict', { podUids: uidsOf(nodeState) });
+  const podUids = nodeState.holding.map(({ uid }) => uid);
+  if (drain.isForced) return drain.enter('evict', { podUids });
 
   const waitMs = record.stageStartedAtMs + context.settings.nodeDeleteDelayAfterTaintMs - drain.nowMs;
   if (waitMs > 0) return { waitMs, reason: 'TaintSettling', message: 'The scheduler is given time to see the taint.' };
 
   const inFlight = await findPodInFlight(context, nodeState.node.name);
   if (inFlight) return drain.cancel(inFlight);
-  const blockers = blockersOf(toEvict, await readRules(context, toEvict));
-  const fatal = blockers.find(endsDrain);
+  const toEvict = nodeState.holding.filter(needsEviction);
+  const blockers = blockersOf(toEvict, await readRules(context, toEvict), nodeState.terms);
+  const fatal = blockers.find((blocker) => endsDrain(blocker, record.cause));
   if (fatal) return drain.cancel(blockedBy(fatal, false));
   const [newcomer] = newcomers(record, nodeState);
   if (newcomer) {
     const message = `${podKey(newcomer)} reached the node before the taint did.`;
     return drain.cancel({ reason: 'NewWorkload', message, pod: podKey(newcomer), isFailure: false });
   }
-  if (blockers[0]) return waitOutRefusal(drain, blockers[0], false);
-  return drain.enter('evict', { podUids: uidsOf(nodeState), refusedSinceMs: undefined });
+  const spent = blockers.find(({ reason }) => reason === NOT_ENOUGH_PDB);
+  const pod = toEvict.find((each) => podKey(each) === spent?.pod);
+  if (spent && pod) return waitOutRefusal(drain, { ...spent, isPassing: await isWorkloadRecovering(drain, pod) });
+  return drain.enter('evict', { podUids, refusedSinceMs: undefined });
 }

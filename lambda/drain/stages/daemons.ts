@@ -5,7 +5,7 @@ import { waitForPods } from '../pacing.js';
 import type { LiveNodeState } from '../node-state.js';
 
 /** Lets log shippers and the like end cleanly. One that cannot be evicted does not keep the node. */
-export async function daemonsStage(drain: Drain, { pods, isStopped }: LiveNodeState): Promise<Progress> {
+export async function daemonsStage(drain: Drain, { pods, terms }: LiveNodeState): Promise<Progress> {
   const { daemonUids = [] } = drain.record;
   const left = pods.filter(
     (pod) => daemonUids.includes(pod.uid) && !isFinished(pod) && !isPastDeadline(pod, drain.nowMs),
@@ -17,5 +17,5 @@ export async function daemonsStage(drain: Drain, { pods, isStopped }: LiveNodeSt
   if (evictions.some(({ outcome }) => outcome === 'skipped')) return INTERRUPTED;
   const evicted = evictions.filter(({ outcome }) => outcome === 'evicted').map(({ pod }) => pod);
   const ending = [...left.filter(isTerminating), ...evicted];
-  return ending.length > 0 && !isStopped ? waitForPods(drain, ending) : drain.enter('terminate');
+  return ending.length > 0 && !terms.isDead ? waitForPods(drain, ending) : drain.enter('terminate');
 }

@@ -9,7 +9,7 @@ import type { LiveNodeState } from '../node-state.js';
 /** What an interruption keeps of its time for the DaemonSet pods. */
 const DAEMONS_TIME_MS = 20 * SECOND_MS;
 
-async function findWait(drain: Drain, { node }: LiveNodeState): Promise<Wait | undefined> {
+async function findWait(drain: Drain, { node, terms }: LiveNodeState): Promise<Wait | undefined> {
   const { settings, cluster } = drain.context;
   const { stageStartedAtMs, taintedAtMs = stageStartedAtMs, reclaimAtMs = Infinity } = drain.record;
   const until = (atMs: number): number => Math.min(atMs, reclaimAtMs - DAEMONS_TIME_MS);
@@ -27,7 +27,7 @@ async function findWait(drain: Drain, { node }: LiveNodeState): Promise<Wait | u
   }
 
   const detachEndMs = until(stageStartedAtMs + settings.volumeDetachTimeoutMs);
-  const attachments = drain.nowMs < detachEndMs ? await cluster.listVolumeAttachments(node.name) : [];
+  const attachments = drain.nowMs < detachEndMs && !terms.isDead ? await cluster.listVolumeAttachments(node.name) : [];
   if (attachments.length === 0) return undefined;
   const message = `${counted(attachments.length, 'volume')} still attached.`;
   return { waitMs: pollMs(drain, detachEndMs), reason: 'VolumesAttached', message };
@@ -42,6 +42,6 @@ export async function detachStage(drain: Drain, nodeState: LiveNodeState): Promi
   const isToGo = (pod: Pod): boolean =>
     pod.isDaemon && !pod.isMirror && !isFinished(pod) && (pod.wantsDaemonEviction ?? byDefault);
   const daemonUids =
-    drain.record.daemonUids ?? (nodeState.isStopped ? [] : nodeState.pods.filter(isToGo).map(({ uid }) => uid));
+    drain.record.daemonUids ?? (nodeState.terms.isDead ? [] : nodeState.pods.filter(isToGo).map(({ uid }) => uid));
   return drain.enter(daemonUids.length > 0 ? 'daemons' : 'terminate', { daemonUids });
 }

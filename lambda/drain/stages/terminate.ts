@@ -1,6 +1,7 @@
 import { withGroup } from '../../context.js';
 import { isActive } from '../../model/group.js';
 import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
+import { ON_DEMAND_BASE } from '../../policy/on-demand-base.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
 import { nodeSubject } from '../../reporting/subjects.js';
 import { recheckInstance } from '../checks.js';
@@ -78,6 +79,9 @@ async function endInstance(drain: Drain, placement: Placement): Promise<Progress
   }
   if (ending === 'at-minimum') {
     return drain.cancel({ reason: 'MinSize', message: `${record.group} is now at its minimum.`, isFailure: true });
+  }
+  if (ending === 'on-demand-base') {
+    return drain.cancel({ reason: ON_DEMAND_BASE.reason, message: ON_DEMAND_BASE.message, isFailure: true });
   }
   if (ending === 'unbalancing') {
     const { reason, message } = ZONE_BALANCE;

@@ -41,14 +41,14 @@ async function writeStatus({ context, observation, nowMs }: Actor, plan: Plan, c
   });
 }
 
-/** What serves pending pods comes first, in case time runs out. */
-export async function act(actor: Actor, plan: Plan, changes: ChangeLog): Promise<void> {
+/** What serves pending pods comes first, in case time runs out. Returns whether the plan's cancellations were made. */
+export async function act(actor: Actor, plan: Plan, changes: ChangeLog): Promise<boolean> {
   const removals = new Removals(actor);
   const forReplacement = plan.scaleUps.filter(({ reason }) => reason === 'Replacement');
   const forDemand = plan.scaleUps.filter(({ reason }) => reason !== 'Replacement');
   await actor.each('ScaleUp', forDemand, (each) => scaleUp(actor, each));
   // With a record that cannot be read, the plan may be wrong about drains.
-  if (actor.observation.unreadable.length > 0) return;
+  if (actor.observation.unreadable.length > 0) return false;
 
   await actor.each('Adopt', plan.adoptions, (each) => removals.adopt(each));
   const areCancelled = await actor.each('Cancel', plan.cancelledDrains, (each) => removals.cancel(each));
@@ -65,4 +65,5 @@ export async function act(actor: Actor, plan: Plan, changes: ChangeLog): Promise
   await liftProtections(actor);
   await applySoftTaints(actor, plan.softTaints);
   await writeStatus(actor, plan, changes);
+  return areCancelled;
 }

@@ -3,7 +3,7 @@ import { cancelDrain, patchFreshNode, restore } from '../../drain/restore.js';
 import { isActive, type Instance } from '../../model/group.js';
 import { bearsMarksOf, drainMarkOf, hasTaint, restorePatch } from '../../model/node-marks.js';
 import type { Node } from '../../model/node.js';
-import { isOpen, type DeletionRecord } from '../../model/record.js';
+import { isOpen, isPending, type DeletionRecord } from '../../model/record.js';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../model/time.js';
 import { DELETION_TAINT } from '../../model/well-known.js';
 import { clusterUidOf } from '../../policy/stand-down.js';
@@ -21,6 +21,8 @@ interface Repair extends About {
 /** A closed record carries the cooldowns, and a cancelled one the count of its instance's failed drains. */
 function isSpent({ context, nowMs }: Actor, record: DeletionRecord, instance: Instance | undefined): boolean {
   const { scaleDownDelayAfterDeleteMs, scaleDownDelayAfterFailureMs } = context.settings;
+  // It also carries the blocker that its drain found, for as long as the instance lives.
+  if (instance && (record.cancellation?.workload !== undefined || record.cancellation?.hasPodReturned)) return false;
   const keptMs = Math.max(
     CLOSED_RECORD_LIFETIME_MS,
     scaleDownDelayAfterDeleteMs,
@@ -42,11 +44,11 @@ function repairOf(actor: Actor, stored: StoredRecord, instance: Instance | undef
 
   // After `resume --new-cluster`: its steps would wait for the old cluster for ever.
   if (record.clusterUid !== clusterUidOf(actor.observation.snapshot)) return () => context.store.records.delete(stored);
-  if (phase === 'waiting') {
+  if (isPending(record)) {
     if (instance && isActive(instance) && node?.uid === record.node?.uid) return undefined;
     const cancellation = {
       reason: 'NodeGone',
-      message: 'The node went before its replacement came.',
+      message: 'The node went before its drain began.',
       isFailure: false,
     };
     return () =>

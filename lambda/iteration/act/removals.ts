@@ -1,14 +1,21 @@
 import { newRecord, nodeReference, type RecordSeed } from '../../drain/records.js';
 import { cancelDrain } from '../../drain/restore.js';
-import { isVoluntary } from '../../model/causes.js';
+import { isInterruption, isVoluntary } from '../../model/causes.js';
 import { groupBy } from '../../model/collections.js';
 import { deletionTaintValue } from '../../model/node-marks.js';
 import type { CancelledDrain, NodeRemoval, NodeReplacement, Removal } from '../../model/plan.js';
 import { isWorkload, type Pod } from '../../model/pod.js';
-import { isOpen, type DeletionRecord } from '../../model/record.js';
+import { isOpen, isPending, type DeletionRecord } from '../../model/record.js';
 import { clusterUidOf } from '../../policy/stand-down.js';
 import { removalEntry } from '../../reporting/decisions.js';
 import type { Actor } from './actor.js';
+
+/** What was asked for outlasts the wait in the queue. It is asked of the node, whichever pods are on it by then. */
+function requestOf(record: DeletionRecord | undefined): Partial<DeletionRecord> {
+  if (record?.phase !== 'queued') return {};
+  const { removalId, cause, consent, reclaimAtMs, healthEventArn } = record;
+  return { removalId, cause, consent, reclaimAtMs, healthEventArn, podUids: undefined };
+}
 
 /** Opens and cancels deletion records. Reconciling then gives each open one its execution. */
 export class Removals {
@@ -18,7 +25,7 @@ export class Removals {
   constructor(private readonly actor: Actor) {}
 
   async start(removal: Removal | NodeRemoval): Promise<boolean> {
-    if (removal.cause !== 'unregistered' && (await this.isRolling(removal))) return false;
+    if (isVoluntary(removal.cause) && (await this.isRolling(removal))) return false;
     return this.open(removal, {}, 'drain-started');
   }
 
@@ -42,7 +49,7 @@ export class Removals {
     // What was read of this record is out of date from here on.
     actor.records.delete(instanceId);
     const isSameDrain = (record: DeletionRecord): boolean =>
-      record.removalId === removalId && isVoluntary(record.cause);
+      record.removalId === removalId && !isInterruption(record.cause);
     const isCancelled = await cancelDrain(actor.context, instanceId, cancellation, isSameDrain);
     return isCancelled || actor.defer('Cancel', { instanceId, node }, 'The drain had moved on.');
   }
@@ -75,8 +82,9 @@ export class Removals {
   ): Promise<boolean> {
     const { actor } = this;
     const earlier = actor.records.get(removal.instanceId);
-    const isTaken = earlier !== undefined && isOpen(earlier.value) && earlier.value.phase !== 'waiting';
-    const record = newRecord({ ...this.seedOf(removal), ...particulars }, earlier?.value, actor.nowMs);
+    const isTaken = earlier !== undefined && isOpen(earlier.value) && !isPending(earlier.value);
+    const seed = { ...this.seedOf(removal), ...particulars, ...requestOf(earlier?.value) };
+    const record = newRecord(seed, earlier?.value, actor.nowMs);
     const stored = isTaken ? undefined : await actor.context.store.records.put(record, earlier);
     if (!stored) return actor.defer('Drain', removal, 'The instance has another record.');
     actor.records.set(removal.instanceId, stored);

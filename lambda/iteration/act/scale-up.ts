@@ -2,7 +2,7 @@ import { withGroup } from '../../context.js';
 import { describeError, hasErrorName } from '../../errors.js';
 import type { GroupMemory, PodScaleUp } from '../../model/memory.js';
 import type { ScaleUp } from '../../model/plan.js';
-import { isTerminating, podKey, type Pod } from '../../model/pod.js';
+import { podKey, type Pod } from '../../model/pod.js';
 import { nextBackoff } from '../../planning/state/launches.js';
 import { boundsOf } from '../../policy/bounds.js';
 import { scaleUpEntry } from '../../reporting/decisions.js';
@@ -27,9 +27,7 @@ function recordScaleUp(actor: Actor, planned: ScaleUp, maxSize: number): void {
   const { reporter } = actor.context;
   const { group, from, to } = planned;
   const keys = new Set(planned.pods);
-  const pods = actor.observation.snapshot.cluster.pods.filter(
-    (pod) => (pod.nodeName === undefined || isTerminating(pod)) && keys.has(podKey(pod)),
-  );
+  const pods = actor.observation.snapshot.cluster.pods.filter((pod) => keys.has(podKey(pod)));
   const { nowMs } = actor;
   const replaced = planned.reason === 'Replacement' && { replacedAtMs: nowMs };
   rememberGroup(actor, group, () => ({ desiredCapacity: to, scaledUpAtMs: nowMs, ...replaced }));
@@ -38,7 +36,7 @@ function recordScaleUp(actor: Actor, planned: ScaleUp, maxSize: number): void {
   reporter.notify(scaleUpEntry(planned));
   const message = `${group} grows from ${from} to ${to} (max: ${maxSize}).`;
   reporter.announce({ type: 'Normal', reason: 'ScaledUpGroup', message });
-  for (const pod of pods)
+  for (const pod of pods.filter(({ nodeName }) => nodeName === undefined))
     reporter.announce({ subject: podSubject(pod), type: 'Normal', reason: 'TriggeredScaleUp', message });
 }
 

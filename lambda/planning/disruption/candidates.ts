@@ -1,14 +1,19 @@
+import { isVoluntary, mustGo, type DrainCause } from '../../model/causes.js';
+import { getOrAdd } from '../../model/collections.js';
 import type { Finding } from '../../model/finding.js';
 import { isOptedOut } from '../../model/node-marks.js';
+import { isDead } from '../../model/node.js';
 import type { Blocker } from '../../model/plan.js';
 import { isWorkload } from '../../model/pod.js';
+import { isPending } from '../../model/record.js';
 import { MINUTE_MS } from '../../model/time.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
 import { groupOf } from '../state/cluster-state.js';
 import type { GroupView } from '../state/groups.js';
-import { isManaged, type ManagedNode } from '../state/nodes.js';
+import { isManaged, termsOf, type ManagedNode } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
-import { cooldowns, jobsWorthFinishing, standingHolds } from './holds.js';
+import { cooldowns, standingHolds } from './holds.js';
+import { learnedBlockers } from './learned-blockers.js';
 
 /** Longer than a crashed iteration holds the lock. */
 const LONGEST_TRUSTED_GAP_MS = 5 * MINUTE_MS;
@@ -17,7 +22,7 @@ const LONGEST_TRUSTED_GAP_MS = 5 * MINUTE_MS;
 export class Candidate {
   readonly name: string;
   readonly group: GroupView;
-  private knownBlockers: readonly Blocker[] | undefined;
+  private knownBlockers: Map<DrainCause, readonly Blocker[]> | undefined;
 
   constructor(
     private readonly state: PlanState,
@@ -33,12 +38,20 @@ export class Candidate {
     return !this.view.pods.some(isWorkload);
   }
 
-  /** The pods that may not be evicted. */
+  get isDead(): boolean {
+    return isDead(this.view.node, this.state.cluster.nowMs);
+  }
+
+  /** The pods that may not be evicted to shrink the cluster. */
   get blockers(): readonly Blocker[] {
+    return this.blockersFor('unneeded');
+  }
+
+  blockersFor(cause: DrainCause): readonly Blocker[] {
     const { cluster } = this.state;
-    return (this.knownBlockers ??= [
-      ...blockersOf(this.view.pods, cluster.rules),
-      ...jobsWorthFinishing(cluster, this.view),
+    return getOrAdd((this.knownBlockers ??= new Map()), mustGo(cause) ? cause : 'unneeded', () => [
+      ...blockersOf(this.view.pods, cluster.rules, termsOf(this.view, cause, cluster.nowMs)),
+      ...(isVoluntary(cause) ? learnedBlockers(cluster, this.view) : []),
     ]);
   }
 
@@ -68,6 +81,6 @@ export function findCandidates(state: PlanState): Candidate[] {
   return state.cluster.nodes
     .filter(isManaged)
     .filter(({ condition, node }) => condition === 'unready' || (condition === 'ready' && !state.spare.has(node.name)))
-    .filter((view) => view.record?.phase !== 'waiting' && !isOptedOut(view.node))
+    .filter((view) => !(view.record && isPending(view.record)) && !isOptedOut(view.node))
     .map((view) => new Candidate(state, view, cooldownsOf.get(view.groupName)));
 }

@@ -1,11 +1,13 @@
 import type { DrainCause } from '../../model/causes.js';
 import { getOrAdd } from '../../model/collections.js';
 import { findingsAmong, type Finding } from '../../model/finding.js';
-import type { NodeRemoval } from '../../model/plan.js';
+import { isKubeletReady } from '../../model/node.js';
+import type { Blocker, NodeRemoval } from '../../model/plan.js';
 import { needsEviction, podKey } from '../../model/pod.js';
 import type { DeletionRecord } from '../../model/record.js';
+import type { Urgency } from '../../policy/deadlines.js';
 import { waitsForCompletion } from '../../policy/drain-rules/annotation.js';
-import { unavailability } from '../provisioning/availability.js';
+import { growthHold } from '../provisioning/availability.js';
 import type { packForPrice } from '../provisioning/look-ahead.js';
 import { isScalable, type GroupView, type ScalableGroup } from '../state/groups.js';
 import type { ManagedNode } from '../state/nodes.js';
@@ -33,12 +35,14 @@ export interface Command {
   readonly replacement?: Replacement;
   /** What the method itself knows to be in the way. */
   readonly holds?: readonly Finding[];
+  readonly blockers?: readonly Blocker[];
   /** The command starts only once its node has been unneeded for long enough, counted from this time. */
   readonly unneededSinceMs?: number;
   /** Tried after the commands of every method, so that it takes no turn or room that those could use. */
   readonly goesLast?: boolean;
   /** Set for a command that an earlier plan, an operator or AWS has begun. */
   readonly record?: DeletionRecord;
+  readonly urgency?: Urgency;
 }
 
 /** Proposes a command for whatever it wants gone, best first, even if something keeps it: the verdict then says what. */
@@ -57,10 +61,10 @@ export function removalOf(view: ManagedNode, cause: DrainCause, removalId: strin
   };
 }
 
-/** Unready nodes first, then the longest unneeded, which keeps the choice steady, then the most wasteful. */
+/** Dead nodes are left to `repair`. Other unready nodes come first, then the longest unneeded, which keeps the choice steady, then the most wasteful. */
 export function inRemovalOrder(state: PlanState, candidates: readonly Candidate[]): Candidate[] {
   return candidates
-    .filter(({ name, view }) => view.isUnderUsed && !state.expectedPods.has(name))
+    .filter(({ name, view }) => view.isUnderUsed && isKubeletReady(view.node) && !state.expectedPods.has(name))
     .map((candidate) => ({ candidate, view: candidate.view, sinceMs: candidate.timerStartMs('unneededSinceMs') }))
     .sort(
       (a, b) =>
@@ -102,8 +106,7 @@ export function proposeRenewals(
     .filter(({ view }) => view.isReady)
     .sort((a, b) => a.view.node.createdAtMs - b.view.node.createdAtMs);
   const holdsByGroup = new Map<GroupView, Finding[]>();
-  const holdsOn = (group: GroupView): Finding[] =>
-    findingsAmong([unavailability(group, state.cluster) ?? (isScalable(group) && state.quotas.limitOn(group))]);
+  const holdsOn = (group: GroupView): Finding[] => findingsAmong([growthHold(state, group)]);
   return oldestFirst.map((candidate): Command => {
     const { view, group } = candidate;
     const holds = getOrAdd(holdsByGroup, group, holdsOn);

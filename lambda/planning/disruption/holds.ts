@@ -1,17 +1,12 @@
-import { CAUSES, launchesFirst } from '../../model/causes.js';
+import { launchesFirst } from '../../model/causes.js';
 import { finding, findingsAmong, WAIT, type Finding } from '../../model/finding.js';
 import { isInService } from '../../model/group.js';
-import type { Blocker } from '../../model/plan.js';
-import { isJob, needsEviction, podKey } from '../../model/pod.js';
+import { needsEviction, podKey } from '../../model/pod.js';
 import { leftAloneUntilMs, type DeletionRecord } from '../../model/record.js';
-import { isoTime, MINUTE_MS } from '../../model/time.js';
-import { WAITS_FOR_COMPLETION } from '../../policy/drain-rules/annotation.js';
-import { SAFE_TO_EVICT } from '../../policy/drain-rules/rule.js';
+import { isoTime } from '../../model/time.js';
 import { clusterUnhealthy } from '../provisioning/availability.js';
-import { mayLookAhead } from '../provisioning/look-ahead.js';
-import type { ClusterState } from '../state/cluster-state.js';
 import type { GroupView } from '../state/groups.js';
-import { causeOf, type ManagedNode } from '../state/nodes.js';
+import type { ManagedNode } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
 import { backoffAfterLoss } from './headroom-losses.js';
 
@@ -75,21 +70,4 @@ export function cooldowns(state: PlanState, view: GroupView, isWaiting: boolean)
     cooldown('a removal', 'scale-down-delay-after-delete', deletedAtMs, settings.scaleDownDelayAfterDeleteMs),
     cooldown('a failed drain', 'scale-down-delay-after-failure', failedAtMs, settings.scaleDownDelayAfterFailureMs),
   ]);
-}
-
-const CHEAP_TO_REPEAT_MS = 15 * MINUTE_MS;
-
-const JOB_IN_PROGRESS = finding(
-  WAITS_FOR_COMPLETION,
-  'It is a Job under way, and would start again from nothing.',
-  `Wait for the pod to finish, or annotate it ${SAFE_TO_EVICT}: "true".`,
-);
-
-/** Paying for a Job's work twice costs more than taking its node early saves. An instance at risk cannot wait. */
-export function jobsWorthFinishing(cluster: ClusterState, view: ManagedNode): Blocker[] {
-  if (!view.isReady || !mayLookAhead(cluster) || CAUSES[causeOf(view)].ending === 'evacuate') return [];
-  return view.pods
-    .filter((pod) => isJob(pod) && needsEviction(pod) && pod.safeToEvict === undefined)
-    .filter(({ createdAtMs }) => cluster.nowMs - createdAtMs > CHEAP_TO_REPEAT_MS)
-    .map((pod) => ({ pod: podKey(pod), ...JOB_IN_PROGRESS }));
 }

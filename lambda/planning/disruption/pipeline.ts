@@ -1,4 +1,6 @@
-import { isVoluntary } from '../../model/causes.js';
+import { CAUSES, launchesFirst } from '../../model/causes.js';
+import type { Clearance } from '../../model/plan.js';
+import { podKey } from '../../model/pod.js';
 import { removalIdOf, replacementDeadlineMs } from '../../model/record.js';
 import { isoTime } from '../../model/time.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
@@ -6,19 +8,27 @@ import type { PlanState } from '../state/plan-state.js';
 import { findCandidates, type Candidate } from './candidates.js';
 import { removalOf, type Command } from './command.js';
 import { METHODS } from './methods/all.js';
-import { awaitingGate, type Reservation } from './recorded.js';
+import type { Reservation } from './recorded.js';
 import { simulate, type Outcome } from './simulate.js';
 import { isClear, validate, type Objections } from './validate.js';
 
 /** What the gate said of each command. Those with no objection have started. */
 export type Reviews = ReadonlyMap<Command, Objections>;
 
+function clearanceOf(removalId: string, { stranded: [pod], awaitedGroups, newNodes }: Outcome): Clearance {
+  if (pod) return { removalId, room: 'none', pod: podKey(pod) };
+  return { removalId, room: awaitedGroups.size + newNodes.length > 0 ? 'coming' : 'ready' };
+}
+
 class Pipeline {
   readonly reviews = new Map<Command, Objections>();
   /** The candidates that a command has taken, to remove now or soon. */
   readonly taken = new Set<Candidate>();
+  /** By removal id: what the drains that start would do. */
+  readonly started = new Map<string, Outcome>();
   /** Removals that zone balance holds. One in a fuller zone may free them, so they get further turns. */
   private unbalancing: Command[] = [];
+  private readonly outcomes = new Map<Command, Outcome | undefined>();
 
   constructor(private readonly state: PlanState) {}
 
@@ -26,7 +36,8 @@ class Pipeline {
   admit(command: Command, outcome?: Outcome): Objections {
     const objections = validate(this.state, command, outcome);
     this.reviews.set(command, objections);
-    if (isClear(objections) && isVoluntary(command.cause)) this.start(command, outcome);
+    this.outcomes.set(command, outcome);
+    if (isClear(objections)) this.start(command, outcome);
     return objections;
   }
 
@@ -36,10 +47,13 @@ class Pipeline {
     for (let progress = -1; progress < this.taken.size + drains.size;) {
       progress = this.taken.size + drains.size;
       this.unbalancing = this.unbalancing.filter((command) => {
-        const { candidates, replacement } = command;
-        if (!replacement && minimums.wouldUnbalance(candidates.map(({ view }) => view))) return true;
-        const objections = this.reviews.has(command) ? this.admit(command) : this.review(command);
-        return !replacement && objections?.areLasting === false && objections.holds.includes(ZONE_BALANCE);
+        const { candidates, unneededSinceMs } = command;
+        const isPlainRemoval = unneededSinceMs !== undefined;
+        if (isPlainRemoval && minimums.wouldUnbalance(candidates.map(({ view }) => view))) return true;
+        const objections = this.reviews.has(command)
+          ? this.admit(command, this.outcomes.get(command))
+          : this.review(command);
+        return isPlainRemoval && objections?.areLasting === false && objections.holds.includes(ZONE_BALANCE);
       });
     }
   }
@@ -54,7 +68,8 @@ class Pipeline {
     const { state } = this;
     const { candidates, replacement } = command;
     if (candidates.some((candidate) => this.taken.has(candidate))) return undefined;
-    const isKept = (objections: Objections): boolean => (replacement ? isClear(objections) : !objections.areLasting);
+    const isKept = (objections: Objections): boolean =>
+      command.unneededSinceMs === undefined ? isClear(objections) : !objections.areLasting;
     // Packing new nodes is expensive, so a replacement is simulated only if nothing else is in its way.
     const early = replacement && validate(state, command);
     const objections =
@@ -71,29 +86,40 @@ class Pipeline {
     { cause, candidates, message, record, replacement, unneededSinceMs }: Command,
     outcome?: Outcome,
   ): void {
-    const { cluster, budgets, drains, replacements } = this.state;
+    const { cluster, budgets, minimums, drains, replacements } = this.state;
+    if (CAUSES[cause].ending === 'renew') for (const { group } of outcome?.newNodes ?? []) minimums.add(group, 1);
     for (const { name, view, group } of candidates) {
       const removalId = record?.removalId ?? removalIdOf(view.instance.id, unneededSinceMs ?? cluster.nowMs);
       const removal = removalOf(view, cause, removalId, message);
-      if (replacement) {
+      if (replacement && launchesFirst(cause)) {
         const launching = [...(outcome?.awaitedGroups ?? []), ...(outcome?.newNodes ?? []).map((node) => node.group)];
         const provisionTimesMs = (launching.length > 0 ? launching : [group]).map(
           ({ options }) => options.maxNodeProvisionTimeMs,
         );
         const giveUpAt = isoTime(replacementDeadlineMs(cluster.nowMs, Math.max(...provisionTimesMs)));
+        budgets.chargeWaiting(view, cause);
         replacements.set(name, { ...removal, giveUpAt });
       } else {
         budgets.charge(view, cause);
         drains.set(name, removal);
+        if (outcome) this.started.set(removalId, outcome);
       }
     }
   }
 }
 
 /** Commands that wait come first. Then each method proposes, and each proposal is simulated and validated in turn. */
-export function planDisruption(state: PlanState, reservations: readonly Reservation[]): Reviews {
+export function planDisruption(
+  state: PlanState,
+  reservations: readonly Reservation[],
+): { reviews: Reviews; clearances: Clearance[] } {
   const pipeline = new Pipeline(state);
-  for (const { command, outcome } of awaitingGate(state, reservations)) pipeline.admit(command, outcome);
+  const running: Clearance[] = [];
+  for (const { command, outcome } of reservations) {
+    const { record } = command;
+    if (record?.phase === 'waiting') pipeline.admit(command, outcome);
+    else if (record?.phase === 'draining') running.push(clearanceOf(record.removalId, outcome));
+  }
 
   const candidates = findCandidates(state);
   const last: Command[] = [];
@@ -111,5 +137,6 @@ export function planDisruption(state: PlanState, reservations: readonly Reservat
   }
   pipeline.run(last);
   pipeline.finish();
-  return pipeline.reviews;
+  const started = [...pipeline.started].map(([removalId, outcome]) => clearanceOf(removalId, outcome));
+  return { reviews: pipeline.reviews, clearances: [...running, ...started] };
 }

@@ -1,26 +1,23 @@
-import { CAUSES, isVoluntary } from '../../model/causes.js';
+import { CAUSES, isRoll, isVoluntary, mustGo } from '../../model/causes.js';
+import { NO_PLACE_TO_MOVE } from '../../model/finding.js';
+import { isLeaving } from '../../model/group.js';
 import { isOptedOut } from '../../model/node-marks.js';
-import type { NodeRemoval } from '../../model/plan.js';
-import { podKey, type Pod } from '../../model/pod.js';
-import { removalIdOf } from '../../model/record.js';
-import type { ClusterState } from '../state/cluster-state.js';
+import { needsEviction, podKey, type Pod } from '../../model/pod.js';
+import { growthHold } from '../provisioning/availability.js';
+import { groupOf } from '../state/cluster-state.js';
 import { causeOf, isManaged, type ManagedNode } from '../state/nodes.js';
 import { fitsIfRestored } from '../state/placement.js';
-import type { PlanState } from '../state/plan-state.js';
+import type { NewNode, PlanState } from '../state/plan-state.js';
 import { settleZonelessNodes } from '../state/upcoming.js';
+import { isAdopted } from './adoptions.js';
 import { Candidate } from './candidates.js';
-import { removalOf, type Command } from './command.js';
+import type { Command } from './command.js';
 import { isSuccessor, simulate, type Outcome } from './simulate.js';
-import { NO_PLACE_TO_MOVE } from './validate.js';
 
-/** A command that began before this plan, and has yet to pass the gate. */
+/** A command that began before this plan. */
 export interface Reservation {
   readonly command: Command;
   readonly outcome: Outcome;
-}
-
-function isAdopted({ condition, record }: ManagedNode): boolean {
-  return condition === 'draining' && record?.phase !== 'draining';
 }
 
 function commandFor(state: PlanState, view: ManagedNode): Command {
@@ -53,9 +50,16 @@ function lostRoomToPendingPods(state: PlanState, view: ManagedNode): boolean {
   });
 }
 
+/** Whether nodes are launched for its pods if they lose their room. Otherwise the node stays after all. */
+function buysRoom(state: PlanState, view: ManagedNode): boolean {
+  const cause = causeOf(view);
+  return CAUSES[cause].ending === 'evacuate' || (mustGo(cause) && !growthHold(state, groupOf(state.cluster, view)));
+}
+
 /** Undefined when the drain is cancelled, because it would strand a pod. */
 function reserveForVoluntaryDrain(state: PlanState, view: ManagedNode): Reservation | undefined {
   const command = commandFor(state, view);
+  if (buysRoom(state, view)) return { command, outcome: simulate(state, command) };
   const outcome = state.transaction(
     () => simulate(state, command),
     (result) => !firstStranded(result, view),
@@ -68,20 +72,34 @@ function reserveForVoluntaryDrain(state: PlanState, view: ManagedNode): Reservat
   return undefined;
 }
 
-/** Undefined when the replacement is abandoned. An instance that has to go has its room bought instead. */
+/** Waiting for a turn behind the other drains of a roll is no failure. */
+function isOverdue({ cluster, budgets }: PlanState, view: ManagedNode): boolean {
+  const { snapshot, nowMs } = cluster;
+  if (nowMs <= (view.record?.giveUpAtMs ?? 0)) return false;
+  const provisionTimeMs = groupOf(cluster, view).options.maxNodeProvisionTimeMs;
+  const hasJustMoved = snapshot.records.some(
+    ({ cause, phase, closedAtMs = nowMs }) =>
+      isRoll(cause) && (phase === 'terminating' || phase === 'done') && nowMs < closedAtMs + provisionTimeMs,
+  );
+  return !(isRoll(causeOf(view)) && (budgets.isRollMoving || hasJustMoved));
+}
+
+/** Undefined when the replacement is abandoned. */
 function reserveForWaiting(state: PlanState, view: ManagedNode): Reservation | undefined {
   const abandon = (message: string, pod?: string): undefined =>
     void state.cancelDrain(view, { reason: 'ReplacementAbandoned', message, pod, isFailure: true });
   if (isOptedOut(view.node)) return abandon('The node was annotated to stay.');
-  if (state.cluster.nowMs > (view.record?.giveUpAtMs ?? 0)) {
+  if (isOverdue(state, view)) {
     return abandon('The node could not be drained within the time for its replacement.');
   }
   const command = commandFor(state, view);
-  const mayGoOn = ({ stranded }: Outcome): boolean =>
-    stranded.length === 0 || CAUSES[command.cause].ending === 'evacuate';
+  const mayGoOn = ({ stranded }: Outcome): boolean => stranded.length === 0 || buysRoom(state, view);
   const outcome = state.transaction(() => simulate(state, command), mayGoOn);
   const [pod] = outcome.stranded;
-  if (!pod || mayGoOn(outcome)) return { command, outcome };
+  if (!pod || mayGoOn(outcome)) {
+    state.budgets.chargeWaiting(view, command.cause);
+    return { command, outcome };
+  }
   return abandon(`No replacement is coming that could take ${podKey(pod)}.`, podKey(pod));
 }
 
@@ -95,6 +113,14 @@ export function reserveRoom(state: PlanState): Reservation[] {
     .filter((view) => !isVoluntary(causeOf(view)))
     .map((view) => commandFor(state, view))
     .map((command) => ({ command, outcome: simulate(state, command) }));
+  // AWS may hold a terminating instance for long, and its pods need their room whoever evicts them.
+  const held = state.cluster.nodes
+    .filter(isManaged)
+    .filter(
+      ({ condition, instance, pods }) => condition === 'leaving' && isLeaving(instance) && pods.some(needsEviction),
+    )
+    .map((view): Command => ({ cause: 'lifecycle-hook', candidates: [new Candidate(state, view)], message: '' }))
+    .map((command) => ({ command, outcome: simulate(state, command) }));
   settleZonelessNodes(state);
   const voluntary = running
     .filter((view) => isVoluntary(causeOf(view)))
@@ -103,20 +129,18 @@ export function reserveRoom(state: PlanState): Reservation[] {
 
   const waiting = state.cluster.nodes
     .filter(isManaged)
-    .filter((view) => view.record?.phase === 'waiting' && !isAdopted(view));
+    .filter((view) => view.record?.phase === 'waiting' && !isAdopted(view))
+    .sort((a, b) => a.node.createdAtMs - b.node.createdAtMs);
   for (const { node } of waiting) state.ready.remove(node.name);
-  return [...involuntary, ...voluntary, ...waiting.flatMap((view) => reserveForWaiting(state, view) ?? [])];
+  return [...involuntary, ...held, ...voluntary, ...waiting.flatMap((view) => reserveForWaiting(state, view) ?? [])];
 }
 
-/** The reservations that have yet to pass the gate, with the room that this plan has bought for them counted in. */
-export function awaitingGate(state: PlanState, reservations: readonly Reservation[]): Reservation[] {
-  const isWaiting = ({ command: { cause, record } }: Reservation): boolean =>
-    CAUSES[cause].room === 'before-eviction'
-      ? record?.stage === 'taint' || record?.stage === 'check'
-      : record?.phase === 'waiting';
-  return reservations.filter(isWaiting).map(({ command, outcome }) => {
+/** The reservations, with the room that this plan has bought for them counted in. */
+export function withLaunches(state: PlanState, reservations: readonly Reservation[]): Reservation[] {
+  return reservations.map(({ command, outcome }) => {
     const { stranded, awaitedGroups } = outcome;
-    const launches = [...state.launches.values()].filter(({ pods }) => pods.some((pod) => stranded.includes(pod)));
+    const isFor = ({ pods }: NewNode): boolean => pods.some((pod) => stranded.includes(pod));
+    const launches = stranded.length > 0 ? [...state.launches.values()].filter(isFor) : [];
     return {
       command,
       outcome: {
@@ -126,12 +150,4 @@ export function awaitingGate(state: PlanState, reservations: readonly Reservatio
       },
     };
   });
-}
-
-export function planAdoptions({ nodes, nowMs }: ClusterState): NodeRemoval[] {
-  const message = 'The node has a deletion taint and no record.';
-  return nodes
-    .filter(isManaged)
-    .filter(isAdopted)
-    .map((view) => removalOf(view, 'adopted', removalIdOf(view.instance.id, nowMs), message));
 }

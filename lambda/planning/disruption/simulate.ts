@@ -1,4 +1,4 @@
-import { CAUSES } from '../../model/causes.js';
+import { CAUSES, mustGo } from '../../model/causes.js';
 import { asDraining } from '../../model/node-marks.js';
 import type { Taint } from '../../model/node.js';
 import {
@@ -7,17 +7,21 @@ import {
   isPlaceholder,
   isTerminating,
   isWorkload,
+  largestFirst,
   needsEviction,
   podKey,
   type Pod,
 } from '../../model/pod.js';
 import { CANDIDATE_TAINT } from '../../model/well-known.js';
+import { urgencyOf } from '../../policy/deadlines.js';
+import { isLeftToFinish } from '../../policy/drain-rules/batch.js';
 import { isExpendable, type RuleContext } from '../../policy/drain-rules/rule.js';
+import { successorOf } from '../../policy/workloads.js';
 import { tolerates } from '../../scheduling/node-matching.js';
 import { launchEmptyNode, pack } from '../provisioning/packing.js';
-import { groupEquivalentPods, largestFirst, withGroups, type PodEquivalenceGroup } from '../provisioning/pod-groups.js';
+import { groupEquivalentPods, withGroups, type PodEquivalenceGroup } from '../provisioning/pod-groups.js';
 import type { GroupView } from '../state/groups.js';
-import type { NodeView } from '../state/nodes.js';
+import { termsOf, type NodeView } from '../state/nodes.js';
 import { placeAnywhere, placeIn, placeOnEmptiest, placeOnReady } from '../state/placement.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
 import type { Candidate } from './candidates.js';
@@ -160,8 +164,23 @@ function launchReplacement(
   return rest.flatMap((podGroup) => podGroup.pods);
 }
 
+/** Leaves out the pods that a drain which waits for its room will not evict, or whose successor exists already. */
+function needingRoom({ cluster }: PlanState, { view }: Candidate, { cause, record }: Command, pods: Pod[]): Pod[] {
+  const { settings, rules, nowMs } = cluster;
+  const terms = termsOf(view, cause, nowMs);
+  // A dead node's pods come back only once it is gone, and its group may then replace it unasked.
+  if (terms.isDead) return [];
+  const waitsForBatch = mustGo(cause) && (!record || urgencyOf(view.pods, record, nowMs) !== 'due');
+  const hasSuccessor = (pod: Pod): boolean => {
+    const workload = view.condition === 'draining' && !isSuccessor(pod, view) ? rules.workloadOf(pod) : undefined;
+    return workload !== undefined && successorOf(pod, workload) !== undefined;
+  };
+  return pods.filter((pod) => !(waitsForBatch && isLeftToFinish(pod, settings, terms)) && !hasSuccessor(pod));
+}
+
 /** Plays a command on the plan's state: its nodes close, their pods move, and its replacement is launched. */
-export function simulate(state: PlanState, { cause, candidates, replacement, unneededSinceMs }: Command): Outcome {
+export function simulate(state: PlanState, command: Command): Outcome {
+  const { cause, candidates, replacement, unneededSinceMs } = command;
   const awaitedGroups = new Set<GroupView>();
   const place: Place = (pod) => {
     const name = replacement?.skipsExistingRoom ? undefined : placeAnywhere(state, pod);
@@ -178,7 +197,7 @@ export function simulate(state: PlanState, { cause, candidates, replacement, unn
   for (const { name } of candidates) state.ready.remove(name);
   let unplaced = candidates.flatMap((candidate) => {
     const pods = podsToMove(state, candidate.name);
-    if (!isPlainRemoval) return movePods(state, candidate.name, pods, place);
+    if (!isPlainRemoval) return movePods(state, candidate.name, needingRoom(state, candidate, command, pods), place);
     // A pod that may not be evicted is named once, for that, and one that is left to finish needs no room.
     const blocked = new Set(candidate.blockers.map(({ pod }) => pod));
     // A pod that is stuck terminating on an unready node comes back only once that node is removed.

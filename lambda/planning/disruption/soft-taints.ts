@@ -5,16 +5,16 @@ import { CANDIDATE_TAINT } from '../../model/well-known.js';
 import { isManaged } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
 
-/** Steers new pods away from unneeded and spare nodes, a few changes an iteration. */
+/** Steers new pods away from unneeded, spare and queued nodes, a few changes an iteration. */
 export function planSoftTaints(state: PlanState, unneededSinceMs: Memory['unneededSinceMs']): Plan['softTaints'] {
   const limit = state.cluster.settings.maxBulkSoftTaintCount;
   const nodes = state.cluster.nodes
     .filter(isManaged)
     .filter(({ condition }) => condition !== 'draining' && condition !== 'leaving')
-    .map(({ node, instance }) => ({
+    .map(({ node, instance, record }) => ({
       name: node.name,
       has: hasTaint(node, CANDIDATE_TAINT),
-      wants: limit > 0 && (instance.id in unneededSinceMs || state.spare.has(node.name)),
+      wants: limit > 0 && (instance.id in unneededSinceMs || state.spare.has(node.name) || record?.phase === 'queued'),
     }));
   // A limit of 0 turns the taints off, and those that are left still have to go.
   const remove = nodes.filter(({ has, wants }) => has && !wants).slice(0, Math.max(limit, 1));

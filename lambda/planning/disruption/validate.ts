@@ -1,43 +1,26 @@
-import { CAUSES, isVoluntary } from '../../model/causes.js';
-import { sumBy } from '../../model/collections.js';
-import { AWAITING_ROOM, finding, findingsAmong, NOTHING_TO_DO, WAIT, type Finding } from '../../model/finding.js';
+import { CAUSES, isQueuedFirst, mustGo } from '../../model/causes.js';
+import { finding, findingsAmong, NO_PLACE_TO_MOVE, NOTHING_TO_DO, type Finding } from '../../model/finding.js';
 import type { Blocker } from '../../model/plan.js';
-import { podKey, type Pod } from '../../model/pod.js';
-import { isoTime } from '../../model/time.js';
+import { needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { waitsForCompletion } from '../../policy/drain-rules/annotation.js';
+import { NOT_ENOUGH_PDB } from '../../policy/drain-rules/pdb.js';
+import { workloadShortage } from '../../policy/drain-rules/workload.js';
+import { availabilityOf, isRecovering } from '../../policy/workloads.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
-import { unreadGroup } from '../provisioning/availability.js';
-import type { GroupView } from '../state/groups.js';
-import { MINIMUM_REASONS } from '../state/minimums.js';
+import { growthHold } from '../provisioning/availability.js';
 import type { PlanState } from '../state/plan-state.js';
+import type { Candidate } from './candidates.js';
 import type { Command } from './command.js';
+import { delays, isDisruptive } from './delays.js';
 import type { Outcome } from './simulate.js';
+import { SUCCESSION_HOLDS, waiversOf } from './waivers.js';
 
-export const NO_PLACE_TO_MOVE = 'NoPlaceToMovePods';
 export const HEADROOM = finding('Headroom', 'Without it the group would be short of headroom.', 'Lower the headroom.');
 export const TAKES_OTHER_PODS = finding(
   'TakesOtherPods',
   'Pods from other nodes that are being removed need its room.',
   NOTHING_TO_DO,
 );
-const ONE_AT_A_TIME = finding(
-  'ReplacementQueued',
-  'A replacement waits while another does, and while nodes are bought.',
-  WAIT,
-);
-
-/** The holds that do not apply to a command, because its group keeps its size or refills its zones. */
-function waivedHolds({ cause, candidates, replacement, record }: Command): readonly string[] {
-  const { ending } = CAUSES[cause];
-  // The instance has to go, so the holds that only slow or forbid shrinking do not apply either.
-  if (ending === 'evacuate')
-    return [ZONE_BALANCE.reason, ...MINIMUM_REASONS, 'ScaleDownDisabled', 'HeadroomLost', 'Cooldown'];
-  if (ending !== 'renew') return [];
-  const replacedAtMs = candidates[0]?.group.memory.replacedAtMs ?? 0;
-  const keepsSize = record ? replacedAtMs >= record.createdAtMs : Boolean(replacement?.leastNodes);
-  // The group's own minimum always holds, since the drain could not end below it.
-  return [ZONE_BALANCE.reason, ...(keepsSize ? MINIMUM_REASONS.filter((reason) => reason !== 'MinSize') : [])];
-}
 
 export interface Objections {
   readonly blockers: readonly Blocker[];
@@ -50,6 +33,10 @@ export function isClear({ blockers, holds }: Objections): boolean {
   return blockers.length + holds.length === 0;
 }
 
+export function firstObjection({ blockers: [blocker], holds }: Objections): Finding | undefined {
+  return blocker ? { ...blocker, message: `${blocker.pod} keeps it. ${blocker.message}` } : holds[0];
+}
+
 /** Shows why on the emptiest node of some group: one that the pod is meant for, if there is one. */
 function noRoomBlocker({ simulation, cluster, ready }: PlanState, pod: Pod): Blocker {
   const emptiest = cluster.emptiestFirstByGroup.flatMap((names) => names.find((name) => ready.has(name)) ?? []);
@@ -58,6 +45,28 @@ function noRoomBlocker({ simulation, cluster, ready }: PlanState, pod: Pod): Blo
   const detail = rejection && example !== undefined ? ` On ${example}, for one, ${rejection.message}.` : '';
   const remedy = 'Make room elsewhere, or relax what the pod asks for.';
   return { pod: podKey(pod), ...finding(NO_PLACE_TO_MOVE, `It fits on no other node.${detail}`, remedy) };
+}
+
+/** Says what a drain that was asked for needs, when its pods have nowhere to go. */
+function noRoomHold(state: PlanState, { group }: Candidate): Finding | undefined {
+  const hold = growthHold(state, group);
+  const remedy = 'Or let its pods go without room: `ebbtide drain --disrupt`.';
+  return hold && finding('NoRoom', `No node can be added for its pods. ${hold.message}`, `${hold.remedy} ${remedy}`);
+}
+
+/** Without this, a roll with no room first would take every node of a group whose new nodes do not come up. */
+function failingReplacements({ record }: Command, { group }: Candidate): Finding | undefined {
+  const sinceMs = record?.createdAtMs ?? 0;
+  const { backoff } = group;
+  const unready = group.managedNodes.find(
+    ({ condition, node }) => condition === 'unready' && node.createdAtMs > sinceMs,
+  );
+  const message =
+    backoff?.message ?? group.launchFailure ?? (unready && `The new node ${unready.node.name} is not ready.`);
+  const remedy = "Correct the group's launch settings.";
+  return message === undefined
+    ? undefined
+    : finding(SUCCESSION_HOLDS.failing, `Its group cannot replace it. ${message}`, remedy);
 }
 
 /** What would keep the nodes however long the command waited. */
@@ -72,59 +81,59 @@ function lastingObjections(
   const own = stranded.filter(({ nodeName }) => candidates.some(({ name }) => name === nodeName));
   // Only a renewal is sure to launch in the group that it shrinks.
   const addedNodes = CAUSES[cause].ending === 'renew' ? (outcome?.newNodes.length ?? replacement?.leastNodes) : 0;
-  const minimum = state.minimums.holdOn(views, addedNodes) ?? (outcome?.losesHeadroom ? HEADROOM : undefined);
+  const minimum = state.minimums.holdOn(views, addedNodes);
+  // A node that has to go is cordoned, and its batch pods are waited for then.
+  const blockers = candidates
+    .flatMap((each) => each.blockersFor(cause))
+    .filter((each) => !(mustGo(cause) && waitsForCompletion(each)));
   return {
-    blockers: [...candidates.flatMap(({ blockers }) => blockers), ...own.map((pod) => noRoomBlocker(state, pod))],
+    blockers: [...blockers, ...(command.blockers ?? []), ...own.map((pod) => noRoomBlocker(state, pod))],
     holds: findingsAmong([
       minimum,
+      outcome?.losesHeadroom && (!minimum || mustGo(cause)) && HEADROOM,
       ...candidates.flatMap(({ holds }) => holds),
       ...(command.holds ?? []),
       !minimum && state.minimums.wouldUnbalance(views) && ZONE_BALANCE,
       own.length < stranded.length && TAKES_OTHER_PODS,
+      ...(isQueuedFirst(cause) && own.length > 0 ? candidates.map((each) => noRoomHold(state, each)) : []),
+      ...(isDisruptive(command, outcome) && stranded.length > 0
+        ? candidates.map((each) => failingReplacements(command, each))
+        : []),
     ]),
   };
 }
 
-/** The group would be below its minimum of Ready nodes until the nodes on their way have started. */
-function awaitsMinimum(
-  { ready, spare }: PlanState,
-  { managedNodes, counts, minSize, scheduledMinSize }: GroupView,
-): boolean {
-  const readyUnits = sumBy(managedNodes, ({ node, instance }) =>
-    ready.has(node.name) || spare.has(node.name) ? instance.weight : 0,
+/** A batch pod finishes. For a command that has begun, a budget is also expected to recover with its workload. */
+function isPassing({ cluster }: PlanState, { candidates, record }: Command, blocker: Blocker): boolean {
+  if (!record || blocker.reason !== NOT_ENOUGH_PDB) return waitsForCompletion(blocker);
+  const pod = candidates.flatMap(({ view }) => view.pods).find((each) => podKey(each) === blocker.pod);
+  const workload = pod && cluster.rules.workloadOf(pod);
+  return (
+    workload !== undefined &&
+    isRecovering(availabilityOf(workload, cluster.nowMs, cluster.settings.maxNodeProvisionTimeMs))
   );
-  return counts.starting + counts.unregistered > 0 && readyUnits < Math.max(minSize, scheduledMinSize);
 }
 
-/** What passes with time. */
-function delays(state: PlanState, command: Command, outcome: Outcome | undefined): Finding[] {
-  const { snapshot, nowMs } = state.cluster;
-  const { record, replacement, unneededSinceMs = -Infinity } = command;
-  const isQueued =
-    replacement !== undefined &&
-    (state.launches.size > (outcome?.newNodes.length ?? 0) ||
-      state.replacements.size > 0 ||
-      snapshot.records.some(({ phase }) => phase === 'waiting'));
-  return command.candidates.flatMap(({ view, group, cooldowns }) => {
-    const { scaleDownUnneededTimeMs, scaleDownUnreadyTimeMs } = group.options;
-    const dueAtMs = unneededSinceMs + (view.isReady ? scaleDownUnneededTimeMs : scaleDownUnreadyTimeMs);
-    return findingsAmong([
-      nowMs < dueAtMs && finding('UnneededTime', `It goes at ${isoTime(dueAtMs)} if it stays unneeded.`, WAIT),
-      group.group.readError !== undefined && unreadGroup(group.group.readError),
-      ...cooldowns,
-      isQueued && ONE_AT_A_TIME,
-      record && (Boolean(outcome?.awaitedGroups.size) || awaitsMinimum(state, group)) && AWAITING_ROOM,
-    ]);
+/** A workload that is short because of another drain is no reason not to start: the two then take turns to evict. */
+function recoveringWorkloads({ cluster, budgets }: PlanState, { view, isDead }: Candidate): Blocker[] {
+  return view.pods.filter(needsEviction).flatMap((pod) => {
+    const shortage = isDead ? undefined : workloadShortage(pod, cluster.rules);
+    const isOwnDoing = shortage && budgets.isDrainingAny(cluster.rules.workloadOf(pod)?.pods ?? []);
+    return shortage && !isOwnDoing ? { pod: podKey(pod), ...shortage } : [];
   });
 }
 
-/** A drain that is not Ebbtide's choice waits only for room that is on its way, and only as long as that may take. */
-function validateInvoluntary({ cluster }: PlanState, { record }: Command, outcome: Outcome | undefined): Objections {
-  const waitedMs = cluster.nowMs - (record?.stageStartedAtMs ?? 0);
-  const isAwaited = [...(outcome?.awaitedGroups ?? [])].some(
-    ({ options }) => waitedMs < options.maxNodeProvisionTimeMs,
-  );
-  return { blockers: [], holds: isAwaited ? [AWAITING_ROOM] : [], areLasting: false };
+/** What the drains that are under way, or the calendar, leave no place for. */
+function limits(state: PlanState, { cause, candidates, record, replacement }: Command): Omit<Objections, 'areLasting'> {
+  const { budgets, cluster } = state;
+  const views = candidates.map(({ view }) => view);
+  const holds = findingsAmong([...cluster.holds, ...views.map((view) => budgets.holdOn(view, cause))]);
+  if (holds.length === 0 && views.some((view) => budgets.wouldUnbalance(view))) holds.push(ZONE_BALANCE);
+  // A roll's replacements boot side by side, and the drains that follow take turns with a budget that they share.
+  const launchesAhead = replacement !== undefined && !record && mustGo(cause);
+  const pdbBlockers = launchesAhead ? [] : views.flatMap((view) => budgets.blockersOn(view));
+  const recovering = record || cause === 'repair' ? [] : candidates.flatMap((each) => recoveringWorkloads(state, each));
+  return { blockers: [...pdbBlockers, ...recovering], holds };
 }
 
 /**
@@ -132,21 +141,16 @@ function validateInvoluntary({ cluster }: PlanState, { record }: Command, outcom
  * of three rounds of objections that has any. Without an outcome it leaves out what only a simulation can tell.
  */
 export function validate(state: PlanState, command: Command, outcome?: Outcome): Objections {
-  const { cause, candidates } = command;
-  if (!isVoluntary(cause)) return validateInvoluntary(state, command, outcome);
-  const waived = waivedHolds(command);
-  const applying = (holds: readonly Finding[]): Finding[] => holds.filter(({ reason }) => !waived.includes(reason));
+  const { heedsBlocker, heedsHold } = waiversOf(command);
+  const heeded = ({ blockers, holds }: Omit<Objections, 'areLasting'>, areLasting: boolean): Objections => ({
+    blockers: blockers.filter(heedsBlocker),
+    holds: holds.filter(heedsHold),
+    areLasting,
+  });
+  const lasting = heeded(lastingObjections(state, command, outcome), true);
+  const { blockers } = lasting;
+  if (lasting.holds.length > 0 || !blockers.every((blocker) => isPassing(state, command, blocker))) return lasting;
 
-  const { blockers, holds } = lastingObjections(state, command, outcome);
-  const lasting = applying(holds);
-  if (lasting.length > 0 || !blockers.every(waitsForCompletion)) return { blockers, holds: lasting, areLasting: true };
-
-  const delayed = { blockers, holds: applying(delays(state, command, outcome)), areLasting: false };
-  if (!isClear(delayed)) return delayed;
-
-  const { budgets, cluster } = state;
-  const views = candidates.map(({ view }) => view);
-  const limits = findingsAmong([...cluster.holds, ...views.map((view) => budgets.holdOn(view))]);
-  if (limits.length === 0 && views.some((view) => budgets.wouldUnbalance(view))) limits.push(ZONE_BALANCE);
-  return { blockers: views.flatMap((view) => budgets.blockersOn(view)), holds: applying(limits), areLasting: false };
+  const delayed = heeded({ blockers, holds: delays(state, command, outcome) }, false);
+  return isClear(delayed) ? heeded(limits(state, command), false) : delayed;
 }

@@ -40,6 +40,11 @@ export function unavailability(view: GroupView, cluster: ClusterState): Finding 
   return finding('GroupUnhealthy', `The group has ${counted(view.counts.unready, 'unready node')}.`, 'Repair them.');
 }
 
+/** Why the group cannot launch one more node now. */
+export function growthHold({ cluster, quotas }: PlanState, group: GroupView): Finding | undefined {
+  return unavailability(group, cluster) ?? (isScalable(group) ? quotas.limitOn(group) : undefined);
+}
+
 export function availableGroups(cluster: ClusterState): ScalableGroup[] {
   return cluster.groups.filter(isScalable).filter((group) => unavailability(group, cluster) === undefined);
 }

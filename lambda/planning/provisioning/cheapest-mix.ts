@@ -1,8 +1,9 @@
 import { minBy, sumBy } from '../../model/collections.js';
+import { sizeOf } from '../../model/pod.js';
 import type { ScalableGroup } from '../state/groups.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
 import { pack, type Packing } from './packing.js';
-import { sizeOf, type PodEquivalenceGroup } from './pod-groups.js';
+import type { PodEquivalenceGroup } from './pod-groups.js';
 
 /** Playing every choice out to the end costs the square of the nodes and of the groups, so only the last nodes get it. */
 const MAX_NODES_PLAYED_OUT = 6;

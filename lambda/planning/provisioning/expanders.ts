@@ -63,7 +63,7 @@ function estimate(state: PlanState, podGroups: readonly PodEquivalenceGroup[]): 
 }
 
 /** The group that the expanders choose for the pods, and the groups to balance it with. Empty if none can help. */
-export function chooseGroups(state: PlanState, podGroups: readonly PodEquivalenceGroup[]): ScalableGroup[] {
+function chooseGroups(state: PlanState, podGroups: readonly PodEquivalenceGroup[]): ScalableGroup[] {
   const { settings } = state.cluster;
   const best = narrow(estimate(state, podGroups), settings.expanders).map(({ group }) => group);
   const chosen = minBy(best, (group) => state.quotas.desiredCapacity(group));
@@ -74,7 +74,7 @@ export function chooseGroups(state: PlanState, podGroups: readonly PodEquivalenc
 }
 
 /** `price` buys a mix of groups, so it packs the pods itself. Undefined when it is not in the chain. */
-export function packByPriceExpander(state: PlanState, podGroups: readonly PodEquivalenceGroup[]): Packing | undefined {
+function packByPriceExpander(state: PlanState, podGroups: readonly PodEquivalenceGroup[]): Packing | undefined {
   const { expanders } = state.cluster.settings;
   const position = expanders.indexOf('price');
   if (position < 0) return undefined;
@@ -87,4 +87,15 @@ export function packByPriceExpander(state: PlanState, podGroups: readonly PodEqu
     podGroups,
     shortlist.filter(({ template }) => template.dollarsPerHour !== undefined),
   );
+}
+
+/** One round of launches from the groups that the expanders choose. */
+export function packByExpanders(
+  state: PlanState,
+  podGroups: readonly PodEquivalenceGroup[],
+): Packing & { readonly chosen: readonly ScalableGroup[] } {
+  const byPrice = packByPriceExpander(state, podGroups);
+  if (byPrice?.nodes.length) return { ...byPrice, chosen: [] };
+  const chosen = chooseGroups(state, podGroups);
+  return { ...pack(state, podGroups, chosen), chosen };
 }

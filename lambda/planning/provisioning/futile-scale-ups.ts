@@ -1,6 +1,7 @@
 import type { Instance } from '../../model/group.js';
 import type { PodScaleUp } from '../../model/memory.js';
-import { isTerminating, isWorkload, type Pod } from '../../model/pod.js';
+import { isWorkload, type Pod } from '../../model/pod.js';
+import { isPending } from '../../model/record.js';
 import type { PlanState } from '../state/plan-state.js';
 import { templateIn } from '../state/upcoming.js';
 
@@ -23,12 +24,14 @@ function wasFutile({ cluster, simulation }: PlanState, pod: Pod, scaleUp: PodSca
   return nodes.length > 0 && !nodes.some((node) => simulation.suits(pod, node));
 }
 
-/** Keeps the scale-ups of pods that are unbound or terminating on a drained node, and counts those that left their pod unschedulable. */
+/** Keeps the scale-ups of pods that are unbound or on a node that is to go, and counts those that left their pod unschedulable. */
 export function reviewScaleUps(state: PlanState, unschedulableUids: ReadonlySet<string>): Record<string, PodScaleUp> {
-  const { memory, settings, nowMs, podsByNode } = state.cluster;
+  const { memory, settings, nowMs, nodes, podsByNode } = state.cluster;
   const scaleUps: Record<string, PodScaleUp> = {};
-  const terminating = [...state.runningDrains.values()].flatMap(({ pods }) => pods.filter(isTerminating));
-  for (const pod of [...(podsByNode.get(undefined) ?? []), ...terminating]) {
+  const leaving = nodes.flatMap(({ condition, record, pods }) =>
+    condition === 'draining' || condition === 'leaving' || (record && isPending(record)) ? pods : [],
+  );
+  for (const pod of [...(podsByNode.get(undefined) ?? []), ...leaving]) {
     const scaleUp = memory.purchases[pod.uid];
     if (!scaleUp || nowMs - scaleUp.atMs > settings.nodeGroupBackoffResetTimeoutMs) continue;
     const { group, futileCounts } = scaleUp;

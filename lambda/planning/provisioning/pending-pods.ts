@@ -1,10 +1,12 @@
-import { isVoluntary, launchesFirst } from '../../model/causes.js';
+import { isInterruption, isVoluntary, launchesFirst, mustGo } from '../../model/causes.js';
 import { dependsOnOthers, isTerminating, podKey, type Pod } from '../../model/pod.js';
 import { SECOND_MS } from '../../model/time.js';
 import { flightEvidence, podInFlight } from '../../policy/in-flight.js';
+import { groupOf } from '../state/cluster-state.js';
 import { causeOf, type ManagedNode } from '../state/nodes.js';
 import { fitsIfRestored, placeAnywhere } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
+import { growthHold } from './availability.js';
 import { cancelsDrain, exemption, inFlight, placed, waitBeforeBuying, type PodDecisions } from './pod-decisions.js';
 import { groupEquivalentPods, placePodGroups } from './pod-groups.js';
 
@@ -47,11 +49,24 @@ function wasEvictedBy({ pods, record }: ManagedNode, { controller, createdAtMs }
   return isNew && pods.some((pod) => isTerminating(pod) && pod.controller?.uid === controller?.uid);
 }
 
+/** The pod is to take over from a single replica on the node, so it is the drain's own doing. */
+function succeedsPodOn({ cluster }: PlanState, { node }: ManagedNode, pod: Pod): boolean {
+  const workload = cluster.rules.workloadOf(pod);
+  return workload?.desired === 1 && workload.pods.some((each) => each.nodeName === node.name && !isTerminating(each));
+}
+
+/** A node that has to go is given back only if its group cannot launch another. */
+function givesWay(state: PlanState, draining: ManagedNode): boolean {
+  const cause = causeOf(draining);
+  return isVoluntary(cause) && (!mustGo(cause) || growthHold(state, groupOf(state.cluster, draining)) !== undefined);
+}
+
 /** Cancels the first voluntary drain whose node has room for the pod, and places the pod there. */
 function placeByCancelling(state: PlanState, decisions: PodDecisions, pod: Pod): boolean {
   for (const [name, draining] of state.runningDrains) {
     const cause = causeOf(draining);
-    if (!isVoluntary(cause) || !fitsIfRestored(state, pod, draining)) continue;
+    if (!givesWay(state, draining) || !fitsIfRestored(state, pod, draining) || succeedsPodOn(state, draining, pod))
+      continue;
     // Unless it counts as failed, the same drain would be chosen again, and evict the same pods again.
     const isFailure = launchesFirst(cause) || wasEvictedBy(draining, pod);
     const message = `${podKey(pod)} fits nowhere else.`;
@@ -102,8 +117,10 @@ export function placePendingPods(state: PlanState, decisions: PodDecisions): Pod
       rest = placePodGroups(rest, (pod) => dependsOnOthers(pod) && attempt(pod));
     }
   }
+  // The room for an interrupted node's pods is asked for at once, whether they have been evicted yet or not.
+  const interrupted = [...state.runningDrains.values()].filter((view) => isInterruption(causeOf(view)));
   return without(
     rest.flatMap(({ pods }) => pods),
-    waitBeforeBuying,
+    (pod) => (interrupted.some((view) => wasEvictedBy(view, pod)) ? undefined : waitBeforeBuying(pod, cluster)),
   );
 }

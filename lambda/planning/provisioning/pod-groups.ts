@@ -1,6 +1,6 @@
 import { groupBy, sumBy } from '../../model/collections.js';
-import type { Pod } from '../../model/pod.js';
-import { amountOf, GIB } from '../../model/resources.js';
+import { sizeOf, type Pod } from '../../model/pod.js';
+import { amountOf } from '../../model/resources.js';
 import type { ScalableGroup } from '../state/groups.js';
 import type { PlanState } from '../state/plan-state.js';
 
@@ -75,14 +75,4 @@ export function placePodGroups(
     if (refusedAt < 0) return [];
     return refusedAt === 0 ? [podGroup] : [{ ...podGroup, pods: podGroup.pods.slice(refusedAt) }];
   });
-}
-
-/** In cores, with memory at the 4 GiB a core of general-purpose instances. */
-export function sizeOf({ needs }: Pod): number {
-  const { cpu = 0, memory = 0 } = needs.requests;
-  return cpu / 1000 + memory / (4 * GIB);
-}
-
-export function largestFirst(pods: readonly Pod[]): Pod[] {
-  return pods.toSorted((a, b) => sizeOf(b) - sizeOf(a));
 }

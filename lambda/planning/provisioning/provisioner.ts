@@ -4,7 +4,7 @@ import type { ScalableGroup } from '../state/groups.js';
 import { placeAnywhere, placeIn } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
 import { availableGroups, refusalsOf } from './availability.js';
-import { chooseGroups, packByPriceExpander } from './expanders.js';
+import { packByExpanders } from './expanders.js';
 import { exhaustedGroups, reviewScaleUps } from './futile-scale-ups.js';
 import { pack } from './packing.js';
 import { notePlacement } from './pending-pods.js';
@@ -38,12 +38,8 @@ function launchFor(
 
   let rest = demand;
   while (rest.length > 0) {
-    let packing = packByPriceExpander(state, rest);
-    if (!packing?.nodes.length) {
-      const groups = chooseGroups(state, rest);
-      for (const group of groups) chosen.add(group);
-      packing = pack(state, rest, groups);
-    }
+    const packing = packByExpanders(state, rest);
+    for (const group of packing.chosen) chosen.add(group);
     if (packing.nodes.length === 0) break;
     state.launch(packing.nodes, 'PendingPods');
     rest = placePodGroups(packing.rest, placeOnRoomLeft);

@@ -101,7 +101,8 @@ export function trackRegistration(group: Group, provisionTimeMs: number, input: 
   for (const instance of instances) {
     let memory = input.memory.instances[instance.id] ?? { firstSeenAtMs: nowMs };
     if (input.nodeByInstance.has(instance.id)) {
-      if (!memory.hadNode) memory = { firstSeenAtMs: memory.firstSeenAtMs, hadNode: true };
+      if (memory.group !== group.name)
+        memory = { firstSeenAtMs: memory.firstSeenAtMs, hadNode: true, group: group.name };
     } else if (isActive(instance)) {
       const sinceMs = Math.min(memory.firstSeenAtMs, launchedAtMs(instance, group, input) ?? nowMs);
       const isOverdue = nowMs - sinceMs > provisionTimeMs;

@@ -1,16 +1,18 @@
 import { CAUSES } from '../../model/causes.js';
-import { sumBy } from '../../model/collections.js';
+import { getOrAdd, sumBy } from '../../model/collections.js';
 import { finding, type Finding } from '../../model/finding.js';
 import { isActive, launchedUnits, type Instance } from '../../model/group.js';
 import { amountOf, GIB } from '../../model/resources.js';
+import { breaksBase, ON_DEMAND_BASE } from '../../policy/on-demand-base.js';
 import { ZoneCounts } from '../../policy/zone-balance.js';
 import type { UndoLog } from '../../scheduling/undo-log.js';
 import { groupOf, type ClusterState } from './cluster-state.js';
 import type { GroupView } from './groups.js';
 import type { ManagedNode, NodeView } from './nodes.js';
+import { withPurchaseOptions } from './on-demand.js';
 import { UndoMap } from './undo-map.js';
 
-export const MINIMUM_REASONS = ['MinSize', 'ScheduledMinimum', 'ClusterMinimum'];
+export const MINIMUM_REASONS = ['MinSize', 'ScheduledMinimum', 'ClusterMinimum', ON_DEMAND_BASE.reason];
 
 /** The group's instances whose removal is under way and that desired capacity still includes. */
 function departingInstances({ group, managedNodes }: GroupView, cluster: ClusterState): Instance[] {
@@ -19,8 +21,8 @@ function departingInstances({ group, managedNodes }: GroupView, cluster: Cluster
   );
   return group.instances.filter((instance) => {
     const record = cluster.recordByInstance.get(instance.id);
-    const isDeparting =
-      record && record.cancellation === undefined ? CAUSES[record.cause].ending !== 'replace' : draining.has(instance);
+    const isUnderWay = record && record.cancellation === undefined && record.phase !== 'queued';
+    const isDeparting = isUnderWay ? CAUSES[record.cause].ending !== 'replace' : draining.has(instance);
     return isDeparting && isActive(instance);
   });
 }
@@ -49,6 +51,7 @@ export class MinimumLimits {
   /** By resource name, over the whole cluster. */
   private readonly capacityLeft: UndoMap<string, number>;
   private readonly zoneCounts = new Map<string, ZoneCounts>();
+  private readonly purchaseOptions = new Map<GroupView, ReadonlyMap<Instance, Instance>>();
 
   constructor(
     private readonly cluster: ClusterState,
@@ -88,7 +91,13 @@ export class MinimumLimits {
     const below = (flag: string): Finding =>
       finding('ClusterMinimum', `The cluster would fall below --${flag}.`, `Lower --${flag}.`);
     if (leftOf('cpu') / 1000 < settings.coresTotal.min) return below('cores-total');
-    return leftOf('memory') < settings.memoryTotalGib.min * GIB ? below('memory-total') : undefined;
+    if (leftOf('memory') < settings.memoryTotalGib.min * GIB) return below('memory-total');
+    return groups.some((group) => this.breaksBaseOf(group, views)) ? ON_DEMAND_BASE : undefined;
+  }
+
+  /** Counts nodes that the plan launches in the group to take the place of others. */
+  add({ name, template }: GroupView, nodes: number): void {
+    this.unitsLeft.set(name, (this.unitsLeft.get(name) ?? 0) + nodes * (template?.weight ?? 0));
   }
 
   wouldUnbalance(views: readonly ManagedNode[]): boolean {
@@ -108,5 +117,20 @@ export class MinimumLimits {
     const zones = this.zoneCounts.get(groupName);
     zones?.add(instance.zone, -1);
     this.undoLog.record(() => zones?.add(instance.zone, 1));
+  }
+
+  private breaksBaseOf(view: GroupView, leaving: readonly ManagedNode[]): boolean {
+    const { onDemandBaseUnits } = view.group;
+    if (!onDemandBaseUnits) return false;
+    const options = getOrAdd(this.purchaseOptions, view, withPurchaseOptions);
+    if (!leaving.some(({ instance }) => options.get(instance)?.isOnDemand)) return false;
+    const staying = [...options].filter(
+      ([each]) => !this.departing.has(each) && !leaving.some(({ instance }) => instance === each),
+    );
+    return breaksBase(
+      onDemandBaseUnits,
+      [...options.values()],
+      staying.map(([, known]) => known),
+    );
   }
 }

@@ -2,10 +2,11 @@ import type { Settings } from '../../config/settings.js';
 import type { DrainCause } from '../../model/causes.js';
 import type { Group, Instance } from '../../model/group.js';
 import { asRestored } from '../../model/node-marks.js';
-import type { Node } from '../../model/node.js';
+import { isDead, type Node } from '../../model/node.js';
 import type { NodeCounts } from '../../model/plan.js';
 import { isWorkload, type Pod } from '../../model/pod.js';
-import type { DeletionRecord } from '../../model/record.js';
+import { isOpen, type DeletionRecord } from '../../model/record.js';
+import type { DrainTerms } from '../../policy/drain-rules/rule.js';
 import type { GroupOptions } from '../../policy/group-tags.js';
 import type { PlanInput } from './input.js';
 import { conditionOf, isBeingRestored, isNodeReady, type NodeCondition, type NodeFacts } from './node-condition.js';
@@ -39,6 +40,12 @@ export function isManaged(view: NodeView): view is ManagedNode {
 
 export function causeOf({ record }: NodeView): DrainCause {
   return record && record.cancellation === undefined ? record.cause : 'adopted';
+}
+
+/** How the drain rules are to judge the node's pods, in a drain of this cause. */
+export function termsOf({ node, record }: NodeView, cause: DrainCause, nowMs: number): DrainTerms {
+  const consent = record?.cause === cause && isOpen(record) ? record.consent : undefined;
+  return { cause, consent, isDead: cause === 'repair' || isDead(node, nowMs) };
 }
 
 /** The latest deletion deadline among its pods, once any is terminating. */

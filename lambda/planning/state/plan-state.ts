@@ -134,11 +134,15 @@ export class PlanState {
     }
   }
 
+  /** Whether this plan launches nodes for anything but a replacement, which is launched only when nothing else is. */
+  get isBuying(): boolean {
+    const [first] = this.launches.values();
+    return first !== undefined && first.reason !== 'Replacement';
+  }
+
   /** Whether this plan adds nodes to the group for anything but a replacement. */
   isGrowing(group: GroupView): boolean {
-    // A replacement is launched only when nothing else is.
-    const [first] = this.launches.values();
-    return first?.reason !== 'Replacement' && this.quotas.addedNodes(group) > 0;
+    return this.isBuying && this.quotas.addedNodes(group) > 0;
   }
 
   cancelDrain({ node, instance }: ManagedNode, cancellation: Cancellation): void {

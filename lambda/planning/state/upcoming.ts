@@ -1,4 +1,3 @@
-import { isActive, launchedUnits } from '../../model/group.js';
 import type { Node } from '../../model/node.js';
 import { amountOf } from '../../model/resources.js';
 import { isScalable, type GroupView } from './groups.js';
@@ -41,15 +40,7 @@ export function addUpcomingNodes(state: PlanState): void {
       state.markUpcoming(managed.node.name, group);
     }
     if (!isScalable(group)) continue;
-    // The group replaces a reclaimed spot instance by itself.
-    const replaced = group.managedNodes.filter(
-      ({ record, instance }) => record?.cause === 'spot-interruption' && isActive(instance),
-    );
-    const surplus = Math.floor(
-      Math.max(0, launchedUnits(group.group) - group.group.desiredCapacity) / group.template.weight,
-    );
-    const expected = group.backoff ? [] : replaced.slice(surplus).map(({ instance }) => instance);
-    const zones = [...group.booting, ...expected].map(({ zone }) => zone);
+    const zones = group.booting.map(({ zone }) => zone);
     if (group.template.zones.length > 1) state.zonelessNodes.set(group, group.unlaunchedNodes);
     else zones.push(...Array<string>(group.unlaunchedNodes).fill(''));
     for (const zone of zones) {

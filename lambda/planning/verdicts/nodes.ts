@@ -3,12 +3,12 @@ import { counted, NOTHING_TO_DO, WAIT, type Finding } from '../../model/finding.
 import { isOptedOut } from '../../model/node-marks.js';
 import type { NodeRemoval, NodeState, NodeVerdict } from '../../model/plan.js';
 import { isWorkload, podKey } from '../../model/pod.js';
-import { removalIdOf } from '../../model/record.js';
+import { isPending, removalIdOf } from '../../model/record.js';
 import { isoTime } from '../../model/time.js';
 import { SCALE_DOWN_DISABLED_ANNOTATION } from '../../model/well-known.js';
 import type { Command } from '../disruption/command.js';
 import type { Reviews } from '../disruption/pipeline.js';
-import { HEADROOM, TAKES_OTHER_PODS, type Objections } from '../disruption/validate.js';
+import { firstObjection, HEADROOM, TAKES_OTHER_PODS, type Objections } from '../disruption/validate.js';
 import { MINIMUM_REASONS } from '../state/minimums.js';
 import { causeOf, drainEndsAtMs, isManaged, type ManagedNode, type NodeView } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
@@ -29,10 +29,6 @@ function distinct<Entry extends Finding & { readonly pod?: string }>(entries: En
   return [...new Map(entries.map((entry) => [`${entry.pod ?? entry.message} ${entry.reason}`, entry])).values()];
 }
 
-function firstObjection({ blockers: [blocker], holds }: Objections): Finding | undefined {
-  return blocker ? { ...blocker, message: `${blocker.pod} keeps it. ${blocker.message}` } : holds[0];
-}
-
 function drainVerdict(view: NodeView, review: Review | undefined): Verdict {
   const { record, pods, condition } = view;
   const endsAtMs = drainEndsAtMs(view);
@@ -43,7 +39,7 @@ function drainVerdict(view: NodeView, review: Review | undefined): Verdict {
   const objection = review && firstObjection(review);
   const remedy = objection && objection.remedy !== WAIT ? objection.remedy : 'Wait, or run `ebbtide cancel`.';
   const base =
-    phase === 'waiting'
+    live && isPending(live)
       ? verdict(
           'draining',
           objection ? `It waits to be drained. ${objection.message}` : 'Its drain starts now.',
@@ -81,7 +77,7 @@ function candidateVerdict(state: PlanState, view: ManagedNode, reviews: readonly
   const removal = state.drains.get(name) ?? state.replacements.get(name);
   const expected = state.expectedPods.get(name);
   const unneeded =
-    reviews.find(({ command }) => command.cause === 'unneeded') ??
+    reviews.find(({ command }) => command.cause === 'unneeded' || command.cause === 'repair') ??
     (removal && view.isUnderUsed ? reviews.at(-1) : undefined);
   if (unneeded) return underUsedVerdict(view, unneeded, removal);
   if (view.condition === 'unready')
@@ -102,7 +98,7 @@ function verdictOn(state: PlanState, view: NodeView, reviews: readonly Review[])
     const message = `Its drain is cancelled. ${cancellation.message}`;
     return verdict(state.expectedPods.has(node.name) ? 'awaiting-pod' : 'draining', message);
   }
-  if (condition === 'draining' || condition === 'leaving' || record?.phase === 'waiting')
+  if (condition === 'draining' || condition === 'leaving' || (record && isPending(record)))
     return drainVerdict(view, reviews[0]);
   if (condition === 'parked')
     return verdict('ignored', 'Its instance is not in service: it is in a warm pool, on standby or gone.');

@@ -1,26 +1,43 @@
 import type { Settings } from '../../config/settings.js';
+import { isInterruption, mustGo } from '../../model/causes.js';
 import type { Controller, Pdb } from '../../model/cluster.js';
 import { groupBy } from '../../model/collections.js';
 import type { Blocker } from '../../model/plan.js';
 import { needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { matchesSelector, type Labels } from '../../model/selector.js';
-import { annotationRule } from './annotation.js';
+import { annotationRule, onCompletionRule } from './annotation.js';
+import { batchRule, isLeftToFinish } from './batch.js';
 import { localStorageRule } from './local-storage.js';
 import { overlappingPdbsRule, pdbRule } from './pdb.js';
-import { controllerRule, notReplicatedRule } from './replication.js';
-import { isExpendable, type Rule, type RuleContext } from './rule.js';
+import { barePodRule, controllerRule, notReplicatedRule } from './replication.js';
+import { isExpendable, type DrainTerms, type Rule, type RuleContext } from './rule.js';
 import { systemPodRule } from './system-pod.js';
 import { unmodelledRule } from './unmodelled.js';
+import { workloadRule } from './workload.js';
 
-const FOR_EXPENDABLE_PODS: readonly Rule[] = [annotationRule, overlappingPdbsRule, pdbRule];
-const FOR_CONSENTING_PODS: readonly Rule[] = [...FOR_EXPENDABLE_PODS, controllerRule, unmodelledRule];
+const FOR_EVERY_POD: readonly Rule[] = [annotationRule, overlappingPdbsRule, pdbRule];
+const FOR_CONSENTING_PODS: readonly Rule[] = [...FOR_EVERY_POD, workloadRule, controllerRule, unmodelledRule];
 const FOR_OTHER_PODS: readonly Rule[] = [...FOR_CONSENTING_PODS, notReplicatedRule, systemPodRule, localStorageRule];
 
-function rulesFor(pod: Pod, settings: Settings): readonly Rule[] {
-  // Such a pod is never evicted, so nothing else about it matters.
-  if (pod.safeToEvict === 'on-completion') return [annotationRule];
-  if (isExpendable(pod, settings)) return FOR_EXPENDABLE_PODS;
-  return pod.safeToEvict === 'true' ? FOR_CONSENTING_PODS : FOR_OTHER_PODS;
+function usualRulesFor(pod: Pod, settings: Settings, { cause }: DrainTerms): readonly Rule[] {
+  if (cause === 'repair' || isExpendable(pod, settings)) return FOR_EVERY_POD;
+  const consents = pod.safeToEvict === 'true';
+  // What lives only on the node is lost with it, drained or not.
+  if (isInterruption(cause)) return [...FOR_EVERY_POD, workloadRule, ...(consents ? [] : [barePodRule])];
+  return consents ? FOR_CONSENTING_PODS : FOR_OTHER_PODS;
+}
+
+function isWaived(rule: Rule, { consent = {}, isDead }: DrainTerms): boolean | undefined {
+  if (rule === localStorageRule) return consent.deletesLocalData;
+  if (rule === notReplicatedRule || rule === barePodRule || rule === controllerRule) return consent.evictsUnreplicated;
+  return rule === workloadRule && (isDead === true || consent.disrupts);
+}
+
+function rulesFor(pod: Pod, settings: Settings, terms: DrainTerms): readonly Rule[] {
+  if (!isLeftToFinish(pod, settings, terms)) return usualRulesFor(pod, settings, terms);
+  // Such a pod is never evicted, so nothing else about it keeps a node that has to go.
+  if (pod.safeToEvict === 'on-completion') return [onCompletionRule];
+  return mustGo(terms.cause) ? [batchRule] : [...usualRulesFor(pod, settings, terms), batchRule];
 }
 
 export function ruleContext(
@@ -51,13 +68,13 @@ export function ruleContext(
 }
 
 /** Every reason why any of the pods may not be evicted. */
-export function blockersOf(pods: readonly Pod[], context: RuleContext): Blocker[] {
+export function blockersOf(pods: readonly Pod[], context: RuleContext, terms: DrainTerms): Blocker[] {
   const blockers: Blocker[] = [];
   for (const pod of pods) {
     if (!needsEviction(pod)) continue;
-    for (const rule of rulesFor(pod, context.settings)) {
+    for (const rule of rulesFor(pod, context.settings, terms)) {
       const objection = rule(pod, context);
-      if (objection) blockers.push({ pod: podKey(pod), ...objection });
+      if (objection && !isWaived(rule, terms)) blockers.push({ pod: podKey(pod), ...objection });
     }
   }
   return blockers;

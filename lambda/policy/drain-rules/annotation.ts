@@ -8,9 +8,9 @@ export function waitsForCompletion({ reason }: Finding): boolean {
 }
 
 export const annotationRule: Rule = ({ safeToEvict }) => {
-  if (safeToEvict === 'false') {
-    return finding('NotSafeToEvictAnnotation', `It is annotated ${SAFE_TO_EVICT}: "false".`, 'Remove the annotation.');
-  }
-  if (safeToEvict !== 'on-completion') return undefined;
-  return finding(WAITS_FOR_COMPLETION, 'It is annotated to be left until it completes.', 'Wait for the pod to finish.');
+  if (safeToEvict !== 'false') return undefined;
+  return finding('NotSafeToEvictAnnotation', `It is annotated ${SAFE_TO_EVICT}: "false".`, 'Remove the annotation.');
 };
+
+export const onCompletionRule: Rule = () =>
+  finding(WAITS_FOR_COMPLETION, 'It is annotated to be left until it completes.', 'Wait for the pod to finish.');

@@ -3,6 +3,8 @@ import { finding } from '../../model/finding.js';
 import type { Pod } from '../../model/pod.js';
 import type { Rule, RuleContext } from './rule.js';
 
+export const NOT_ENOUGH_PDB = 'NotEnoughPdb';
+
 /** The budget whose allowance the Eviction API would spend on this pod. */
 export function chargedPdb(pod: Pod, { pdbsOf }: RuleContext): Pdb | undefined {
   const [pdb] = pod.phase === 'Pending' ? [] : pdbsOf(pod);
@@ -23,7 +25,7 @@ export const pdbRule: Rule = (pod, context) => {
   if (!pdb || (pdb.disruptionsAllowed > 0 && !pdb.isStale)) return undefined;
   const state = pdb.isStale ? 'has not been processed yet' : 'allows no disruption';
   return finding(
-    'NotEnoughPdb',
+    NOT_ENOUGH_PDB,
     `Its disruption budget ${pdb.name} ${state}.`,
     'Add healthy replicas, or loosen the budget.',
   );

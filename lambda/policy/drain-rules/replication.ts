@@ -2,6 +2,9 @@ import { counted, finding } from '../../model/finding.js';
 import { builtInOwnerOf } from '../../model/pod.js';
 import { SAFE_TO_EVICT, type Rule } from './rule.js';
 
+/** Maintenance ends the pod in any case, so one that nothing would recreate is only left until the last. */
+export const barePodRule: Rule = (pod, context) => (pod.controller ? undefined : notReplicatedRule(pod, context));
+
 export const notReplicatedRule: Rule = (pod, { settings }) => {
   const { controller } = pod;
   const annotate = `annotate it ${SAFE_TO_EVICT}: "true"`;

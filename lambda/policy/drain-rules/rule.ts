@@ -1,7 +1,10 @@
 import type { Settings } from '../../config/settings.js';
 import type { Pdb, Controller } from '../../model/cluster.js';
+import type { DrainCause } from '../../model/causes.js';
 import type { Finding } from '../../model/finding.js';
 import type { Owner, Pod } from '../../model/pod.js';
+import type { Consent } from '../../model/record.js';
+import type { WorkloadLookup } from '../workloads.js';
 
 export interface RuleContext {
   readonly settings: Settings;
@@ -9,6 +12,16 @@ export interface RuleContext {
   readonly pdbsOf: (pod: Pod) => readonly Pdb[];
   /** Absent when controllers were not read. */
   readonly controllerOf?: (namespace: string, owner: Owner) => Controller | undefined;
+  /** Absent in a drain, which reads each workload just before it evicts from it. */
+  readonly workloadOf?: WorkloadLookup;
+}
+
+/** The kind of drain that the rules are asked about. */
+export interface DrainTerms {
+  readonly cause: DrainCause;
+  readonly consent?: Consent;
+  /** The node's pods neither serve nor make progress. */
+  readonly isDead?: boolean;
 }
 
 /** Says why the pod may not be evicted, or has no objection. */

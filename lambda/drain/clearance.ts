@@ -1,0 +1,27 @@
+import { AWAITING_ROOM, NO_PLACE_TO_MOVE } from '../model/finding.js';
+import { podKey, type Pod } from '../model/pod.js';
+import { SECOND_MS } from '../model/time.js';
+import type { Drain } from './drain.js';
+import type { Refusal } from './pacing.js';
+
+/** Time for the next iteration to finish. */
+const STATUS_MARGIN_MS = 15 * SECOND_MS;
+
+/**
+ * Why the drain's pods may not have room on Ready nodes. Only a plan can tell, and only a recent one that saw where the
+ * pods of the last evictions went. While iterations fail there is none, and the pods keep running.
+ */
+export async function findLackOfRoom({ context, record, nowMs }: Drain, pod: Pod): Promise<Refusal | undefined> {
+  const status = await context.store.control.readStatus();
+  const isCurrent =
+    status !== undefined &&
+    status.startedAtMs > (record.evictedAtMs ?? 0) &&
+    nowMs - status.finishedAtMs <= context.settings.scanIntervalMs + STATUS_MARGIN_MS;
+  const clearance = isCurrent ? status.clearances?.find(({ removalId }) => removalId === record.removalId) : undefined;
+  if (clearance?.room === 'ready') return undefined;
+  if (clearance?.room === 'none') {
+    const message = 'It fits on no other node, and no group can add one.';
+    return { reason: NO_PLACE_TO_MOVE, pod: clearance.pod, message, isPassing: false };
+  }
+  return { reason: AWAITING_ROOM.reason, pod: podKey(pod), message: 'It runs on until it has room.', isPassing: true };
+}

@@ -1,0 +1,34 @@
+import type { Context } from '../context.js';
+import { needsEviction } from '../model/pod.js';
+import type { DeletionRecord, Restart } from '../model/record.js';
+import { aboutRemoval } from '../reporting/subjects.js';
+
+const MAX_TRIES = 5;
+
+/** Puts the pod template back as it was, so that the Deployment keeps its old pod and drops the new. Safe to repeat. */
+export async function undoRestart(
+  { cluster, reporter }: Context,
+  record: DeletionRecord,
+  restart: Restart,
+): Promise<void> {
+  const name = `Deployment ${restart.namespace}/${restart.deployment}`;
+  const leave = (why: string): void => {
+    const message = `The restart of ${name} could not be undone. ${why}`;
+    reporter.log({ ...aboutRemoval(record), event: 'notice', level: 'warning', reason: 'RestartNotUndone', message });
+  };
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
+    const deployment = await cluster.readDeployment(restart.namespace, restart.deployment);
+    if (!record.node || deployment?.restartedFor !== record.removalId) return;
+    // Once the old pod is on its way out, going back would be a second restart.
+    const pods = await cluster.listPodsOn(record.node.name);
+    if (!pods.some((pod) => pod.uid === restart.podUid && needsEviction(pod))) return;
+    const fault = await cluster.findRestartPolicyFault();
+    if (fault !== undefined) return leave(fault);
+    const { outcome, message } = await cluster.markRestart(deployment, restart.restartedFor);
+    if (outcome === 'refused') return leave(message);
+    if (outcome === 'patched') {
+      return reporter.log({ ...aboutRemoval(record), event: 'restart-undone', message: `${name} keeps its old pod.` });
+    }
+  }
+  throw new Error(`${name} kept changing while its restart was being undone.`);
+}

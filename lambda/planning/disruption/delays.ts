@@ -1,0 +1,125 @@
+import { isRoll } from '../../model/causes.js';
+import { sumBy } from '../../model/collections.js';
+import { AWAITING_ROOM, finding, findingsAmong, WAIT, type Finding } from '../../model/finding.js';
+import { isActive } from '../../model/group.js';
+import { isWorkload } from '../../model/pod.js';
+import { isOpen } from '../../model/record.js';
+import { isoTime } from '../../model/time.js';
+import { availabilityOf, isRecovering } from '../../policy/workloads.js';
+import { unreadGroup } from '../provisioning/availability.js';
+import type { GroupView } from '../state/groups.js';
+import type { PlanState } from '../state/plan-state.js';
+import type { Candidate } from './candidates.js';
+import type { Command } from './command.js';
+import { repairsOf } from './repair-backoff.js';
+import type { Outcome } from './simulate.js';
+import { SUCCESSION_HOLDS } from './waivers.js';
+
+const REPLACEMENT_QUEUED = finding(
+  'ReplacementQueued',
+  'A replacement waits while nodes are bought, and a swap also while another replacement does.',
+  WAIT,
+);
+const REPAIR_QUEUED = finding('RepairQueued', 'A group repairs one node at a time.', WAIT);
+const ONE_AT_A_TIME = finding(
+  SUCCESSION_HOLDS.waiting,
+  'Its pods may go without room, so it waits until the last such node has been replaced.',
+  WAIT,
+);
+
+function hasNodesComing({ counts }: GroupView): boolean {
+  return counts.starting + counts.unregistered > 0;
+}
+
+/** The group would be below its minimum of Ready nodes until the nodes on their way have started. */
+function awaitsMinimum({ ready, spare }: PlanState, group: GroupView): boolean {
+  const readyUnits = sumBy(group.managedNodes, ({ node, instance }) =>
+    ready.has(node.name) || spare.has(node.name) ? instance.weight : 0,
+  );
+  return hasNodesComing(group) && readyUnits < Math.max(group.minSize, group.scheduledMinSize);
+}
+
+function isReplacementQueued(state: PlanState, { cause, replacement }: Command, outcome: Outcome | undefined): boolean {
+  if (!replacement) return false;
+  if (isRoll(cause)) return state.isBuying;
+  return (
+    state.launches.size > (outcome?.newNodes.length ?? 0) ||
+    state.replacements.size > 0 ||
+    state.cluster.snapshot.records.some(({ phase }) => phase === 'waiting')
+  );
+}
+
+/** Until the group has terminated the last repaired node, and started what it launched for it. */
+function isRepairing({ cluster, drains }: PlanState, view: GroupView): boolean {
+  const isOwn = ({ cause, group }: { cause: string; group: string }): boolean =>
+    cause === 'repair' && group === view.name;
+  return (
+    [...drains.values()].some(isOwn) ||
+    cluster.snapshot.records.some((record) => isOwn(record) && isOpen(record)) ||
+    (repairsOf(view, cluster) !== undefined && hasNodesComing(view))
+  );
+}
+
+/** Whether the nodes and pods that the last drain took away have yet to come back. */
+function awaitsSuccession(state: PlanState, { view, group }: Candidate): boolean {
+  const { rules, settings, nowMs } = state.cluster;
+  const workloads = view.pods.filter(isWorkload).flatMap((pod) => rules.workloadOf(pod) ?? []);
+  return (
+    state.budgets.isRollMoving ||
+    state.isBuying ||
+    hasNodesComing(group) ||
+    group.managedNodes.some(({ condition, instance }) => condition === 'leaving' && isActive(instance)) ||
+    workloads.some((workload) => isRecovering(availabilityOf(workload, nowMs, settings.maxNodeProvisionTimeMs)))
+  );
+}
+
+/** Its pods are evicted whether or not they have room. */
+export function isDisruptive({ record, urgency }: Command, outcome: Outcome | undefined): boolean {
+  return record?.consent?.disrupts === true || (urgency === 'pressing' && Boolean(outcome?.stranded.length));
+}
+
+/** The group replaced a spot instance that AWS took first, although its pods had been given room already. */
+function isSpotSurplus({ cluster }: PlanState, { view, group, isEmpty }: Candidate): boolean {
+  return (
+    isEmpty &&
+    view.isReady &&
+    cluster.snapshot.records.some(
+      (record) =>
+        record.cause === 'spot-interruption' &&
+        record.group === group.name &&
+        record.terminateAttempts === 0 &&
+        (record.closedAtMs ?? Infinity) <= view.node.createdAtMs,
+    )
+  );
+}
+
+export function dueAtMs({ cause, unneededSinceMs = -Infinity }: Command, { view, group }: Candidate): number {
+  const { scaleDownUnneededTimeMs, scaleDownUnreadyTimeMs } = group.options;
+  if (cause === 'repair') return view.node.readyChangedAtMs + scaleDownUnreadyTimeMs;
+  return unneededSinceMs + (view.isReady ? scaleDownUnneededTimeMs : scaleDownUnreadyTimeMs);
+}
+
+/** The objections that pass with time. */
+export function delays(state: PlanState, command: Command, outcome: Outcome | undefined): Finding[] {
+  const { cause, record } = command;
+  const isQueued = isReplacementQueued(state, command, outcome);
+  return command.candidates.flatMap((candidate) => {
+    const { group } = candidate;
+    const atMs = dueAtMs(command, candidate);
+    const condition = cause === 'repair' ? 'unready' : 'unneeded';
+    const timers = [
+      state.cluster.nowMs < atMs &&
+        finding('UnneededTime', `It goes at ${isoTime(atMs)} if it stays ${condition}.`, WAIT),
+      ...candidate.cooldowns,
+    ];
+    const lacksRoom = (): boolean => Boolean(outcome?.awaitedGroups.size) || awaitsMinimum(state, group);
+    return findingsAmong([
+      ...(cause === 'unneeded' && isSpotSurplus(state, candidate) ? [] : timers),
+      group.group.readError !== undefined && unreadGroup(group.group.readError),
+      isQueued && REPLACEMENT_QUEUED,
+      cause === 'repair' && isRepairing(state, group) && REPAIR_QUEUED,
+      isDisruptive(command, outcome) && awaitsSuccession(state, candidate) && ONE_AT_A_TIME,
+      record?.phase === 'waiting' && lacksRoom() && AWAITING_ROOM,
+    ]);
+  });
+}

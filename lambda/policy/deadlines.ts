@@ -1,0 +1,45 @@
+import { needsEviction, type Pod } from '../model/pod.js';
+import type { DeletionRecord } from '../model/record.js';
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../model/time.js';
+
+type Deadline = Pick<DeletionRecord, 'cause' | 'reclaimAtMs'>;
+
+/** As long as a spot warning, so on spot no pod is left until later. */
+const DEADLINE_MARGIN_MS = 2 * MINUTE_MS;
+/** Every node that is left may be drained at once, and their instances have yet to be terminated. */
+const MAINTENANCE_MARGIN_MS = 10 * MINUTE_MS;
+
+/** The kubelet needs a moment between the end of the grace period and the end of the machine. */
+export const RECLAIM_MARGIN_MS = 5 * SECOND_MS;
+
+/** From this time on nothing but a PDB keeps the pod: its grace period only just fits into the time that AWS leaves. */
+export function latestEvictionMs(
+  { gracePeriodSeconds }: Pick<Pod, 'gracePeriodSeconds'>,
+  { cause, reclaimAtMs = Infinity }: Deadline,
+): number {
+  const marginMs = cause === 'maintenance' ? MAINTENANCE_MARGIN_MS : DEADLINE_MARGIN_MS;
+  return reclaimAtMs - gracePeriodSeconds * SECOND_MS - marginMs;
+}
+
+/**
+ * How near maintenance is, for a node with these pods.
+ * - `pressing`: the longest grace period plus an hour is left. Only what is on its way is still waited for.
+ * - `due`: some pod must be evicted now.
+ */
+export type Urgency = 'distant' | 'pressing' | 'due';
+
+export function urgencyOf(pods: readonly Pod[], deadline: Deadline, nowMs: number): Urgency {
+  const gracePeriodSeconds = Math.max(0, ...pods.filter(needsEviction).map((pod) => pod.gracePeriodSeconds));
+  if (nowMs >= latestEvictionMs({ gracePeriodSeconds }, deadline)) return 'due';
+  const { cause, reclaimAtMs = Infinity } = deadline;
+  const isPressing = cause === 'maintenance' && nowMs >= reclaimAtMs - gracePeriodSeconds * SECOND_MS - HOUR_MS;
+  return isPressing ? 'pressing' : 'distant';
+}
+
+/**
+ * When a spot instance is terminated whatever still runs on it. Left to AWS a moment later, it would be replaced by its
+ * group, although the room for its pods has been bought already.
+ */
+export function spotEndMs({ cause, reclaimAtMs = Infinity }: Deadline): number {
+  return cause === 'spot-interruption' ? reclaimAtMs - RECLAIM_MARGIN_MS : Infinity;
+}
