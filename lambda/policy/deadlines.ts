@@ -6,19 +6,22 @@ type Deadline = Pick<DeletionRecord, 'cause' | 'reclaimAtMs'>;
 
 /** As long as a spot warning, so on spot no pod is left until later. */
 const DEADLINE_MARGIN_MS = 2 * MINUTE_MS;
-/** Every node that is left may be drained at once, and their instances have yet to be terminated. */
-const MAINTENANCE_MARGIN_MS = 10 * MINUTE_MS;
+/** Before maintenance every node that is left may be drained at once, and its instance has yet to be terminated. */
+const LAST_DRAINS_MS = 8 * MINUTE_MS;
 
 /** The kubelet needs a moment between the end of the grace period and the end of the machine. */
 export const RECLAIM_MARGIN_MS = 5 * SECOND_MS;
 
-/** From this time on nothing but a PDB keeps the pod: its grace period only just fits into the time that AWS leaves. */
-export function latestEvictionMs(
-  { gracePeriodSeconds }: Pick<Pod, 'gracePeriodSeconds'>,
-  { cause, reclaimAtMs = Infinity }: Deadline,
-): number {
-  const marginMs = cause === 'maintenance' ? MAINTENANCE_MARGIN_MS : DEADLINE_MARGIN_MS;
-  return reclaimAtMs - gracePeriodSeconds * SECOND_MS - marginMs;
+type Grace = Pick<Pod, 'gracePeriodSeconds'>;
+
+/** When the pod's grace period only just fits into the time that AWS leaves. A pod that is best not evicted stays until then. */
+export function latestEvictionMs({ gracePeriodSeconds }: Grace, { reclaimAtMs = Infinity }: Deadline): number {
+  return reclaimAtMs - gracePeriodSeconds * SECOND_MS - DEADLINE_MARGIN_MS;
+}
+
+/** From this time on the pod waits neither for room nor for its workload's turn. */
+export function unpacedFromMs(pod: Grace, deadline: Deadline): number {
+  return latestEvictionMs(pod, deadline) - (deadline.cause === 'maintenance' ? LAST_DRAINS_MS : 0);
 }
 
 /**
@@ -30,7 +33,7 @@ export type Urgency = 'distant' | 'pressing' | 'due';
 
 export function urgencyOf(pods: readonly Pod[], deadline: Deadline, nowMs: number): Urgency {
   const gracePeriodSeconds = Math.max(0, ...pods.filter(needsEviction).map((pod) => pod.gracePeriodSeconds));
-  if (nowMs >= latestEvictionMs({ gracePeriodSeconds }, deadline)) return 'due';
+  if (nowMs >= unpacedFromMs({ gracePeriodSeconds }, deadline)) return 'due';
   const { cause, reclaimAtMs = Infinity } = deadline;
   const isPressing = cause === 'maintenance' && nowMs >= reclaimAtMs - gracePeriodSeconds * SECOND_MS - HOUR_MS;
   return isPressing ? 'pressing' : 'distant';

@@ -16,7 +16,7 @@ export function worldWithSpareNode(pod = {}, options: Partial<WorldOptions> = {}
     settings: QUICK,
     workloads: [
       { name: 'busy', cpu: 2.5, on: ['general-1'] },
-      { name: 'small', cpu: 0.5, on: ['general-2'], ...pod },
+      { name: 'small', cpu: 0.5, on: ['general-2'], deployment: { isRecreate: true }, ...pod },
     ],
     ...options,
   });

@@ -32,9 +32,12 @@ describe('events', () => {
   it.each([
     health({ affectedEntities: [{ entityValue: 'i-1' }], statusCode: 'closed' }),
     health({ affectedEntities: [{ entityValue: 'i-1', status: 'RESOLVED' }] }),
-    { 'detail-type': 'EC2 Instance State-change Notification', time },
-  ])('pass over what asks for nothing', (event) => {
-    expect(parseEvent(event)).toEqual({ kind: 'nothing' });
+  ])('withdraw maintenance that is closed or resolved', (event) => {
+    expect(parseEvent(event)).toMatchObject({ interruptions: [{ instanceId: 'i-1', isWithdrawn: true }] });
+  });
+
+  it('pass over what asks for nothing', () => {
+    expect(parseEvent({ 'detail-type': 'EC2 Instance State-change Notification', time })).toEqual({ kind: 'nothing' });
   });
 
   it('name the field that is missing or wrong', () => {

@@ -99,19 +99,18 @@ describe('a Job under way', () => {
     };
   }
 
-  it('is not swapped once it has run for long, unless it says that it may be', () => {
-    expect(planWatched(situation(5)).replaced).toEqual(['h1']);
-    expect(planWatched(situation(60)).replaced).toEqual([]);
+  it('is not swapped, however young, unless it says that it may be', () => {
+    expect(planWatched(situation(5)).replaced).toEqual([]);
     const safe = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true' };
     expect(planWatched(situation(60, safe)).replaced).toEqual(['h1']);
   });
 
-  it('keeps a node that is otherwise unneeded, with its timer running, and only with replacement on', () => {
+  it('keeps a node that is otherwise unneeded, with its timer running, with replacement on or off', () => {
     const objects = [...situation(60).objects, usedNode('n1', '2200m')];
     const groups = [group('huge', { cores: 16, instances: ['h1'] }), group('small', { instances: ['n1'] })];
     const { drained, keeping, node: verdictOn } = planWatched({ objects, groups });
     expect([drained, keeping('h1')]).toEqual([[], ['WaitsForCompletion']]);
     expect(verdictOn('h1').unneededSince).toBeDefined();
-    expect(planWatched({ objects, groups, flags: REMOVE }).drained).toEqual(['h1']);
+    expect(planWatched({ objects, groups, flags: REMOVE }).drained).toEqual([]);
   });
 });

@@ -22,9 +22,10 @@ describe('a custom controller with the kind of a built-in one', () => {
     ['apps.kruise.io/v1beta1', 'StatefulSet'],
     ['batch.volcano.sh/v1alpha1', 'Job'],
   ])('%s %s is custom, and is not looked for among the built-in ones', (apiVersion, kind) => {
-    expect(planWith([owned(apiVersion, kind)]).node('n1').blockers).toMatchObject([
-      { reason: 'NotReplicated', message: expect.stringContaining(apiVersion.split('/')[0]!) },
-    ]);
+    expect(planWith([owned(apiVersion, kind)]).node('n1').blockers[0]).toMatchObject({
+      reason: 'NotReplicated',
+      message: expect.stringContaining(apiVersion.split('/')[0]!),
+    });
     expect(planWith([owned(apiVersion, kind, { annotations: SAFE })]).drained).toEqual(['n1']);
   });
 

@@ -108,13 +108,10 @@ describe('pods that are still to be evicted', () => {
     expect([result.drained, result.keeping('n1')]).toEqual([[], ['NotEnoughPdb']]);
   });
 
-  it.each([
-    ['maintenance', { general: 1 }],
-    ['spot-interruption', {}],
-  ] as const)('on %s buy %j, since the group replaces a spot instance by itself', (cause, added) => {
+  it.each(['maintenance', 'spot-interruption'] as const)('on %s have their node bought at once', (cause) => {
     expect(
       planWith([usedNode('n1', '4'), draining, movable], {}, { records: [record('n2', { cause })] }).added,
-    ).toEqual(added);
+    ).toEqual({ general: 1 });
   });
 });
 

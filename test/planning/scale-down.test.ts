@@ -206,8 +206,10 @@ describe('timers and cooldowns', () => {
     expect(later(10).plan.drains).toMatchObject([{ node: 'n1', removalId: first.node('n1').removalId }]);
   });
 
-  it('gives an unready node twenty', () => {
-    const objects = [node('n1', { ready: false })];
+  it('gives an unready node twenty, from when it stopped being Ready', () => {
+    const conditions = [{ type: 'Ready', status: 'Unknown', lastTransitionTime: new Date(NOW_MS).toISOString() }];
+    const dead = node('n1');
+    const objects = [{ ...dead, status: { ...dead.status, conditions } }];
     expect([later(19, { objects }).drained, later(20, { objects }).drained]).toEqual([[], ['n1']]);
   });
 

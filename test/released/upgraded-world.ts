@@ -22,7 +22,7 @@ function restoreMachines(world: World) {
     Object.assign(account.group(spec.name), structuredClone(state));
   }
   for (const saved of frozen.instances) {
-    const instance = { ...saved, type: typeNamed(saved.type), isProtected: false };
+    const instance = { ...saved, type: typeNamed(saved.type), isProtected: false, deadlines: new Map() };
     account.instancesById.set(instance.id, instance);
     if (instance.lifecycleState === 'Terminated') continue;
     account.group(instance.group).instances.push(instance);

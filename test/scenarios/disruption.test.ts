@@ -3,7 +3,7 @@ import { requestDrain } from '../../lambda/drain/requests.js';
 import { HOUR_MS, MINUTE_MS } from '../../lambda/model/time.js';
 import type { GroupSpec } from '../../sim/account/types.js';
 import { World, type WorldOptions } from '../../sim/world.js';
-import { isOpen, labelled, lastVerdict, nodesOf, operate, QUICK, SAFE_TO_EVICT, timeOf } from './support.js';
+import { EVICTED, isOpen, labelled, lastVerdict, nodesOf, operate, QUICK, SAFE_TO_EVICT, timeOf } from './support.js';
 
 const provisionTime = (duration: string) => ({
   'k8s.io/cluster-autoscaler/node-template/autoscaling-options/maxnodeprovisiontime': duration,
@@ -69,20 +69,33 @@ describe('a waiting replacement', () => {
     expect(await world.runUntil(() => world.lines('node-tainted').length > 0)).toBeLessThan(2 * MINUTE_MS);
   });
 
-  it('does not rest after its own launch, but does after another scale-up', async () => {
-    const alone = await awaitingReplacement();
+  /** A cheaper node has just been asked for, to take the place of big-1. */
+  async function awaitingSwap(options: Partial<WorldOptions> = {}, prepare = (_world: World) => {}) {
+    const world = new World({
+      groups: [{ name: 'big', instanceType: 'm5.4xlarge', desiredCapacity: 1 }, { name: 'general' }],
+      workloads: [{ name: 'web', cpu: 3, on: ['big-1'] }],
+      ...options,
+      settings: { consolidation: 'replace', scaleDownDelayTypeLocal: false, ...options.settings },
+    });
+    prepare(world);
+    await world.runUntil(() => world.desired('general') === 1);
+    return world;
+  }
+
+  it('does not rest after its own launch, but a swap does after another scale-up', async () => {
+    const alone = await awaitingSwap();
     expect(await alone.runUntil(() => alone.lines('node-tainted').length > 0)).toBeLessThan(5 * MINUTE_MS);
 
-    const world = await awaitingReplacement({}, { timings: { bootDelayMs: 3 * MINUTE_MS } });
+    const world = await awaitingSwap({ timings: { bootDelayMs: 3 * MINUTE_MS } });
     await world.run(90_000);
-    world.account.updateGroup('general', { desiredCapacity: 3 });
+    world.account.updateGroup('general', { desiredCapacity: 2 });
     expect(await world.runUntil(() => world.lines('node-tainted').length > 0)).toBeGreaterThan(10 * MINUTE_MS);
   });
 
   it('does not rest after its own launch when the reply to that was lost', async () => {
-    const world = await outdated({}, { settings: { scaleDownDelayAfterAddMs: HOUR_MS } });
-    world.gate.intercept(({ operation }) => (operation === 'SetDesiredCapacity' ? 'lost-reply' : undefined));
-    await world.runUntil(() => world.desired('general') === 2);
+    const world = await awaitingSwap({ settings: { scaleDownDelayAfterAddMs: HOUR_MS } }, ({ gate }) =>
+      gate.intercept(({ operation }) => (operation === 'SetDesiredCapacity' ? 'lost-reply' : undefined)),
+    );
 
     expect(await world.runUntil(() => world.lines('node-tainted').length > 0)).toBeLessThan(5 * MINUTE_MS);
   });
@@ -113,16 +126,20 @@ describe('a waiting replacement', () => {
     expect(nodesOf(world, 'web')).toEqual(['general-2']);
   });
 
-  it("leaves an instance that AWS advises leaving, although a Job's work is lost", async () => {
+  it('cordons an instance that AWS advises leaving, and lets its Job finish', async () => {
     const world = new World({
       groups: [{ name: 'spot', isSpot: true, desiredCapacity: 1 }],
-      workloads: [{ name: 'batch', kind: 'Job', cpu: 3, runSeconds: 6 * 3600, on: ['spot-1'] }],
+      workloads: [{ name: 'batch', kind: 'Job', cpu: 3, runSeconds: 3600, on: ['spot-1'] }],
       settings: { consolidation: 'replace', handleRebalanceRecommendations: true },
     });
     await world.run(20 * MINUTE_MS);
     world.account.recommendRebalance(world.instanceId('spot-1'));
 
-    expect(await world.runUntil(() => nodesOf(world, 'batch').includes('spot-2'))).toBeLessThan(5 * MINUTE_MS);
+    await world.run(5 * MINUTE_MS);
+    expect(lastVerdict(world, 'spot-1')).toMatchObject({ reason: 'draining', pod: 'default/batch-1' });
+
+    await world.runUntil(() => !world.node('spot-1'));
+    expect([world.lines('pod-evicted'), world.pods('batch'), world.desired('spot')]).toEqual([[], [], 0]);
   });
 
   it("has its group's own provision time", async () => {
@@ -151,7 +168,7 @@ describe('a busy node that is due to be replaced', () => {
     await world.runUntil(() => world.lines('replacement-started').length === 3);
 
     const lines = world.lines('node-verdict').filter(({ node }) => node === 'general-4');
-    expect(lines.map(({ details }) => reasonsIn(details?.holds))).toEqual([[], ['ReplacementQueued']]);
+    expect(lines.map(({ details }) => reasonsIn(details?.holds))).toEqual([[], ['DisruptionBudget']]);
   });
 
   it('says that its group is full', async () => {
@@ -169,7 +186,7 @@ describe.each<[string, (world: World) => unknown]>([
   it("keeps its pods running for as long as their group's nodes may take", async () => {
     const world = new World({
       groups: [{ name: 'general', desiredCapacity: 1, tags: provisionTime('45m') }],
-      workloads: [{ name: 'web', cpu: 3, on: ['general-1'] }],
+      workloads: [{ name: 'web', cpu: 3, on: ['general-1'], ...EVICTED }],
       timings: { bootDelayMs: 30 * MINUTE_MS },
     });
     await world.run(2 * MINUTE_MS);
@@ -207,7 +224,7 @@ describe('a node that waits for a pod to finish', () => {
       groups: [{ name: 'general', desiredCapacity: 2, minSize: 1 }],
       workloads: [
         { name: 'batch', kind: 'Job', cpu: 0.5, runSeconds: 6 * 3600, annotations, on: ['general-1'] },
-        { name: 'web', on: ['general-2'] },
+        { name: 'web', on: ['general-2'], ...EVICTED },
       ],
       settings: QUICK,
     });

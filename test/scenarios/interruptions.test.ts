@@ -6,7 +6,7 @@ import type { BridgeEvent, GroupSpec } from '../../sim/account/types.js';
 import type { Workload } from '../../sim/cluster/workload.js';
 import type { Call } from '../../sim/runtime/call.js';
 import { World, type WorldOptions } from '../../sim/world.js';
-import { changesIn, isOpen, isTainted, nodesOf, operate, SAFE_TO_EVICT, timeOf } from './support.js';
+import { changesIn, EVICTED, isOpen, isTainted, nodesOf, operate, SAFE_TO_EVICT, timeOf } from './support.js';
 
 async function busyWorld(
   group: Partial<GroupSpec>,
@@ -15,7 +15,7 @@ async function busyWorld(
 ) {
   const world = new World({
     groups: [{ name: 'pool', desiredCapacity: 1, ...group }],
-    workloads: [{ name: 'web', cpu: 3, on: ['pool-1'], ...web }],
+    workloads: [{ name: 'web', cpu: 3, on: ['pool-1'], ...EVICTED, ...web }],
     settings,
   });
   await world.run(90 * SECOND_MS);
@@ -29,14 +29,14 @@ const terminateByHand = (world: World, node: string) =>
   });
 
 describe('a spot warning', () => {
-  it("starts a drain at once, and counts the group's own replacement as the room", async () => {
+  it('starts a drain at once, asks for the replacement, and leaves no surplus', async () => {
     const world = await busyWorld({ isSpot: true });
     world.account.interruptSpot(world.instanceId('pool-1'));
     await world.runUntil(() => world.lines('pod-evicted').length > 0, 3 * SECOND_MS);
     await world.run(10 * MINUTE_MS);
 
     expect(nodesOf(world, 'web')).toEqual(['pool-2']);
-    expect(world.lines('scale-up')).toEqual([]);
+    expect([world.lines('scale-up').length, world.desired('pool')]).toEqual([1, 1]);
     expect(world.records.open()).toEqual([]);
   });
 
@@ -111,12 +111,10 @@ describe('a spot warning', () => {
   it('evicts in time although Auto Scaling throttles', async () => {
     const world = await busyWorld({ isSpot: true });
     const isAutoScaling = ({ service }: Call) => service === 'autoscaling';
-    world.faults.repeat((call) => call.run.kind === 'drain' && isAutoScaling(call), 'throttle');
-    const firstReads = world.faults.repeat(isAutoScaling, 'throttle', 3);
+    world.faults.repeat(isAutoScaling, 'throttle');
     world.account.interruptSpot(world.instanceId('pool-1'));
-    await world.runUntil(() => world.lines('pod-evicted').length > 0, 15 * SECOND_MS);
 
-    expect(firstReads.hits).toBe(3);
+    expect(await world.runUntil(() => world.lines('pod-evicted').length > 0)).toBeLessThan(3 * SECOND_MS);
   });
 
   it('is passed over when interruptions are turned off', async () => {
@@ -171,14 +169,15 @@ describe('scheduled maintenance', () => {
     expect(waitedMs).toBeLessThan(59 * MINUTE_MS);
   });
 
-  it('never bypasses a budget, and reports the drain as stuck', async () => {
+  it('never bypasses a budget, and raises the alarm', async () => {
     const world = await busyWorld({});
     world.setBudget('web', 1);
     world.account.scheduleMaintenance(world.instanceId('pool-1'), 48 * HOUR_MS);
     await world.run(HOUR_MS);
 
     expect(nodesOf(world, 'web')).toEqual(['pool-1']);
-    expect(world.lines('drain-overdue')).toMatchObject([{ reason: 'Stuck', node: 'pool-1' }]);
+    expect(world.lines('notice').at(-1)).toMatchObject({ reason: 'DrainBlocked', level: 'error', node: 'pool-1' });
+    expect([isOpen(world, 'pool-1'), world.autoscaler.latestMetrics?.TroubledDrains]).toEqual([true, 1]);
     expect(world.lines('drain-failed')).toEqual([]);
   });
 });

@@ -163,7 +163,7 @@ describe('pods on their way', () => {
     expect(world.desired('general')).toBe(2);
   });
 
-  it('ends the drain, and backs off, when a pod that tolerates every taint comes back', async () => {
+  it('ends the drain, and tries no other, when a pod that tolerates every taint comes back', async () => {
     const world = drainWorld([{ name: 'tolerant', tolerations: TOLERATE_EVERYTHING }]);
     await world.runUntil(() => world.lines('drain-failed').length > 0);
     await world.run(10 * SECOND_MS);
@@ -174,10 +174,7 @@ describe('pods on their way', () => {
     expect(isOpen(world, 'general-2')).toBe(true);
 
     await world.run(2 * HOUR_MS);
-    const startsMs = world.lines('drain-started').map(({ atMs }) => atMs);
-    const gapsMs = startsMs.slice(1).map((atMs, index) => atMs - startsMs[index]!);
-    expect(gapsMs).toHaveLength(3);
-    expect(gapsMs[2]).toBeGreaterThan(2 * gapsMs[1]!);
+    expect(world.lines('drain-started')).toHaveLength(1);
     expect(world.desired('general')).toBe(2);
   });
 });

@@ -8,6 +8,9 @@ export const TERMINATE = 'TerminateInstanceInAutoScalingGroup';
 export const QUICK = { scaleDownUnneededTimeMs: MINUTE_MS };
 export const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
 
+/** A single replica that no restart can move, so that it is evicted. */
+export const EVICTED = { deployment: { isRecreate: true } };
+
 export function labelled(key: string, value: string) {
   return { [`k8s.io/cluster-autoscaler/node-template/label/${key}`]: value };
 }
@@ -20,7 +23,7 @@ export function drainWorld(onVictim: readonly Workload[], options: Partial<World
     settings: { ...QUICK, ...options.settings },
     workloads: [
       { name: 'anchor', cpu: 2.5, on: ['general-1'] },
-      ...onVictim.map((workload) => ({ on: ['general-2'], ...workload })),
+      ...onVictim.map((workload) => ({ on: ['general-2'], ...EVICTED, ...workload })),
       ...(options.workloads ?? []),
     ],
   });

@@ -8,7 +8,7 @@ import {
   type Pod,
 } from '../../model/pod.js';
 import { isoTime } from '../../model/time.js';
-import { latestEvictionMs, urgencyOf } from '../../policy/deadlines.js';
+import { latestEvictionMs, unpacedFromMs, urgencyOf } from '../../policy/deadlines.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
 import { isLeftToFinish } from '../../policy/drain-rules/batch.js';
 import { isExpendable, type RuleContext } from '../../policy/drain-rules/rule.js';
@@ -50,7 +50,7 @@ async function attemptAll(
     terms.isDead === true ||
     record.consent?.disrupts === true ||
     isExpendable(pod, context.settings) ||
-    nowMs >= latestEvictionMs(pod, record);
+    nowMs >= unpacedFromMs(pod, record);
   const pods = largestFirst(due);
   const paced = pods.filter((pod) => !isExempt(pod));
   const lackOfRoom = paced[0] && (await findLackOfRoom(drain, paced[0]));
@@ -84,7 +84,7 @@ async function evict(
   nodeState: LiveNodeState,
 ): Promise<Progress> {
   const { context, record } = drain;
-  const isAllUrgent = due.every((pod) => drain.nowMs >= latestEvictionMs(pod, record));
+  const isAllUrgent = due.every((pod) => drain.nowMs >= unpacedFromMs(pod, record));
   const rules = await readRules(context, isAllUrgent ? [] : due);
   const blockers = drain.isForced ? [] : blockersOf(due, rules, nodeState.terms);
   const fatal = blockers.find((blocker) => endsDrain(blocker, record.cause));
@@ -128,7 +128,9 @@ function moveOn(drain: Drain, { pods }: LiveNodeState): Promise<Progress> {
 /** No wait passes the time at which one of the pods must be evicted. */
 function capped(progress: Progress, { record, nowMs }: Drain, running: readonly Pod[]): Progress {
   if (typeof progress === 'string') return progress;
-  const timesLeftMs = running.map((pod) => latestEvictionMs(pod, record) - nowMs).filter((leftMs) => leftMs > 0);
+  const timesLeftMs = running
+    .flatMap((pod) => [unpacedFromMs(pod, record) - nowMs, latestEvictionMs(pod, record) - nowMs])
+    .filter((leftMs) => leftMs > 0);
   return { ...progress, waitMs: Math.min(progress.waitMs, ...timesLeftMs) };
 }
 

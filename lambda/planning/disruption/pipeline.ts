@@ -10,7 +10,7 @@ import { removalOf, type Command } from './command.js';
 import { METHODS } from './methods/all.js';
 import type { Reservation } from './recorded.js';
 import { simulate, type Outcome } from './simulate.js';
-import { isClear, validate, type Objections } from './validate.js';
+import { isClear, reviewRunning, validate, type Objections } from './validate.js';
 
 /** What the gate said of each command. Those with no objection have started. */
 export type Reviews = ReadonlyMap<Command, Objections>;
@@ -118,7 +118,9 @@ export function planDisruption(
   for (const { command, outcome } of reservations) {
     const { record } = command;
     if (record?.phase === 'waiting') pipeline.admit(command, outcome);
-    else if (record?.phase === 'draining') running.push(clearanceOf(record.removalId, outcome));
+    if (record?.phase !== 'draining') continue;
+    pipeline.reviews.set(command, reviewRunning(state, command, outcome));
+    running.push(clearanceOf(record.removalId, outcome));
   }
 
   const candidates = findCandidates(state);

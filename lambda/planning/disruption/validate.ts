@@ -1,5 +1,12 @@
 import { CAUSES, isQueuedFirst, mustGo } from '../../model/causes.js';
-import { finding, findingsAmong, NO_PLACE_TO_MOVE, NOTHING_TO_DO, type Finding } from '../../model/finding.js';
+import {
+  AWAITING_ROOM,
+  finding,
+  findingsAmong,
+  NO_PLACE_TO_MOVE,
+  NOTHING_TO_DO,
+  type Finding,
+} from '../../model/finding.js';
 import type { Blocker } from '../../model/plan.js';
 import { needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { waitsForCompletion } from '../../policy/drain-rules/annotation.js';
@@ -52,6 +59,20 @@ function noRoomHold(state: PlanState, { group }: Candidate): Finding | undefined
   const hold = growthHold(state, group);
   const remedy = 'Or let its pods go without room: `ebbtide drain --disrupt`.';
   return hold && finding('NoRoom', `No node can be added for its pods. ${hold.message}`, `${hold.remedy} ${remedy}`);
+}
+
+/** What a drain that has started waits for, as far as a plan can tell. */
+export function reviewRunning(state: PlanState, { cause, candidates }: Command, outcome: Outcome): Objections {
+  const { stranded, awaitedGroups } = outcome;
+  const batch = candidates.flatMap((each) => each.blockersFor(cause)).filter(waitsForCompletion);
+  return {
+    blockers: [...stranded.map((pod) => noRoomBlocker(state, pod)), ...batch],
+    holds: findingsAmong([
+      awaitedGroups.size > 0 && AWAITING_ROOM,
+      ...(stranded.length > 0 ? candidates.map((each) => noRoomHold(state, each)) : []),
+    ]),
+    areLasting: false,
+  };
 }
 
 /** Without this, a roll with no room first would take every node of a group whose new nodes do not come up. */
