@@ -1,8 +1,10 @@
+import { SAFE_TO_EVICT } from '../cluster/facts.js';
 import { CSI_NODE_PLUGIN } from '../cluster/volumes.js';
-import { TOLERATE_EVERYTHING, type Workload } from '../cluster/workload.js';
+import { isDeployment, TOLERATE_EVERYTHING, type Workload } from '../cluster/workload.js';
 import type { Random } from '../random.js';
 import type { World } from '../world.js';
 import { BATCH_POOL } from './set-up.js';
+import { WORKLOAD_TROUBLES } from './workload-troubles.js';
 
 const MAX_WEB_REPLICAS = 10;
 
@@ -22,9 +24,12 @@ function unusualWorkloads(random: Random): Workload[] {
     { name: 'database', kind: 'StatefulSet', cpu: 0.9, volume },
     { name: 'nominated', cpu: 0.6, nominatedSeconds: random.pick([3, 40, 150]) },
     { name: 'job', kind: 'Job', cpu: 1.2, runSeconds: random.integer(30, 400) },
+    { name: 'retryable', kind: 'Job', cpu: 0.4, runSeconds: 900, annotations: { [SAFE_TO_EVICT]: 'true' } },
+    { name: 'script', kind: 'Pod', restartPolicy: 'OnFailure', cpu: 0.2, runSeconds: random.integer(200, 1500) },
     { name: 'batch', cpu: 1.5, nodeSelector: BATCH_POOL, tolerations: [{ key: 'pool', operator: 'Exists' }] },
     { name: 'tolerant', cpu: 0.2, tolerations: TOLERATE_EVERYTHING },
-    { name: 'pinned', cpu: 0.2, annotations: { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'false' } },
+    { name: 'pinned', cpu: 0.2, annotations: { [SAFE_TO_EVICT]: 'false' } },
+    { name: 'consenting', cpu: 0.3, annotations: { [SAFE_TO_EVICT]: 'true' } },
     { name: 'finalized', cpu: 0.3, hasFinalizer: true },
     { name: 'bare', kind: 'Pod', cpu: 0.2 },
     { name: 'expendable', cpu: 0.5, priority: -100 },
@@ -32,24 +37,59 @@ function unusualWorkloads(random: Random): Workload[] {
   ];
 }
 
-/** A random set of workloads, each of which grows and shrinks at random. */
+/** A workload that states its replicas is never resized. */
+function singleReplicas(random: Random): Workload[] {
+  const obstacle = random.pick<Partial<Workload>>([
+    { deployment: { isRecreate: true } },
+    { deployment: { maxUnavailable: 1 } },
+    { deployment: { ownerKind: 'Database' } },
+    { deployment: { isPaused: true } },
+    { deployment: { annotations: { 'ebbtide/restart': 'false' } } },
+    { volume: {} },
+  ]);
+  return [
+    { name: 'single', cpu: 0.4, replicas: 1 },
+    { name: 'unrestartable', cpu: 0.3, replicas: 1, ...obstacle },
+  ];
+}
+
+/** A random set of workloads, which grow, shrink and get into trouble at random. */
 export class Load {
   private readonly web: Workload;
   private readonly workloads: readonly Workload[];
+  private readonly troubleChance: number;
 
   constructor(
     private readonly world: World,
     private readonly random: Random,
   ) {
-    this.web = { name: 'web', cpu: random.pick([0.5, 1, 1.7, 3]) };
-    this.workloads = [this.web, this.web, ...unusualWorkloads(random).filter(() => random.chance(0.22))];
+    const slowToStart = (workload: Workload): Workload => ({ ...workload, readySeconds: random.pick([0, 0, 20, 90]) });
+    this.web = slowToStart({ name: 'web', cpu: random.pick([0.5, 1, 1.7, 3]) });
+    const others = [
+      ...unusualWorkloads(random).filter(() => random.chance(0.2)),
+      ...singleReplicas(random).filter(() => random.chance(0.35)),
+    ];
+    this.workloads = [this.web, this.web, ...others.map(slowToStart)];
+    this.troubleChance = random.pick([0, 0.15, 0.4]);
     world.apply(...DAEMON_SETS.filter(() => random.chance(0.6)));
-    for (const workload of new Set(this.workloads)) this.resize(workload);
+    for (const workload of new Set(this.workloads)) {
+      world.apply({ ...workload, replicas: 0 });
+      this.resize(workload);
+    }
   }
 
   shift(): void {
-    const workload = this.random.pick(this.workloads);
-    if (workload) this.resize(workload);
+    const { world, random } = this;
+    const workload = random.pick(this.workloads);
+    if (workload === undefined) return;
+    const isService = isDeployment(workload) || workload.kind === 'StatefulSet';
+    if (!isService || !random.chance(this.troubleChance)) {
+      this.resize(workload);
+      return;
+    }
+    const [name, trouble] = random.pick(Object.entries(WORKLOAD_TROUBLES)) ?? [];
+    world.trace.note(`LOAD ${workload.name}: ${name}`);
+    trouble?.({ world, random, workload });
   }
 
   surge(): void {
@@ -61,10 +101,10 @@ export class Load {
     return random.chance(0.3) ? random.integer(0, 1) : random.integer(1, workload === this.web ? MAX_WEB_REPLICAS : 4);
   }
 
-  private resize(workload: Workload, replicas = this.randomSize(workload)): void {
+  private resize(workload: Workload, replicas = workload.replicas ?? this.randomSize(workload)): void {
     const { world, random } = this;
     world.trace.note(`LOAD ${workload.name} x${replicas}`);
-    world.apply({ ...workload, replicas });
+    world.scale(workload.name, replicas);
     if (workload.name === 'guarded') world.setBudget(workload.name, Math.max(0, replicas - random.integer(0, 2)));
   }
 }

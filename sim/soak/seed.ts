@@ -12,6 +12,9 @@ const FAULTY_MS = 30 * MINUTE_MS;
 const RECOVERY_MS = 5 * MINUTE_MS;
 /** A hook that a budget holds up lasts 200 minutes. */
 const SETTLING_LIMIT_MS = 6 * HOUR_MS;
+/** A few seeds must keep still for this long, which finds loops that are slower than any timer. */
+const LONG_STILLNESS_MS = 2 * HOUR_MS;
+const LONG_STILLNESS_CHANCE = 0.05;
 
 const RACED_CALLS = new Set([
   'SetDesiredCapacity',
@@ -19,6 +22,7 @@ const RACED_CALLS = new Set([
   'TerminateInstanceInAutoScalingGroup',
   'StartExecution',
   'patch nodes',
+  'patch deployments',
   'evict pods',
 ]);
 
@@ -99,7 +103,8 @@ export async function runSeed(seed: number): Promise<SeedResult> {
     await world.run(FAULTY_MS);
     stopCallFaults();
     world.trace.note('The faults stop');
-    await world.expectToSettle(SETTLING_LIMIT_MS);
+    const stillMs = new Random(seed, 'rest').chance(LONG_STILLNESS_CHANCE) ? LONG_STILLNESS_MS : 0;
+    await world.expectToSettle(SETTLING_LIMIT_MS + stillMs, stillMs);
   } catch (error) {
     return { world, failure: world.referee.violations[0] ?? (error instanceof Error ? error.stack : String(error)) };
   }

@@ -88,6 +88,7 @@ function randomFeatures(random: Random): Partial<Settings>[] {
     { maxGracefulTerminationSeconds: 120 },
     { cordonNodeBeforeTerminating: false },
     { maxDrainParallelism: 1 },
+    { restartSingleReplicas: false },
   ];
   return features.filter(() => random.chance(0.18));
 }

@@ -12,7 +12,15 @@ export interface Report {
   readonly happenings: readonly string[];
 }
 
-const COUNTED_EVENTS = new Set(['scale-up', 'capacity-withdrawn', 'pod-evicted', 'drain-resumed', 'stand-down']);
+const COUNTED_EVENTS = new Set([
+  'scale-up',
+  'capacity-withdrawn',
+  'pod-evicted',
+  'workload-restarted',
+  'restart-undone',
+  'drain-resumed',
+  'stand-down',
+]);
 
 async function work({ seed, wantsTrace }: Job): Promise<Report> {
   const { world, failure } = await runSeed(seed);

@@ -81,12 +81,13 @@ describe('replicas with no budget', () => {
   it('count together when they are of two ReplicaSets', async () => {
     const deployment = { maxSurge: 0, maxUnavailable: 1 };
     const { world } = await spreadWeb(2, { deployment }, { settings: { scaleDownUnneededTimeMs: 3 * MINUTE_MS } });
+    world.people.cordon('general-1');
     world.change('web', { image: 'v2' });
     await world.run(20 * SECOND_MS);
     world.change('web', { deployment: { ...deployment, isPaused: true } });
     await world.runUntil(() => world.readyPods('web').length === 2);
     expect(new Set(world.pods('web').map(({ metadata }) => metadata.ownerReferences![0]!.name)).size).toBe(2);
-    expect(nodesOf(world, 'web')).not.toContain('general-1');
+    world.people.cordon('general-1', false);
     const web = watchService(world, 'web');
     await world.expectToSettle();
     expect(web.fewestReady).toBe(1);
