@@ -43,7 +43,7 @@ export class Churn {
 
   /** Until when to keep watching for the next turn of a loop that is slower than the timers. */
   watchUntilMs(steadySinceMs: number): number {
-    const latestMs = this.wasted.at(-1)?.atMs ?? -Infinity;
+    const latestMs = this.wasted.findLast(({ record }) => record.cancellation?.isFailure)?.atMs ?? -Infinity;
     return latestMs < steadySinceMs ? 0 : latestMs + QUIET_AFTER_WASTE_MS;
   }
 

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hasRestartPolicy } from '../cluster/admission.js';
-import { hashOf } from '../cluster/deployments.js';
-import { HARD_TAINT, tolerates } from '../cluster/facts.js';
+import { hashOf, TEMPLATE_HASH } from '../cluster/deployments.js';
+import { HARD_TAINT, isServing, tolerates } from '../cluster/facts.js';
 import { mergePatch } from '../cluster/merge-patch.js';
-import type { DeploymentObject } from '../cluster/objects.js';
+import type { DeploymentObject, PodObject } from '../cluster/objects.js';
 import { rollingLimits } from '../cluster/rollouts.js';
 import type { Run } from '../runtime/call.js';
 import type { Moment } from './history.js';
@@ -81,14 +81,16 @@ export class Restarts {
     return hasRestartPolicy(world.cluster.store) && !hasChanged && !mayComeBack;
   }
 
-  /** The Deployments whose restart has neither finished nor been undone. Without the policy it cannot be undone. */
+  /** The Deployments whose old pod still serves under a restart that has stalled. Without the policy it cannot be undone. */
   unfinished(): string[] {
     const { store } = this.watch.world.cluster;
     if (!hasRestartPolicy(store)) return [];
-    const isUnfinished = (each: DeploymentObject): boolean =>
-      this.isAsPatched(each) &&
-      each.spec.replicas === 1 &&
-      (each.status.replicas ?? 0) > (each.status.updatedReplicas ?? 0);
+    const isUnfinished = (each: DeploymentObject): boolean => {
+      const serving = store.podsOf(each.metadata.name).filter(isServing);
+      const isOld = ({ metadata }: PodObject): boolean =>
+        metadata.labels?.[TEMPLATE_HASH] !== hashOf(each.spec.template);
+      return this.isAsPatched(each) && each.spec.replicas === 1 && serving.some(isOld);
+    };
     return store.deployments.all().flatMap((each) => (isUnfinished(each) ? each.metadata.name : []));
   }
 

@@ -96,7 +96,7 @@ describe('a dead node', () => {
   ])('is held by %s, which raises the alarm', async (_name, db, minAvailable) => {
     const world = await deadNode(db);
     if (minAvailable) world.setBudget('db', minAvailable);
-    await world.run(2 * HOUR_MS);
+    await world.run(HOUR_MS);
     expect(world.node('general-1')).toBeDefined();
     expect(troubles(world)).toBe(1);
     expect(world.lines('notice')).toContainEqual(
@@ -132,7 +132,7 @@ describe('several dead nodes', () => {
 });
 
 it('backs off when each replacement dies too', async () => {
-  const world = await deadNode();
+  const world = await deadNode({}, {}, { settings: { scanIntervalMs: 3 * MINUTE_MS } });
   world.cluster.store.nodes.onChange(({ before, after }) => {
     if (!before) world.clock.schedule(2 * MINUTE_MS, () => kill(world, after!.metadata.name));
   });

@@ -5,6 +5,9 @@ import { World, type WorldOptions } from '../../sim/world.js';
 import { watchService } from '../sim/support.js';
 import { drainWorld, isOpen, isTainted, lastVerdict, nodesOf, QUICK, SAFE_TO_EVICT } from './support.js';
 
+/** For the tests that take hours. */
+const SLOW_SCANS = { scanIntervalMs: 10 * MINUTE_MS };
+
 /** general-1 is busy, and has room for all of web. Each other node holds one replica. Later pods take 60 s to be Ready. */
 async function spreadWeb(replicas: number, web: Partial<Workload> = {}, options: Partial<WorldOptions> = {}) {
   const on = Array.from({ length: replicas }, (_, index) => `general-${index + 2}`);
@@ -57,7 +60,7 @@ describe('replicas with no budget', () => {
     await world.runUntil(() => world.lines('pod-evicted').length > 0);
     const waitedMs = await world.runUntil(() => cancellations(world).length > 0);
     expect(waitedMs).toBeGreaterThanOrEqual(world.autoscaler.settings.maxNodeProvisionTimeMs - SECOND_MS);
-    await world.run(2 * HOUR_MS);
+    await world.run(HOUR_MS);
     expect(web.fewestReady).toBe(1);
     expect(cancellations(world)).toMatchObject([
       { reason: 'WorkloadUnavailable', message: expect.stringContaining('default/web') },
@@ -66,11 +69,15 @@ describe('replicas with no budget', () => {
   });
 
   it('wait for their turn behind three hours of grace, which is no failure', async () => {
-    const { world, web } = await spreadWeb(2, {
-      kind: 'StatefulSet',
-      graceSeconds: 3 * 3600,
-      shutdownSeconds: Infinity,
-    });
+    const { world, web } = await spreadWeb(
+      2,
+      {
+        kind: 'StatefulSet',
+        graceSeconds: 3 * 3600,
+        shutdownSeconds: Infinity,
+      },
+      { settings: SLOW_SCANS },
+    );
     await world.run(2 * HOUR_MS);
     expect(world.autoscaler.latestMetrics?.TroubledDrains).toBe(0);
     await world.runUntil(() => world.nodeNames().length === 1, 5 * HOUR_MS);
@@ -158,7 +165,7 @@ describe('a replica that crash-loops', () => {
 });
 
 it('evicts a pod that tolerates every taint only until it has come back once', async () => {
-  const world = drainWorld([{ name: 'agent', cpu: 0.5, tolerations: TOLERATE_EVERYTHING }]);
+  const world = drainWorld([{ name: 'agent', cpu: 0.5, tolerations: TOLERATE_EVERYTHING }], { settings: SLOW_SCANS });
   const calls = world.watchCalls();
   await world.run(24 * HOUR_MS);
   expect(calls.filter(({ operation }) => /evict pods|patch deployments/.test(operation))).toHaveLength(1);

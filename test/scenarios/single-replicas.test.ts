@@ -73,6 +73,8 @@ describe("a Deployment's only replica", () => {
 
 describe('a restart that fails', () => {
   async function expectLastingBlocker({ world, api }: Awaited<ReturnType<typeof singleReplica>>) {
+    await world.run(20 * MINUTE_MS);
+    world.autoscaler.deploy({ scanIntervalMs: 10 * MINUTE_MS });
     await world.run(8 * HOUR_MS);
     expect(api.fewestReady).toBe(1);
     expect(namesOf(world)).toEqual(['api-2']);

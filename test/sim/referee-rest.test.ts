@@ -61,7 +61,7 @@ describe('once the faults have stopped', () => {
     for (const minute of minutes) {
       atMinute(world, minute, async (m) => {
         await m.record('general-1', { cause: 'drift', phase: 'waiting', removalId: `try-${minute}` });
-        await m.record('general-1', { phase: 'cancelled' });
+        await m.record('general-1', { phase: 'cancelled', cancellation: { reason: '', message: '', isFailure: true } });
       });
     }
     await world.expectToSettle();

@@ -262,7 +262,8 @@ describe('all three promises', () => {
   it('are waived for one node at a time', async () => {
     const fields = { cause: 'manual', phase: 'draining', consent: { disrupts: true } } as const;
     const act: Case['act'] = (m) => m.record('general-1', fields).then(() => m.record('general-2', fields));
-    expect(await violationsOf({ act })).toEqual([expect.stringMatching(/^P12: .* 2 nodes/)]);
+    const options = { settings: { disruptionBudget: { amount: 2, unit: 'nodes' } } } as const;
+    expect(await violationsOf({ options, act })).toEqual([expect.stringMatching(/^P12: .* 2 nodes/)]);
   });
 });
 
