@@ -28,6 +28,8 @@ export class Deadlines {
 
   /** AWS will take the instance, however far off that is. */
   isComing(instance: SimInstance): boolean {
+    // A hook can outlast a machine that EC2 has taken.
+    if (instance.machineState === 'shutting-down' || instance.machineState === 'terminated') return false;
     const nowMs = this.world.clock.nowMs();
     return instance.hook !== undefined || [...instance.deadlines.values()].some((atMs) => atMs >= nowMs + SECOND_MS);
   }

@@ -94,6 +94,17 @@ describe('28: one maintenance event for every node', () => {
     expect([seen.leastReady, world.desired('pool'), readyCount(world, 'web')]).toEqual([3, 4, 4]);
   });
 
+  it('still meets a second event when the first is closed', async () => {
+    const { world, names, seen, maintenance, isReplaced } = await announced(80 * MINUTE_MS, { maxSize: 4 });
+    const ids = names.map((name) => world.instanceId(name));
+    world.account.scheduleMaintenance(ids, 90 * MINUTE_MS);
+    await world.run(5 * MINUTE_MS);
+    maintenance.close();
+    await world.runUntil(isReplaced, 2 * HOUR_MS);
+
+    expect(seen.killed).toEqual([]);
+  });
+
   it('lets the old time pass when the event is put off', async () => {
     const { world, names, seen, maintenance, left } = await announced(80 * MINUTE_MS, { maxSize: 4 });
     await world.run(5 * MINUTE_MS);
