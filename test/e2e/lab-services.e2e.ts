@@ -9,7 +9,12 @@ const SPOT_NOTICE_MS = 120_000;
 const TAINTED = expect.objectContaining({ key: DELETION_TAINT });
 
 const scene = useScene({
-  flags: ['--max-node-provision-time=45s', '--max-node-startup-time=20s', '--scale-down-unready-time=5s'],
+  flags: [
+    '--max-node-provision-time=45s',
+    '--max-pod-eviction-time=10s',
+    '--max-node-startup-time=20s',
+    '--scale-down-unready-time=5s',
+  ],
 });
 
 const watch = (app: string, replicas: number) => watchService(scene.lab.plane, app, replicas);
