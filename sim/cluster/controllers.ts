@@ -175,7 +175,8 @@ export class Controllers {
     const name = `${workload.name}-${suffix}`;
     const volumes = template.spec.volumes ?? (workload.volume && volumesFor(`data-${name}`));
     for (const { persistentVolumeClaim } of volumes ?? []) {
-      ensureClaim(this.store, persistentVolumeClaim.claimName, nodeName, workload.volume?.isLocal);
+      if (persistentVolumeClaim)
+        ensureClaim(this.store, persistentVolumeClaim.claimName, nodeName, workload.volume?.isLocal);
     }
     this.store.pods.put({
       metadata: { ...template.metadata, name, ownerReferences },

@@ -102,6 +102,6 @@ export function appOf(pod: PodObject): string {
 }
 
 export function claimKeyOf(pod: PodObject): string | undefined {
-  const name = pod.spec.volumes?.[0]?.persistentVolumeClaim.claimName;
+  const name = pod.spec.volumes?.[0]?.persistentVolumeClaim?.claimName;
   return name === undefined ? undefined : `${pod.metadata.namespace ?? ''}/${name}`;
 }

@@ -86,7 +86,8 @@ export interface PodSpec {
   })[];
   readonly volumes?: readonly {
     readonly name: string;
-    readonly persistentVolumeClaim: { readonly claimName: string };
+    readonly persistentVolumeClaim?: { readonly claimName: string };
+    readonly emptyDir?: object;
   }[];
 }
 
