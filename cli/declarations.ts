@@ -1,9 +1,9 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { SettingsError } from '../lambda/config/settings-error.js';
 import { suggestion } from '../lambda/config/suggest.js';
 import { UsageError } from './errors.js';
 import { MAX_FILE_MIB, MAX_YAML_MIB } from './input/limits.js';
-import { nowOption, outputOption, reportOption, withConnectionOptions } from './options.js';
+import { nowOption, outputOption, reportOption, selectorOption, withConnectionOptions } from './options.js';
 import type { Terminal } from './terminal/terminal.js';
 
 type Load<Options> = () => Promise<{
@@ -42,7 +42,8 @@ export function declareCommands(program: Command, terminal: Terminal): void {
   program.commandsGroup('Ask:');
   declareQuestions(declare, bind);
   program.commandsGroup('Act:');
-  declareChanges(declare, bind);
+  declareDrains(declare, bind);
+  declarePauses(declare, bind);
   program.commandsGroup('Install and uninstall:');
   declareSetup(declare, bind);
   program.helpCommand(false);
@@ -144,21 +145,42 @@ function declareQuestions(declare: Declare, bind: Bind): void {
   bind(withConnectionOptions(snapshot), () => import('./commands/snapshot.js'), 'ebbtide snapshot > snapshot.json');
 }
 
-function declareChanges(declare: Declare, bind: Bind): void {
+function declareDrains(declare: Declare, bind: Bind): void {
   const drain = declare(
     'drain',
-    'drain a node and remove its instance',
-    "Have Ebbtide drain a node, terminate its instance and lower its group's size. Budgets and grace periods hold.",
-  ).argument('<node>', 'NAME or node/NAME');
-  bind(live(drain), () => import('./commands/drain.js'), 'ebbtide drain ip-10-0-1-13');
+    'drain nodes and remove their instances',
+    'Have Ebbtide drain nodes in turn, each once its pods have room, and terminate their instances. ' +
+      'Services stay up and Jobs finish. No option bypasses a disruption budget or shortens a grace period. ' +
+      'A node that cannot be drained is refused, the others go ahead, and the exit code is 1.',
+  )
+    .usage('<NODE... | --selector=LABELS> [options]')
+    .argument('[nodes...]', 'NAME or node/NAME')
+    .addOption(selectorOption())
+    .option('--wait', 'show progress until every drain has ended, and fail if one is given up')
+    .option('--delete-emptydir-data', 'also evict pods that keep data on the node, which is lost')
+    .option('--force', 'also evict pods with no controller, or a custom one')
+    .option('--disrupt', 'wait for no room, successor or Job, one node at a time; first lists what that hurts')
+    .addOption(new Option('--dry-run', 'check and list, but queue nothing').conflicts('wait'));
+  bind(
+    live(drain),
+    () => import('./commands/drain.js'),
+    'ebbtide drain ip-10-0-1-13',
+    'ebbtide drain --selector=eks.amazonaws.com/nodegroup=old --wait',
+    'ebbtide drain ip-10-0-1-13 ip-10-0-1-14 --disrupt --dry-run',
+  );
 
   const cancel = declare(
     'cancel',
-    'stop a drain and restore its node',
-    'Stop a drain and restore its node. Pods that were already evicted do not come back.',
-  ).argument('<node>', 'NAME or node/NAME');
+    'stop drains and restore their nodes',
+    'Stop drains, queued or running, and restore their nodes. Pods that were already evicted do not come back.',
+  )
+    .usage('<NODE... | --selector=LABELS> [options]')
+    .argument('[nodes...]', 'NAME or node/NAME')
+    .addOption(selectorOption());
   bind(live(cancel), () => import('./commands/cancel.js'), 'ebbtide cancel ip-10-0-1-13');
+}
 
+function declarePauses(declare: Declare, bind: Bind): void {
   const pause = declare(
     'pause',
     'stop Ebbtide from acting',

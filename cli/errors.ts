@@ -16,3 +16,6 @@ export async function explaining<T>(subject: string, work: () => T | Promise<T>)
 
 /** The command line is wrong, as opposed to the files, the cluster or the account. */
 export class UsageError extends Error {}
+
+/** The user pressed Ctrl-C. The message says what goes on regardless. */
+export class Interrupted extends Error {}

@@ -1,5 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { UsageError } from './errors.js';
+import type { Selector } from '../lambda/model/selector.js';
+import { messageOf, UsageError } from './errors.js';
+import { parseLabelSelector } from './label-selector.js';
 import type { OutputFormat } from './terminal/terminal.js';
 
 export const CLUSTER_NAME_VARIABLE = 'EBBTIDE_CLUSTER_NAME';
@@ -31,6 +33,18 @@ export function reportOption(): Option {
 
 export function nowOption(): Option {
   return new Option('--now <time>', 'plan for this time, such as 2026-06-01T12:00:00Z').argParser(parseTimeMs);
+}
+
+/** Given twice, both must match. */
+export function selectorOption(): Option {
+  const help = 'the nodes with these labels, as for kubectl: a=b, a!=b, a in (b,c), a, !a';
+  return new Option('-l, --selector <labels>', help).argParser((text, earlier: Selector | undefined) => {
+    try {
+      return [...(earlier ?? []), ...parseLabelSelector(text)];
+    } catch (error) {
+      throw new InvalidArgumentError(messageOf(error));
+    }
+  });
 }
 
 export function withConnectionOptions(command: Command): Command {

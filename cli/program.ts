@@ -1,11 +1,13 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { declareCommands } from './declarations.js';
-import { messageOf, UsageError } from './errors.js';
+import { Interrupted, messageOf, UsageError } from './errors.js';
 import { type Streams, Terminal } from './terminal/terminal.js';
 
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
+/** As a shell reports a process that SIGINT ended. */
+const EXIT_INTERRUPTED = 130;
 
 /** Runs one command line, and returns its exit code. */
 export async function run(args: readonly string[], streams: Streams): Promise<number> {
@@ -29,6 +31,7 @@ export async function run(args: readonly string[], streams: Streams): Promise<nu
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
     terminal.fail(messageOf(error));
+    if (error instanceof Interrupted) return EXIT_INTERRUPTED;
     return error instanceof UsageError ? EXIT_USAGE : EXIT_FAILED;
   } finally {
     terminal.clearProgress();

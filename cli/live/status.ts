@@ -1,10 +1,12 @@
 import type { Settings } from '../../lambda/config/settings.js';
 import type { DrainCause } from '../../lambda/model/causes.js';
-import type { Finding } from '../../lambda/model/finding.js';
+import { finding, type Finding } from '../../lambda/model/finding.js';
 import type { Blocker, NodeVerdict, Notice, Plan } from '../../lambda/model/plan.js';
 import { isOpen, type Consent, type DeletionRecord, type DrainPhase } from '../../lambda/model/record.js';
 import type { Pause } from '../../lambda/model/snapshot.js';
 import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { firstObjection } from '../../lambda/planning/disruption/validate.js';
+import { paused } from '../../lambda/policy/stand-down.js';
 import type { ControlState, IterationStatus } from '../../lambda/store/control.js';
 import { type FailedDrain, failedDrainsOf } from '../failed-drains.js';
 import { countsOf } from '../format.js';
@@ -43,6 +45,8 @@ export interface DrainStatus {
   /** What keeps a drain that has yet to start. Absent when the cluster or the account could not be read. */
   readonly blockers?: readonly Blocker[];
   readonly holds?: readonly Finding[];
+  /** Set for a queued drain that waiting will not start. */
+  readonly remedy?: string;
 }
 
 /** The JSON output of `ebbtide status`. */
@@ -85,6 +89,14 @@ export function lastIterationOf(status: IterationStatus, { scanIntervalMs }: Set
   };
 }
 
+/** Why no iteration would start a drain just now. */
+export function standstillOf({ pause, status }: ControlState, settings: Settings, nowMs: number): Finding | undefined {
+  if (pause) return paused(pause.value);
+  const last = status && lastIterationOf(status.value, settings, nowMs);
+  if (!last?.isStale) return last?.standDown;
+  return finding('NoIteration', `No iteration has run since ${last.finishedAt}.`, 'Run `ebbtide doctor`.');
+}
+
 function drainStatusOf(record: DeletionRecord, nowMs: number): DrainStatus {
   const { instanceId, group, removalId, cause, consent, phase, waitingFor, dollarsPerHour } = record;
   const podsDeadlineMs = record.stage === 'evict' ? record.podsDeadlineMs : undefined;
@@ -114,21 +126,22 @@ export function recordedStatus(
 }
 
 /** A drain that has yet to start has no execution to note what it waits for, so the plan tells that. */
-function withVerdict(drain: DrainStatus, verdict: NodeVerdict | undefined): DrainStatus {
+function withVerdict(drain: DrainStatus, verdict: NodeVerdict | undefined, notice: Notice | undefined): DrainStatus {
   const priced = { ...drain, dollarsPerHour: drain.dollarsPerHour ?? verdict?.dollarsPerHour };
   if (!verdict || (drain.phase !== 'queued' && drain.phase !== 'waiting')) return priced;
   const { blockers, holds } = verdict;
-  const [blocker] = blockers;
-  const objection = blocker ? `${blocker.pod} keeps it. ${blocker.message}` : holds[0]?.message;
-  return { ...priced, blockers, holds, waitingFor: objection ?? 'The next iteration starts it.' };
+  const objection = notice ?? firstObjection({ blockers, holds, areLasting: false });
+  const waitingFor = objection?.message ?? 'The next iteration starts it.';
+  return { ...priced, blockers, holds, waitingFor, remedy: notice?.remedy };
 }
 
 /** Adds the part of the status that needs the cluster and the account. */
 export function withPlan(status: Status, { groups, nodes, pods, roll, notices }: Plan): Status {
+  const blocked = new Map(notices.filter(({ reason }) => reason === 'DrainBlocked').map((each) => [each.node, each]));
   const verdicts = new Map(nodes.map((node) => [node.instanceId, node]));
   return {
     ...status,
-    drains: status.drains.map((drain) => withVerdict(drain, verdicts.get(drain.instanceId))),
+    drains: status.drains.map((drain) => withVerdict(drain, verdicts.get(drain.instanceId), blocked.get(drain.node))),
     roll,
     heldRepairs: notices.filter(({ reason }) => reason === 'RepairHeld'),
     groups,

@@ -1,8 +1,14 @@
 import type { Plan } from '../../lambda/model/plan.js';
 import { dollarsPerHour, totalDollars } from '../format.js';
-import { objectionsOf } from '../views/findings.js';
 import { actionsOf, alikePods, headline } from '../views/plan-summary.js';
-import { outdatedByAttention, ROLL_TONES, rollProgress, rollStateOf } from '../views/roll.js';
+import {
+  outdatedByAttention,
+  ownObjectionsOf,
+  replacementOffIn,
+  ROLL_TONES,
+  rollProgress,
+  rollStateOf,
+} from '../views/roll.js';
 import { POD_TONES, SEVERITY_TONES } from '../views/states.js';
 import { type Content, type Html, html } from './html.js';
 import { nodePicture, nodeVerdicts } from './nodes.js';
@@ -43,10 +49,14 @@ function actions(plan: Plan): Content {
 function outdatedNodes({ roll }: Plan): Content {
   const rows = outdatedByAttention(roll).map((node) => {
     const state = rollStateOf(node);
-    const why = objectionsOf(node).map(([subject, objection]) => finding(subject, objection));
+    const why = ownObjectionsOf(node).map(([subject, objection]) => finding(subject, objection));
     return row([html`<code>${node.node}</code>`, node.group, badge(ROLL_TONES[state], state), why]);
   });
-  return tableCard(`Roll: ${rollProgress(roll)}`, ['Outdated node', 'Group', 'State', 'Why'], rows);
+  return tableCard(
+    `Roll: ${rollProgress(roll)}${replacementOffIn(roll) ? ', with replacement off' : ''}`,
+    ['Outdated node', 'Group', 'State', 'Why'],
+    rows,
+  );
 }
 
 function pendingPods(plan: Plan): Content {

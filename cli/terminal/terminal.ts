@@ -1,3 +1,4 @@
+import { roughDuration } from '../format.js';
 import { escapeCharacter, type Line, printable, type Span, textOf, type Tone, toned, widthOf } from './text.js';
 
 export interface OutputStream {
@@ -12,6 +13,8 @@ export interface Streams {
   readonly stdout: OutputStream;
   readonly stderr: OutputStream;
   readonly env: Readonly<Record<string, string | undefined>>;
+  once?(signal: 'SIGINT', listener: () => void): unknown;
+  off?(signal: 'SIGINT', listener: () => void): unknown;
 }
 
 export type OutputFormat = 'text' | 'json';
@@ -49,24 +52,29 @@ export class Terminal {
     this.streams.stdout.write(text);
   }
 
+  /** For what the user should read, but is not the result. */
+  tell(lines: readonly Line[]): void {
+    this.write(this.streams.stderr, lines);
+  }
+
   note(message: string): void {
-    this.write(this.streams.stderr, [[toned('warning', 'note: '), message]]);
+    this.tell([[toned('warning', 'note: '), message]]);
   }
 
   fail(message: string): void {
     const [first = '', ...rest] = message.split('\n');
-    this.write(this.streams.stderr, [[toned('bad', 'ebbtide: '), first], ...rest.map((line) => ['  ', line.trim()])]);
+    this.tell([[toned('bad', 'ebbtide: '), first], ...rest.map((line) => ['  ', line.trim()])]);
   }
 
   /** Shown only once the command has run for a while. */
-  progress(message: string): void {
+  progress(message: string, logIntervalMs = PROGRESS_INTERVAL_MS.log): void {
     this.activity = message;
     const nowMs = performance.now();
     if (nowMs < this.nextProgressAtMs) return;
     const { stderr } = this.streams;
-    const text = `${printable(message)}… ${Math.round((nowMs - this.startedAtMs) / 1000)}s`;
+    const text = `${printable(message)}… ${roughDuration(Math.round((nowMs - this.startedAtMs) / 1000) * 1000)}`;
     this.isShowingProgress = this.isInteractive(stderr);
-    this.nextProgressAtMs = nowMs + PROGRESS_INTERVAL_MS[this.isShowingProgress ? 'terminal' : 'log'];
+    this.nextProgressAtMs = nowMs + (this.isShowingProgress ? PROGRESS_INTERVAL_MS.terminal : logIntervalMs);
     stderr.write(this.isShowingProgress ? ERASE_LINE + text : `${text}\n`);
   }
 
@@ -78,6 +86,18 @@ export class Terminal {
       return await work();
     } finally {
       clearInterval(ticker);
+    }
+  }
+
+  /** During `work`, the first Ctrl-C aborts its signal and leaves the process running. */
+  async interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const controller = new AbortController();
+    const abort = (): void => controller.abort();
+    this.streams.once?.('SIGINT', abort);
+    try {
+      return await work(controller.signal);
+    } finally {
+      this.streams.off?.('SIGINT', abort);
     }
   }
 

@@ -1,4 +1,3 @@
-import { WAIT } from '../../lambda/model/finding.js';
 import type { Notice } from '../../lambda/model/plan.js';
 import { SECOND_MS } from '../../lambda/model/time.js';
 import type { FailedDrain } from '../failed-drains.js';
@@ -60,18 +59,12 @@ function pauseSpan({ scope, since, reason }: PauseStatus): Span {
   );
 }
 
-/** Empty when waiting is enough. */
-function remedyOf({ blockers = [], holds = [] }: DrainStatus): string {
-  const remedy = (blockers[0] ?? holds[0])?.remedy ?? '';
-  return remedy === WAIT ? '' : remedy;
-}
-
 /** Every drain that has begun is listed. The queue may be long, so those in it that need a fix come first. */
 function drainTable(drains: readonly DrainStatus[], limits: Limits): Line[] {
   const begun = drains.filter(({ phase }) => phase !== 'queued');
   const queued = drains
     .filter(({ phase }) => phase === 'queued')
-    .sort((left, right) => Number(remedyOf(left) === '') - Number(remedyOf(right) === ''));
+    .sort((left, right) => Number(left.remedy === undefined) - Number(right.remedy === undefined));
   return limitedTable(DRAIN_HEADINGS, [...begun, ...queued], { ...limits, rows: begun.length + limits.rows }, drainRow);
 }
 
@@ -80,7 +73,7 @@ function drainRow(drain: DrainStatus): Row {
   const figures = [roughDuration(ageSeconds * SECOND_MS), timeLeft(secondsLeft), dollarsPerHour(drain.dollarsPerHour)];
   return {
     cells: [node ?? instanceId, group, cause, phase, ...figures, waitingFor],
-    details: remedyLines(remedyOf(drain)),
+    details: remedyLines(drain.remedy ?? ''),
   };
 }
 

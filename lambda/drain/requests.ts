@@ -1,13 +1,8 @@
 import type { Context } from '../context.js';
 import { isInterruption } from '../model/causes.js';
-import { isActive } from '../model/group.js';
-import { needsEviction } from '../model/pod.js';
 import { CANCELLED_BY_OPERATOR, isOpen, type Consent, type DeletionRecord } from '../model/record.js';
-import { blockersOf } from '../policy/drain-rules/all.js';
 import { changedCluster } from '../policy/stand-down.js';
-import { aboutRemoval } from '../reporting/subjects.js';
-import { blockedBy, endsDrain, readRules } from './checks.js';
-import { newRecord, nodeReference } from './records.js';
+import { isRefusal, reviewRequest, withRequest, type DrainRequest } from './request-review.js';
 import { cancelDrain } from './restore.js';
 
 /** An operator's request that cannot be met. The message says why. */
@@ -15,43 +10,43 @@ class RequestRefused extends Error {
   override readonly name = 'RequestRefused';
 }
 
-/** The UID of the cluster that the context reaches, which must be the one that the table is about. */
-export async function confirmCluster({ cluster, store }: Context): Promise<string> {
+/** Throws unless the cluster that the context reaches is the one that the table is about. */
+export async function confirmCluster({ cluster, store }: Context): Promise<void> {
   const [{ uid }, knownUid] = await Promise.all([cluster.readIdentity(), store.memory.readClusterUid()]);
   const mismatch = knownUid === undefined ? undefined : changedCluster(knownUid, uid);
   if (mismatch) throw new RequestRefused(`${mismatch.message} ${mismatch.remedy}`);
-  return uid;
 }
 
-/** Records a drain, which the next iteration starts. */
-export async function requestDrain(context: Context, nodeName: string, consent: Consent = {}): Promise<DeletionRecord> {
-  const { cluster, account, store, settings, clock, reporter } = context;
-  if (settings.dryRun) throw new RequestRefused('Ebbtide is deployed as a dry run, and drains nothing.');
-  const clusterUid = await confirmCluster(context);
-  const node = await cluster.readNode(nodeName);
-  if (!node) throw new RequestRefused(`There is no node ${nodeName}.`);
-  const group = node.instanceId === undefined ? undefined : await account.readGroupOfInstance(node.instanceId);
-  const instance = group?.instances.find(({ id }) => id === node.instanceId);
-  if (!group || !instance) throw new RequestRefused(`${nodeName} is in no group that Ebbtide manages.`);
-  if (!isActive(instance)) throw new RequestRefused(`The instance of ${nodeName} is ${instance.lifecycleState}.`);
+/** Throws unless this deployment would act on a request to drain a node of this cluster. */
+export async function confirmDrainsPossible(context: Context): Promise<void> {
+  if (context.settings.dryRun) throw new RequestRefused('Ebbtide is deployed as a dry run, and drains nothing.');
+  await confirmCluster(context);
+}
 
-  const toEvict = (await cluster.listPodsOn(nodeName)).filter(needsEviction);
-  const blockers = blockersOf(toEvict, await readRules(context, toEvict), { cause: 'manual', consent }).filter((each) =>
-    endsDrain(each, 'manual'),
+/** Records a drain that `reviewRequest` has accepted. An iteration starts it when its turn comes. */
+export async function queueDrain({ store, clock }: Context, request: DrainRequest): Promise<DeletionRecord> {
+  const stored = await store.records.update(request.instanceId, (earlier) =>
+    withRequest(earlier, request, clock.nowMs()),
   );
-  if (blockers.length > 0) {
-    throw new RequestRefused(blockers.map((each) => `${blockedBy(each, false).message} ${each.remedy}`).join(' '));
-  }
-  const seed = { instanceId: instance.id, group: group.name, clusterUid, node: nodeReference(node) };
-  const stored = await store.records.update(instance.id, (earlier) =>
-    earlier && isOpen(earlier)
-      ? undefined
-      : newRecord({ ...seed, cause: 'manual', phase: 'queued', consent }, earlier, clock.nowMs()),
-  );
-  if (!stored) throw new RequestRefused(`${nodeName} is being removed already.`);
-  const message = 'An operator asked for the node to be removed.';
-  reporter.log({ ...aboutRemoval(stored.value), event: 'drain-started', reason: 'manual', message });
+  if (!stored) throw new RequestRefused(`${request.node.name} is being removed already.`);
   return stored.value;
+}
+
+/** Reviews the request against the cluster as it now is, and queues the drain. */
+export async function requestDrain(context: Context, nodeName: string, consent: Consent = {}): Promise<DeletionRecord> {
+  await confirmDrainsPossible(context);
+  const [listing, cluster, groups] = await Promise.all([
+    context.store.records.list(),
+    context.cluster.readCluster(),
+    context.account.readGroups(new Set()),
+  ]);
+  const node = cluster.nodes.find(({ name }) => name === nodeName);
+  if (!node) throw new RequestRefused(`There is no node ${nodeName}.`);
+  const records = listing.records.map(({ value }) => value);
+  const review = reviewRequest({ cluster, groups, records }, node, consent, context.settings, context.clock.nowMs());
+  if (!isRefusal(review)) return queueDrain(context, review.request);
+  const causes = review.blockers.map(({ pod, message, remedy }) => `${pod} keeps the node. ${message} ${remedy}`);
+  throw new RequestRefused([review.message, ...causes].join(' '));
 }
 
 /** Cancels the node's drain and restores the node, which is then left alone for a while. */
