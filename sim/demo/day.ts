@@ -3,6 +3,7 @@ import type { DrainInput } from '../../lambda/ports/services.js';
 import type { GroupSpec } from '../account/types.js';
 import type { Workload } from '../cluster/workload.js';
 import type { World, WorldOptions } from '../world.js';
+import { playMaintenance } from './maintenance.js';
 
 const MIDNIGHT_MS = Date.parse('2026-06-01T00:00:00Z');
 const TEMPLATE_TAG = 'k8s.io/cluster-autoscaler/node-template';
@@ -11,7 +12,7 @@ function at(hours: number, minutes: number): number {
   return MIDNIGHT_MS + hours * HOUR_MS + minutes * MINUTE_MS;
 }
 
-export const DAY_ENDS_AT_MS = at(17, 0);
+export const DAY_ENDS_AT_MS = at(16, 30);
 /** The long drain is running, and the undrainable node is there. */
 export const PLAN_AT_MS = at(14, 0);
 
@@ -33,7 +34,7 @@ export const MORNING = {
   ],
   workloads: [
     { name: 'log-agent', kind: 'DaemonSet', cpu: 0.1, memoryGib: 0.125 },
-    { name: 'web', replicas: 6, cpu: 0.9, memoryGib: 2 },
+    { name: 'web', replicas: 6, cpu: 0.9, memoryGib: 2, readySeconds: 30 },
   ],
 } satisfies WorldOptions;
 
@@ -112,6 +113,16 @@ export const STEPS: readonly Step[] = [
   ),
   deploy(at(12, 30), 'A 2-core job arrives.', mediaJob('thumbnails', 1, 2, 180)),
   deploy(at(13, 15), 'A 3.5-core job arrives.', mediaJob('master', 1, 3.5, 135)),
+  deploy(
+    at(14, 50),
+    'A checkout service starts with one replica, beside a 25-minute report.',
+    { name: 'checkout', cpu: 0.1, readySeconds: 60 },
+    { name: 'report', kind: 'Job', cpu: 0.1, runSeconds: (25 * MINUTE_MS) / SECOND_MS },
+  ),
+  {
+    atMs: at(14, 55),
+    play: (world, tell) => playMaintenance(world, tell, { group: 'general', services: ['web', 'checkout'] }),
+  },
   deploy(at(16, 0), 'A database starts, and its volume takes 25 minutes to provision.', {
     name: 'db',
     kind: 'StatefulSet',

@@ -1,5 +1,6 @@
 import { formatDuration, MINUTE_MS } from '../../lambda/model/time.js';
 import { NO_PLACE_TO_MOVE } from '../../lambda/model/finding.js';
+import { WORKLOAD_RECOVERING } from '../../lambda/policy/workloads.js';
 import type { LoggedLine } from '../runtime/autoscaler.js';
 import type { TimelineEntry, TimelineKind } from './result.js';
 
@@ -22,6 +23,8 @@ function lastingMs(line: LoggedLine, log: readonly LoggedLine[], endedAtMs: numb
 
 function verdictRemark({ reason, message, remedy = '', details }: LoggedLine): Remark | undefined {
   if (reason === 'awaiting-pod') return { kind: 'blocked', text: `Kept: ${message}` };
+  // The drain's own lines say what it waits for.
+  if (reason === 'draining') return undefined;
   const blockers = (details?.blockers ?? []) as readonly { readonly reason: string }[];
   // Keeping the last node that a workload fits on is routine, so it is left out.
   if (blockers.every((blocker) => blocker.reason === NO_PLACE_TO_MOVE)) return undefined;
@@ -34,17 +37,25 @@ function removalRemark(line: LoggedLine, log: readonly LoggedLine[]): Remark {
   return { kind: 'removal', text: `Terminated after a drain of ${formatDuration(tookMs)}.` };
 }
 
+function isFirstWaitForTurn(line: LoggedLine, log: readonly LoggedLine[]): boolean {
+  if (line.reason !== WORKLOAD_RECOVERING) return false;
+  return log.find(({ reason, removalId }) => reason === line.reason && removalId === line.removalId) === line;
+}
+
 function remarkOn(line: LoggedLine, log: readonly LoggedLine[], endedAtMs: number): Remark | undefined {
   const { event, message: text } = line;
   if (event === 'scale-up') return { kind: 'scale-up', text };
-  if (event === 'drain-started') return { kind: 'drain', text };
+  if (event === 'drain-started' || event === 'workload-restarted') return { kind: 'drain', text };
   if (event === 'drain-cancelled') return { kind: 'cancel', text };
   if (event === 'drain-resumed') return { kind: 'recovery', text };
   if (event === 'instance-terminated') return removalRemark(line, log);
   if (line.level === 'warning' || line.level === 'error') return { kind: 'blocked', text };
   if (event !== 'drain-waiting' && event !== 'node-verdict') return undefined;
+  if (isFirstWaitForTurn(line, log)) return { kind: 'drain', text };
   if (lastingMs(line, log, endedAtMs) < NOTABLE_MS) return undefined;
-  return event === 'node-verdict' ? verdictRemark(line) : { kind: 'drain', text: `Waits for ${text}` };
+  return event === 'node-verdict'
+    ? verdictRemark(line)
+    : { kind: 'drain', text: line.reason === 'PodsEnding' ? `Waits for ${text}` : text };
 }
 
 /** The audit log, cut down to decisions, troubles and long waits. */

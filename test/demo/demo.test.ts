@@ -50,6 +50,21 @@ describe('the demo day', () => {
     expect(day.summary.drainsCancelled).toBe(1);
   });
 
+  it('replaces nodes for maintenance, keeps each service up, and lets a job finish', () => {
+    const [first, second] = day.drains.filter(({ cause }) => cause === 'maintenance');
+    expect([first?.outcome, second?.outcome]).toEqual(['terminated', 'terminated']);
+    expect(answersTo(/maintenance/, 'drain')).toEqual(
+      expect.arrayContaining([
+        expect.stringContaining('default/web has 6 of 7 replicas Ready'),
+        expect.stringContaining('default/checkout is restarted'),
+        expect.stringMatching(/default\/report.* is left to finish/),
+      ]),
+    );
+    expect(day.timeline.map(({ message }) => message)).toContainEqual(
+      expect.stringContaining('web 6 of 7, checkout 1 of 1. The job report ran to its end.'),
+    );
+  });
+
   it('keeps the node that a slow volume is being made for', () => {
     expect(answersTo(/database/, 'scale-up')).toHaveLength(1);
     expect(answersTo(/database/, 'blocked')).toEqual([expect.stringContaining('db-0')]);
@@ -65,7 +80,7 @@ describe('the demo day', () => {
 
   it('has a short timeline, and counts that add up', () => {
     const { nodesLaunched, nodesRemoved } = day.summary;
-    expect(day.timeline.length).toBeLessThan(45);
+    expect(day.timeline.length).toBeLessThan(50);
     expect(day.samples.at(-1)?.nodes).toBe((day.samples[0]?.nodes ?? 0) + nodesLaunched - nodesRemoved);
     expect(day.drains.filter(({ outcome }) => outcome === 'terminated')).toHaveLength(nodesRemoved);
   });
