@@ -2,6 +2,16 @@ export function hasErrorName(error: unknown, name: RegExp): error is Error {
   return error instanceof Error && name.test(error.name);
 }
 
+/** Named as Auto Scaling names its own. */
+export class Throttling extends Error {
+  override readonly name = 'Throttling';
+}
+
+/** AWS turned the call away, so it did nothing. */
+export function isThrottling(error: unknown): boolean {
+  return hasErrorName(error, /^Throttling/);
+}
+
 export function describeError(error: unknown): string {
   // A connection that failed on each of a host's addresses has no message of its own.
   if (error instanceof AggregateError && error.message === '') return describeError(error.errors[0]);

@@ -9,7 +9,7 @@ import {
 import type { AccountPort, HookAction, TerminateResult } from '../ports/account.js';
 import { batchesOf } from './batches.js';
 import type { AwsClients } from './clients.js';
-import { describeError, hasErrorName } from '../errors.js';
+import { describeError, hasErrorName, isThrottling } from '../errors.js';
 
 const INSTANCES_PER_PROTECTION_CALL = 50;
 
@@ -23,9 +23,10 @@ function isValidationError(error: unknown, message: RegExp): boolean {
   return hasErrorName(error, /^ValidationError$/) && message.test(error.message);
 }
 
-/** Throttling and "activity in progress" are temporary. Like a lost reply they are `unknown`, so the caller rechecks. */
+/** "Activity in progress" is temporary. Like a lost reply it is `unknown`, so the caller rechecks. */
 function outcomeOf(error: unknown): TerminateResult['outcome'] {
   if (isValidationError(error, /Instance Id not found/i)) return 'gone';
+  if (isThrottling(error)) return 'throttled';
   return hasErrorName(error, /^(ValidationError|AccessDenied)/) ? 'refused' : 'unknown';
 }
 
@@ -43,7 +44,7 @@ async function ignoreEndedAction(call: Promise<unknown>): Promise<void> {
 
 export function createAccountWrites({ autoScaling, autoScalingOnce }: AwsClients): Writes {
   return {
-    // Sent once. The size is absolute, so a retry would be a write on a stale read; the next iteration plans afresh.
+    // Sent once. The size is absolute, so a retry has to start from a fresh read.
     async setDesiredCapacity(AutoScalingGroupName, DesiredCapacity) {
       await autoScalingOnce.send(
         new SetDesiredCapacityCommand({ AutoScalingGroupName, DesiredCapacity, HonorCooldown: false }),

@@ -3,7 +3,7 @@ import { isInterruption } from '../model/causes.js';
 import type { Finding } from '../model/finding.js';
 import type { Cancellation, DeletionRecord, DrainStage } from '../model/record.js';
 import { spotEndMs } from '../policy/deadlines.js';
-import { paused } from '../policy/stand-down.js';
+import { changedCluster, paused, rivalAutoscaler } from '../policy/stand-down.js';
 import type { AuditEntry } from '../ports/audit.js';
 import { aboutRemoval } from '../reporting/subjects.js';
 import type { StoredRecord } from '../store/records.js';
@@ -88,6 +88,13 @@ export class Drain {
   async readPause(): Promise<Finding | undefined> {
     const pause = await this.context.store.control.readPause();
     return pause && (pause.scope === 'all' || !this.isForced) ? paused(pause) : undefined;
+  }
+
+  /** Why the drain may not act now. */
+  async readStandDown(): Promise<Finding | undefined> {
+    const askedAtMs = this.nowMs;
+    const [{ uid, lease }, pause] = await Promise.all([this.context.cluster.readIdentity(), this.readPause()]);
+    return changedCluster(this.record.clusterUid, uid) ?? rivalAutoscaler(lease, askedAtMs) ?? pause;
   }
 
   /** Asked just before each eviction. */

@@ -65,12 +65,14 @@ export async function locateInstance(drain: Drain, group: GroupState | undefined
 
 /** What a step does about the instance before it turns to the node. */
 export async function checkInstance(drain: Drain): Promise<'over' | undefined> {
-  const { cause, phase, reclaimAtMs = Infinity } = drain.record;
+  const { cause, phase, stage, reclaimAtMs = Infinity } = drain.record;
   const isPressed = drain.isForced && !isQueuedFirst(cause) && drain.nowMs < reclaimAtMs;
   let group: GroupState | undefined;
   try {
     await heartbeatHooks(drain);
-    if (isPressed && cause === 'spot-interruption') return undefined;
+    // The last stage reads the group for itself.
+    if ((isPressed && cause === 'spot-interruption') || (stage === 'terminate' && phase === 'draining'))
+      return undefined;
     group = await drain.context.account.readGroup(drain.record.group);
   } catch (error) {
     // A wave of interruptions is just when Auto Scaling throttles, and evicting needs only the cluster.
@@ -81,7 +83,7 @@ export async function checkInstance(drain: Drain): Promise<'over' | undefined> {
   if ((await locateInstance(drain, group)) === 'over') return 'over';
   const isOutlived =
     cause === 'maintenance' && phase === 'draining' && drain.nowMs > reclaimAtMs + MAINTENANCE_WINDOW_MS;
-  if (!isOutlived || drain.record.stage !== 'evict' || drain.record.podsDeadlineMs !== undefined) return undefined;
+  if (!isOutlived || stage !== 'evict' || drain.record.podsDeadlineMs !== undefined) return undefined;
   const message = 'The instance has outlived its maintenance, with pods that could not be evicted.';
   return drain.cancel({ reason: 'MaintenanceOver', message, isFailure: true });
 }

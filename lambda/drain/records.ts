@@ -27,22 +27,31 @@ export function newRecord(seed: RecordSeed, earlier: DeletionRecord | undefined,
   };
 }
 
+export function withHealthEvents(
+  healthEvents: Readonly<Record<string, number>>,
+): Pick<DeletionRecord, 'reclaimAtMs' | 'healthEvents'> {
+  return { healthEvents, reclaimAtMs: Math.min(...Object.values(healthEvents)) };
+}
+
 /** Of two causes, the earlier in this list says how the drain ends. */
 const BY_URGENCY: readonly DrainCause[] = ['spot-interruption', 'lifecycle-hook', 'maintenance'];
 
-/** The earlier of two deadlines holds, unless the event that set the first has moved it. */
-function deadlineOf(record: DeletionRecord, seed: RecordSeed): Pick<DeletionRecord, 'reclaimAtMs' | 'healthEventArn'> {
-  const isMoved =
-    record.cause === seed.cause && seed.healthEventArn !== undefined && seed.healthEventArn === record.healthEventArn;
-  const { reclaimAtMs, healthEventArn } =
-    isMoved || (seed.reclaimAtMs ?? Infinity) < (record.reclaimAtMs ?? Infinity) ? seed : record;
-  return { reclaimAtMs, healthEventArn };
+/** The earliest deadline holds, but a Health event can move its own. */
+function deadlineOf(record: DeletionRecord, seed: RecordSeed): Pick<DeletionRecord, 'reclaimAtMs' | 'healthEvents'> {
+  if (record.cause === 'maintenance' && record.healthEvents && seed.healthEvents) {
+    return withHealthEvents({ ...record.healthEvents, ...seed.healthEvents });
+  }
+  const reclaimAtMs = Math.min(record.reclaimAtMs ?? Infinity, seed.reclaimAtMs ?? Infinity);
+  return { reclaimAtMs, healthEvents: record.reclaimAtMs === undefined ? seed.healthEvents : undefined };
 }
 
 function escalate(record: DeletionRecord, seed: RecordSeed, nowMs: number): DeletionRecord | undefined {
   const cause = BY_URGENCY.find((each) => each === record.cause || each === seed.cause) ?? seed.cause;
   const deadline = deadlineOf(record, seed);
-  if (cause === record.cause && deadline.reclaimAtMs === record.reclaimAtMs && !seed.hooks) return undefined;
+  const isKnown = Object.entries(seed.healthEvents ?? {}).every(
+    ([arn, atMs]) => record.healthEvents?.[arn] === atMs || !deadline.healthEvents,
+  );
+  if (cause === record.cause && deadline.reclaimAtMs === record.reclaimAtMs && isKnown && !seed.hooks) return undefined;
   return {
     ...record,
     ...deadline,

@@ -1,11 +1,9 @@
 import type { Settings } from '../config/settings.js';
 import { openContext, type Context } from '../context.js';
 import { describeError } from '../errors.js';
-import type { Finding } from '../model/finding.js';
 import { isPending } from '../model/record.js';
 import { MINUTE_MS, SECOND_MS } from '../model/time.js';
 import { spotEndMs } from '../policy/deadlines.js';
-import { changedCluster, rivalAutoscaler } from '../policy/stand-down.js';
 import type { DrainPorts, Invocation } from '../ports/ports.js';
 import type { DrainInput } from '../ports/services.js';
 import { Drain, RecordChanged, type Progress, type Wait } from './drain.js';
@@ -25,12 +23,6 @@ const STAGES = { taint: taintStage, check: checkStage, evict: evictStage, detach
 /** A stage is begun only with this much of the step's time left. */
 const STAGE_TIME_MS = 30 * SECOND_MS;
 
-async function readStandDown(drain: Drain): Promise<Finding | undefined> {
-  const askedAtMs = drain.nowMs;
-  const [{ uid, lease }, pause] = await Promise.all([drain.context.cluster.readIdentity(), drain.readPause()]);
-  return changedCluster(drain.record.clusterUid, uid) ?? rivalAutoscaler(lease, askedAtMs) ?? pause;
-}
-
 async function runStage(drain: Drain): Promise<Progress> {
   const { stage, node } = drain.record;
   if (stage === 'terminate' || !node) return terminateStage(drain);
@@ -41,7 +33,7 @@ async function runStage(drain: Drain): Promise<Progress> {
 
 /** Takes the drain as far as it can go without waiting. */
 async function advance(drain: Drain): Promise<'over' | Wait> {
-  const standDown = await readStandDown(drain);
+  const standDown = await drain.readStandDown();
   if (standDown) {
     if (await isMachineGone(drain)) return closeAsGone(drain);
     drain.note({ refusedSinceMs: undefined });
@@ -82,7 +74,7 @@ async function takeStep(context: Context, input: DrainInput): Promise<number | u
   if (context.settings.dryRun || phase === 'done' || isPending(stored.value)) return undefined;
   if (phase === 'cancelling' || phase === 'cancelled') {
     // This execution may have tainted the node just after the canceller restored it.
-    if (!(await readStandDown(drain))) await restore(context, stored);
+    if (!(await drain.readStandDown())) await restore(context, stored);
     return undefined;
   }
   try {

@@ -3,7 +3,7 @@ import { concurrently } from '../concurrently.js';
 import type { Settings } from '../config/settings.js';
 import type { IterationContext } from '../context.js';
 import { ensureExecution } from '../drain/execution.js';
-import { newRecord, nodeReference, withInterruption, type RecordSeed } from '../drain/records.js';
+import { newRecord, nodeReference, withHealthEvents, withInterruption, type RecordSeed } from '../drain/records.js';
 import { cancelDrain } from '../drain/restore.js';
 import { isQueuedFirst, launchesFirst } from '../model/causes.js';
 import { isActive, isLeaving, type GroupState, type Instance } from '../model/group.js';
@@ -54,7 +54,7 @@ async function seedOf(
   listNodes: ListNodes,
 ): Promise<RecordSeed | undefined> {
   const { account, cluster, store, settings, clock } = context;
-  const { cause, instanceId, reclaimAtMs, announcedAtMs, healthEventArn, hook } = interruption;
+  const { cause, instanceId, reclaimAtMs, announcedAtMs, healthEventArn = '', hook } = interruption;
   const group = await findGroup(context, interruption);
   if (!group) return undefined;
 
@@ -62,7 +62,8 @@ async function seedOf(
   const clusterUid = (await store.memory.readClusterUid()) ?? (node && (await cluster.readIdentity()).uid);
   if (clusterUid === undefined || (!node && !hook)) return undefined;
   const seed = { instanceId, group: group.name, clusterUid, cause, reclaimAtMs, node: node && nodeReference(node) };
-  if (isQueuedFirst(cause)) return { ...seed, phase: 'queued', healthEventArn };
+  if (isQueuedFirst(cause))
+    return { ...seed, phase: 'queued', ...withHealthEvents({ [healthEventArn]: reclaimAtMs ?? 0 }) };
   if (launchesFirst(cause)) {
     const { maxNodeProvisionTimeMs } = { ...settings, ...parseGroupTags(group.tags).options };
     return { ...seed, giveUpAtMs: replacementDeadlineMs(clock.nowMs(), maxNodeProvisionTimeMs) };
@@ -80,18 +81,27 @@ function messageOf({ cause, reclaimAtMs, instanceId }: RecordSeed): string {
   return `AWS takes ${instanceId} by ${isoTime(reclaimAtMs)} (${cause}). It is drained ${when}.`;
 }
 
-async function callOff(context: IterationContext, { instanceId, healthEventArn }: Interruption): Promise<boolean> {
-  if (context.settings.dryRun || healthEventArn === undefined) return false;
+/** Takes a closed Health event off the record, and cancels the drain if no other stands. */
+async function withdraw(
+  context: IterationContext,
+  { instanceId, healthEventArn = '' }: Interruption,
+): Promise<boolean> {
+  if (context.settings.dryRun) return false;
+  const othersOf = ({ cause, healthEvents = {} }: DeletionRecord): [string, number][] | undefined =>
+    cause === 'maintenance' && healthEventArn in healthEvents
+      ? Object.entries(healthEvents).filter(([arn]) => arn !== healthEventArn)
+      : undefined;
+  const narrowed = await context.store.records.update(instanceId, (record) => {
+    const others = record && isOpen(record) ? othersOf(record) : undefined;
+    return record && others?.length ? { ...record, ...withHealthEvents(Object.fromEntries(others)) } : undefined;
+  });
   const cancellation = {
     reason: 'MaintenanceOver',
     message: 'AWS has closed the maintenance event.',
     isFailure: false,
   };
-  return cancelDrain(
-    context,
-    instanceId,
-    cancellation,
-    (record) => record.cause === 'maintenance' && record.healthEventArn === healthEventArn,
+  return (
+    narrowed !== undefined || cancelDrain(context, instanceId, cancellation, (record) => othersOf(record)?.length === 0)
   );
 }
 
@@ -102,7 +112,7 @@ async function handleInterruption(
   listNodes: ListNodes,
 ): Promise<boolean> {
   const { store, settings, reporter, clock } = context;
-  if (interruption.isWithdrawn) return callOff(context, interruption);
+  if (interruption.isWithdrawn) return withdraw(context, interruption);
   const seed = await pRetry(() => seedOf(context, interruption, listNodes), {
     retries: READ_RETRIES,
     minTimeout: 0,

@@ -45,6 +45,8 @@ export interface GroupState {
   readonly tags: Labels;
   readonly suspendedProcesses: readonly string[];
   readonly hasWarmPool: boolean;
+  /** The group launches a replacement by itself for a spot instance that is at risk. */
+  readonly hasCapacityRebalancing?: boolean;
   /** The capacity that must be on-demand, in a group that launches spot above it. */
   readonly onDemandBaseUnits?: number;
   readonly instances: readonly Instance[];

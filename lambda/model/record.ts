@@ -104,11 +104,13 @@ export interface DeletionRecord {
 
   readonly terminateAttempts: number;
   readonly lastTerminateAtMs?: number;
+  /** AWS confirmed that desired capacity fell with the instance. */
+  readonly isDecremented?: boolean;
 
   /** When AWS takes the instance, drained or not. */
   readonly reclaimAtMs?: number;
-  /** The ARN of the AWS Health event that set that time. */
-  readonly healthEventArn?: string;
+  /** When each AWS Health event that stands is to begin, by its ARN. */
+  readonly healthEvents?: Readonly<Record<string, number>>;
   readonly hooks?: readonly PendingHook[];
   /** A `waiting` record is given up at this time. */
   readonly giveUpAtMs?: number;

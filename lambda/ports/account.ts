@@ -1,8 +1,11 @@
 import type { Activity, Group, GroupState, Machine } from '../model/group.js';
 
 export interface TerminateResult {
-  /** `refused` will not change on a retry, as at the group's minimum. After `unknown` the call may have worked. */
-  readonly outcome: 'accepted' | 'gone' | 'refused' | 'unknown';
+  /**
+   * `refused` will not change on a retry, as at the group's minimum. After `throttled` the call did nothing, and after
+   * `unknown` it may have worked.
+   */
+  readonly outcome: 'accepted' | 'gone' | 'refused' | 'throttled' | 'unknown';
   readonly message: string;
 }
 

@@ -75,6 +75,7 @@ function watchDeadlines({ account, machines, cluster, clock }: WorldView): (inst
 export function watchDisruptionBudget({ world, history, report }: Watch): void {
   const managedCounts = measuredDuringRuns(world, () => managedInstances(world).length);
   const isDeadlineNear = watchDeadlines(world);
+  const startedAtMs = world.clock.nowMs();
   const allowedFor = ({ defaultPercent }: Pool, { cause }: DeletionRecord, run: Run): number => {
     const { amount, unit } = world.autoscaler.settings.disruptionBudget ?? { amount: defaultPercent, unit: 'percent' };
     const allowed = unit === 'nodes' ? amount : percentOf(amount, Math.max(...managedCounts(run)));
@@ -87,6 +88,11 @@ export function watchDisruptionBudget({ world, history, report }: Watch): void {
       const { run } = call;
       if (!pool.causes.includes(after.cause) || !hasEntered(change, pool.phases)) return;
       if (change.before?.phase === 'terminating' || isDeadlineNear(after.instanceId)) return;
+      // The drains that an earlier release began are taken over as they are.
+      if (after.createdAtMs < startedAtMs) return;
+      // Removing a dead node disrupts nothing.
+      const node = world.cluster.store.nodes.get(after.node?.name ?? '');
+      if (node && !isReady(node) && (after.cause === 'manual' || after.cause === 'maintenance')) return;
       admissions.set(after.removalId, { at: history.now(), by: run });
       const running = world.records.open().filter(({ removalId, cause, phase }) => {
         const admission = admissions.get(removalId);

@@ -29,7 +29,7 @@ it.each<[string, string, Answer, number?]>([
   ['the minimum', 'refused', refusal(400, 'ValidationError', 'Currently, desiredSize equals minSize (1).')],
   ['a missing permission', 'refused', refusal(403, 'AccessDenied')],
   ['an activity in progress', 'unknown', refusal(400, 'ScalingActivityInProgress')],
-  ['throttling', 'unknown', refusal(400, 'Throttling')],
+  ['throttling', 'throttled', refusal(400, 'Throttling')],
   ['contention', 'unknown', refusal(500, 'ResourceContention')],
   ['a reset connection', 'unknown', (response) => response.destroy()],
   ['silence', 'unknown', () => undefined, 1500],

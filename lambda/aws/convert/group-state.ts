@@ -30,6 +30,7 @@ export function groupStateOf(group: AutoScalingGroup, { isOutdated, isOnDemandBy
     tags: tagsOf(group),
     suspendedProcesses: (group.SuspendedProcesses ?? []).flatMap(({ ProcessName }) => ProcessName ?? []),
     hasWarmPool: group.WarmPoolConfiguration !== undefined,
+    ...(group.CapacityRebalance === true && { hasCapacityRebalancing: true }),
     onDemandBaseUnits,
     instances: (group.Instances ?? []).map((instance) => ({
       id: instance.InstanceId ?? '',

@@ -1,4 +1,5 @@
 import { withGroup } from '../../context.js';
+import { Throttling } from '../../errors.js';
 import { isActive } from '../../model/group.js';
 import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
 import { ON_DEMAND_BASE } from '../../policy/on-demand-base.js';
@@ -39,6 +40,7 @@ function finish(drain: Drain, message: string, isDecremented: boolean): Promise<
   if (node) reporter.announce({ subject: nodeSubject(drain.record), type: 'Normal', reason: 'ScaleDown', message });
   const reason = !node ? 'DeleteUnregistered' : podUids?.length ? 'ScaleDown' : 'ScaleDownEmpty';
   reporter.announce({ type: 'Normal', reason, message: `${node?.name ?? instanceId} is removed.` });
+  drain.note({ isDecremented });
   return drain.close();
 }
 
@@ -51,6 +53,11 @@ async function terminate(drain: Drain, shouldDecrement: boolean): Promise<Progre
   if (outcome === 'accepted') {
     const effect = shouldDecrement ? 'shrinks with it' : 'keeps its desired capacity';
     return finish(drain, `${instanceId} is terminated, and ${group} ${effect}.`, shouldDecrement);
+  }
+  if (outcome === 'throttled') {
+    // The call did nothing, so there is nothing to wait out, and it counts towards no limit.
+    await drain.save({ terminateAttempts: Math.max(1, terminateAttempts - 1), lastTerminateAtMs: undefined });
+    throw new Throttling(message);
   }
   if (outcome === 'refused' && !drain.isForced) {
     const refusal = `AWS refused to terminate the instance. ${message}`;
@@ -106,8 +113,9 @@ export async function terminateStage(drain: Drain): Promise<Progress> {
     if (placement === 'over') return placement;
     const objection = await recheckInstance(drain);
     if (objection) return objection;
-    const pause = await drain.readPause();
-    if (pause) return { waitMs: MINUTE_MS, ...pause };
+    // In another cluster the node and its pods would seem to be gone.
+    const standDown = await drain.readStandDown();
+    if (standDown) return { waitMs: MINUTE_MS, ...standDown };
     if (context.timeLeftMs() < TERMINATE_TIME_MS) return retrySoon('The step ran short of time, and the next goes on.');
     return endInstance(drain, placement);
   });

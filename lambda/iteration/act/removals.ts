@@ -13,8 +13,8 @@ import type { Actor } from './actor.js';
 /** What was asked for outlasts the wait in the queue. It is asked of the node, whichever pods are on it by then. */
 function requestOf(record: DeletionRecord | undefined): Partial<DeletionRecord> {
   if (record?.phase !== 'queued') return {};
-  const { removalId, cause, consent, reclaimAtMs, healthEventArn } = record;
-  return { removalId, cause, consent, reclaimAtMs, healthEventArn, podUids: undefined };
+  const { removalId, cause, consent, reclaimAtMs, healthEvents } = record;
+  return { removalId, cause, consent, reclaimAtMs, healthEvents, podUids: undefined };
 }
 
 /** Opens and cancels deletion records. Reconciling then gives each open one its execution. */

@@ -87,7 +87,7 @@ function isSpotSurplus({ cluster }: PlanState, { view, group, isEmpty }: Candida
       (record) =>
         record.cause === 'spot-interruption' &&
         record.group === group.name &&
-        record.terminateAttempts === 0 &&
+        !record.isDecremented &&
         (record.closedAtMs ?? Infinity) <= view.node.createdAtMs,
     )
   );

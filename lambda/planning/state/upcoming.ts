@@ -1,6 +1,8 @@
+import { isActive, launchedUnits, type Instance } from '../../model/group.js';
 import type { Node } from '../../model/node.js';
 import { amountOf } from '../../model/resources.js';
-import { isScalable, type GroupView } from './groups.js';
+import { SECOND_MS } from '../../model/time.js';
+import { isScalable, type GroupView, type ScalableGroup } from './groups.js';
 import type { ManagedNode } from './nodes.js';
 import type { PlanState } from './plan-state.js';
 import { daemonSetKey, type ZonalTemplate } from './templates/group-template.js';
@@ -31,6 +33,23 @@ function assumeStarted(state: PlanState, { node, instance, pods }: ManagedNode, 
   }
 }
 
+/** Capacity Rebalancing may hear of an instance only as Ebbtide does, and its launch takes a moment to show. */
+const REBALANCING_DELAY_MS = 15 * SECOND_MS;
+
+/** The warned instances for which the group is about to launch one by itself. */
+function awaitingRebalancing({ group, managedNodes, backoff, template }: ScalableGroup, nowMs: number): Instance[] {
+  if (!group.hasCapacityRebalancing || backoff) return [];
+  const launched = Math.floor(Math.max(0, launchedUnits(group) - group.desiredCapacity) / template.weight);
+  return managedNodes
+    .flatMap(({ record, instance }) =>
+      record?.cause === 'spot-interruption' && isActive(instance) ? { instance, atMs: record.createdAtMs } : [],
+    )
+    .sort((a, b) => a.atMs - b.atMs)
+    .slice(launched)
+    .filter(({ atMs }) => nowMs - atMs < REBALANCING_DELAY_MS)
+    .map(({ instance }) => instance);
+}
+
 /** Adds the nodes that are on their way. Those with no known zone are left for pods to choose one for. */
 export function addUpcomingNodes(state: PlanState): void {
   for (const group of state.cluster.groups) {
@@ -40,7 +59,7 @@ export function addUpcomingNodes(state: PlanState): void {
       state.markUpcoming(managed.node.name, group);
     }
     if (!isScalable(group)) continue;
-    const zones = group.booting.map(({ zone }) => zone);
+    const zones = [...group.booting, ...awaitingRebalancing(group, state.cluster.nowMs)].map(({ zone }) => zone);
     if (group.template.zones.length > 1) state.zonelessNodes.set(group, group.unlaunchedNodes);
     else zones.push(...Array<string>(group.unlaunchedNodes).fill(''));
     for (const zone of zones) {
