@@ -10,6 +10,7 @@ import {
 import { isInterruption } from '../../lambda/model/causes.js';
 import { drainMarkOf, hasTaint, restorePatch } from '../../lambda/model/node-marks.js';
 import type { Node, NodePatch } from '../../lambda/model/node.js';
+import { needsEviction } from '../../lambda/model/pod.js';
 import { CANCELLED_BY_OPERATOR, isOpen, type DeletionRecord } from '../../lambda/model/record.js';
 import { CANDIDATE_TAINT, PROTECTIONS_CONFIG_MAP } from '../../lambda/model/well-known.js';
 import { rivalAutoscaler } from '../../lambda/policy/stand-down.js';
@@ -69,6 +70,7 @@ export class Release {
         await (phase === 'cancelling' ? restore(this.context, stored) : this.cancel(stored.value));
         this.instancesLeft.delete(instanceId);
         this.result.cancelledDrains.push(name);
+        await this.listUnfinishedRestarts(stored.value);
       });
     }
   }
@@ -79,6 +81,19 @@ export class Release {
       record.cause === 'maintenance' || !isInterruption(record.cause);
     if (await cancelDrain(this.context, instanceId, CANCELLATION, mayCancel)) return;
     throw new Error(isInterruption(cause) ? `AWS is taking it (${cause}).` : 'its termination has begun.');
+  }
+
+  /** A cancelled drain closes even if it may not undo a restart, as when the admission policy is missing. */
+  private async listUnfinishedRestarts({ node, removalId, restarts = [] }: DeletionRecord): Promise<void> {
+    if (!node || restarts.length === 0) return;
+    const { cluster } = this.context;
+    const running = (await cluster.listPodsOn(node.name)).filter(needsEviction);
+    for (const { namespace, deployment, podUid } of restarts) {
+      if (!running.some(({ uid }) => uid === podUid)) continue;
+      if ((await cluster.readDeployment(namespace, deployment))?.restartedFor !== removalId) continue;
+      const undo = `kubectl rollout undo -n ${namespace} deployment/${deployment}`;
+      this.result.left.push(`Deployment ${namespace}/${deployment}: its restart goes on. \`${undo}\` stops it.`);
+    }
   }
 
   private async restoreNodes(): Promise<void> {

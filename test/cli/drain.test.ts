@@ -72,7 +72,9 @@ it('--dry-run refuses as the real thing would, and writes nothing', async () => 
   const { code, stdout, stderr } = await ebbtideIn(world, ['drain', 'general-1', 'general-2', '--dry-run']);
   expect([code, world.records.all()]).toEqual([1, []]);
   expect(stdout).toMatch(/^Would queue 1 drain; nothing was changed.\n.*\n +general-2 /);
-  expect(stderr).toMatch(/^refused: general-1 cannot be drained. \S+ keeps the node.\n +default\/shell\S* NotReplicated/);
+  expect(stderr).toMatch(
+    /^refused: general-1 cannot be drained. \S+ keeps the node.\n +default\/shell\S* NotReplicated/,
+  );
 });
 
 it('says which drains were queued when a write fails', async () => {

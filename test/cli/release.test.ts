@@ -5,6 +5,7 @@ import { writeProtectionsCopy, readProtectionsCopy } from '../../lambda/iteratio
 import { MINUTE_MS } from '../../lambda/model/time.js';
 import { CANDIDATE_TAINT, DELETION_TAINT } from '../../lambda/model/well-known.js';
 import { World } from '../../sim/world.js';
+import { ebbtideIn, runningWorld } from './world.js';
 
 function release(world: World) {
   return world.operate((ports, settings, invocation) =>
@@ -36,6 +37,21 @@ it('leaves the drain of an instance that AWS is taking, and says so', async () =
     left: ['spot-1: AWS is taking it (spot-interruption).'],
   });
   expect(taintsOf(world, 'spot-1')).toContain(DELETION_TAINT);
+});
+
+it('lists a restart that it may not undo', async () => {
+  const world = await runningWorld({
+    groups: [{ name: 'general', desiredCapacity: 2 }],
+    workloads: [{ name: 'web', on: ['general-1'] }],
+  });
+  world.change('web', { readySeconds: 600 });
+  await ebbtideIn(world, ['drain', 'general-1']);
+  await world.runUntil(() => world.pods('web').length === 2);
+  world.setRestartPolicy(false);
+  expect(await release(world)).toMatchObject({
+    cancelledDrains: ['general-1'],
+    left: [expect.stringContaining('kubectl rollout undo -n default deployment/web')],
+  });
 });
 
 it('leaves soft taints to a Cluster Autoscaler that has taken over', async () => {
