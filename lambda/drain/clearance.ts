@@ -20,8 +20,7 @@ export async function findLackOfRoom({ context, record, nowMs }: Drain, pod: Pod
   const clearance = isCurrent ? status.clearances?.find(({ removalId }) => removalId === record.removalId) : undefined;
   if (clearance?.room === 'ready') return undefined;
   if (clearance?.room === 'none') {
-    const message = 'It fits on no other node, and no group can add one.';
-    return { reason: NO_PLACE_TO_MOVE, pod: clearance.pod, message, isPassing: false };
+    return { reason: NO_PLACE_TO_MOVE, pod: clearance.pod, message: clearance.message, isPassing: false };
   }
   return { reason: AWAITING_ROOM.reason, pod: podKey(pod), message: 'It runs on until it has room.', isPassing: true };
 }

@@ -18,10 +18,11 @@ export async function undoRestart(
   };
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const deployment = await cluster.readDeployment(restart.namespace, restart.deployment);
-    if (!record.node || deployment?.restartedFor !== record.removalId) return;
+    if (!record.node || (deployment && deployment.restartedFor !== record.removalId)) return;
     // Once the old pod is on its way out, going back would be a second restart.
     const pods = await cluster.listPodsOn(record.node.name);
     if (!pods.some((pod) => pod.uid === restart.podUid && needsEviction(pod))) return;
+    if (!deployment) return leave('It may not be read.');
     const fault = await cluster.findRestartPolicyFault();
     if (fault !== undefined) return leave(fault);
     const { outcome, message } = await cluster.markRestart(deployment, restart.restartedFor);

@@ -132,7 +132,7 @@ export interface CancelledDrain extends Cancellation {
 
 /** Whether the pods that a drain has yet to evict have room: on Ready nodes, on nodes that are on their way, or nowhere. */
 export type Clearance = { readonly removalId: string } & (
-  { readonly room: 'ready' | 'coming' } | { readonly room: 'none'; readonly pod: string }
+  { readonly room: 'ready' | 'coming' } | { readonly room: 'none'; readonly pod: string; readonly message: string }
 );
 
 /** Desired capacity that AWS could not launch, to be taken back. */

@@ -70,6 +70,8 @@ export async function upgradedWorld(options: Partial<WorldOptions> = {}) {
   const world = new World({ groups: [], settings: frozen.settings, startAtMs: frozen.spotNotice.atMs, ...options });
   const { triggers, stepFunctions } = world.autoscaler;
   triggers.isEnabled = false;
+  // The RBAC that 0.1.0 printed is still in place.
+  world.setRestartPolicy(false);
   restoreMachines(world);
   restoreWorkloads(world);
   world.account.interruptSpot(frozen.spotNotice.instanceId);

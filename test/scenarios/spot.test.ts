@@ -145,6 +145,8 @@ it('30: taints and evicts on 100 warned nodes while Auto Scaling allows two call
   expect([taintDelaysMs.length, seen.killed]).toEqual([100, []]);
   expect(Math.max(...taintDelaysMs)).toBeLessThan(5 * SECOND_MS);
   await world.runUntil(() => readyCount(world, 'web') === 100, 3 * MINUTE_MS);
+  // The embedded account has no SDK before it to repeat a throttled read, so scale-down needs the limit lifted.
+  world.account.limitAutoScalingCalls(undefined);
   await world.runUntil(() => world.desired('pool') === 100 && world.nodeNames().length === 100);
 });
 

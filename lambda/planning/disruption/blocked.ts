@@ -6,6 +6,7 @@ import type { PlanState } from '../state/plan-state.js';
 import { dueAtMs } from './delays.js';
 import type { Reviews } from './pipeline.js';
 import { firstObjection, type Objections } from './validate.js';
+import { NO_ROOM } from './waivers.js';
 
 const ALARM_AFTER_MS = 5 * MINUTE_MS;
 /** Whoever turned repair off needs no alarm about it. */
@@ -13,7 +14,7 @@ const REPAIR_TURNED_OFF = ['ScaleDownDisabled', 'UnreadyRemovalDisabled'];
 
 /** That no node can be added says more than that one pod has no room. */
 function mainObjection(objections: Objections): Finding | undefined {
-  return objections.holds.find(({ reason }) => reason === 'NoRoom') ?? firstObjection(objections);
+  return objections.holds.find(({ reason }) => reason === NO_ROOM) ?? firstObjection(objections);
 }
 
 /**

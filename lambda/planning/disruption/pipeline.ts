@@ -1,4 +1,5 @@
 import { CAUSES, launchesFirst } from '../../model/causes.js';
+import type { Finding } from '../../model/finding.js';
 import type { Clearance } from '../../model/plan.js';
 import { podKey } from '../../model/pod.js';
 import { removalIdOf, replacementDeadlineMs } from '../../model/record.js';
@@ -11,12 +12,18 @@ import { METHODS } from './methods/all.js';
 import type { Reservation } from './recorded.js';
 import { simulate, type Outcome } from './simulate.js';
 import { isClear, reviewRunning, validate, type Objections } from './validate.js';
+import { NO_ROOM } from './waivers.js';
 
 /** What the gate said of each command. Those with no objection have started. */
 export type Reviews = ReadonlyMap<Command, Objections>;
 
-function clearanceOf(removalId: string, { stranded: [pod], awaitedGroups, newNodes }: Outcome): Clearance {
-  if (pod) return { removalId, room: 'none', pod: podKey(pod) };
+function clearanceOf(
+  removalId: string,
+  { stranded: [pod], awaitedGroups, newNodes }: Outcome,
+  holds: readonly Finding[] = [],
+): Clearance {
+  const why = holds.find(({ reason }) => reason === NO_ROOM)?.message ?? 'No group can add one for it.';
+  if (pod) return { removalId, room: 'none', pod: podKey(pod), message: `It fits on no other node. ${why}` };
   return { removalId, room: awaitedGroups.size + newNodes.length > 0 ? 'coming' : 'ready' };
 }
 
@@ -119,8 +126,9 @@ export function planDisruption(
     const { record } = command;
     if (record?.phase === 'waiting') pipeline.admit(command, outcome);
     if (record?.phase !== 'draining') continue;
-    pipeline.reviews.set(command, reviewRunning(state, command, outcome));
-    running.push(clearanceOf(record.removalId, outcome));
+    const objections = reviewRunning(state, command, outcome);
+    pipeline.reviews.set(command, objections);
+    running.push(clearanceOf(record.removalId, outcome, objections.holds));
   }
 
   const candidates = findCandidates(state);

@@ -20,7 +20,7 @@ import type { Candidate } from './candidates.js';
 import type { Command } from './command.js';
 import { delays, isDisruptive } from './delays.js';
 import type { Outcome } from './simulate.js';
-import { SUCCESSION_HOLDS, waiversOf } from './waivers.js';
+import { NO_ROOM, SUCCESSION_HOLDS, waiversOf } from './waivers.js';
 
 export const HEADROOM = finding('Headroom', 'Without it the group would be short of headroom.', 'Lower the headroom.');
 export const TAKES_OTHER_PODS = finding(
@@ -58,7 +58,7 @@ function noRoomBlocker({ simulation, cluster, ready }: PlanState, pod: Pod): Blo
 function noRoomHold(state: PlanState, { group }: Candidate): Finding | undefined {
   const hold = growthHold(state, group);
   const remedy = 'Or let its pods go without room: `ebbtide drain --disrupt`.';
-  return hold && finding('NoRoom', `No node can be added for its pods. ${hold.message}`, `${hold.remedy} ${remedy}`);
+  return hold && finding(NO_ROOM, `No node can be added for its pods. ${hold.message}`, `${hold.remedy} ${remedy}`);
 }
 
 /** What a drain that has started waits for, as far as a plan can tell. */

@@ -24,6 +24,7 @@ const allBut =
 /** The group keeps its size or refills its zones, if it has to. */
 const SIZE_HOLDS = [ZONE_BALANCE.reason, ...MINIMUM_REASONS];
 const PACING_HOLDS = ['Cooldown', 'HeadroomLost'];
+export const NO_ROOM = 'NoRoom';
 /** What makes one node of a group wait for the last to be replaced, where its pods had no room to go to. */
 export const SUCCESSION_HOLDS = { waiting: 'OneAtATime', failing: 'ReplacementFailing' } as const;
 
@@ -36,7 +37,7 @@ function requestWaivers({ cause, record, urgency, candidates }: Command): Waiver
   const calendar = cause === 'manual' ? 'Paused' : 'NoDisruptionWindow';
   if (candidates.every(({ isDead }) => isDead)) return { heedsBlocker, heedsHold: only(['Paused']) };
   const turns = ['ReplacementQueued', 'Parallelism', 'DisruptionBudget', 'GroupUnreadable'];
-  const room = record?.consent?.disrupts ? [] : ['NoRoom', 'TakesOtherPods'];
+  const room = record?.consent?.disrupts ? [] : [NO_ROOM, 'TakesOtherPods'];
   return { heedsBlocker, heedsHold: only([...succession, ...turns, ...room, calendar]) };
 }
 

@@ -9,14 +9,20 @@ import { annotationRule, onCompletionRule } from './annotation.js';
 import { batchRule, isLeftToFinish } from './batch.js';
 import { localStorageRule } from './local-storage.js';
 import { overlappingPdbsRule, pdbRule } from './pdb.js';
-import { barePodRule, controllerRule, notReplicatedRule } from './replication.js';
+import { barePodRule, minReplicasRule, notReplicatedRule, orphanRule } from './replication.js';
 import { isExpendable, type DrainTerms, type Rule, type RuleContext } from './rule.js';
 import { systemPodRule } from './system-pod.js';
 import { unmodelledRule } from './unmodelled.js';
 import { workloadRule } from './workload.js';
 
 const FOR_EVERY_POD: readonly Rule[] = [annotationRule, overlappingPdbsRule, pdbRule];
-const FOR_CONSENTING_PODS: readonly Rule[] = [...FOR_EVERY_POD, workloadRule, controllerRule, unmodelledRule];
+const FOR_CONSENTING_PODS: readonly Rule[] = [
+  ...FOR_EVERY_POD,
+  workloadRule,
+  orphanRule,
+  minReplicasRule,
+  unmodelledRule,
+];
 const FOR_OTHER_PODS: readonly Rule[] = [...FOR_CONSENTING_PODS, notReplicatedRule, systemPodRule, localStorageRule];
 
 function usualRulesFor(pod: Pod, settings: Settings, { cause }: DrainTerms): readonly Rule[] {
@@ -29,7 +35,7 @@ function usualRulesFor(pod: Pod, settings: Settings, { cause }: DrainTerms): rea
 
 function isWaived(rule: Rule, { consent = {}, isDead }: DrainTerms): boolean | undefined {
   if (rule === localStorageRule) return consent.deletesLocalData;
-  if (rule === notReplicatedRule || rule === barePodRule || rule === controllerRule) return consent.evictsUnreplicated;
+  if (rule === notReplicatedRule || rule === barePodRule || rule === orphanRule) return consent.evictsUnreplicated;
   return rule === workloadRule && (isDead === true || consent.disrupts);
 }
 

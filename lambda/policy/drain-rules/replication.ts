@@ -17,14 +17,23 @@ export const notReplicatedRule: Rule = (pod, { settings }) => {
   return finding('NotReplicated', `Its controller is a ${kind}, which may not recreate it.`, remedy);
 };
 
-export const controllerRule: Rule = (pod, { settings, controllerOf }) => {
+export const orphanRule: Rule = (pod, { settings, controllerOf }) => {
   const owner = builtInOwnerOf(pod);
-  if (!owner || !controllerOf || !settings.skipNodesWithCustomControllerPods) return undefined;
-  const controller = controllerOf(pod.namespace, owner);
-  if (!controller) return finding('ControllerNotFound', `Its ${owner.kind} ${owner.name} is gone.`, 'Delete the pod.');
-  const { replicas } = controller;
-  if (!owner.kind.startsWith('Replica') || replicas === undefined || replicas >= settings.minReplicaCount)
+  if (!owner || !controllerOf || !settings.skipNodesWithCustomControllerPods || controllerOf(pod.namespace, owner))
     return undefined;
+  return finding('ControllerNotFound', `Its ${owner.kind} ${owner.name} is gone.`, 'Delete the pod.');
+};
+
+export const minReplicasRule: Rule = (pod, { settings, controllerOf }) => {
+  const owner = builtInOwnerOf(pod);
+  if (
+    !owner?.kind.startsWith('Replica') ||
+    settings.minReplicaCount === 0 ||
+    !settings.skipNodesWithCustomControllerPods
+  )
+    return undefined;
+  const replicas = controllerOf?.(pod.namespace, owner)?.replicas;
+  if (replicas === undefined || replicas >= settings.minReplicaCount) return undefined;
   const message = `Its ${owner.kind} has only ${counted(replicas, 'replica')}.`;
   return finding('MinReplicasReached', message, 'Add replicas, or lower --min-replica-count.');
 };
