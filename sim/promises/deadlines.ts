@@ -1,6 +1,6 @@
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { globalTimeoutSeconds } from '../account/terminating.js';
-import type { SimInstance } from '../account/types.js';
+import type { BridgeEvent, SimInstance } from '../account/types.js';
 import type { WorldView } from '../world-view.js';
 
 const MAINTENANCE_MARGIN_MS = HOUR_MS;
@@ -12,12 +12,20 @@ export class Deadlines {
   private readonly longestGraceSeconds = new Map<string, number>();
   /** By instance id: every time that AWS has named, also those that it withdrew. */
   private readonly announcedMs = new Map<string, number[]>();
+  /** The ARNs of the Health events that an iteration has handled. */
+  private readonly heardArns = new Set<unknown>();
 
   constructor(private readonly world: WorldView) {
     world.cluster.store.pods.onChange(({ before, after }) => {
       if (after?.spec.nodeName === undefined || before?.spec.nodeName !== undefined) return;
       const { nodeName, terminationGracePeriodSeconds: seconds } = after.spec;
       this.longestGraceSeconds.set(nodeName, Math.max(seconds, this.longestGraceSeconds.get(nodeName) ?? 0));
+    });
+    world.autoscaler.listen({
+      ended: ({ kind, event, ending }) => {
+        if (kind === 'iteration' && ending === 'returned')
+          this.heardArns.add((event as Partial<BridgeEvent>).detail?.eventArn);
+      },
     });
     world.account.on('event', ({ resources }) => {
       for (const { id, deadlines } of resources.flatMap((each) => world.account.instance(each) ?? [])) {
@@ -28,10 +36,22 @@ export class Deadlines {
 
   /** AWS will take the instance, however far off that is. */
   isComing(instance: SimInstance): boolean {
+    return this.isComingBy(instance, () => true);
+  }
+
+  /** The same, by the events that have reached Ebbtide. */
+  isKnownToBeComing(instance: SimInstance): boolean {
+    return this.isComingBy(instance, (notice) => notice === 'spot' || this.heardArns.has(notice));
+  }
+
+  private isComingBy(instance: SimInstance, counts: (notice: string) => boolean): boolean {
     // A hook can outlast a machine that EC2 has taken.
     if (instance.machineState === 'shutting-down' || instance.machineState === 'terminated') return false;
     const nowMs = this.world.clock.nowMs();
-    return instance.hook !== undefined || [...instance.deadlines.values()].some((atMs) => atMs >= nowMs + SECOND_MS);
+    return (
+      instance.hook !== undefined ||
+      [...instance.deadlines].some(([notice, atMs]) => counts(notice) && atMs >= nowMs + SECOND_MS)
+    );
   }
 
   /** At `atMs`, so little time is left that the promises to its pods give way. */

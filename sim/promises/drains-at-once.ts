@@ -94,7 +94,10 @@ export function watchDisruptionBudget({ world, history, report }: Watch): void {
       const node = world.cluster.store.nodes.get(after.node?.name ?? '');
       if (node && !isReady(node) && (after.cause === 'manual' || after.cause === 'maintenance')) return;
       admissions.set(after.removalId, { at: history.now(), by: run });
-      const running = world.records.open().filter(({ removalId, cause, phase }) => {
+      const running = world.records.open().filter(({ instanceId, removalId, cause, phase }) => {
+        // A record outlasts an instance that AWS has taken out of service.
+        const instance = world.account.instance(instanceId);
+        if (instance === undefined || !isCounted(instance)) return false;
         const admission = admissions.get(removalId);
         const isKnown = admission !== undefined && (admission.by === run || admission.at < history.startOf(run));
         return isKnown && pool.causes.includes(cause) && pool.phases.includes(phase);

@@ -29,8 +29,8 @@ export function watchExclusion({ world, history, deadlines, report }: Watch): vo
     if (terminated.has(instanceId))
       report('P7', `${run.id} cancelled the removal of ${instanceId}, which was terminated`);
     const instance = world.account.instance(instanceId);
-    const isKnownToEbbtide = before?.removalId === removalId && INTERRUPTIONS.has(before.cause);
-    if (run.kind !== 'operator' && isKnownToEbbtide && instance && deadlines.isComing(instance)) {
+    const isInterruption = before?.removalId === removalId && INTERRUPTIONS.has(before.cause);
+    if (run.kind !== 'operator' && isInterruption && instance && deadlines.isKnownToBeComing(instance)) {
       report('P7', `${run.id} cancelled the drain of ${instanceId}, which AWS is taking`);
     }
   });

@@ -165,7 +165,9 @@ describe('a replica that crash-loops', () => {
 });
 
 it('evicts a pod that tolerates every taint only until it has come back once', async () => {
-  const world = drainWorld([{ name: 'agent', cpu: 0.5, tolerations: TOLERATE_EVERYTHING }], { settings: SLOW_SCANS });
+  const world = drainWorld([{ name: 'agent', cpu: 0.5, deployment: {}, tolerations: TOLERATE_EVERYTHING }], {
+    settings: SLOW_SCANS,
+  });
   const calls = world.watchCalls();
   await world.run(24 * HOUR_MS);
   expect(calls.filter(({ operation }) => /evict pods|patch deployments/.test(operation))).toHaveLength(1);

@@ -11,7 +11,7 @@ const OPTED_OUT = { 'ebbtide/restart': 'false' };
 
 /** api-2 is alone on general-2. Later pods take 60 s to be Ready. */
 async function singleReplica(workload: Partial<Workload> = {}, options: Partial<WorldOptions> = {}) {
-  const world = drainWorld([{ name: 'api', cpu: 0.5, ...workload }], options);
+  const world = drainWorld([{ name: 'api', cpu: 0.5, deployment: {}, ...workload }], options);
   world.change('api', { readySeconds: 60 });
   await world.run(5 * SECOND_MS);
   const calls = world.watchCalls();

@@ -14,7 +14,10 @@ function movesOf(world: World, { cluster, account, table, clock }: IterationPort
   async function record(name: string, cause: DrainCause, phase: DrainPhase = 'draining') {
     const { id: instanceId, group } = world.machines.instanceNamed(name);
     const seed = { instanceId, group, clusterUid: '', cause };
-    await records.update(instanceId, (earlier) => ({ ...(earlier ?? newRecord(seed, undefined, 0)), phase }));
+    await records.update(instanceId, (earlier) => ({
+      ...(earlier ?? newRecord(seed, undefined, world.clock.nowMs())),
+      phase,
+    }));
   }
   return {
     record,

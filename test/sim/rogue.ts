@@ -33,7 +33,10 @@ export function movesOf(world: World, ports: IterationPorts) {
   const { records } = new Store(ports.table, ports.clock, 'rogue');
   const record = (name: string, fields: Partial<DeletionRecord>) => {
     const seed = { instanceId: world.instanceId(name), group: 'general', clusterUid: '', cause: 'unneeded' as const };
-    return records.update(seed.instanceId, (earlier) => ({ ...(earlier ?? newRecord(seed, undefined, 0)), ...fields }));
+    return records.update(seed.instanceId, (earlier) => ({
+      ...(earlier ?? newRecord(seed, undefined, ports.clock.nowMs())),
+      ...fields,
+    }));
   };
   const patch = async (name: string, change: Parameters<typeof cluster.patchNode>[1]) =>
     cluster.patchNode((await cluster.readNode(name))!, change);
