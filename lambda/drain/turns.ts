@@ -9,6 +9,7 @@ import {
   indexWorkloads,
   isRecovering,
   shortageOf,
+  stuckReplicasFor,
   successorOf,
   WORKLOAD_RECOVERING,
   type Availability,
@@ -65,8 +66,10 @@ function refusalOf({ drain, isPressing }: Round, pod: Pod, workload: Workload, e
   const { missing, stuck } = availabilityNow(drain, workload);
   // The read of the node is older, and the pod may have become Ready since.
   const isReady = workload.pods.find(({ uid }) => uid === pod.uid)?.isReady ?? pod.isReady;
-  const consenting: Pod = isPressing ? { ...pod, safeToEvict: 'true' } : pod;
-  const shortage = isReady ? shortageOf(consenting, workload, { missing: missing + evicted, stuck }) : undefined;
+  // Those that were stuck already when the drain began, the plan has judged.
+  const sinceMs = drain.record.createdAtMs - drain.context.settings.maxNodeProvisionTimeMs;
+  const stuckReplicas = isPressing ? 'excused' : stuckReplicasFor(pod, workload, sinceMs);
+  const shortage = isReady ? shortageOf(workload, { missing: missing + evicted, stuck }, stuckReplicas) : undefined;
   if (!shortage) return undefined;
   const { reason, message } = shortage;
   return { reason, message, pod: podKey(pod), isPassing: reason === WORKLOAD_RECOVERING };

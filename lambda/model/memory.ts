@@ -80,6 +80,8 @@ export interface Memory {
   readonly underUsedSinceMs: Readonly<Record<string, number>>;
   /** Queued drains that cannot start. */
   readonly blockedSinceMs: Readonly<Record<string, number>>;
+  /** By workload name: kept while a drain has one of its pods, or a pod created since is not Ready. */
+  readonly drainedSinceMs: Readonly<Record<string, number>>;
   /** By pod UID. */
   readonly purchases: Readonly<Record<string, PodScaleUp>>;
   /** What was last said of each subject, so that log lines and Events go out only on change. */
@@ -93,6 +95,7 @@ export const EMPTY_MEMORY: Memory = {
   unneededSinceMs: {},
   underUsedSinceMs: {},
   blockedSinceMs: {},
+  drainedSinceMs: {},
   purchases: {},
   reported: {},
 };

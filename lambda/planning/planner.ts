@@ -6,6 +6,7 @@ import { isoTime } from '../model/time.js';
 import { WRONG_CLUSTER } from '../policy/stand-down.js';
 import { planAdoptions, planHookDrains } from './disruption/adoptions.js';
 import { reviewBlocked } from './disruption/blocked.js';
+import { noteDrainedWorkloads } from './disruption/drained-workloads.js';
 import { noteHeadroomLosses } from './disruption/headroom-losses.js';
 import { planDisruption, type Reviews } from './disruption/pipeline.js';
 import { reserveRoom, withLaunches } from './disruption/recorded.js';
@@ -108,6 +109,7 @@ export function makePlan(
       instances,
       ...timers,
       blockedSinceMs,
+      drainedSinceMs: noteDrainedWorkloads(state),
       purchases,
       reported: memory.reported,
     },

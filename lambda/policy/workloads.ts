@@ -117,19 +117,37 @@ export function isRecovering({ missing, stuck }: Availability): boolean {
 export const WORKLOAD_UNAVAILABLE = 'WorkloadUnavailable';
 export const WORKLOAD_RECOVERING = 'WorkloadRecovering';
 
-/** Why this Ready pod may not be evicted yet, where no budget covers it. */
-export function shortageOf(pod: Pod, workload: Workload, { missing, stuck }: Availability): Finding | undefined {
+/** Such a pod may be the successor of an evicted one, and a sign that the next would not start either. */
+export function hasUnreadyPodSince({ pods }: Workload, sinceMs: number): boolean {
+  return pods.some((pod) => !pod.isReady && !isTerminating(pod) && pod.createdAtMs >= sinceMs);
+}
+
+/** What to make of the replicas that are down for good: `excusable` ones are excused once the pod is annotated safe to evict. */
+export type StuckReplicas = 'excused' | 'excusable' | 'counted';
+
+/** Replicas that have failed to start since Ebbtide began to drain the workload are never excused. */
+export function stuckReplicasFor(pod: Pod, workload: Workload, drainedSinceMs = Infinity): StuckReplicas {
+  if (hasUnreadyPodSince(workload, drainedSinceMs)) return 'counted';
+  return pod.safeToEvict === 'true' ? 'excused' : 'excusable';
+}
+
+/** Why a Ready pod of the workload may not be evicted yet, where no budget covers it. */
+export function shortageOf(
+  workload: Workload,
+  { missing, stuck }: Availability,
+  stuckReplicas: StuckReplicas,
+): Finding | undefined {
   const allowance = allowanceOf(workload);
-  // The annotation accepts the replicas that are down for good, and no more than that.
-  const excused = pod.safeToEvict === 'true' ? stuck : 0;
+  const excused = stuckReplicas === 'excused' ? stuck : 0;
   if (missing - excused < allowance) return undefined;
   const { name, desired } = workload;
   const state = `${name} has ${desired - missing} of ${desired} replicas Ready, and may have only ${allowance} unavailable.`;
   if (stuck - excused < allowance) return finding(WORKLOAD_RECOVERING, state, WAIT);
+  const lifting = ', or annotate the pod cluster-autoscaler.kubernetes.io/safe-to-evict: "true"';
   return finding(
     WORKLOAD_UNAVAILABLE,
     state,
-    'Repair its other replicas, or annotate the pod cluster-autoscaler.kubernetes.io/safe-to-evict: "true".',
+    `Repair its other replicas${stuckReplicas === 'excusable' ? lifting : ''}.`,
   );
 }
 

@@ -39,6 +39,20 @@ describe('replicas with no budget', () => {
     expect(cancellations(world)).toEqual([]);
   });
 
+  it.each([1, 10])(
+    'keep the last one though it is safe to evict, when the successor fails (%i at once)',
+    async (maxDrainParallelism) => {
+      const annotations = { [SAFE_TO_EVICT]: 'true' };
+      const { world, web } = await spreadWeb(2, { annotations }, { settings: { maxDrainParallelism } });
+      world.change('web', { readySeconds: Infinity });
+      await world.run(HOUR_MS);
+      expect([web.fewestReady, world.lines('pod-evicted').length]).toEqual([1, 1]);
+      expect(blockersOn(world, world.readyPods('web')[0]!.spec.nodeName!)).toMatchObject([
+        { reason: 'WorkloadUnavailable' },
+      ]);
+    },
+  );
+
   it('go a quarter at a time, across eight drains', async () => {
     const { world, web } = await spreadWeb(8);
     await world.runUntil(() => world.nodeNames().length === 1, 20 * MINUTE_MS);

@@ -86,7 +86,11 @@ export function readClusterState(input: PlanInput): ClusterState {
     counts,
     isHealthy: isHealthy(counts, settings),
     holds: clusterHolds(input),
-    rules: { ...ruleContext(budgets, controllers, settings, nowMs), workloadOf: indexWorkloads(pods, controllers) },
+    rules: {
+      ...ruleContext(budgets, controllers, settings, nowMs),
+      workloadOf: indexWorkloads(pods, controllers),
+      drainedSinceMs: input.memory.drainedSinceMs,
+    },
     expendableRequestsByNode: expendableRequests(input),
     priorityProblem: priorities.problem,
     instanceMemory: Object.fromEntries(viewed.flatMap(({ instances }) => Object.entries(instances))),

@@ -2,6 +2,7 @@ import type { Settings } from '../../config/settings.js';
 import type { Pdb, Controller } from '../../model/cluster.js';
 import type { DrainCause } from '../../model/causes.js';
 import type { Finding } from '../../model/finding.js';
+import type { Memory } from '../../model/memory.js';
 import type { Owner, Pod } from '../../model/pod.js';
 import type { Consent } from '../../model/record.js';
 import type { WorkloadLookup } from '../workloads.js';
@@ -14,6 +15,7 @@ export interface RuleContext {
   readonly controllerOf?: (namespace: string, owner: Owner) => Controller | undefined;
   /** Absent in a drain, which reads each workload just before it evicts from it. */
   readonly workloadOf?: WorkloadLookup;
+  readonly drainedSinceMs?: Memory['drainedSinceMs'];
 }
 
 /** The kind of drain that the rules are asked about. */
