@@ -3,6 +3,7 @@ import { hasTaint, isOptedOut } from '../model/node-marks.js';
 import { isDead, isKubeletReady, type Node } from '../model/node.js';
 import { isPastDeadline, isTerminating, isWorkload, podKey, toleratesDeletionTaint, type Pod } from '../model/pod.js';
 import type { Cancellation, DeletionRecord } from '../model/record.js';
+import { MINUTE_MS } from '../model/time.js';
 import { DELETION_TAINT, SCALE_DOWN_DISABLED_ANNOTATION } from '../model/well-known.js';
 import type { DrainTerms } from '../policy/drain-rules/rule.js';
 import type { Drain, Progress } from './drain.js';
@@ -51,6 +52,9 @@ export async function inspectNode(drain: Drain, known: NonNullable<DeletionRecor
   const { cluster } = drain.context;
   const node = await cluster.readNode(known.name);
   if (node?.uid !== known.uid) {
+    // The endpoint may have come to lead to another cluster since the step began.
+    const standDown = await drain.readStandDown();
+    if (standDown) return { progress: { waitMs: MINUTE_MS, ...standDown } };
     if (drain.isForced) return { progress: await drain.enter('terminate', { node: undefined }) };
     const message = 'The Node was deleted, so what runs on the instance is unknown.';
     return { progress: await drain.cancel({ reason: 'NodeGone', message, isFailure: false }) };

@@ -4,7 +4,6 @@ import type { Settings } from '../config/settings.js';
 import type { IterationContext } from '../context.js';
 import { ensureExecution } from '../drain/execution.js';
 import { newRecord, nodeReference, withHealthEvents, withInterruption, type RecordSeed } from '../drain/records.js';
-import { cancelDrain } from '../drain/restore.js';
 import { isQueuedFirst, launchesFirst } from '../model/causes.js';
 import { isActive, isLeaving, type GroupState, type Instance } from '../model/group.js';
 import type { Node } from '../model/node.js';
@@ -13,6 +12,7 @@ import { isoTime, SECOND_MS } from '../model/time.js';
 import { parseGroupTags } from '../policy/group-tags.js';
 import { aboutRemoval } from '../reporting/subjects.js';
 import type { Interruption } from './events.js';
+import { closeMaintenance } from './closed-maintenance.js';
 
 type ListNodes = () => Promise<readonly Node[]>;
 
@@ -81,30 +81,6 @@ function messageOf({ cause, reclaimAtMs, instanceId }: RecordSeed): string {
   return `AWS takes ${instanceId} by ${isoTime(reclaimAtMs)} (${cause}). It is drained ${when}.`;
 }
 
-/** Takes a closed Health event off the record, and cancels the drain if no other stands. */
-async function withdraw(
-  context: IterationContext,
-  { instanceId, healthEventArn = '' }: Interruption,
-): Promise<boolean> {
-  if (context.settings.dryRun) return false;
-  const othersOf = ({ cause, healthEvents = {} }: DeletionRecord): [string, number][] | undefined =>
-    cause === 'maintenance' && healthEventArn in healthEvents
-      ? Object.entries(healthEvents).filter(([arn]) => arn !== healthEventArn)
-      : undefined;
-  const narrowed = await context.store.records.update(instanceId, (record) => {
-    const others = record && isOpen(record) ? othersOf(record) : undefined;
-    return record && others?.length ? { ...record, ...withHealthEvents(Object.fromEntries(others)) } : undefined;
-  });
-  const cancellation = {
-    reason: 'MaintenanceOver',
-    message: 'AWS has closed the maintenance event.',
-    isFailure: false,
-  };
-  return (
-    narrowed !== undefined || cancelDrain(context, instanceId, cancellation, (record) => othersOf(record)?.length === 0)
-  );
-}
-
 /** Needs no lock: the record's conditional write settles any race. Returns whether a record changed. */
 async function handleInterruption(
   context: IterationContext,
@@ -112,7 +88,7 @@ async function handleInterruption(
   listNodes: ListNodes,
 ): Promise<boolean> {
   const { store, settings, reporter, clock } = context;
-  if (interruption.isWithdrawn) return withdraw(context, interruption);
+  if (interruption.isWithdrawn) return closeMaintenance(context, interruption);
   const seed = await pRetry(() => seedOf(context, interruption, listNodes), {
     retries: READ_RETRIES,
     minTimeout: 0,

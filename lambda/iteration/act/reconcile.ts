@@ -1,4 +1,5 @@
 import { ensureExecution } from '../../drain/execution.js';
+import { nodeReference } from '../../drain/records.js';
 import { cancelDrain, patchFreshNode, restore } from '../../drain/restore.js';
 import { isActive, type Instance } from '../../model/group.js';
 import { bearsMarksOf, drainMarkOf, hasTaint, restorePatch } from '../../model/node-marks.js';
@@ -14,7 +15,7 @@ import type { About, Actor } from './actor.js';
 const STEP_LATENESS_MS = 15 * SECOND_MS;
 const CLOSED_RECORD_LIFETIME_MS = 15 * MINUTE_MS;
 
-interface Repair extends About {
+interface Correction extends About {
   readonly run: () => Promise<unknown>;
 }
 
@@ -32,11 +33,34 @@ function isSpent({ context, nowMs }: Actor, record: DeletionRecord, instance: In
   return nowMs > (record.closedAtMs ?? nowMs) + keptMs;
 }
 
-function repairOf(actor: Actor, stored: StoredRecord, instance: Instance | undefined): Repair['run'] | undefined {
+function correctPending(
+  { context, nodes, nowMs }: Actor,
+  stored: StoredRecord,
+  instance: Instance | undefined,
+): Correction['run'] | undefined {
+  const record = stored.value;
+  const { phase, instanceId, removalId, reclaimAtMs = 0 } = record;
+  if (instance && isActive(instance) && nodes.get(record.node?.name ?? '')?.uid === record.node?.uid) return undefined;
+  // AWS does not repeat its notice, so the record stays with the instance, whatever becomes of the Node.
+  if (instance && nowMs < reclaimAtMs) {
+    const node = [...nodes.values()].findLast((each) => each.instanceId === instanceId);
+    if (!node || node.uid === record.node?.uid) return undefined;
+    return () => context.store.records.put({ ...record, node: nodeReference(node) }, stored);
+  }
+  const cancellation = { reason: 'NodeGone', message: 'The node went before its drain began.', isFailure: false };
+  return () =>
+    cancelDrain(context, instanceId, cancellation, (now) => now.phase === phase && now.removalId === removalId);
+}
+
+function correctionOf(
+  actor: Actor,
+  stored: StoredRecord,
+  instance: Instance | undefined,
+): Correction['run'] | undefined {
   const { context, nowMs } = actor;
   const record = stored.value;
   const node = actor.nodes.get(record.node?.name ?? '');
-  const { phase, instanceId, removalId } = record;
+  const { phase } = record;
   if (phase === 'cancelling' || (phase === 'cancelled' && node && bearsMarksOf(node, record))) {
     return () => restore(context, stored);
   }
@@ -44,16 +68,7 @@ function repairOf(actor: Actor, stored: StoredRecord, instance: Instance | undef
 
   // After `resume --new-cluster`: its steps would wait for the old cluster for ever.
   if (record.clusterUid !== clusterUidOf(actor.observation.snapshot)) return () => context.store.records.delete(stored);
-  if (isPending(record)) {
-    if (instance && isActive(instance) && node?.uid === record.node?.uid) return undefined;
-    const cancellation = {
-      reason: 'NodeGone',
-      message: 'The node went before its drain began.',
-      isFailure: false,
-    };
-    return () =>
-      cancelDrain(context, instanceId, cancellation, (now) => now.phase === phase && now.removalId === removalId);
-  }
+  if (isPending(record)) return correctPending(actor, stored, instance);
   return nowMs > (record.stepDueAtMs ?? 0) + STEP_LATENESS_MS ? () => ensureExecution(context, stored) : undefined;
 }
 
@@ -66,11 +81,11 @@ function hasStrayMarks(node: Node): boolean {
 export async function reconcile(actor: Actor): Promise<void> {
   const { snapshot } = actor.observation;
   const instances = new Map(snapshot.groups.flatMap((group) => group.instances.map((each) => [each.id, each])));
-  const repairs: Repair[] = [];
+  const corrections: Correction[] = [];
   for (const stored of actor.records.values()) {
     const { instanceId, group, node } = stored.value;
-    const run = repairOf(actor, stored, instances.get(instanceId));
-    if (run) repairs.push({ instanceId, group, node: node?.name, run });
+    const run = correctionOf(actor, stored, instances.get(instanceId));
+    if (run) corrections.push({ instanceId, group, node: node?.name, run });
   }
   const recorded = new Set([...actor.records.keys(), ...snapshot.records.map(({ instanceId }) => instanceId)]);
   for (const node of snapshot.cluster.nodes.filter(hasStrayMarks)) {
@@ -79,7 +94,7 @@ export async function reconcile(actor: Actor): Promise<void> {
       patchFreshNode(actor.context.cluster, node.name, (fresh) =>
         hasStrayMarks(fresh) ? restorePatch(fresh) : undefined,
       );
-    repairs.push({ node: node.name, run });
+    corrections.push({ node: node.name, run });
   }
-  await actor.each('Reconcile', repairs, async ({ run }) => void (await run()));
+  await actor.each('Reconcile', corrections, async ({ run }) => void (await run()));
 }

@@ -11,9 +11,10 @@ import { removalEntry } from '../../reporting/decisions.js';
 import type { Actor } from './actor.js';
 
 /** What was asked for outlasts the wait in the queue. It is asked of the node, whichever pods are on it by then. */
-function requestOf(record: DeletionRecord | undefined): Partial<DeletionRecord> {
+function requestOf(record: DeletionRecord | undefined, removal: Removal): Partial<DeletionRecord> {
   if (record?.phase !== 'queued') return {};
   const { removalId, cause, consent, reclaimAtMs, healthEvents } = record;
+  if (removal.cause === 'lifecycle-hook') return { removalId, reclaimAtMs };
   return { removalId, cause, consent, reclaimAtMs, healthEvents, podUids: undefined };
 }
 
@@ -83,7 +84,7 @@ export class Removals {
     const { actor } = this;
     const earlier = actor.records.get(removal.instanceId);
     const isTaken = earlier !== undefined && isOpen(earlier.value) && !isPending(earlier.value);
-    const seed = { ...this.seedOf(removal), ...particulars, ...requestOf(earlier?.value) };
+    const seed = { ...this.seedOf(removal), ...particulars, ...requestOf(earlier?.value, removal) };
     const record = newRecord(seed, earlier?.value, actor.nowMs);
     const stored = isTaken ? undefined : await actor.context.store.records.put(record, earlier);
     if (!stored) return actor.defer('Drain', removal, 'The instance has another record.');

@@ -1,7 +1,7 @@
 import { hasTaint } from '../../model/node-marks.js';
 import type { NodeRemoval } from '../../model/plan.js';
 import { needsEviction } from '../../model/pod.js';
-import { removalIdOf } from '../../model/record.js';
+import { isPending, removalIdOf } from '../../model/record.js';
 import { DELETION_TAINT } from '../../model/well-known.js';
 import type { ClusterState } from '../state/cluster-state.js';
 import { isManaged, type ManagedNode } from '../state/nodes.js';
@@ -23,7 +23,7 @@ export function planAdoptions({ nodes, nowMs }: ClusterState): NodeRemoval[] {
 function isLeftUndrained({ instance, node, pods, record }: ManagedNode): boolean {
   return (
     instance.lifecycleState === 'Terminating:Wait' &&
-    (record === undefined || record.phase === 'cancelled') &&
+    (record === undefined || record.phase === 'cancelled' || isPending(record)) &&
     !node.isCordoned &&
     !hasTaint(node, DELETION_TAINT) &&
     pods.some(needsEviction)
