@@ -95,7 +95,8 @@ function grantIteration(
   { kubeconfigSecret }: DeploymentProps,
 ): void {
   allow(role, ITERATION_READS, '*');
-  if (settings.lifecycleHookNames.length > 0) allow(role, ['autoscaling:DescribeLifecycleHooks'], '*');
+  if (settings.handleInterruptions || settings.lifecycleHookNames.length > 0)
+    allow(role, ['autoscaling:DescribeLifecycleHooks'], '*');
   if (!kubeconfigSecret || settings.clusterKind === 'eks') {
     allow(role, ['eks:DescribeNodegroup'], eksArn(role, 'nodegroup', `${settings.clusterName}/*`));
   }

@@ -9,7 +9,8 @@ import { placeOnReady } from '../../lambda/planning/state/placement.js';
 import { PlanState } from '../../lambda/planning/state/plan-state.js';
 import { isLeftToFinish } from '../../lambda/policy/drain-rules/batch.js';
 import { isExpendable, type DrainTerms, type RuleContext } from '../../lambda/policy/drain-rules/rule.js';
-import { allowanceOf, availabilityOf, isAvailable, type Workload } from '../../lambda/policy/workloads.js';
+import { allowanceOf, availabilityOf, isAvailable } from '../../lambda/policy/availability.js';
+import type { Workload } from '../../lambda/policy/workloads.js';
 import type { Situation } from '../situation.js';
 import type { Harm } from './result.js';
 

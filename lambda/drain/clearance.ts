@@ -2,7 +2,7 @@ import { AWAITING_ROOM, NO_PLACE_TO_MOVE } from '../model/finding.js';
 import { podKey, type Pod } from '../model/pod.js';
 import { SECOND_MS } from '../model/time.js';
 import type { Drain } from './drain.js';
-import type { Refusal } from './pacing.js';
+import { SHORTEST_POLL_MS, type Refusal } from './pacing.js';
 
 /** Time for the next iteration to finish. */
 const STATUS_MARGIN_MS = 15 * SECOND_MS;
@@ -13,12 +13,15 @@ const STATUS_MARGIN_MS = 15 * SECOND_MS;
  */
 export async function findLackOfRoom({ context, record, nowMs }: Drain, pod: Pod): Promise<Refusal | undefined> {
   const status = await context.store.control.readStatus();
+  const isSpot = record.cause === 'spot-interruption';
   const isCurrent =
     status !== undefined &&
-    status.startedAtMs > (record.evictedAtMs ?? 0) &&
+    (isSpot || status.startedAtMs > (record.evictedAtMs ?? 0)) &&
     nowMs - status.finishedAtMs <= context.settings.scanIntervalMs + STATUS_MARGIN_MS;
   const clearance = isCurrent ? status.clearances?.find(({ removalId }) => removalId === record.removalId) : undefined;
   if (clearance?.room === 'ready') return undefined;
+  // A plan needs Auto Scaling, which a wave of spot warnings throttles.
+  if (!clearance && isSpot && nowMs - record.stageStartedAtMs >= SHORTEST_POLL_MS) return undefined;
   if (clearance?.room === 'none') {
     return { reason: NO_PLACE_TO_MOVE, pod: clearance.pod, message: clearance.message, isPassing: false };
   }

@@ -1,8 +1,9 @@
 import type { Context } from '../context.js';
 import { isInterruption } from '../model/causes.js';
 import type { Finding } from '../model/finding.js';
+import type { Pod } from '../model/pod.js';
 import type { Cancellation, DeletionRecord, DrainStage } from '../model/record.js';
-import { spotEndMs } from '../policy/deadlines.js';
+import { spotEndMs, urgencyOf } from '../policy/deadlines.js';
 import { changedCluster, paused, rivalAutoscaler } from '../policy/stand-down.js';
 import type { AuditEntry } from '../ports/audit.js';
 import { aboutRemoval } from '../reporting/subjects.js';
@@ -25,6 +26,9 @@ export class RecordChanged extends Error {
 
 /** A deletion record, as one step reads and writes it. */
 export class Drain {
+  /** The node's pods, as this step last read them. */
+  pods: readonly Pod[] = [];
+
   constructor(
     readonly context: Context,
     private stored: StoredRecord,
@@ -38,9 +42,10 @@ export class Drain {
     return this.context.clock.nowMs();
   }
 
-  /** AWS takes the instance whether or not it is drained. */
+  /** AWS takes the instance soon, drained or not. Before that a maintenance drain can fail, and is then queued again. */
   get isForced(): boolean {
-    return isInterruption(this.record.cause);
+    const { record, pods, nowMs } = this;
+    return record.cause === 'maintenance' ? urgencyOf(pods, record, nowMs) !== 'distant' : isInterruption(record.cause);
   }
 
   /** AWS takes the instance within seconds, so nothing on it is waited for. */
@@ -87,7 +92,7 @@ export class Drain {
   /** The pause that holds this drain, if there is one. AWS does not pause, so only a full one holds an interruption. */
   async readPause(): Promise<Finding | undefined> {
     const pause = await this.context.store.control.readPause();
-    return pause && (pause.scope === 'all' || !this.isForced) ? paused(pause) : undefined;
+    return pause && (pause.scope === 'all' || !isInterruption(this.record.cause)) ? paused(pause) : undefined;
   }
 
   /** Why the drain may not act now. */

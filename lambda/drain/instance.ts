@@ -1,5 +1,5 @@
 import { describeError } from '../errors.js';
-import { isQueuedFirst } from '../model/causes.js';
+import { isInterruption, isQueuedFirst } from '../model/causes.js';
 import { isActive, isLeaving, type GroupState, type Instance, type Machine } from '../model/group.js';
 import { HOUR_MS } from '../model/time.js';
 import type { HookAction } from '../ports/account.js';
@@ -49,12 +49,13 @@ export function closeAsGone(drain: Drain): Promise<'over'> {
 
 /** Finds the instance in a fresh read of its group, or ends the drain of one that is no longer Ebbtide's to remove. */
 export async function locateInstance(drain: Drain, group: GroupState | undefined): Promise<Placement | 'over'> {
-  const { instanceId, phase, hooks } = drain.record;
+  const { instanceId, cause, phase, hooks } = drain.record;
   const instance = group?.instances.find(({ id }) => id === instanceId);
   if (group && instance) {
     if (isActive(instance) || hooks) return { group, instance };
     // A reclaimed instance runs on for a while after its group has given it up.
-    if (isLeaving(instance)) return drain.isForced && phase === 'draining' ? { group, instance } : closeAsGone(drain);
+    if (isLeaving(instance))
+      return isInterruption(cause) && phase === 'draining' ? { group, instance } : closeAsGone(drain);
   }
   if (await isMachineGone(drain)) return closeAsGone(drain);
   const message = instance

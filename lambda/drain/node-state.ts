@@ -61,6 +61,7 @@ export async function inspectNode(drain: Drain, known: NonNullable<DeletionRecor
   }
   const isStopped = !isKubeletReady(node) && (await readMachineState(drain)) === 'stopped';
   const pods = await cluster.listPodsOn(node.name);
+  drain.pods = pods;
   const hasEnded = (pod: Pod): boolean => isPastDeadline(pod, drain.nowMs) || (isStopped && isTerminating(pod));
   const { cause, consent } = drain.record;
   const terms = { cause, consent, isDead: isStopped || cause === 'repair' || isDead(node, drain.nowMs) };

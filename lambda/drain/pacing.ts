@@ -51,6 +51,7 @@ export async function waitOutRefusal(drain: Drain, refusal: Refusal): Promise<Pr
   drain.note({ refusedSinceMs });
   // A turn may take hours to come, and an interruption may be refused for days.
   const idleMs = isPassing ? drain.nowMs - (drain.record.evictedAtMs ?? drain.record.stageStartedAtMs) : refusedForMs;
-  const waitMs = Math.min(Math.max(RETRY_INTERVAL_MS, idleMs / 20), LONGEST_POLL_MS);
+  const intervalMs = drain.record.cause === 'spot-interruption' ? SHORTEST_POLL_MS : RETRY_INTERVAL_MS;
+  const waitMs = Math.min(Math.max(intervalMs, idleMs / 20), LONGEST_POLL_MS);
   return { waitMs, reason, message: `${pod} cannot be evicted yet. ${refusal.message}` };
 }

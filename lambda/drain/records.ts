@@ -36,9 +36,13 @@ export function withHealthEvents(
 /** Of two causes, the earlier in this list says how the drain ends. */
 const BY_URGENCY: readonly DrainCause[] = ['spot-interruption', 'lifecycle-hook', 'maintenance'];
 
+function isInterruptedOtherwise({ cause }: DeletionRecord): boolean {
+  return isInterruption(cause) && cause !== 'maintenance';
+}
+
 /** The earliest deadline holds, but a Health event can move its own. */
 function deadlineOf(record: DeletionRecord, seed: RecordSeed): Pick<DeletionRecord, 'reclaimAtMs' | 'healthEvents'> {
-  if (record.cause === 'maintenance' && record.healthEvents && seed.healthEvents) {
+  if (record.healthEvents && seed.healthEvents && !isInterruptedOtherwise(record)) {
     return withHealthEvents({ ...record.healthEvents, ...seed.healthEvents });
   }
   const reclaimAtMs = Math.min(record.reclaimAtMs ?? Infinity, seed.reclaimAtMs ?? Infinity);
@@ -56,6 +60,7 @@ function escalate(record: DeletionRecord, seed: RecordSeed, nowMs: number): Dele
     ...record,
     ...deadline,
     cause,
+    hookTimeoutAtMs: seed.hooks ? undefined : record.hookTimeoutAtMs,
     hooks: seed.hooks ? [...(record.hooks ?? []), ...seed.hooks] : record.hooks,
     ...(isPending(record) && { phase: seed.phase ?? 'draining', stageStartedAtMs: nowMs, podUids: undefined }),
     // The old execution may be in a long wait. A new one acts at once.

@@ -11,7 +11,7 @@ import { waitsForCompletion } from '../policy/drain-rules/annotation.js';
 import { chargedPdb, NOT_ENOUGH_PDB } from '../policy/drain-rules/pdb.js';
 import type { DrainTerms, RuleContext } from '../policy/drain-rules/rule.js';
 import { clusterUidOf } from '../policy/stand-down.js';
-import { indexWorkloads } from '../policy/workloads.js';
+import { withWorkloads } from '../policy/drain-rules/workload.js';
 import { newRecord, nodeReference, type RecordSeed } from './records.js';
 
 /** An operator's request to drain a node. */
@@ -37,7 +37,9 @@ export function withRequest(
   if (!earlier || !isOpen(earlier)) return newRecord({ ...request, phase: 'queued' }, earlier, nowMs);
   if (earlier.phase !== 'queued') return undefined;
   // A manual drain takes the latest flags, so that one can be taken back. Maintenance gathers them.
-  return { ...earlier, consent: { ...(earlier.cause !== 'manual' && earlier.consent), ...request.consent } };
+  const consent = { ...(earlier.cause !== 'manual' && earlier.consent), ...request.consent };
+  // The operator may have mended what stopped the last attempt.
+  return { ...earlier, consent, setback: undefined };
 }
 
 /** Whether the budget will allow an eviction once the pods that are ending or starting have Ready successors. */
@@ -60,8 +62,8 @@ function lastingBlockers(
   settings: Settings,
   nowMs: number,
 ): Blocker[] {
-  const workloadOf = indexWorkloads(cluster.pods, cluster.controllers);
-  const rules = { ...ruleContext(cluster.budgets, cluster.controllers, settings, nowMs), workloadOf };
+  const { budgets, controllers } = cluster;
+  const rules = withWorkloads(ruleContext(budgets, controllers, settings, nowMs), cluster.pods, controllers);
   const pods = cluster.pods.filter(({ nodeName }) => nodeName === node.name);
   return blockersOf(pods, rules, terms).filter((blocker) => {
     if (blocker.reason !== NOT_ENOUGH_PDB) return !waitsForCompletion(blocker);

@@ -1,10 +1,11 @@
 import type { Context } from '../context.js';
 import { bearsMarksOf, restorePatch } from '../model/node-marks.js';
 import type { Node, NodePatch } from '../model/node.js';
-import { isPending, type Cancellation, type DeletionRecord } from '../model/record.js';
+import { CANCELLED_BY_OPERATOR, isPending, type Cancellation, type DeletionRecord } from '../model/record.js';
 import type { ClusterPort } from '../ports/cluster.js';
 import { aboutRemoval, nodeSubject } from '../reporting/subjects.js';
 import type { StoredRecord } from '../store/records.js';
+import { newRecord } from './records.js';
 import { undoRestart } from './undo-restart.js';
 
 const MAX_TRIES = 5;
@@ -42,6 +43,31 @@ export function reportCancellation({ reporter }: Context, record: DeletionRecord
   reporter.announce({ subject: nodeSubject(record), type: 'Warning', reason: eventReason, message });
 }
 
+/** AWS does not repeat its notice, so maintenance that still stands goes back into the queue. */
+function afterCancellation(record: DeletionRecord, closedAtMs: number): DeletionRecord {
+  const {
+    instanceId,
+    group,
+    node,
+    clusterUid,
+    removalId,
+    consent,
+    reclaimAtMs = 0,
+    healthEvents,
+    cancellation,
+    failures,
+  } = record;
+  const isReleased = record.cause === 'maintenance' && cancellation?.reason === CANCELLED_BY_OPERATOR;
+  const stands = healthEvents !== undefined && closedAtMs < reclaimAtMs && !isReleased;
+  if (!stands) return { ...record, phase: 'cancelled', closedAtMs };
+  const seed = { instanceId, group, node, clusterUid, removalId, consent, reclaimAtMs, healthEvents };
+  return newRecord(
+    { ...seed, cause: 'maintenance', phase: 'queued', setback: { cancellation, closedAtMs, failures } },
+    record,
+    closedAtMs,
+  );
+}
+
 /** Undoes what a cancelled drain did to its node and to Deployments, and closes the record. Safe to repeat. */
 export async function restore(context: Context, stored: StoredRecord): Promise<void> {
   const { cluster, store, reporter, clock } = context;
@@ -57,9 +83,7 @@ export async function restore(context: Context, stored: StoredRecord): Promise<v
     reporter.announce({ subject: nodeSubject(record), type: 'Normal', reason: 'ClusterAutoscalerCleanup', message });
   }
   for (const restart of record.restarts ?? []) await undoRestart(context, record, restart);
-  if (record.phase === 'cancelling') {
-    await store.records.put({ ...record, phase: 'cancelled', closedAtMs: clock.nowMs() }, stored);
-  }
+  if (record.phase === 'cancelling') await store.records.put(afterCancellation(record, clock.nowMs()), stored);
 }
 
 /**

@@ -6,15 +6,14 @@ import { pdbRule } from '../policy/drain-rules/pdb.js';
 import type { RuleContext } from '../policy/drain-rules/rule.js';
 import {
   availabilityOf,
-  indexWorkloads,
+  excusableReplicas,
   isRecovering,
   shortageOf,
-  stuckReplicasFor,
   successorOf,
   WORKLOAD_RECOVERING,
   type Availability,
-  type Workload,
-} from '../policy/workloads.js';
+} from '../policy/availability.js';
+import { indexWorkloads, type Workload } from '../policy/workloads.js';
 import type { Drain } from './drain.js';
 import { CONCURRENT_EVICTIONS, EVICTION_TIME_MS, evictPod, evictPods, type Eviction } from './evictions.js';
 import type { Refusal } from './pacing.js';
@@ -63,13 +62,15 @@ export async function isWorkloadRecovering(drain: Drain, pod: Pod): Promise<bool
 }
 
 function refusalOf({ drain, isPressing }: Round, pod: Pod, workload: Workload, evicted: number): Refusal | undefined {
-  const { missing, stuck } = availabilityNow(drain, workload);
+  const availability = availabilityNow(drain, workload);
   // The read of the node is older, and the pod may have become Ready since.
   const isReady = workload.pods.find(({ uid }) => uid === pod.uid)?.isReady ?? pod.isReady;
   // Those that were stuck already when the drain began, the plan has judged.
   const sinceMs = drain.record.createdAtMs - drain.context.settings.maxNodeProvisionTimeMs;
-  const stuckReplicas = isPressing ? 'excused' : stuckReplicasFor(pod, workload, sinceMs);
-  const shortage = isReady ? shortageOf(workload, { missing: missing + evicted, stuck }, stuckReplicas) : undefined;
+  const excusable = isPressing ? availability.stuck : excusableReplicas(pod, workload, availability, sinceMs);
+  const judged: Pod = isPressing ? { ...pod, safeToEvict: 'true' } : pod;
+  const afterEvictions = { ...availability, missing: availability.missing + evicted };
+  const shortage = isReady ? shortageOf(judged, workload, afterEvictions, excusable) : undefined;
   if (!shortage) return undefined;
   const { reason, message } = shortage;
   return { reason, message, pod: podKey(pod), isPassing: reason === WORKLOAD_RECOVERING };
@@ -133,8 +134,8 @@ async function moveSingleReplica(round: Round, pod: Pod, workload: Workload): Pr
   const refusal = restart && (await followRestart(drain, pod, workload, restart));
   if (refusal) return isPressing && !refusal.isPassing ? undefined : refusal;
   if (!pod.isReady || restartOf(drain, pod, workload)) return undefined;
-  const successor = successorOf(pod, workload);
-  if (successor && drain.nowMs - successor.createdAtMs <= drain.context.settings.maxNodeProvisionTimeMs) {
+  const successor = successorOf(pod, workload, drain.nowMs, drain.context.settings.maxNodeProvisionTimeMs);
+  if (successor) {
     const message = `${workload.name} is starting ${podKey(successor)} in its place.`;
     return { reason: 'AwaitingSuccessor', pod: podKey(pod), message, isPassing: true };
   }

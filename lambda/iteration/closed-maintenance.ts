@@ -12,11 +12,13 @@ function withoutEvent(
   arn: string,
   isTerminating: boolean,
 ): DeletionRecord | undefined {
-  const isUnderWay = record?.cause === 'maintenance' && (record.phase === 'queued' || record.phase === 'draining');
+  const isUnderWay = record?.phase === 'queued' || record?.phase === 'draining' || record?.phase === 'cancelling';
   const { [arn]: closedAtMs, ...others } = record?.healthEvents ?? {};
   if (!isUnderWay || closedAtMs === undefined) return undefined;
   if (Object.keys(others).length > 0) return { ...record, ...withHealthEvents(others) };
-  if (!isTerminating || record.phase === 'queued') return asCancelling(record, CLOSED);
+  if (record.cause !== 'maintenance' || record.phase === 'cancelling')
+    return { ...record, reclaimAtMs: undefined, healthEvents: undefined };
+  if (!isTerminating || record.phase === 'queued') return asCancelling({ ...record, healthEvents: undefined }, CLOSED);
   return { ...record, cause: 'lifecycle-hook', reclaimAtMs: undefined, healthEvents: undefined };
 }
 
@@ -36,6 +38,6 @@ export async function closeMaintenance(
   const stored = await store.records.update(instanceId, (record) =>
     withoutEvent(record, healthEventArn, isTerminating),
   );
-  if (stored?.value.phase === 'cancelling') reportCancellation(context, stored.value, CLOSED);
+  if (stored?.value.cancellation === CLOSED) reportCancellation(context, stored.value, CLOSED);
   return stored !== undefined;
 }

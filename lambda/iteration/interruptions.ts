@@ -60,7 +60,7 @@ async function seedOf(
 
   const node = (await listNodes()).find((candidate) => candidate.instanceId === instanceId);
   const clusterUid = (await store.memory.readClusterUid()) ?? (node && (await cluster.readIdentity()).uid);
-  if (clusterUid === undefined || (!node && !hook)) return undefined;
+  if (clusterUid === undefined || (!node && !hook && !isQueuedFirst(cause))) return undefined;
   const seed = { instanceId, group: group.name, clusterUid, cause, reclaimAtMs, node: node && nodeReference(node) };
   if (isQueuedFirst(cause))
     return { ...seed, phase: 'queued', ...withHealthEvents({ [healthEventArn]: reclaimAtMs ?? 0 }) };

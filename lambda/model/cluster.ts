@@ -29,6 +29,8 @@ export interface Controller {
   readonly replicas?: number;
   /** Of a StatefulSet whose ordinals do not start at 0. */
   readonly firstOrdinal?: number;
+  /** A StatefulSet that creates no pod while one of a lower ordinal is not Ready. */
+  readonly startsInOrder?: boolean;
   /** Of a ReplicaSet or ReplicationController: the Deployment or other controller that rolls it out. */
   readonly owner?: Owner;
   /** The replicas that this owner wants, from the `desired-replicas` annotation that it keeps on the ReplicaSet. */

@@ -1,3 +1,4 @@
+import { finding } from './finding.js';
 import type { Node, NodePatch } from './node.js';
 import type { DeletionRecord, NodeChanges } from './record.js';
 import {
@@ -86,6 +87,12 @@ export function asRestored(node: Node): Node {
 export function asDraining(node: Node): Node {
   return { ...node, taints: [...node.taints, { key: DELETION_TAINT, value: '', effect: 'NoSchedule' }] };
 }
+
+export const OPTED_OUT = finding(
+  'ScaleDownDisabledAnnotation',
+  `It is annotated ${SCALE_DOWN_DISABLED_ANNOTATION}.`,
+  'Remove the annotation.',
+);
 
 export function isOptedOut(node: Node): boolean {
   return node.annotations[SCALE_DOWN_DISABLED_ANNOTATION] === 'true';

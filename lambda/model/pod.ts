@@ -186,6 +186,11 @@ export function isJob({ controller }: Pod): boolean {
   return controller?.kind === 'Job';
 }
 
+/** Of a StatefulSet's pod. */
+export function ordinalOf({ name }: Pod): number {
+  return Number(name.slice(name.lastIndexOf('-') + 1));
+}
+
 /** Its work is lost if it is evicted. */
 export function isBatch(pod: Pod): boolean {
   return isJob(pod) || pod.runsToCompletion === true;

@@ -111,11 +111,15 @@ export interface DeletionRecord {
   readonly reclaimAtMs?: number;
   /** When each AWS Health event that stands is to begin, by its ARN. */
   readonly healthEvents?: Readonly<Record<string, number>>;
+  /** When someone else's hook times out, unless they extend it. It shortens no grace period. */
+  readonly hookTimeoutAtMs?: number;
   readonly hooks?: readonly PendingHook[];
   /** A `waiting` record is given up at this time. */
   readonly giveUpAtMs?: number;
 
   readonly cancellation?: Cancellation;
+  /** Why the last attempt at a drain that is queued again was given up, and when. */
+  readonly setback?: Pick<DeletionRecord, 'cancellation' | 'closedAtMs' | 'failures'>;
   /** Drains of this instance that failed, this one included. */
   readonly failures: number;
 }
@@ -140,7 +144,7 @@ const OPERATOR_RESPITE_MS = HOUR_MS;
 export const CANCELLED_BY_OPERATOR = 'Operator';
 
 /** After a failed drain the node is left alone for a growing while, so that there is no evict loop. */
-export function leftAloneUntilMs(record: DeletionRecord | undefined): number {
+export function leftAloneUntilMs(record: DeletionRecord['setback']): number {
   if (!record?.cancellation || record.closedAtMs === undefined) return 0;
   if (record.cancellation.reason === CANCELLED_BY_OPERATOR) return record.closedAtMs + OPERATOR_RESPITE_MS;
   if (!record.cancellation.isFailure) return 0;

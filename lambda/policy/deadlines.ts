@@ -2,10 +2,11 @@ import { needsEviction, type Pod } from '../model/pod.js';
 import type { DeletionRecord } from '../model/record.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../model/time.js';
 
-type Deadline = Pick<DeletionRecord, 'cause' | 'reclaimAtMs'>;
+type Deadline = Pick<DeletionRecord, 'cause' | 'reclaimAtMs' | 'hookTimeoutAtMs'>;
 
-/** As long as a spot warning, so on spot no pod is left until later. */
+/** Time for a step that fails to be repeated. A spot warning leaves only enough for the first retries. */
 const DEADLINE_MARGIN_MS = 2 * MINUTE_MS;
+const SPOT_MARGIN_MS = 25 * SECOND_MS;
 /** Before maintenance every node that is left may be drained at once, and its instance has yet to be terminated. */
 const LAST_DRAINS_MS = 8 * MINUTE_MS;
 
@@ -15,8 +16,10 @@ export const RECLAIM_MARGIN_MS = 5 * SECOND_MS;
 type Grace = Pick<Pod, 'gracePeriodSeconds'>;
 
 /** When the pod's grace period only just fits into the time that AWS leaves. A pod that is best not evicted stays until then. */
-export function latestEvictionMs({ gracePeriodSeconds }: Grace, { reclaimAtMs = Infinity }: Deadline): number {
-  return reclaimAtMs - gracePeriodSeconds * SECOND_MS - DEADLINE_MARGIN_MS;
+export function latestEvictionMs({ gracePeriodSeconds }: Grace, deadline: Deadline): number {
+  const { cause, reclaimAtMs = Infinity, hookTimeoutAtMs = Infinity } = deadline;
+  const marginMs = cause === 'spot-interruption' ? SPOT_MARGIN_MS : DEADLINE_MARGIN_MS;
+  return Math.min(reclaimAtMs, hookTimeoutAtMs) - gracePeriodSeconds * SECOND_MS - marginMs;
 }
 
 /** From this time on the pod waits neither for room nor for its workload's turn. */

@@ -11,6 +11,7 @@ import { NodePool, type PoolContext } from './node-pool.js';
 import { ResourceTable } from './resource-table.js';
 import { Topology } from './topology/topology.js';
 import { UndoLog } from './undo-log.js';
+import type { BoundPvc } from './volumes/catalog.js';
 import { VolumeState } from './volumes/volume-state.js';
 
 export type { NodePool, Rejection };
@@ -135,6 +136,10 @@ export class Simulation {
   /** Runs only the static filters, whose result no other pod can change. The node need not be in the simulation. */
   suits(pod: Pod, node: Node): boolean {
     return suitsNode(pod.needs, node, this.storage.catalog.of(pod));
+  }
+
+  boundVolumesOf(pod: Pod): readonly BoundPvc[] {
+    return this.storage.catalog.of(pod).bound;
   }
 
   createPool(nodeNames: Iterable<string> = []): NodePool {

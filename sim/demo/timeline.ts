@@ -1,6 +1,6 @@
 import { formatDuration, MINUTE_MS } from '../../lambda/model/time.js';
 import { NO_PLACE_TO_MOVE } from '../../lambda/model/finding.js';
-import { WORKLOAD_RECOVERING } from '../../lambda/policy/workloads.js';
+import { WORKLOAD_RECOVERING } from '../../lambda/policy/availability.js';
 import type { LoggedLine } from '../runtime/autoscaler.js';
 import type { TimelineEntry, TimelineKind } from './result.js';
 

@@ -9,12 +9,16 @@ export function isExpendable({ autoscaler }: WorldView, pod: PodObject): boolean
 }
 
 /** P12 to P14 give way to AWS's deadline and to `drain --disrupt`, and leave out expendable pods and dead nodes. */
-function isCovered({ world, deadlines }: Watch, pod: PodObject): boolean {
+export function isCovered({ world, deadlines }: Watch, pod: PodObject): boolean {
   const node = world.cluster.store.nodes.get(pod.spec.nodeName);
   const instance = node && world.machines.instanceOf(node);
   if (instance === undefined || isDaemon(pod) || isExpendable(world, pod)) return false;
   const isWaived = world.records.ofInstance(instance.id)?.consent?.disrupts === true;
-  return world.cluster.kubelets.isRunning(node) && !deadlines.isNear(instance) && !isWaived;
+  return (
+    world.cluster.kubelets.isRunning(node) &&
+    !deadlines.isNearFor(instance, pod.spec.terminationGracePeriodSeconds) &&
+    !isWaived
+  );
 }
 
 /** Runs `check` just after each eviction that P12 to P14 cover, whatever its cause, with the pod as it was before. */

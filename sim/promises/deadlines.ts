@@ -4,6 +4,7 @@ import type { BridgeEvent, SimInstance } from '../account/types.js';
 import type { WorldView } from '../world-view.js';
 
 const MAINTENANCE_MARGIN_MS = HOUR_MS;
+const SPOT_MARGIN_MS = 30 * SECOND_MS;
 const HOOK_MARGIN_MS = 10 * MINUTE_MS;
 
 /** How long AWS leaves each instance, from what the account has announced and not from Ebbtide's records. */
@@ -54,9 +55,31 @@ export class Deadlines {
     );
   }
 
+  /** Whether a pod's turn gives way. On spot it is kept for as long as its grace period allows. */
+  isNearFor(instance: SimInstance, graceSeconds: number): boolean {
+    const reclaimAtMs = instance.deadlines.get('spot');
+    if (reclaimAtMs === undefined) return this.isNear(instance);
+    return (
+      reclaimAtMs - this.world.clock.nowMs() <= graceSeconds * SECOND_MS + SPOT_MARGIN_MS ||
+      this.isOtherwiseNear(instance, this.world.clock.nowMs())
+    );
+  }
+
+  /** Whatever its pods, too little time is left to put its drain off. */
+  isDue(instance: SimInstance): boolean {
+    const recordedMs = this.world.records.ofInstance(instance.id)?.reclaimAtMs ?? Infinity;
+    const isHeard = (atMs: number): boolean => atMs >= recordedMs - SECOND_MS;
+    const atMs = Math.min(...[...instance.deadlines.values()].filter(isHeard));
+    return atMs - this.world.clock.nowMs() < MAINTENANCE_MARGIN_MS - MINUTE_MS;
+  }
+
   /** At `atMs`, so little time is left that the promises to its pods give way. */
   isNear(instance: SimInstance, atMs = this.world.clock.nowMs()): boolean {
-    if (instance.deadlines.has('spot') || instance.lifecycleState === 'Terminating') return true;
+    return instance.deadlines.has('spot') || this.isOtherwiseNear(instance, atMs);
+  }
+
+  private isOtherwiseNear(instance: SimInstance, atMs: number): boolean {
+    if (instance.lifecycleState === 'Terminating') return true;
     const nodeName = this.world.machines.nodeOf(instance)?.metadata.name ?? '';
     const graceEndsAtMs = atMs + ((this.longestGraceSeconds.get(nodeName) ?? 0) + 1) * SECOND_MS;
     return (
@@ -69,7 +92,8 @@ export class Deadlines {
   private maintenanceAtMs({ id, deadlines }: SimInstance): number {
     const recordedMs = this.world.records.ofInstance(id)?.reclaimAtMs ?? Infinity;
     const believed = (this.announcedMs.get(id) ?? []).filter((atMs) => Math.abs(atMs - recordedMs) < SECOND_MS);
-    return Math.min(...deadlines.values(), ...believed);
+    const scheduled = [...deadlines].flatMap(([notice, atMs]) => (notice === 'spot' ? [] : atMs));
+    return Math.min(...scheduled, ...(deadlines.has('spot') ? [] : believed));
   }
 
   /** Heartbeats keep a hook alive, but only one that the settings name. */

@@ -63,10 +63,16 @@ export function watchVictims({ world, history, report }: Watch): void {
   const skewedByRemoval = new Set<string>();
   const baseRemoved = new Set<string>();
   const launchedAboveDesiredAt = new Map<string, Moment>();
-  account.on('desired-changed', ({ group, from, to, cause }) => {
+  /** By instance id: when AWS took it out of service by itself. */
+  const takenAt = new Map<string | undefined, Moment>();
+  account.on('desired-changed', ({ group, from, to, cause, instanceId }) => {
     if (stayingUnits(account.group(group)) <= from) shrunkByOthers.delete(group);
     const run = gate.current?.run;
-    const changedAt = Math.max(history.resizedAt(group), launchedAboveDesiredAt.get(group) ?? 0);
+    const changedAt = Math.max(
+      history.resizedAt(group),
+      launchedAboveDesiredAt.get(group) ?? 0,
+      takenAt.get(instanceId) ?? 0,
+    );
     const hasRaced = run !== undefined && history.isAfterRead(changedAt, run, `group ${group}`);
     if (to < from && (cause === 'person' || hasRaced)) shrunkByOthers.add(group);
   });
@@ -84,6 +90,7 @@ export function watchVictims({ world, history, report }: Watch): void {
   };
   account.on('instance-chosen', (instance, cause) => {
     const { id, group } = instance;
+    if (cause !== 'terminate-call') takenAt.set(id, history.now());
     const [pod] = isOurDoing(group, cause) ? podsAtRisk(world, instance) : [];
     if (pod) report('P4', `Ebbtide made AWS pick ${id} (${cause}), which holds ${pod.metadata.name}`);
     const wasDrained = cause === 'terminate-call' && world.machines.hasJoined(instance);

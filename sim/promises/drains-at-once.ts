@@ -2,7 +2,7 @@ import type { DeletionRecord } from '../../lambda/model/record.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { isCounted } from '../account/state.js';
 import type { SimInstance } from '../account/types.js';
-import { isReady } from '../cluster/facts.js';
+import { HARD_TAINT, hasTaint, isReady } from '../cluster/facts.js';
 import type { RecordChange } from '../record-log.js';
 import type { Run } from '../runtime/call.js';
 import type { WorldView } from '../world-view.js';
@@ -90,9 +90,14 @@ export function watchDisruptionBudget({ world, history, report }: Watch): void {
       if (change.before?.phase === 'terminating' || isDeadlineNear(after.instanceId)) return;
       // The drains that an earlier release began are taken over as they are.
       if (after.createdAtMs < startedAtMs) return;
-      // Removing a dead node disrupts nothing.
+      // Removing a dead node disrupts nothing, and a node that someone else has tainted is draining already.
       const node = world.cluster.store.nodes.get(after.node?.name ?? '');
-      if (node && !isReady(node) && (after.cause === 'manual' || after.cause === 'maintenance')) return;
+      if (
+        node &&
+        (!isReady(node) || hasTaint(node, HARD_TAINT)) &&
+        (after.cause === 'manual' || after.cause === 'maintenance')
+      )
+        return;
       admissions.set(after.removalId, { at: history.now(), by: run });
       const running = world.records.open().filter(({ instanceId, removalId, cause, phase }) => {
         // A record outlasts an instance that AWS has taken out of service.

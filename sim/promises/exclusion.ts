@@ -24,15 +24,20 @@ export function watchExclusion({ world, history, deadlines, report }: Watch): vo
       cancelledAt.delete(instanceId);
       return;
     }
+    const instance = world.account.instance(instanceId);
+    const isInterruption = before?.removalId === removalId && INTERRUPTIONS.has(before.cause);
+    // While maintenance is far off its drain may be undone, if it goes back into the queue and is not closed.
+    const isPutOff =
+      phase === 'cancelling' && before?.cause === 'maintenance' && instance && !deadlines.isDue(instance);
+    const isDropped =
+      before?.phase !== 'cancelled' && !isPutOff && !(before?.cancellation && before.cause !== 'maintenance');
+    if (run.kind !== 'operator' && isInterruption && isDropped && instance && deadlines.isKnownToBeComing(instance)) {
+      report('P7', `${run.id} cancelled the drain of ${instanceId}, which AWS is taking`);
+    }
     if (cancelledAt.has(instanceId)) return;
     cancelledAt.set(instanceId, history.now());
     if (terminated.has(instanceId))
       report('P7', `${run.id} cancelled the removal of ${instanceId}, which was terminated`);
-    const instance = world.account.instance(instanceId);
-    const isInterruption = before?.removalId === removalId && INTERRUPTIONS.has(before.cause);
-    if (run.kind !== 'operator' && isInterruption && instance && deadlines.isKnownToBeComing(instance)) {
-      report('P7', `${run.id} cancelled the drain of ${instanceId}, which AWS is taking`);
-    }
   });
   store.nodes.onChange(({ before, after }) => {
     if (!gate.current || !after || !hasTaint(before, HARD_TAINT) || hasTaint(after, HARD_TAINT)) return;

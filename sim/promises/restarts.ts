@@ -111,7 +111,9 @@ export class Restarts {
       report('P3', `${patched} while the admission policy was missing`);
     }
     if (restartMarkOf(before) === restartMarkOf(after)) return;
-    this.patchedHashes.set(name, hashOf(after.spec.template));
+    // An undo on top of someone else's new template leaves that rollout theirs.
+    const isOurs = this.isAsPatched(before) || isRolledOut(before);
+    if (isOurs) this.patchedHashes.set(name, hashOf(after.spec.template));
     if (this.marksBefore.has(name) && restartMarkOf(after) === this.marksBefore.get(name)) {
       this.marksBefore.delete(name);
       return;

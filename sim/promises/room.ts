@@ -76,7 +76,11 @@ export class Room {
         if (isHeard && call.run.kind === 'iteration') this.noteRead(call);
       },
     });
-    onCoveredEviction(watch, (pod, run) => this.check(pod, run));
+    onCoveredEviction(watch, (pod, run) => {
+      // A spot drain cannot wait for the plan that would look for room, since that needs Auto Scaling.
+      const node = watch.world.cluster.store.nodes.get(pod.spec.nodeName);
+      if (!node || !watch.world.machines.instanceOf(node)?.deadlines.has('spot')) this.check(pod, run);
+    });
   }
 
   private oldestGoodMs(): number {

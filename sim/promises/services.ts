@@ -3,7 +3,7 @@ import { budgetsOver } from '../cluster/budgets.js';
 import { appOf, isAlive, isReady, isSafeToEvict, isServing, ownerKindOf } from '../cluster/facts.js';
 import type { PodObject } from '../cluster/objects.js';
 import type { Run } from '../runtime/call.js';
-import { onCoveredEviction } from './covered-evictions.js';
+import { isCovered, onCoveredEviction } from './covered-evictions.js';
 import type { Moment } from './history.js';
 import type { Restarts } from './restarts.js';
 import { fitsBeside } from './room.js';
@@ -11,7 +11,7 @@ import type { Watch } from './watch.js';
 
 /** P12: evictions leave a service most of its replicas, and a single replica its successor. */
 export class Services {
-  /** By workload: when it lost a Ready pod, other than to an eviction. */
+  /** By workload: when it lost a Ready pod, other than to an eviction that has to take its turn. */
   private readonly losses = new Map<string, Moment[]>();
   /** By pod UID. */
   private readonly readyAt = new Map<string | undefined, Moment>();
@@ -28,7 +28,7 @@ export class Services {
       const wasServing = before !== undefined && isServing(before);
       const serves = after !== undefined && isServing(after);
       if (serves && !wasServing) this.readyAt.set(after.metadata.uid, history.now());
-      if (wasServing && !serves && !world.gate.current)
+      if (wasServing && !serves && !(world.gate.current && isCovered(watch, before)))
         getOrAdd(this.losses, appOf(before), () => []).push(history.now());
     });
     store.deployments.onChange(({ before, after }) => this.noteSize(before?.metadata.name, before?.spec, after?.spec));
@@ -58,7 +58,7 @@ export class Services {
     );
     const desired = Math.min(controllers.desiredReplicasOf(app), ...earlierSizes);
     const unavailable = desired - ready - unseenLosses.length;
-    const excused = isSafeToEvict(pod) ? this.longUnavailable(app, desired) : 0;
+    const excused = isSafeToEvict(pod) ? this.longUnavailable(app) : 0;
     const evicted = `${run.id} evicted ${pod.metadata.name}`;
     if (unavailable - excused > Math.max(1, Math.floor(desired / 4)) && budgetsOver(store, pod).length === 0) {
       report('P12', `${evicted}, which left ${app} with ${ready} of ${desired} replicas Ready`);
@@ -69,19 +69,14 @@ export class Services {
     }
   }
 
-  /** Replicas that have had their time to get Ready, and those that the controller cannot even create. */
-  private longUnavailable(app: string, desired: number): number {
+  /** Replicas that have had their time to get Ready. */
+  private longUnavailable(app: string): number {
     const { cluster, clock, autoscaler } = this.watch.world;
     const dueBeforeMs = clock.nowMs() - autoscaler.settings.maxNodeProvisionTimeMs;
-    const pods = cluster.store.podsOf(app);
-    const overdue = pods.filter((pod) => {
+    return cluster.store.podsOf(app).filter((pod) => {
       const { creationTimestamp = '' } = pod.metadata;
       return isAlive(pod) && !isReady(pod) && Date.parse(creationTimestamp) <= dueBeforeMs;
-    });
-    const present = pods.filter(
-      (pod) => isAlive(pod) || Date.parse(pod.metadata.deletionTimestamp ?? '') > clock.nowMs(),
-    );
-    return overdue.length + Math.max(0, desired - present.length);
+    }).length;
   }
 }
 

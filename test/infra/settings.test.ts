@@ -71,6 +71,7 @@ describe('clusterAutoscalerArgs', () => {
     Annotations.fromStack(stack).hasInfo('*', Match.stringLikeRegexp('^--v is ignored'));
     expect(warningsOf(stack)).toEqual([
       'scale-down-delay-type-local',
+      'restart-single-replicas',
       'max-graceful-termination-sec',
       'volume-detach-timeout',
       'load-balancer-drain-time',

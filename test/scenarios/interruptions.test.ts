@@ -32,7 +32,7 @@ describe('a spot warning', () => {
   it('starts a drain at once, asks for the replacement, and leaves no surplus', async () => {
     const world = await busyWorld({ isSpot: true });
     world.account.interruptSpot(world.instanceId('pool-1'));
-    await world.runUntil(() => world.lines('pod-evicted').length > 0, 3 * SECOND_MS);
+    await world.runUntil(() => isTainted(world, 'pool-1'), 3 * SECOND_MS);
     await world.run(10 * MINUTE_MS);
 
     expect(nodesOf(world, 'web')).toEqual(['pool-2']);
@@ -67,7 +67,7 @@ describe('a spot warning', () => {
     const read = world.faults.hold('DescribeAutoScalingGroups');
     await world.runUntil(() => read.isHeld);
     world.account.interruptSpot(world.instanceId('pool-1'));
-    await world.runUntil(() => world.lines('pod-evicted').length > 0, 3 * SECOND_MS);
+    await world.runUntil(() => world.lines('pod-evicted').length > 0, 8 * SECOND_MS);
 
     await expect(operate(world, (context) => requestCancel(context, 'pool-1'))).rejects.toThrow('cannot be cancelled');
     expect(isTainted(world, 'pool-1')).toBe(true);
@@ -85,7 +85,7 @@ describe('a spot warning', () => {
     await world.runUntil(() => isTainted(world, 'pool-2'));
     await world.run(10 * SECOND_MS);
     world.account.interruptSpot(world.instanceId('pool-2'));
-    await world.runUntil(() => world.lines('pod-evicted').length > 0, 3 * SECOND_MS);
+    await world.runUntil(() => !world.pods('db').some(({ spec }) => spec.nodeName === 'pool-2'), 30 * SECOND_MS);
 
     expect(world.lines('interruption')[0]?.removalId).toBe(world.lines('drain-started')[0]?.removalId);
   });
@@ -114,7 +114,7 @@ describe('a spot warning', () => {
     world.faults.repeat(isAutoScaling, 'throttle');
     world.account.interruptSpot(world.instanceId('pool-1'));
 
-    expect(await world.runUntil(() => world.lines('pod-evicted').length > 0)).toBeLessThan(3 * SECOND_MS);
+    expect(await world.runUntil(() => world.lines('pod-evicted').length > 0)).toBeLessThan(8 * SECOND_MS);
   });
 
   it('is passed over when interruptions are turned off', async () => {

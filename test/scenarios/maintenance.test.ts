@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import type { GroupSpec } from '../../sim/account/types.js';
-import type { Workload } from '../../sim/cluster/workload.js';
+import { TOLERATE_EVERYTHING, type Workload } from '../../sim/cluster/workload.js';
 import { World, type WorldOptions } from '../../sim/world.js';
 import { namesOf, readyCount, watchService } from './service-watch.js';
 import { isOpen, isTainted, lastVerdict, nodesOf, timeOf } from './support.js';
@@ -123,6 +123,79 @@ describe('28: one maintenance event for every node', () => {
 
     expect([seen.killed, world.desired('pool')]).toEqual([[], 4]);
   });
+});
+
+describe('maintenance that is far off', () => {
+  async function announced(workloads: Workload[], maxSize: number) {
+    const world = new World({
+      groups: [{ name: 'pool', desiredCapacity: 3, maxSize }],
+      workloads,
+      settings: { scanIntervalMs: 2 * MINUTE_MS },
+    });
+    await world.run(3 * MINUTE_MS);
+    const announce = (inMs = FORTNIGHT_MS) =>
+      world.account.scheduleMaintenance(
+        namesOf('pool', 3).map((name) => world.instanceId(name)),
+        inMs,
+      );
+    return { world, announce };
+  }
+  const web = { name: 'web', cpu: 3, on: namesOf('pool', 3) };
+
+  it('is no reason to take dead nodes that a repair would leave', async () => {
+    const { world, announce } = await announced([{ ...web, kind: 'StatefulSet', volume: { isLocal: true } }], 3);
+    announce();
+    await world.run(5 * MINUTE_MS);
+    world.machines.killKubelet(world.machines.instanceNamed('pool-1'));
+    await world.run(40 * MINUTE_MS);
+
+    expect(world.lines('drain-started')).toEqual([]);
+    expect(lastVerdict(world, 'pool-1')?.details?.blockers).toMatchObject([{ reason: 'LocalVolume' }]);
+  });
+
+  it('does not keep a dead node from its repair', async () => {
+    const { world, announce } = await announced([web], 3);
+    announce();
+    world.machines.killKubelet(world.machines.instanceNamed('pool-1'));
+
+    expect(await world.runUntil(() => world.lines('drain-started').length > 0)).toBeGreaterThan(20 * MINUTE_MS);
+    expect(world.lines('drain-started')).toMatchObject([{ node: 'pool-1', reason: 'repair' }]);
+  });
+
+  it.each<[string, Partial<Workload>]>([
+    ['RestartFailed', { quotaPods: 1 }],
+    ['PodComesBack', { tolerations: TOLERATE_EVERYTHING, on: Array(3).fill('pool-1') }],
+  ])('puts a node with %s back in the queue, and drains it in time', async (reason, operator) => {
+    const { world, announce } = await announced([web, { name: 'operator', cpu: 0.2, on: ['pool-1'], ...operator }], 9);
+    announce(3 * HOUR_MS);
+    await world.run(80 * MINUTE_MS);
+
+    expect([isOpen(world, 'pool-1'), world.node('pool-2'), world.node('pool-3')]).toEqual([true, undefined, undefined]);
+    expect(lastVerdict(world, 'pool-1')?.details?.blockers).toContainEqual(expect.objectContaining({ reason }));
+    expect([world.lines('drain-failed').length, world.autoscaler.latestMetrics?.TroubledDrains]).toEqual([1, 1]);
+    await world.runUntil(() => isTainted(world, 'pool-1'), 50 * MINUTE_MS);
+  });
+
+  it('leaves a node that has opted out until its last hour', async () => {
+    const { world, announce } = await announced([web], 9);
+    world.people.annotate('pool-1', { 'cluster-autoscaler.kubernetes.io/scale-down-disabled': 'true' });
+    announce(2 * HOUR_MS);
+
+    expect(await world.runUntil(() => isTainted(world, 'pool-1'), 70 * MINUTE_MS)).toBeGreaterThan(59 * MINUTE_MS);
+  });
+});
+
+it("evicts a pod with no room in time for its grace period, before someone else's hook times out", async () => {
+  const world = new World({
+    groups: [{ name: 'pool', desiredCapacity: 2, maxSize: 2, hook: { name: 'theirs', heartbeatTimeoutSeconds: 300 } }],
+    workloads: [{ name: 'web', cpu: 3, on: ['pool-1', 'pool-2'] }],
+  });
+  await world.run(90 * SECOND_MS);
+  const seen = watchService(world, 'web', 'pool');
+  world.account.updateGroup('pool', { maxSize: 1, desiredCapacity: 1 });
+  await world.run(10 * MINUTE_MS);
+
+  expect([seen.killed, world.lines('pod-evicted')]).toMatchObject([[], [{ details: { graceSeconds: 30 } }]]);
 });
 
 describe('31: an instance that waits under a hook that the settings do not name', () => {

@@ -53,6 +53,13 @@ describe('replicas with no budget', () => {
     },
   );
 
+  it('lose only one though they are safe to evict, when no successor is created', async () => {
+    const { world, web } = await spreadWeb(3, { annotations: { [SAFE_TO_EVICT]: 'true' } });
+    world.change('web', { quotaPods: 0 });
+    await world.run(40 * MINUTE_MS);
+    expect(web.fewestReady).toBe(2);
+  });
+
   it('go a quarter at a time, across eight drains', async () => {
     const { world, web } = await spreadWeb(8);
     await world.runUntil(() => world.nodeNames().length === 1, 20 * MINUTE_MS);

@@ -1,10 +1,11 @@
 import { describe, expect, it } from 'vitest';
+import { requestDrain } from '../../lambda/drain/requests.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { isReady } from '../../sim/cluster/facts.js';
 import type { Workload } from '../../sim/cluster/workload.js';
 import { World, type WorldOptions } from '../../sim/world.js';
 import { watchService } from '../sim/support.js';
-import { drainWorld, isOpen, lastVerdict, nodesOf } from './support.js';
+import { drainWorld, isOpen, lastVerdict, nodesOf, operate } from './support.js';
 
 const MARK = 'ebbtide/restarted-for';
 const OPTED_OUT = { 'ebbtide/restart': 'false' };
@@ -168,4 +169,20 @@ describe('a single replica that cannot or may not be restarted', () => {
     expect(isReady(world.node('general-2')!)).toBe(true);
     await world.runUntil(() => world.readyPods('db').length > 0, 15 * SECOND_MS);
   });
+});
+
+it('keeps the serving pod of a stuck rollout until it has room', async () => {
+  const world = new World({
+    groups: [{ name: 'pool', desiredCapacity: 2 }],
+    workloads: [{ name: 'api', cpu: 3, on: ['pool-1'] }],
+  });
+  await world.run(MINUTE_MS);
+  world.change('api', { image: 'bad', readySeconds: Infinity });
+  await world.run(20 * MINUTE_MS);
+  world.account.failLaunches('pool', 'We currently do not have sufficient capacity.');
+  await operate(world, (context) => requestDrain(context, 'pool-1'));
+  await world.run(10 * MINUTE_MS);
+
+  expect(world.readyPods('api')).toHaveLength(1);
+  expect(world.lines('drain-failed')).toMatchObject([{ message: expect.stringContaining('sufficient capacity') }]);
 });

@@ -123,6 +123,37 @@ describe('29: a spot warning for three pods, of which one may be unavailable', (
   });
 });
 
+describe('a spot warning for a service with no budget', () => {
+  async function warned(replicas: number, desiredCapacity: number) {
+    const world = new World({
+      groups: [{ name: 'pool', isSpot: true, desiredCapacity }],
+      workloads: [{ name: 'web', on: Array(replicas).fill('pool-1'), readySeconds: 10, graceSeconds: 10 }],
+      timings: { bootDelayMs: 5 * MINUTE_MS },
+      settings: { scanIntervalMs: 10 * SECOND_MS },
+    });
+    await world.run(90 * SECOND_MS);
+    const seen = watchService(world, 'web', 'pool');
+    world.account.interruptSpot(world.instanceId('pool-1'));
+    return { world, seen };
+  }
+
+  it.each([1, 2, 3])('keeps %i replicas in service while there is time', async (replicas) => {
+    const { world, seen } = await warned(replicas, 2);
+    await world.run(3 * MINUTE_MS);
+
+    expect(seen).toMatchObject({ leastReady: Math.max(1, replicas - 1), killed: [] });
+    expect(nodesOf(world, 'web')).toEqual(Array(replicas).fill('pool-2'));
+  });
+
+  it('lets pods with no room serve until their grace only just fits', async () => {
+    const { world, seen } = await warned(2, 1);
+
+    expect(await world.runUntil(() => seen.leastReady < 2)).toBeGreaterThan(80 * SECOND_MS);
+    await world.run(MINUTE_MS);
+    expect(world.lines('pod-evicted')).toMatchObject(Array(2).fill({ details: { graceSeconds: 10 } }));
+  });
+});
+
 it('30: taints and evicts on 100 warned nodes while Auto Scaling allows two calls a second', async () => {
   const names = namesOf('pool', 100);
   const world = new World({

@@ -209,6 +209,7 @@ describe('batch pods', () => {
 describe('all three promises', () => {
   const ALL = ['P12', 'P13', 'P14'];
   const id = (world: World) => world.instanceId('general-1');
+  const spot = { before: (world: World) => world.account.interruptSpot(id(world)) };
   const maintenanceIn = (inMs: number) => ({
     before: (world: World) => void world.account.scheduleMaintenance(id(world), inMs),
   });
@@ -222,7 +223,8 @@ describe('all three promises', () => {
 
   it.each<[string, string[], Partial<Case>, Partial<Workload>?]>([
     ['nothing', ALL, {}],
-    ['a spot warning', [], { before: (world) => world.account.interruptSpot(id(world)) }],
+    ['a spot warning', ['P12', 'P14'], spot],
+    ['a spot warning, with 2 min of grace', [], spot, { graceSeconds: 120 }],
     ['maintenance in 61 minutes', ALL, maintenanceIn(61 * MINUTE_MS)],
     ['maintenance in 60 minutes', [], maintenanceIn(HOUR_MS)],
     ['maintenance in 4 h, with 3 h of grace', [], maintenanceIn(4 * HOUR_MS), { graceSeconds: 3 * 3600 }],

@@ -40,7 +40,8 @@ function correctPending(
 ): Correction['run'] | undefined {
   const record = stored.value;
   const { phase, instanceId, removalId, reclaimAtMs = 0 } = record;
-  if (instance && isActive(instance) && nodes.get(record.node?.name ?? '')?.uid === record.node?.uid) return undefined;
+  const isAsRecorded = record.node !== undefined && nodes.get(record.node.name)?.uid === record.node.uid;
+  if (instance && isActive(instance) && isAsRecorded) return undefined;
   // AWS does not repeat its notice, so the record stays with the instance, whatever becomes of the Node.
   if (instance && nowMs < reclaimAtMs) {
     const node = [...nodes.values()].findLast((each) => each.instanceId === instanceId);

@@ -14,8 +14,10 @@ import type { Actor } from './actor.js';
 function requestOf(record: DeletionRecord | undefined, removal: Removal): Partial<DeletionRecord> {
   if (record?.phase !== 'queued') return {};
   const { removalId, cause, consent, reclaimAtMs, healthEvents } = record;
-  if (removal.cause === 'lifecycle-hook') return { removalId, reclaimAtMs };
-  return { removalId, cause, consent, reclaimAtMs, healthEvents, podUids: undefined };
+  const notice = { removalId, reclaimAtMs, healthEvents };
+  return removal.cause === cause || removal.cause === 'adopted'
+    ? { ...notice, cause, consent, podUids: undefined }
+    : notice;
 }
 
 /** Opens and cancels deletion records. Reconciling then gives each open one its execution. */
@@ -27,7 +29,8 @@ export class Removals {
 
   async start(removal: Removal | NodeRemoval): Promise<boolean> {
     if (isVoluntary(removal.cause) && (await this.isRolling(removal))) return false;
-    return this.open(removal, {}, 'drain-started');
+    const hookTimeoutAtMs = removal.cause === 'lifecycle-hook' ? await this.readHookTimeoutAtMs(removal) : undefined;
+    return this.open(removal, { hookTimeoutAtMs }, 'drain-started');
   }
 
   async awaitReplacement(removal: NodeReplacement): Promise<boolean> {
@@ -63,6 +66,19 @@ export class Removals {
     const rollout = await rollouts.get(removal.group);
     if (rollout !== undefined) actor.defer('Drain', removal, `The group is under ${rollout}.`);
     return rollout !== undefined;
+  }
+
+  /** The wait began after the last plan, which would have seen it. */
+  private async readHookTimeoutAtMs({ group }: Removal): Promise<number | undefined> {
+    const { context, observation, nowMs } = this.actor;
+    const timeoutsMs: number[] = [];
+    for (const name of await context.account.listTerminationHooks(group)) {
+      const hook = await context.account.readHook(group, name);
+      if (hook) timeoutsMs.push(hook.heartbeatTimeoutMs);
+    }
+    return timeoutsMs.length > 0
+      ? (observation.snapshot.lastPlannedAtMs ?? nowMs) + Math.min(...timeoutsMs)
+      : undefined;
   }
 
   private seedOf(removal: Removal | NodeRemoval): RecordSeed {

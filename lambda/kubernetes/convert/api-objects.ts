@@ -35,7 +35,7 @@ export type ApiCsiNode = Raw<k8s.V1CSINode>;
 export type ApiCsiDriver = Raw<k8s.V1CSIDriver>;
 export type ApiDaemonSet = Raw<k8s.V1DaemonSet>;
 export type ApiController = ApiObject &
-  Raw<{ spec: Pick<k8s.V1StatefulSetSpec, 'replicas' | 'ordinals' | 'selector' | 'template'> }>;
+  Raw<{ spec: Pick<k8s.V1StatefulSetSpec, 'replicas' | 'ordinals' | 'podManagementPolicy' | 'selector' | 'template'> }>;
 export type ApiDeployment = Raw<k8s.V1Deployment>;
 export type ApiPdb = Raw<k8s.V1PodDisruptionBudget>;
 export type ApiPvc = Raw<k8s.V1PersistentVolumeClaim>;

@@ -18,6 +18,7 @@ export function convertController(kind: string, raw: ApiController): Controller 
     name: nameOf(raw),
     replicas: kind === 'Job' ? undefined : replicasOf(raw),
     firstOrdinal: integerOf(raw.spec?.ordinals?.start, 'spec.ordinals.start'),
+    startsInOrder: (kind === 'StatefulSet' && raw.spec?.podManagementPolicy !== 'Parallel') || undefined,
     owner,
     ownerReplicas: owner && desiredReplicasOf(raw),
     optsOutOfRestart: optsOutOfRestart(raw) || undefined,

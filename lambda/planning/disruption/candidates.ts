@@ -1,12 +1,13 @@
-import { isVoluntary, mustGo, type DrainCause } from '../../model/causes.js';
+import { mustGo, type DrainCause } from '../../model/causes.js';
 import { getOrAdd } from '../../model/collections.js';
 import type { Finding } from '../../model/finding.js';
 import { isOptedOut } from '../../model/node-marks.js';
-import { isDead } from '../../model/node.js';
+import { isDead, isKubeletReady } from '../../model/node.js';
 import type { Blocker } from '../../model/plan.js';
 import { isWorkload } from '../../model/pod.js';
 import { isPending } from '../../model/record.js';
 import { MINUTE_MS } from '../../model/time.js';
+import { urgencyOf } from '../../policy/deadlines.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
 import { groupOf } from '../state/cluster-state.js';
 import type { GroupView } from '../state/groups.js';
@@ -51,7 +52,7 @@ export class Candidate {
     const { cluster } = this.state;
     return getOrAdd((this.knownBlockers ??= new Map()), mustGo(cause) ? cause : 'unneeded', () => [
       ...blockersOf(this.view.pods, cluster.rules, termsOf(this.view, cause, cluster.nowMs)),
-      ...(isVoluntary(cause) ? learnedBlockers(cluster, this.view) : []),
+      ...(cause === 'repair' ? [] : learnedBlockers(cluster, this.view)),
     ]);
   }
 
@@ -75,12 +76,28 @@ export class Candidate {
   }
 }
 
+/** Maintenance that is far off is no reason to take a dead node sooner, or with less care, than a repair would. */
+export function isLeftToRepair({ node, pods, record, condition }: ManagedNode, nowMs: number): boolean {
+  const isUnasked = record?.phase === 'queued' && record.cause === 'maintenance' && !record.consent;
+  return (
+    isUnasked &&
+    condition === 'unready' &&
+    !isKubeletReady(node) &&
+    !isOptedOut(node) &&
+    urgencyOf(pods, record, nowMs) === 'distant'
+  );
+}
+
 /** The started nodes that are not on their way out, opted out or kept as spares. */
 export function findCandidates(state: PlanState): Candidate[] {
   const cooldownsOf = new Map(state.cluster.groups.map((group) => [group.name, cooldowns(state, group, false)]));
   return state.cluster.nodes
     .filter(isManaged)
     .filter(({ condition, node }) => condition === 'unready' || (condition === 'ready' && !state.spare.has(node.name)))
-    .filter((view) => !(view.record && isPending(view.record)) && !isOptedOut(view.node))
+    .filter(
+      (view) =>
+        (!(view.record && isPending(view.record)) || isLeftToRepair(view, state.cluster.nowMs)) &&
+        !isOptedOut(view.node),
+    )
     .map((view) => new Candidate(state, view, cooldownsOf.get(view.groupName)));
 }

@@ -1,11 +1,11 @@
-import { isRoll } from '../../model/causes.js';
+import { isQueuedFirst, isRoll } from '../../model/causes.js';
 import { sumBy } from '../../model/collections.js';
 import { AWAITING_ROOM, finding, findingsAmong, WAIT, type Finding } from '../../model/finding.js';
 import { isActive } from '../../model/group.js';
 import { isWorkload } from '../../model/pod.js';
 import { isOpen } from '../../model/record.js';
 import { isoTime } from '../../model/time.js';
-import { availabilityOf, isRecovering } from '../../policy/workloads.js';
+import { isRecovering } from '../../policy/availability.js';
 import { unreadGroup } from '../provisioning/availability.js';
 import type { GroupView } from '../state/groups.js';
 import type { PlanState } from '../state/plan-state.js';
@@ -62,14 +62,14 @@ function isRepairing({ cluster, drains }: PlanState, view: GroupView): boolean {
 
 /** Whether the nodes and pods that the last drain took away have yet to come back. */
 function awaitsSuccession(state: PlanState, { view, group }: Candidate): boolean {
-  const { rules, settings, nowMs } = state.cluster;
+  const { rules } = state.cluster;
   const workloads = view.pods.filter(isWorkload).flatMap((pod) => rules.workloadOf(pod) ?? []);
   return (
     state.budgets.isRollMoving ||
     state.isBuying ||
     hasNodesComing(group) ||
     group.managedNodes.some(({ condition, instance }) => condition === 'leaving' && isActive(instance)) ||
-    workloads.some((workload) => isRecovering(availabilityOf(workload, nowMs, settings.maxNodeProvisionTimeMs)))
+    workloads.some((workload) => isRecovering(rules.availabilityOf(workload)))
   );
 }
 
@@ -110,7 +110,7 @@ export function delays(state: PlanState, command: Command, outcome: Outcome | un
     const timers = [
       state.cluster.nowMs < atMs &&
         finding('UnneededTime', `It goes at ${isoTime(atMs)} if it stays ${condition}.`, WAIT),
-      ...candidate.cooldowns,
+      ...(isQueuedFirst(cause) ? [] : candidate.cooldowns),
     ];
     const lacksRoom = (): boolean => Boolean(outcome?.awaitedGroups.size) || awaitsMinimum(state, group);
     return findingsAmong([

@@ -1,7 +1,6 @@
 import type { Memory } from '../../model/memory.js';
 import { isWorkload } from '../../model/pod.js';
 import { SECOND_MS } from '../../model/time.js';
-import { hasUnreadyPodSince } from '../../policy/workloads.js';
 import type { PlanState } from '../state/plan-state.js';
 
 /**
@@ -22,7 +21,7 @@ export function noteDrainedWorkloads({ cluster, runningDrains, drains }: PlanSta
     Object.keys(memory.drainedSinceMs).length > 0 ? snapshot.cluster.pods.filter(({ isReady }) => !isReady) : [];
   for (const workload of new Set(unready.flatMap((pod) => rules.workloadOf(pod) ?? []))) {
     const sinceMs = memory.drainedSinceMs[workload.name];
-    if (sinceMs !== undefined && hasUnreadyPodSince(workload, sinceMs)) drainedSinceMs[workload.name] = sinceMs;
+    if (sinceMs !== undefined && workload.latestUnreadyAtMs >= sinceMs) drainedSinceMs[workload.name] = sinceMs;
   }
   return drainedSinceMs;
 }

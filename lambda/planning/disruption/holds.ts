@@ -17,7 +17,8 @@ export function standingHolds(state: PlanState, managed: ManagedNode, view: Grou
   const { settings, nowMs } = cluster;
   const { group, rollout } = view;
   const { record, instance } = managed;
-  const retryAtMs = leftAloneUntilMs(record);
+  const lastDrain = record?.setback ?? record;
+  const retryAtMs = leftAloneUntilMs(lastDrain);
   return findingsAmong([
     !settings.scaleDownEnabled && finding('ScaleDownDisabled', 'Scale-down is off.', 'Set --scale-down-enabled=true.'),
     !cluster.isHealthy && clusterUnhealthy(cluster),
@@ -34,7 +35,7 @@ export function standingHolds(state: PlanState, managed: ManagedNode, view: Grou
     nowMs < retryAtMs &&
       finding(
         'DrainBackoff',
-        `It is left alone until ${isoTime(retryAtMs)}, because its last drain was given up: ${record?.cancellation?.message ?? ''}`,
+        `It is left alone until ${isoTime(retryAtMs)}, because its last drain was given up: ${lastDrain?.cancellation?.message ?? ''}`,
         'Remove that cause.',
       ),
   ]);

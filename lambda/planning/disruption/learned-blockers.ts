@@ -27,7 +27,7 @@ function lessonFor(
 
 /** What the node's last drain found out, and another would only find out again at the pods' cost. */
 export function learnedBlockers(cluster: ClusterState, { record, pods }: ManagedNode): Blocker[] {
-  const cancellation = record?.cancellation;
+  const cancellation = (record?.setback ?? record)?.cancellation;
   if (!cancellation?.hasPodReturned && cancellation?.workload === undefined) return [];
   return pods.filter(needsEviction).flatMap((pod) => {
     const lesson = lessonFor(pod, cancellation, cluster);

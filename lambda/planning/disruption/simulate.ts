@@ -9,6 +9,7 @@ import {
   isWorkload,
   largestFirst,
   needsEviction,
+  ordinalOf,
   podKey,
   type Pod,
 } from '../../model/pod.js';
@@ -16,7 +17,7 @@ import { CANDIDATE_TAINT } from '../../model/well-known.js';
 import { urgencyOf } from '../../policy/deadlines.js';
 import { isLeftToFinish } from '../../policy/drain-rules/batch.js';
 import { isExpendable, type RuleContext } from '../../policy/drain-rules/rule.js';
-import { successorOf } from '../../policy/workloads.js';
+import { successorOf } from '../../policy/availability.js';
 import { tolerates } from '../../scheduling/node-matching.js';
 import { launchEmptyNode, pack } from '../provisioning/packing.js';
 import { groupEquivalentPods, withGroups, type PodEquivalenceGroup } from '../provisioning/pod-groups.js';
@@ -48,7 +49,7 @@ function comesBack(pod: Pod, { controllerOf }: RuleContext): boolean {
   if (owner?.kind !== 'StatefulSet') return false;
   if (!controllerOf) return true;
   const { replicas = 0, firstOrdinal = 0 } = controllerOf(pod.namespace, owner) ?? {};
-  const index = Number(pod.name.slice(pod.name.lastIndexOf('-') + 1)) - firstOrdinal;
+  const index = ordinalOf(pod) - firstOrdinal;
   return index >= 0 && index < replicas;
 }
 
@@ -170,10 +171,11 @@ function needingRoom({ cluster }: PlanState, { view }: Candidate, { cause, recor
   const terms = termsOf(view, cause, nowMs);
   // A dead node's pods come back only once it is gone, and its group may then replace it unasked.
   if (terms.isDead) return [];
-  const waitsForBatch = mustGo(cause) && (!record || urgencyOf(view.pods, record, nowMs) !== 'due');
+  const isTimeUp = cause === 'spot-interruption' || (record && urgencyOf(view.pods, record, nowMs) === 'due');
+  const waitsForBatch = mustGo(cause) && !isTimeUp;
   const hasSuccessor = (pod: Pod): boolean => {
     const workload = view.condition === 'draining' && !isSuccessor(pod, view) ? rules.workloadOf(pod) : undefined;
-    return workload !== undefined && successorOf(pod, workload) !== undefined;
+    return workload !== undefined && successorOf(pod, workload, nowMs, settings.maxNodeProvisionTimeMs) !== undefined;
   };
   return pods.filter((pod) => !(waitsForBatch && isLeftToFinish(pod, settings, terms)) && !hasSuccessor(pod));
 }

@@ -12,7 +12,7 @@ import { needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { waitsForCompletion } from '../../policy/drain-rules/annotation.js';
 import { NOT_ENOUGH_PDB } from '../../policy/drain-rules/pdb.js';
 import { workloadShortage } from '../../policy/drain-rules/workload.js';
-import { availabilityOf, isRecovering } from '../../policy/workloads.js';
+import { isRecovering } from '../../policy/availability.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
 import { growthHold } from '../provisioning/availability.js';
 import type { PlanState } from '../state/plan-state.js';
@@ -129,17 +129,14 @@ function isPassing({ cluster }: PlanState, { candidates, record }: Command, bloc
   if (!record || blocker.reason !== NOT_ENOUGH_PDB) return waitsForCompletion(blocker);
   const pod = candidates.flatMap(({ view }) => view.pods).find((each) => podKey(each) === blocker.pod);
   const workload = pod && cluster.rules.workloadOf(pod);
-  return (
-    workload !== undefined &&
-    isRecovering(availabilityOf(workload, cluster.nowMs, cluster.settings.maxNodeProvisionTimeMs))
-  );
+  return workload !== undefined && isRecovering(cluster.rules.availabilityOf(workload));
 }
 
 /** A workload that is short because of another drain is no reason not to start: the two then take turns to evict. */
 function recoveringWorkloads({ cluster, budgets }: PlanState, { view, isDead }: Candidate): Blocker[] {
   return view.pods.filter(needsEviction).flatMap((pod) => {
     const shortage = isDead ? undefined : workloadShortage(pod, cluster.rules);
-    const isOwnDoing = shortage && budgets.isDrainingAny(cluster.rules.workloadOf(pod)?.pods ?? []);
+    const isOwnDoing = shortage && budgets.isDraining(cluster.rules.workloadOf(pod));
     return shortage && !isOwnDoing ? { pod: podKey(pod), ...shortage } : [];
   });
 }

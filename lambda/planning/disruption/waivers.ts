@@ -1,5 +1,6 @@
 import { CAUSES, isQueuedFirst, isRoll } from '../../model/causes.js';
 import { NO_PLACE_TO_MOVE, type Finding } from '../../model/finding.js';
+import { OPTED_OUT } from '../../model/node-marks.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
 import { MINIMUM_REASONS } from '../state/minimums.js';
 import type { Command } from './command.js';
@@ -35,10 +36,14 @@ function requestWaivers({ cause, record, urgency, candidates }: Command): Waiver
   if (urgency === 'pressing') return { heedsBlocker: only([]), heedsHold: only(succession) };
   const heedsBlocker = allBut(record?.consent?.disrupts ? [NO_PLACE_TO_MOVE] : []);
   const calendar = cause === 'manual' ? 'Paused' : 'NoDisruptionWindow';
-  if (candidates.every(({ isDead }) => isDead)) return { heedsBlocker, heedsHold: only(['Paused']) };
+  const isOperators = cause === 'manual' || record?.consent !== undefined;
+  if (isOperators && candidates.every(({ isDead }) => isDead)) return { heedsBlocker, heedsHold: only(['Paused']) };
   const turns = ['ReplacementQueued', 'Parallelism', 'DisruptionBudget', 'GroupUnreadable'];
   const room = record?.consent?.disrupts ? [] : [NO_ROOM, 'TakesOtherPods'];
-  return { heedsBlocker, heedsHold: only([...succession, ...turns, ...room, calendar]) };
+  return {
+    heedsBlocker,
+    heedsHold: only([...succession, ...turns, ...room, calendar, 'DrainBackoff', OPTED_OUT.reason]),
+  };
 }
 
 function waivedHolds({ cause, candidates, replacement, record }: Command): readonly string[] {

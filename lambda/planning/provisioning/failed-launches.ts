@@ -40,7 +40,10 @@ export function planUnregisteredRemovals(cluster: ClusterState): Removal[] {
     let spareUnits = group.group.desiredCapacity - departingUnits(group, cluster) - group.minSize;
     for (const instance of group.lost) {
       const record = cluster.recordByInstance.get(instance.id);
-      const isTaken = record && (isOpen(record) || record.phase === 'done' || nowMs < leftAloneUntilMs(record));
+      const isTaken =
+        record &&
+        record.phase !== 'queued' &&
+        (isOpen(record) || record.phase === 'done' || nowMs < leftAloneUntilMs(record));
       const isDue = cluster.instanceMemory[instance.id]?.timedOut && neverRegistered(instance, group, cluster);
       if (isTaken || !isDue || instance.weight > spareUnits) continue;
       spareUnits -= instance.weight;

@@ -7,6 +7,7 @@ import type { Blocker } from '../../model/plan.js';
 import { isWorkload, needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { isLeftToFinish } from '../../policy/drain-rules/batch.js';
 import { chargedPdb, NOT_ENOUGH_PDB } from '../../policy/drain-rules/pdb.js';
+import type { Workload } from '../../policy/workloads.js';
 import { ZoneCounts } from '../../policy/zone-balance.js';
 import type { UndoLog } from '../../scheduling/undo-log.js';
 import { groupOf, type ClusterState } from './cluster-state.js';
@@ -22,11 +23,13 @@ export class DisruptionBudgets {
   private readonly draining: UndoMap<string, ManagedNode>;
   /** The nodes of a roll that wait for their replacement. Each has its place in the budgets kept for it. */
   private readonly waiting: UndoMap<ManagedNode, true>;
+  private readonly rollingNames: UndoMap<string, true>;
   /** What a budget in percent is a share of. */
   private readonly startedNodes: number;
-  /** By group and zone. It holds only for the counts that it was worked out with. */
+  /** These two hold only for the counts that they were worked out with. */
   private zoneAnswers = { counts: {}, byZone: new Map<string, boolean>() };
-  private counts = { removals: 0, evicting: 0, budgeted: 0, rolling: 0, rollsEvicting: 0 };
+  private drained = { counts: {}, workloads: new Set<Workload | undefined>() };
+  private counts = { removals: 0, evicting: 0, budgeted: 0, rollsEvicting: 0 };
 
   constructor(
     private readonly cluster: ClusterState,
@@ -35,6 +38,7 @@ export class DisruptionBudgets {
     this.evictionsByPdb = new UndoMap(undoLog);
     this.draining = new UndoMap(undoLog);
     this.waiting = new UndoMap(undoLog);
+    this.rollingNames = new UndoMap(undoLog);
     const managed = cluster.nodes.filter(isManaged);
     this.startedNodes = managed.filter(({ condition }) => ['ready', 'unready', 'draining'].includes(condition)).length;
   }
@@ -53,12 +57,12 @@ export class DisruptionBudgets {
       removals: before.removals + Number(!onlyWaits),
       evicting: before.evicting + Number(toEvict.length > 0),
       budgeted: before.budgeted + Number(CAUSES[cause].budget !== 'none'),
-      rolling: before.rolling + Number(isRoll(cause)),
       rollsEvicting: before.rollsEvicting + Number(isRoll(cause) && !onlyAwaitsBatch),
     };
     this.undoLog.record(() => (this.counts = before));
     this.draining.set(managed.instance.id, managed);
     this.waiting.delete(managed);
+    if (isRoll(cause)) this.rollingNames.set(managed.node.name, true);
     for (const pod of toEvict) {
       const pdb = chargedPdb(pod, this.cluster.rules);
       if (pdb) this.evictionsByPdb.set(pdb, (this.evictionsByPdb.get(pdb) ?? 0) + 1);
@@ -72,7 +76,7 @@ export class DisruptionBudgets {
   /** The limit that one more drain, of this node, would break. */
   holdOn(managed: ManagedNode, cause: DrainCause): Finding | undefined {
     const { settings } = this.cluster;
-    const { removals, evicting, budgeted, rolling } = this.counts;
+    const { removals, evicting, budgeted } = this.counts;
     const kept = isRoll(cause) && !this.waiting.has(managed) ? this.waiting.size : 0;
     const full = (flag: string): Finding =>
       finding('Parallelism', `As many removals are under way as --${flag} allows.`, `Wait, or raise --${flag}.`);
@@ -84,15 +88,21 @@ export class DisruptionBudgets {
     const nodes = budget.unit === 'nodes' ? budget.amount : Math.ceil((budget.amount * this.startedNodes) / 100);
     // A budget of zero stops Ebbtide's own drains, and not those that an operator or AWS asks for.
     const allowed = Math.max(nodes, Number(isQueuedFirst(cause)));
-    if ((settings.disruptionBudget ? budgeted : rolling) + kept < allowed) return undefined;
-    const message = `The disruption budget allows ${counted(allowed, 'such drain')} at once.`;
+    if ((settings.disruptionBudget ? budgeted : this.rollingNames.size) + kept < allowed) return undefined;
+    const [holder] = this.rollingNames.keys();
+    const taken = holder === undefined ? '' : `, and ${holder} is being removed`;
+    const message = `The disruption budget allows ${counted(allowed, 'such drain')} at once${taken}.`;
     return finding('DisruptionBudget', message, 'Wait, or raise --disruption-budget.');
   }
 
-  /** Whether one of these pods is on a node that is being drained. */
-  isDrainingAny(pods: readonly Pod[]): boolean {
-    const names = new Set([...this.draining.values()].map(({ node }) => node.name));
-    return pods.some(({ nodeName = '' }) => names.has(nodeName));
+  /** Whether one of its pods is on a node that is being drained. */
+  isDraining(workload: Workload | undefined): boolean {
+    const { workloadOf } = this.cluster.rules;
+    if (this.drained.counts !== this.counts) {
+      const pods = [...this.draining.values()].flatMap((managed) => managed.pods);
+      this.drained = { counts: this.counts, workloads: new Set(pods.map(workloadOf)) };
+    }
+    return this.drained.workloads.has(workload);
   }
 
   /** One drain may need more evictions than a PDB allows at once, since it evicts in turn. Two may not share one. */

@@ -5,10 +5,10 @@ import type { Node } from '../../model/node.js';
 import type { NodeCounts } from '../../model/plan.js';
 import { sumOf, type Resources } from '../../model/resources.js';
 import { ruleContext } from '../../policy/drain-rules/all.js';
-import { isExpendable, type RuleContext } from '../../policy/drain-rules/rule.js';
+import { isExpendable, type RuleContext, type WorkloadContext } from '../../policy/drain-rules/rule.js';
+import { withWorkloads } from '../../policy/drain-rules/workload.js';
 import { paused } from '../../policy/stand-down.js';
 import { isWindowOpen } from '../../policy/windows.js';
-import { indexWorkloads, type WorkloadLookup } from '../../policy/workloads.js';
 import { viewGroup, type GroupView } from './groups.js';
 import type { PlanInput } from './input.js';
 import { countNodes, isHealthy, viewNode, type NodeView } from './nodes.js';
@@ -25,7 +25,7 @@ export interface ClusterState extends PlanInput {
   readonly isHealthy: boolean;
   /** What stops every voluntary drain just now. */
   readonly holds: readonly Finding[];
-  readonly rules: RuleContext & { readonly workloadOf: WorkloadLookup };
+  readonly rules: RuleContext & WorkloadContext;
   /** What the expendable pods request, on each node that has any. */
   readonly expendableRequestsByNode: ReadonlyMap<string, Resources>;
   /** Why the priority expander's ConfigMap cannot be used. */
@@ -57,6 +57,7 @@ function expendableRequests({ snapshot, settings }: PlanInput): Map<string, Reso
 export function readClusterState(input: PlanInput): ClusterState {
   const { snapshot, settings, nowMs } = input;
   const { budgets, controllers, pods } = snapshot.cluster;
+  const rules = ruleContext(budgets, controllers, settings, nowMs);
   const priorities = readPriorities(input);
   const byName = snapshot.groups.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   const viewed = byName.map((group) => viewGroup(group, priorities, input));
@@ -86,11 +87,7 @@ export function readClusterState(input: PlanInput): ClusterState {
     counts,
     isHealthy: isHealthy(counts, settings),
     holds: clusterHolds(input),
-    rules: {
-      ...ruleContext(budgets, controllers, settings, nowMs),
-      workloadOf: indexWorkloads(pods, controllers),
-      drainedSinceMs: input.memory.drainedSinceMs,
-    },
+    rules: withWorkloads({ ...rules, drainedSinceMs: input.memory.drainedSinceMs }, pods, controllers),
     expendableRequestsByNode: expendableRequests(input),
     priorityProblem: priorities.problem,
     instanceMemory: Object.fromEntries(viewed.flatMap(({ instances }) => Object.entries(instances))),

@@ -107,7 +107,7 @@ export function trackRegistration(group: Group, provisionTimeMs: number, input: 
       const sinceMs = Math.min(memory.firstSeenAtMs, launchedAtMs(instance, group, input) ?? nowMs);
       const isOverdue = nowMs - sinceMs > provisionTimeMs;
       const record = input.recordByInstance.get(instance.id);
-      const isBeingRemoved = record !== undefined && record.cancellation === undefined;
+      const isBeingRemoved = record !== undefined && record.cancellation === undefined && record.phase !== 'queued';
       (memory.hadNode || isOverdue || isBeingRemoved ? result.lost : result.booting).push(instance);
       if (isOverdue && !memory.hadNode && !memory.timedOut) {
         memory = { ...memory, timedOut: true };

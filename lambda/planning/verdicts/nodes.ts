@@ -1,11 +1,10 @@
 import { append } from '../../model/collections.js';
 import { counted, NOTHING_TO_DO, WAIT, type Finding } from '../../model/finding.js';
-import { isOptedOut } from '../../model/node-marks.js';
+import { isOptedOut, OPTED_OUT } from '../../model/node-marks.js';
 import type { NodeRemoval, NodeState, NodeVerdict } from '../../model/plan.js';
 import { isWorkload, podKey } from '../../model/pod.js';
 import { isPending, removalIdOf } from '../../model/record.js';
 import { isoTime } from '../../model/time.js';
-import { SCALE_DOWN_DISABLED_ANNOTATION } from '../../model/well-known.js';
 import type { Command } from '../disruption/command.js';
 import type { Reviews } from '../disruption/pipeline.js';
 import { firstObjection, HEADROOM, TAKES_OTHER_PODS, type Objections } from '../disruption/validate.js';
@@ -105,8 +104,7 @@ function verdictOn(state: PlanState, view: NodeView, reviews: readonly Review[])
   if (!isManaged(view))
     return verdict('ignored', 'It is in no group that Ebbtide manages.', 'Tag its group for discovery.');
   if (condition === 'starting') return verdict('starting', 'It is not ready yet, and counts as capacity on its way.');
-  if (isOptedOut(view.node))
-    return verdict('ignored', `It is annotated ${SCALE_DOWN_DISABLED_ANNOTATION}.`, 'Remove the annotation.');
+  if (isOptedOut(view.node)) return verdict('ignored', OPTED_OUT.message, OPTED_OUT.remedy);
   const blockers = distinct(reviews.flatMap((review) => review.blockers));
   const holds = distinct(reviews.flatMap((review) => review.holds));
   return { blockers, holds, ...candidateVerdict(state, view, reviews) };

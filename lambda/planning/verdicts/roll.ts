@@ -1,5 +1,5 @@
 import { finding } from '../../model/finding.js';
-import { isOptedOut } from '../../model/node-marks.js';
+import { isOptedOut, OPTED_OUT } from '../../model/node-marks.js';
 import type { NodeVerdict, OutdatedNode, Roll } from '../../model/plan.js';
 import { findCandidates } from '../disruption/candidates.js';
 import { proposeDriftRenewals } from '../disruption/methods/drift.js';
@@ -26,15 +26,14 @@ export function rollOf(state: PlanState, verdicts: readonly NodeVerdict[]): Roll
   const verdictOf = new Map(views.length > 0 ? verdicts.map((verdict) => [verdict.name, verdict]) : []);
   const ifOn = settings.replaceDriftedNodes || views.length === 0 ? undefined : objectionsIfOn(state);
   const outdated = views.map(({ node, groupName }): OutdatedNode => {
-    const { blockers = [], holds = [], drain, message = '', remedy = '' } = verdictOf.get(node.name) ?? {};
+    const { blockers = [], holds = [], drain } = verdictOf.get(node.name) ?? {};
     const isLeaving =
       (drain !== undefined && drain.phase !== 'queued') ||
       state.drains.has(node.name) ||
       state.replacements.has(node.name);
     const entry = { node: node.name, group: groupName, isLeaving };
     if (isLeaving || drain) return { ...entry, blockers, holds };
-    if (isOptedOut(node))
-      return { ...entry, blockers, holds: [finding('ScaleDownDisabledAnnotation', message, remedy)] };
+    if (isOptedOut(node)) return { ...entry, blockers, holds: [OPTED_OUT] };
     if (!ifOn) return { ...entry, blockers, holds };
     const objections = ifOn.get(node.name);
     const lasting = objections?.areLasting ? objections : undefined;

@@ -5,16 +5,21 @@ import type { Finding } from '../../model/finding.js';
 import type { Memory } from '../../model/memory.js';
 import type { Owner, Pod } from '../../model/pod.js';
 import type { Consent } from '../../model/record.js';
-import type { WorkloadLookup } from '../workloads.js';
+import type { Availability } from '../availability.js';
+import type { Workload, WorkloadLookup } from '../workloads.js';
 
-export interface RuleContext {
+/** Absent in a drain, which reads each workload just before it evicts from it. */
+export interface WorkloadContext {
+  readonly workloadOf: WorkloadLookup;
+  readonly availabilityOf: (workload: Workload) => Availability;
+}
+
+export interface RuleContext extends Partial<WorkloadContext> {
   readonly settings: Settings;
   readonly nowMs: number;
   readonly pdbsOf: (pod: Pod) => readonly Pdb[];
   /** Absent when controllers were not read. */
   readonly controllerOf?: (namespace: string, owner: Owner) => Controller | undefined;
-  /** Absent in a drain, which reads each workload just before it evicts from it. */
-  readonly workloadOf?: WorkloadLookup;
   readonly drainedSinceMs?: Memory['drainedSinceMs'];
 }
 

@@ -1,3 +1,4 @@
+import { isOptedOut, OPTED_OUT } from '../../../model/node-marks.js';
 import { isoTime } from '../../../model/time.js';
 import { urgencyOf } from '../../../policy/deadlines.js';
 import { availableGroups } from '../../provisioning/availability.js';
@@ -5,7 +6,7 @@ import { packByExpanders } from '../../provisioning/expanders.js';
 import { pack } from '../../provisioning/packing.js';
 import { isScalable } from '../../state/groups.js';
 import { isManaged } from '../../state/nodes.js';
-import { Candidate } from '../candidates.js';
+import { Candidate, isLeftToRepair } from '../candidates.js';
 import type { Command, Method, Replacement } from '../command.js';
 
 /** The drains that an operator or a maintenance notice has queued: the nearest deadline first, then as they came. */
@@ -14,6 +15,7 @@ export const requested: Method = (state) => {
   const queued = cluster.nodes
     .filter(isManaged)
     .filter(({ condition }) => condition !== 'draining' && condition !== 'leaving' && condition !== 'parked')
+    .filter((view) => !isLeftToRepair(view, cluster.nowMs))
     .flatMap((view) => (view.record?.phase === 'queued' ? [{ view, record: view.record }] : []))
     .map((each) => ({ ...each, urgency: urgencyOf(each.view.pods, each.record, cluster.nowMs) }))
     .sort(
@@ -35,6 +37,16 @@ export const requested: Method = (state) => {
       record.reclaimAtMs === undefined
         ? 'An operator asked for the node to be removed.'
         : `AWS has scheduled maintenance of its instance for ${isoTime(record.reclaimAtMs)}.`;
-    return { cause: record.cause, candidates: [candidate], message, replacement: { groups, packer }, record, urgency };
+    // The node's opt-out holds against AWS's notice for as long as it can, and not against an operator's word.
+    const holds = record.cause === 'maintenance' && !record.consent && isOptedOut(view.node) ? [OPTED_OUT] : [];
+    return {
+      cause: record.cause,
+      candidates: [candidate],
+      message,
+      replacement: { groups, packer },
+      holds,
+      record,
+      urgency,
+    };
   });
 };
