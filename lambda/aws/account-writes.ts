@@ -31,7 +31,12 @@ function outcomeOf(error: unknown): TerminateResult['outcome'] {
 }
 
 function hookInputOf({ group, instanceId, name, token }: HookAction): RecordLifecycleActionHeartbeatType {
-  return { AutoScalingGroupName: group, InstanceId: instanceId, LifecycleHookName: name, LifecycleActionToken: token };
+  return {
+    AutoScalingGroupName: group,
+    InstanceId: instanceId,
+    LifecycleHookName: name,
+    LifecycleActionToken: token || undefined,
+  };
 }
 
 async function ignoreEndedAction(call: Promise<unknown>): Promise<void> {

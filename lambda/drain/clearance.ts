@@ -1,3 +1,4 @@
+import { isVoluntary } from '../model/causes.js';
 import { AWAITING_ROOM, NO_PLACE_TO_MOVE } from '../model/finding.js';
 import { podKey, type Pod } from '../model/pod.js';
 import { SECOND_MS } from '../model/time.js';
@@ -14,9 +15,11 @@ const STATUS_MARGIN_MS = 15 * SECOND_MS;
 export async function findLackOfRoom({ context, record, nowMs }: Drain, pod: Pod): Promise<Refusal | undefined> {
   const status = await context.store.control.readStatus();
   const isSpot = record.cause === 'spot-interruption';
+  // Only a voluntary drain is given up for a pod that reached its node after the plan that started it.
+  const changedAtMs = record.evictedAtMs ?? (isVoluntary(record.cause) ? 0 : (record.taintedAtMs ?? 0));
   const isCurrent =
     status !== undefined &&
-    (isSpot || status.startedAtMs > (record.evictedAtMs ?? 0)) &&
+    (isSpot || status.startedAtMs > changedAtMs) &&
     nowMs - status.finishedAtMs <= context.settings.scanIntervalMs + STATUS_MARGIN_MS;
   const clearance = isCurrent ? status.clearances?.find(({ removalId }) => removalId === record.removalId) : undefined;
   if (clearance?.room === 'ready') return undefined;

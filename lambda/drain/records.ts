@@ -33,6 +33,15 @@ export function withHealthEvents(
   return { healthEvents, reclaimAtMs: Math.min(...Object.values(healthEvents)) };
 }
 
+/** The maintenance that is still to come. Undefined when there is none. */
+export function standingNotice(
+  { healthEvents = {} }: DeletionRecord,
+  nowMs: number,
+): ReturnType<typeof withHealthEvents> | undefined {
+  const standing = Object.entries(healthEvents).filter(([, atMs]) => atMs > nowMs);
+  return standing.length > 0 ? withHealthEvents(Object.fromEntries(standing)) : undefined;
+}
+
 /** Of two causes, the earlier in this list says how the drain ends. */
 const BY_URGENCY: readonly DrainCause[] = ['spot-interruption', 'lifecycle-hook', 'maintenance'];
 
@@ -60,8 +69,9 @@ function escalate(record: DeletionRecord, seed: RecordSeed, nowMs: number): Dele
     ...record,
     ...deadline,
     cause,
-    hookTimeoutAtMs: seed.hooks ? undefined : record.hookTimeoutAtMs,
-    hooks: seed.hooks ? [...(record.hooks ?? []), ...seed.hooks] : record.hooks,
+    hooks: seed.hooks
+      ? [...new Map([...(record.hooks ?? []), ...seed.hooks].map((hook) => [hook.name, hook])).values()]
+      : record.hooks,
     ...(isPending(record) && { phase: seed.phase ?? 'draining', stageStartedAtMs: nowMs, podUids: undefined }),
     // The old execution may be in a long wait. A new one acts at once.
     generation: record.generation + 1,
@@ -80,7 +90,8 @@ export function withInterruption(
   if (!earlier) return newRecord(seed, earlier, nowMs);
   if (earlier.phase === 'draining' || isPending(earlier)) return escalate(earlier, seed, nowMs);
 
-  const wasDrained = earlier.stage === 'terminate' && (earlier.phase === 'terminating' || earlier.phase === 'done');
+  const wasDrained =
+    (earlier.stage === 'terminate' || !earlier.node) && (earlier.phase === 'terminating' || earlier.phase === 'done');
   if (!hook && (wasDrained || (earlier.phase === 'done' && isInterruption(earlier.cause)))) return undefined;
   // Ebbtide's own termination sets off the hook too, which then only has to be completed.
   const removalId = removalIdOf(seed.instanceId, Math.max(nowMs, earlier.createdAtMs + SECOND_MS));

@@ -5,7 +5,7 @@ import { CANCELLED_BY_OPERATOR, isPending, type Cancellation, type DeletionRecor
 import type { ClusterPort } from '../ports/cluster.js';
 import { aboutRemoval, nodeSubject } from '../reporting/subjects.js';
 import type { StoredRecord } from '../store/records.js';
-import { newRecord } from './records.js';
+import { newRecord, standingNotice } from './records.js';
 import { undoRestart } from './undo-restart.js';
 
 const MAX_TRIES = 5;
@@ -28,7 +28,9 @@ export async function patchFreshNode(
 
 export function asCancelling(record: DeletionRecord, cancellation: Cancellation): DeletionRecord {
   const failures = record.failures + (cancellation.isFailure ? 1 : 0);
-  return { ...record, phase: 'cancelling', cancellation, failures, waitingFor: undefined };
+  // What is cancelled in the queue does not return to it.
+  const healthEvents = record.phase === 'queued' ? undefined : record.healthEvents;
+  return { ...record, phase: 'cancelling', cancellation, failures, healthEvents, waitingFor: undefined };
 }
 
 export function reportCancellation({ reporter }: Context, record: DeletionRecord, cancellation: Cancellation): void {
@@ -45,22 +47,11 @@ export function reportCancellation({ reporter }: Context, record: DeletionRecord
 
 /** AWS does not repeat its notice, so maintenance that still stands goes back into the queue. */
 function afterCancellation(record: DeletionRecord, closedAtMs: number): DeletionRecord {
-  const {
-    instanceId,
-    group,
-    node,
-    clusterUid,
-    removalId,
-    consent,
-    reclaimAtMs = 0,
-    healthEvents,
-    cancellation,
-    failures,
-  } = record;
+  const { instanceId, group, node, clusterUid, removalId, consent, cancellation, failures } = record;
   const isReleased = record.cause === 'maintenance' && cancellation?.reason === CANCELLED_BY_OPERATOR;
-  const stands = healthEvents !== undefined && closedAtMs < reclaimAtMs && !isReleased;
-  if (!stands) return { ...record, phase: 'cancelled', closedAtMs };
-  const seed = { instanceId, group, node, clusterUid, removalId, consent, reclaimAtMs, healthEvents };
+  const notice = standingNotice(record, closedAtMs);
+  if (!notice || isReleased) return { ...record, phase: 'cancelled', closedAtMs };
+  const seed = { instanceId, group, node, clusterUid, removalId, consent, ...notice };
   return newRecord(
     { ...seed, cause: 'maintenance', phase: 'queued', setback: { cancellation, closedAtMs, failures } },
     record,

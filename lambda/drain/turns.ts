@@ -87,15 +87,17 @@ async function evictUnderLease(round: Round, pods: readonly Pod[], first: Pod, n
   }
   let isUnsure = false;
   try {
-    const workload = await readWorkload(drain, first);
+    let workload = await readWorkload(drain, first);
     const attempts: Attempt[] = [];
     let evicted = 0;
-    for (const pod of pods) {
+    for (const pod of pods.toSorted((a, b) => Number(a.isReady) - Number(b.isReady))) {
       const attempt = (workload && refusalOf(round, pod, workload, evicted)) ?? (await evictPod(drain, pod));
       attempts.push(attempt);
       if (!('outcome' in attempt) || attempt.outcome === 'refused') continue;
       isUnsure ||= attempt.outcome === 'retry';
       if (workload?.pods.some(({ uid, isReady }) => uid === pod.uid && isReady)) evicted++;
+      // An unready pod that is evicted gets a successor, and so excuses no other.
+      else workload &&= { ...workload, latestUnreadyAtMs: drain.nowMs };
     }
     return attempts;
   } finally {

@@ -27,6 +27,7 @@ export interface Cancellation {
 
 export interface PendingHook {
   readonly name: string;
+  /** Empty when the hook's event has not come. The instance id then names the action. */
   readonly token: string;
   readonly heartbeatTimeoutMs: number;
 }

@@ -31,7 +31,8 @@ export function recommendRebalance(state: AccountState, instance: SimInstance): 
 }
 
 export function interruptSpot(state: AccountState, instance: SimInstance): void {
-  instance.deadlines.set('spot', state.clock.nowMs() + SPOT_NOTICE_MS);
+  // A second warning does not put off the first.
+  if (!instance.deadlines.has('spot')) instance.deadlines.set('spot', state.clock.nowMs() + SPOT_NOTICE_MS);
   state.clock.schedule(SPOT_NOTICE_MS, () => {
     reclaim(state, instance, 'spot-interruption');
   });

@@ -1,5 +1,5 @@
 import { ensureExecution } from '../../drain/execution.js';
-import { nodeReference } from '../../drain/records.js';
+import { nodeReference, standingNotice } from '../../drain/records.js';
 import { cancelDrain, patchFreshNode, restore } from '../../drain/restore.js';
 import { isActive, type Instance } from '../../model/group.js';
 import { bearsMarksOf, drainMarkOf, hasTaint, restorePatch } from '../../model/node-marks.js';
@@ -39,11 +39,11 @@ function correctPending(
   instance: Instance | undefined,
 ): Correction['run'] | undefined {
   const record = stored.value;
-  const { phase, instanceId, removalId, reclaimAtMs = 0 } = record;
+  const { phase, instanceId, removalId } = record;
   const isAsRecorded = record.node !== undefined && nodes.get(record.node.name)?.uid === record.node.uid;
   if (instance && isActive(instance) && isAsRecorded) return undefined;
   // AWS does not repeat its notice, so the record stays with the instance, whatever becomes of the Node.
-  if (instance && nowMs < reclaimAtMs) {
+  if (instance && standingNotice(record, nowMs)) {
     const node = [...nodes.values()].findLast((each) => each.instanceId === instanceId);
     if (!node || node.uid === record.node?.uid) return undefined;
     return () => context.store.records.put({ ...record, node: nodeReference(node) }, stored);

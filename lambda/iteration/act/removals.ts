@@ -29,8 +29,8 @@ export class Removals {
 
   async start(removal: Removal | NodeRemoval): Promise<boolean> {
     if (isVoluntary(removal.cause) && (await this.isRolling(removal))) return false;
-    const hookTimeoutAtMs = removal.cause === 'lifecycle-hook' ? await this.readHookTimeoutAtMs(removal) : undefined;
-    return this.open(removal, { hookTimeoutAtMs }, 'drain-started');
+    const hooks = removal.cause === 'lifecycle-hook' ? await this.readHooks(removal) : {};
+    return this.open(removal, hooks, 'drain-started');
   }
 
   async awaitReplacement(removal: NodeReplacement): Promise<boolean> {
@@ -68,17 +68,25 @@ export class Removals {
     return rollout !== undefined;
   }
 
-  /** The wait began after the last plan, which would have seen it. */
-  private async readHookTimeoutAtMs({ group }: Removal): Promise<number | undefined> {
+  /** The group's hooks, for a wait that no event has told of yet. Those that the settings name are Ebbtide's to keep alive. */
+  private async readHooks({ group }: Removal): Promise<Partial<DeletionRecord>> {
     const { context, observation, nowMs } = this.actor;
-    const timeoutsMs: number[] = [];
-    for (const name of await context.account.listTerminationHooks(group)) {
-      const hook = await context.account.readHook(group, name);
-      if (hook) timeoutsMs.push(hook.heartbeatTimeoutMs);
+    const { account, settings } = context;
+    // The last plan would have seen the wait, had it begun by then.
+    const sinceMs = observation.snapshot.lastPlannedAtMs ?? nowMs;
+    const found: { -readonly [Key in keyof DeletionRecord]?: DeletionRecord[Key] } = {};
+    for (const name of await account.listTerminationHooks(group)) {
+      const timeouts = await account.readHook(group, name);
+      if (!timeouts) continue;
+      const { heartbeatTimeoutMs, globalTimeoutMs } = timeouts;
+      if (settings.lifecycleHookNames.includes(name)) {
+        found.hooks = [...(found.hooks ?? []), { name, token: '', heartbeatTimeoutMs }];
+        found.reclaimAtMs = Math.min(found.reclaimAtMs ?? Infinity, sinceMs + globalTimeoutMs);
+      } else {
+        found.hookTimeoutAtMs = Math.min(found.hookTimeoutAtMs ?? Infinity, sinceMs + heartbeatTimeoutMs);
+      }
     }
-    return timeoutsMs.length > 0
-      ? (observation.snapshot.lastPlannedAtMs ?? nowMs) + Math.min(...timeoutsMs)
-      : undefined;
+    return found;
   }
 
   private seedOf(removal: Removal | NodeRemoval): RecordSeed {
