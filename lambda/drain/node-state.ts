@@ -63,9 +63,12 @@ export async function inspectNode(drain: Drain, known: NonNullable<DeletionRecor
   const pods = await cluster.listPodsOn(node.name);
   drain.pods = pods;
   const hasEnded = (pod: Pod): boolean => isPastDeadline(pod, drain.nowMs) || (isStopped && isTerminating(pod));
-  const { cause, consent } = drain.record;
+  const { cause, consent, podUids } = drain.record;
   const terms = { cause, consent, isDead: isStopped || cause === 'repair' || isDead(node, drain.nowMs) };
-  const holding = pods.filter((pod) => isWorkload(pod) && !hasEnded(pod));
+  // A pod that tolerates every taint can be bound to a dead node again and again, but never starts there.
+  const neverStarts = ({ uid, phase }: Pod): boolean =>
+    terms.isDead && phase === 'Pending' && podUids?.includes(uid) === false;
+  const holding = pods.filter((pod) => isWorkload(pod) && !hasEnded(pod) && !neverStarts(pod));
   const nodeState = { node, pods, isStopped, terms, holding };
 
   if (drain.isForced) {

@@ -1,6 +1,6 @@
 import { isInterruption, type DrainCause } from '../model/causes.js';
 import type { Node } from '../model/node.js';
-import { isPending, removalIdOf, type DeletionRecord } from '../model/record.js';
+import { CANCELLED_BY_OPERATOR, isPending, removalIdOf, type DeletionRecord } from '../model/record.js';
 import { SECOND_MS } from '../model/time.js';
 
 export type RecordSeed = Pick<DeletionRecord, 'instanceId' | 'group' | 'clusterUid' | 'cause'> &
@@ -89,6 +89,10 @@ export function withInterruption(
   if (hook && earlier?.hooks?.some(({ token }) => token === hook.token)) return undefined;
   if (!earlier) return newRecord(seed, earlier, nowMs);
   if (earlier.phase === 'draining' || isPending(earlier)) return escalate(earlier, seed, nowMs);
+  // Once its node is restored, such a record goes into the queue.
+  if (earlier.phase === 'cancelling' && seed.healthEvents && earlier.cancellation?.reason !== CANCELLED_BY_OPERATOR) {
+    return { ...earlier, ...withHealthEvents({ ...earlier.healthEvents, ...seed.healthEvents }) };
+  }
 
   const wasDrained =
     (earlier.stage === 'terminate' || !earlier.node) && (earlier.phase === 'terminating' || earlier.phase === 'done');

@@ -69,6 +69,11 @@ export function isQueuedFirst(cause: DrainCause): boolean {
   return CAUSES[cause].room === 'before-eviction';
 }
 
+/** Replaces nodes with cheaper or preferred ones. */
+export function isSwap(cause: DrainCause): boolean {
+  return CAUSES[cause].isOptimizing && launchesFirst(cause);
+}
+
 export function isRoll(cause: DrainCause): boolean {
   return CAUSES[cause].budget === 'roll';
 }

@@ -42,6 +42,8 @@ export interface GroupMemory {
   readonly backoff?: Backoff;
   /** Drains whose pods took up headroom that then had to be bought again. */
   readonly headroomLoss?: Streak;
+  /** Swaps whose evicted pods needed one more node after all. */
+  readonly swapLoss?: Streak;
   readonly repairs?: Streak;
   readonly template?: LearnedTemplate;
 }

@@ -7,7 +7,7 @@ import { WRONG_CLUSTER } from '../policy/stand-down.js';
 import { planAdoptions, planHookDrains } from './disruption/adoptions.js';
 import { reviewBlocked } from './disruption/blocked.js';
 import { noteDrainedWorkloads } from './disruption/drained-workloads.js';
-import { noteHeadroomLosses } from './disruption/headroom-losses.js';
+import { noteLosses } from './disruption/losses.js';
 import { planDisruption, type Reviews } from './disruption/pipeline.js';
 import { reserveRoom, withLaunches } from './disruption/recorded.js';
 import { repairsOf } from './disruption/repair-backoff.js';
@@ -93,11 +93,11 @@ export function makePlan(
   // What another cluster shows must not be remembered as this one's.
   if (standDown?.reason === WRONG_CLUSTER) return { plan, memory: { ...memory, cluster: { identity } } };
   // Only what was observed. Whoever acts adds what was done, so a dry run records no action.
-  const headroomLossOf = noteHeadroomLosses(cluster, plan.scaleUps);
+  const lossesOf = noteLosses(state, plan.scaleUps);
   const groups = Object.fromEntries(
     cluster.groups.map((group) => [
       group.name,
-      { ...group.memory, headroomLoss: headroomLossOf(group), repairs: repairsOf(group, cluster) },
+      { ...group.memory, ...lossesOf(group), repairs: repairsOf(group, cluster) },
     ]),
   );
   const instances = cluster.instanceMemory;

@@ -46,6 +46,6 @@ export function urgencyOf(pods: readonly Pod[], deadline: Deadline, nowMs: numbe
  * When a spot instance is terminated whatever still runs on it. Left to AWS a moment later, it would be replaced by its
  * group, although the room for its pods has been bought already.
  */
-export function spotEndMs({ cause, reclaimAtMs = Infinity }: Deadline): number {
-  return cause === 'spot-interruption' ? reclaimAtMs - RECLAIM_MARGIN_MS : Infinity;
+export function spotEndMs({ cause, hooks, reclaimAtMs = Infinity }: DeletionRecord): number {
+  return cause === 'spot-interruption' && !hooks ? reclaimAtMs - RECLAIM_MARGIN_MS : Infinity;
 }

@@ -13,8 +13,8 @@ export class Deadlines {
   private readonly longestGraceSeconds = new Map<string, number>();
   /** By instance id: every time that AWS has named, also those that it withdrew. */
   private readonly announcedMs = new Map<string, number[]>();
-  /** The ARNs of the Health events that an iteration has handled, and the instance ids of the spot warnings. */
-  private readonly heardNotices = new Set<unknown>();
+  /** The ARNs of the Health events that an iteration has handled. */
+  private readonly heardArns = new Set<unknown>();
 
   constructor(private readonly world: WorldView) {
     world.cluster.store.pods.onChange(({ before, after }) => {
@@ -24,9 +24,8 @@ export class Deadlines {
     });
     world.autoscaler.listen({
       ended: ({ kind, event, ending }) => {
-        if (kind !== 'iteration' || ending !== 'returned') return;
-        const { detail, 'detail-type': type = '' } = event as Partial<BridgeEvent>;
-        this.heardNotices.add(type.includes('Interruption') ? detail?.['instance-id'] : detail?.eventArn);
+        if (kind === 'iteration' && ending === 'returned')
+          this.heardArns.add((event as Partial<BridgeEvent>).detail?.eventArn);
       },
     });
     world.account.on('event', ({ resources }) => {
@@ -41,9 +40,11 @@ export class Deadlines {
     return this.isComingBy(instance, () => true);
   }
 
-  /** The same, by the events that have reached Ebbtide. */
-  isKnownToBeComing(instance: SimInstance): boolean {
-    return this.isComingBy(instance, (notice) => this.heardNotices.has(notice === 'spot' ? instance.id : notice));
+  /** The same, by the events that have reached Ebbtide. A maintenance record answers only for maintenance. */
+  isKnownToBeComing(instance: SimInstance, cause: string): boolean {
+    const isMaintenance = cause === 'maintenance';
+    const counts = (notice: string): boolean => (notice === 'spot' ? !isMaintenance : this.heardArns.has(notice));
+    return this.isComingBy(isMaintenance ? { ...instance, hook: undefined } : instance, counts);
   }
 
   private isComingBy(instance: SimInstance, counts: (notice: string) => boolean): boolean {

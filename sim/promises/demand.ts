@@ -110,6 +110,8 @@ export class Demand {
     for (const instance of world.account.groups().flatMap(({ instances }) => instances)) {
       const node = world.machines.nodeOf(instance);
       const isTaken = history.isReclaimed(instance) || isBeingReplaced(instance);
+      // An instance that never joined leaves a gap in its group's minimum too.
+      if (!node && recorded.has(instance.id) && isCounted(instance)) this.replaceable.add(instance);
       if (!node || !(recorded.has(instance.id) || hasTaint(node, HARD_TAINT) || isTaken)) continue;
       this.leaving.add(instance);
       if (isCounted(instance) && !instance.deadlines.has('spot')) this.replaceable.add(instance);

@@ -31,7 +31,13 @@ export function watchExclusion({ world, history, deadlines, report }: Watch): vo
       phase === 'cancelling' && before?.cause === 'maintenance' && instance && !deadlines.isDue(instance);
     const isDropped =
       before?.phase !== 'cancelled' && !isPutOff && !(before?.cancellation && before.cause !== 'maintenance');
-    if (run.kind !== 'operator' && isInterruption && isDropped && instance && deadlines.isKnownToBeComing(instance)) {
+    if (
+      run.kind !== 'operator' &&
+      isInterruption &&
+      isDropped &&
+      instance &&
+      deadlines.isKnownToBeComing(instance, before.cause)
+    ) {
       report('P7', `${run.id} cancelled the drain of ${instanceId}, which AWS is taking`);
     }
     if (cancelledAt.has(instanceId)) return;

@@ -18,6 +18,9 @@ export function podsAtRisk({ machines, cluster, clock }: WorldView, instance: Si
   if (node === undefined || instance.machineState !== 'running') return [];
   return cluster.store.podsOn(node.metadata.name).filter((pod) => {
     const { deletionTimestamp } = pod.metadata;
+    // A dead kubelet does not start a pod that is bound to it.
+    if (pod.status.phase === 'Pending' && deletionTimestamp === undefined && !cluster.kubelets.isRunning(node))
+      return false;
     return isWorkload(pod) && (deletionTimestamp === undefined || Date.parse(deletionTimestamp) > clock.nowMs());
   });
 }

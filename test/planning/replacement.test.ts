@@ -229,3 +229,28 @@ it('removes an empty node that turned out to take over from none, rather than sw
   const { added, drained } = planFor({ objects, groups, flags: [...REPLACE, '--headroom=group=a,pods=2,cpu=1'] });
   expect([added, drained]).toEqual([{}, ['a1', 'b1', 'b2']]);
 });
+
+describe('a swap whose evicted pod needs one more node', () => {
+  const swapped = record('gone', {
+    group: 'huge',
+    cause: 'cheaper',
+    phase: 'done',
+    taintedAtMs: minutesFromNow(-2),
+    evictedAtMs: minutesFromNow(-1),
+  });
+  const nextPlanAfter = (podMinutes: number, minutes: number) => {
+    const pending = pod('late', { cpu: '31500m', ...aged(podMinutes) });
+    const { memory, added } = planWith({ objects: [hugeNode, pending], records: [swapped] });
+    expect(added).toEqual({ huge: 1 });
+    return planWith({ memory, nowMs: minutesFromNow(minutes) });
+  };
+
+  it('rests the swaps of its group for half an hour', () => {
+    expect(nextPlanAfter(1, 29).keeping('h1')).toContain('SwapUndone');
+    expect(nextPlanAfter(1, 30).replaced).toEqual(['h1']);
+  });
+
+  it('is not blamed for a pod that was created after its evictions', () => {
+    expect(nextPlanAfter(0, 29).replaced).toEqual(['h1']);
+  });
+});

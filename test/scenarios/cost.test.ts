@@ -116,6 +116,25 @@ describe('replacement', () => {
 });
 
 describe('headroom', () => {
+  it('is not taken by the pods of a node that waits for its cheaper replacement', async () => {
+    const world = new World({
+      groups: [
+        { name: 'general', desiredCapacity: 2 },
+        { name: 'small', instanceType: 'm5.large' },
+      ],
+      workloads: [{ name: 'web', on: ['general-1'] }],
+      settings: {
+        ...QUICK,
+        consolidation: 'replace',
+        headroom: [{ group: 'general', nodes: 1, pods: 0, requests: {} }],
+      },
+    });
+    await world.run(40 * MINUTE_MS);
+
+    expect(world.lines('scale-up')).toMatchObject([{ group: 'small', reason: 'Replacement' }]);
+    expect([nodesOf(world, 'web'), world.lines('drain-failed')]).toEqual([['small-1'], []]);
+  });
+
   it.each([
     ['spare nodes', { nodes: 2, pods: 0, requests: {} }],
     ['room for pods', { nodes: 0, pods: 2, requests: { cpu: 3000 } }],

@@ -141,3 +141,14 @@ it('backs off when each replacement dies too', async () => {
   expect(second! - first!).toBeGreaterThan(2 * UNREADY_MS);
   expect(third! - second!).toBeGreaterThan(1.5 * (second! - first!));
 });
+
+it('repairs a node that a pod which tolerates everything keeps being bound to', async () => {
+  const world = new World({
+    groups: [{ name: 'general', minSize: 1, desiredCapacity: 1 }],
+    workloads: [{ name: 'agent', on: ['general-1'], tolerations: [{ operator: 'Exists' }] }],
+  });
+  world.machines.killKubelet(world.machines.instanceNamed('general-1'));
+  await world.runUntil(() => world.readyPods('agent')[0]?.spec.nodeName === 'general-2', 30 * MINUTE_MS);
+
+  expect(world.lines('drain-failed')).toEqual([]);
+});

@@ -8,7 +8,7 @@ import { clusterUnhealthy } from '../provisioning/availability.js';
 import type { GroupView } from '../state/groups.js';
 import type { ManagedNode } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
-import { backoffAfterLoss } from './headroom-losses.js';
+import { backoffAfterLoss } from './losses.js';
 
 /** While one of these lasts the node does not count as unneeded, and its timer does not run. */
 export function standingHolds(state: PlanState, managed: ManagedNode, view: GroupView): Finding[] {

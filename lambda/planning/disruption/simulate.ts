@@ -1,4 +1,4 @@
-import { CAUSES, mustGo } from '../../model/causes.js';
+import { CAUSES, isSwap, mustGo } from '../../model/causes.js';
 import { asDraining } from '../../model/node-marks.js';
 import type { Taint } from '../../model/node.js';
 import {
@@ -23,7 +23,7 @@ import { launchEmptyNode, pack } from '../provisioning/packing.js';
 import { groupEquivalentPods, withGroups, type PodEquivalenceGroup } from '../provisioning/pod-groups.js';
 import type { GroupView } from '../state/groups.js';
 import { termsOf, type NodeView } from '../state/nodes.js';
-import { placeAnywhere, placeIn, placeOnEmptiest, placeOnReady } from '../state/placement.js';
+import { placeAnywhere, placeIn, placeOnEmptiest, placeOnReady, placeOnReplacement } from '../state/placement.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
 import type { Candidate } from './candidates.js';
 import type { Command, Replacement } from './command.js';
@@ -185,7 +185,8 @@ export function simulate(state: PlanState, command: Command): Outcome {
   const { cause, candidates, replacement, unneededSinceMs } = command;
   const awaitedGroups = new Set<GroupView>();
   const place: Place = (pod) => {
-    const name = replacement?.skipsExistingRoom ? undefined : placeAnywhere(state, pod);
+    const own = command.record && isSwap(cause) ? placeOnReplacement(state, pod) : undefined;
+    const name = own ?? (replacement?.skipsExistingRoom ? undefined : placeAnywhere(state, pod));
     const group = name === undefined ? undefined : state.groupOfNewNode.get(name);
     if (group) awaitedGroups.add(group);
     return name;

@@ -1,4 +1,4 @@
-import { CAUSES, isQueuedFirst, mustGo } from '../../model/causes.js';
+import { CAUSES, isQueuedFirst, isSwap, mustGo } from '../../model/causes.js';
 import {
   AWAITING_ROOM,
   finding,
@@ -19,6 +19,7 @@ import type { PlanState } from '../state/plan-state.js';
 import type { Candidate } from './candidates.js';
 import type { Command } from './command.js';
 import { delays, isDisruptive } from './delays.js';
+import { backoffAfterSwap } from './losses.js';
 import type { Outcome } from './simulate.js';
 import { NO_ROOM, SUCCESSION_HOLDS, waiversOf } from './waivers.js';
 
@@ -114,6 +115,9 @@ function lastingObjections(
       outcome?.losesHeadroom && (!minimum || mustGo(cause)) && HEADROOM,
       ...candidates.flatMap(({ holds }) => holds),
       ...(command.holds ?? []),
+      ...(isSwap(cause) && replacement
+        ? candidates.map(({ group }) => backoffAfterSwap(group.memory.swapLoss, state.cluster.nowMs))
+        : []),
       !minimum && state.minimums.wouldUnbalance(views) && ZONE_BALANCE,
       own.length < stranded.length && TAKES_OTHER_PODS,
       ...(isQueuedFirst(cause) && own.length > 0 ? candidates.map((each) => noRoomHold(state, each)) : []),

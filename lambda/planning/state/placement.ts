@@ -47,6 +47,22 @@ function placeOnUpcoming(state: PlanState, pod: Pod): string | undefined {
   return (own && placeIn(state, pod, own)) ?? placeIn(state, pod, state.upcoming);
 }
 
+/** On a node that was launched for the pod, Ready or not. Anywhere else it could take headroom, and leave that node empty. */
+export function placeOnReplacement(state: PlanState, pod: Pod): string | undefined {
+  const { memory, groupByName, instanceMemory } = state.cluster;
+  const scaleUp = memory.purchases[pod.uid];
+  if (!scaleUp) return undefined;
+  const started = (groupByName.get(scaleUp.group)?.managedNodes ?? [])
+    .filter(
+      ({ node, instance }) =>
+        state.ready.has(node.name) && (instanceMemory[instance.id]?.firstSeenAtMs ?? 0) > scaleUp.atMs,
+    )
+    .find(({ node }) => state.simulation.fits(pod, node.name));
+  if (started) state.simulation.place(pod, started.node.name);
+  const upcoming = state.upcomingIn(scaleUp.group);
+  return started?.node.name ?? (upcoming && placeIn(state, pod, upcoming));
+}
+
 /** Simulates a new node of the group, in the likeliest zone where the pod would fit it. The pod is not placed. */
 export function openNodeFor(state: PlanState, group: ScalableGroup, pod: Pod): NewNode | undefined {
   for (const template of state.quotas.likeliestZones(group)) {

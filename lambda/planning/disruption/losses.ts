@@ -1,0 +1,76 @@
+import { CAUSES, isSwap } from '../../model/causes.js';
+import { finding, WAIT, type Finding } from '../../model/finding.js';
+import type { GroupMemory, Streak } from '../../model/memory.js';
+import type { ScaleUp } from '../../model/plan.js';
+import type { DeletionRecord } from '../../model/record.js';
+import { HOUR_MS, isoTime, MINUTE_MS, SECOND_MS } from '../../model/time.js';
+import type { GroupView } from '../state/groups.js';
+import type { PlanState } from '../state/plan-state.js';
+
+const FIRST_BACKOFF_MS = 30 * MINUTE_MS;
+const LONGEST_BACKOFF_MS = 12 * HOUR_MS;
+/** Headroom that is bought this soon after a drain is put down to that drain. */
+const AFTERMATH_MS = 5 * MINUTE_MS;
+/** From an eviction until the controller has created the successor. */
+const SUCCESSION_MS = 5 * SECOND_MS;
+
+function backoffMs({ count }: Streak): number {
+  return Math.min(FIRST_BACKOFF_MS * 3 ** (count - 1), LONGEST_BACKOFF_MS);
+}
+
+function movedPodsToSave(record: DeletionRecord, nowMs: number): boolean {
+  const { cause, podUids = [] } = record.earlierDrain ?? record;
+  return CAUSES[cause].isOptimizing && podUids.length > 0 && nowMs - (record.closedAtMs ?? Infinity) < AFTERMATH_MS;
+}
+
+function nextStreak(earlier: Streak | undefined, isInvolved: boolean, nowMs: number): Streak | undefined {
+  const recent = earlier && nowMs < earlier.atMs + 2 * backoffMs(earlier) + HOUR_MS ? earlier : undefined;
+  const isNew = isInvolved && (!recent || nowMs >= recent.atMs + backoffMs(recent));
+  return isNew ? { atMs: nowMs, count: (recent?.count ?? 0) + 1 } : recent;
+}
+
+/** The swaps during whose evictions a pod was created that this plan has to launch a node for. */
+function undoneSwaps({ cluster, launches }: PlanState): DeletionRecord[] {
+  const swaps = cluster.snapshot.records.filter(({ cause, evictedAtMs }) => isSwap(cause) && evictedAtMs !== undefined);
+  const pending =
+    swaps.length > 0
+      ? [...launches.values()].flatMap(({ pods }) => pods.filter(({ nodeName }) => nodeName === undefined))
+      : [];
+  return swaps.filter(({ taintedAtMs = Infinity, evictedAtMs = 0 }) =>
+    pending.some(
+      ({ createdAtMs }) => createdAtMs > taintedAtMs - SECOND_MS && createdAtMs < evictedAtMs + SUCCESSION_MS,
+    ),
+  );
+}
+
+/**
+ * The scheduler can place evicted pods in ways that no plan foresees: in headroom, or so that one finds no room. Buying
+ * the room back and draining again would never end, so the groups remember it. Returns what each is to remember.
+ */
+export function noteLosses(
+  state: PlanState,
+  scaleUps: readonly ScaleUp[],
+): (group: GroupView) => Pick<GroupMemory, 'headroomLoss' | 'swapLoss'> {
+  const { nowMs, snapshot } = state.cluster;
+  const refilled = scaleUps.filter(({ reason }) => reason === 'Headroom');
+  const drains = snapshot.records.filter((record) => movedPodsToSave(record, nowMs));
+  const undone = undoneSwaps(state);
+  const involves = (name: string, first: readonly { group: string }[], second: readonly { group: string }[]): boolean =>
+    first.length > 0 && second.length > 0 && [...first, ...second].some(({ group }) => group === name);
+  return ({ name, memory }) => ({
+    headroomLoss: nextStreak(memory.headroomLoss, involves(name, refilled, drains), nowMs),
+    swapLoss: nextStreak(memory.swapLoss, involves(name, scaleUps, undone), nowMs),
+  });
+}
+
+export function backoffAfterSwap(loss: Streak | undefined, nowMs: number): Finding | undefined {
+  if (!loss || nowMs >= loss.atMs + backoffMs(loss)) return undefined;
+  const message = `The pods of a recent swap needed one more node, so none is swapped until ${isoTime(loss.atMs + backoffMs(loss))}.`;
+  return finding('SwapUndone', message, WAIT);
+}
+
+export function backoffAfterLoss(loss: Streak | undefined, nowMs: number): Finding | undefined {
+  if (!loss || nowMs >= loss.atMs + backoffMs(loss)) return undefined;
+  const message = `Pods from a recent drain took up headroom, so none are moved until ${isoTime(loss.atMs + backoffMs(loss))}.`;
+  return finding('HeadroomLost', message, 'Wait, or lower the headroom.');
+}
