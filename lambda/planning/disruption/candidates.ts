@@ -50,10 +50,14 @@ export class Candidate {
 
   blockersFor(cause: DrainCause): readonly Blocker[] {
     const { cluster } = this.state;
-    return getOrAdd((this.knownBlockers ??= new Map()), mustGo(cause) ? cause : 'unneeded', () => [
-      ...blockersOf(this.view.pods, cluster.rules, termsOf(this.view, cause, cluster.nowMs)),
-      ...(cause === 'repair' ? [] : learnedBlockers(cluster, this.view)),
-    ]);
+    return getOrAdd(
+      (this.knownBlockers ??= new Map<DrainCause, readonly Blocker[]>()),
+      mustGo(cause) ? cause : 'unneeded',
+      () => [
+        ...blockersOf(this.view.pods, cluster.rules, termsOf(this.view, cause, cluster.nowMs)),
+        ...(cause === 'repair' ? [] : learnedBlockers(cluster, this.view)),
+      ],
+    );
   }
 
   /** What keeps the node besides its pods, whatever else the plan removes. */
