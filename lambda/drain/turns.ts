@@ -141,7 +141,10 @@ async function moveSingleReplica(round: Round, pod: Pod, workload: Workload): Pr
     const message = `${workload.name} is starting ${podKey(successor)} in its place.`;
     return { reason: 'AwaitingSuccessor', pod: podKey(pod), message, isPassing: true };
   }
-  if (lackOfRoom || pdbRule(pod, rules)) return undefined;
+  if (lackOfRoom) return lackOfRoom;
+  // Not left to the Eviction API, which would evict the pod if the budget had just come to allow it.
+  const budget = pdbRule(pod, rules);
+  if (budget) return { ...budget, pod: podKey(pod), isPassing: false };
   const deployment = await findRestartable(drain, pod, workload);
   if (!deployment) return undefined;
   return (await drain.mayGoOn()) ? startRestart(drain, pod, workload, deployment) : skipped(pod);

@@ -70,6 +70,25 @@ describe("a Deployment's only replica", () => {
     expect(count('patch deployments')).toBe(0);
     expect(lastVerdict(world, 'general-2')?.details?.blockers).toMatchObject([{ reason: 'NotEnoughPdb' }]);
   });
+
+  it('is still restarted when a budget is loosened just after the drain has read it', async () => {
+    const { world, api, count } = await singleReplica();
+    const isEvicting = () => world.records.all()[0]?.stage === 'evict';
+    for (const [resource, minAvailable] of [
+      ['poddisruptionbudgets', 1],
+      ['replicasets', 0],
+    ] as const) {
+      const read = world.faults.hold(
+        ({ run, operation }) => run.kind === 'drain' && operation === `list ${resource}` && isEvicting(),
+      );
+      await world.runUntil(() => read.isHeld);
+      world.setBudget('api', minAvailable);
+      read.release();
+    }
+    await world.runUntil(() => !world.node('general-2'));
+    expect(api.fewestReady).toBe(1);
+    expect(count('evict pods')).toBe(0);
+  });
 });
 
 describe('a restart that fails', () => {
