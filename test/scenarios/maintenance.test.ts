@@ -4,7 +4,7 @@ import type { GroupSpec } from '../../sim/account/types.js';
 import { TOLERATE_EVERYTHING, type Workload } from '../../sim/cluster/workload.js';
 import { World, type WorldOptions } from '../../sim/world.js';
 import { namesOf, readyCount, watchService } from './service-watch.js';
-import { isOpen, isTainted, lastVerdict, nodesOf, timeOf } from './support.js';
+import { isOpen, isTainted, lastVerdict, nodesOf, TERMINATE, timeOf } from './support.js';
 
 const FORTNIGHT_MS = 14 * DAY_MS;
 
@@ -257,5 +257,30 @@ describe('31: an instance that waits under a hook that the settings do not name'
 
     await world.run(5 * MINUTE_MS);
     expect([nodesOf(world, 'web'), seen.launches, world.desired('pool')]).toEqual([['pool-2', 'pool-2'], 1, 1]);
+  });
+});
+
+describe('a termination that was lost, before a late pod sent the drain back', () => {
+  it.each([[['drain']], [[]]])('is not waited for once AWS ends the instance, with the hooks %j', async (names) => {
+    const hook = names[0] === undefined ? undefined : { name: names[0], heartbeatTimeoutSeconds: 300 };
+    const world = new World({
+      groups: [{ name: 'pool', desiredCapacity: 2, minSize: 2, hook }],
+      settings: { lifecycleHookNames: names },
+    });
+    const id = world.instanceId('pool-1');
+    const lost = world.faults.once(TERMINATE, 'lost-request');
+    world.account.scheduleMaintenance(id, 40 * MINUTE_MS);
+    await world.runUntil(() => lost.hits);
+    world.apply({ name: 'late', cpu: 0.5, kind: 'Job', runSeconds: 300, on: ['pool-1'] });
+    await world.runUntil(() => world.records.ofInstance(id)?.stage === 'evict');
+    const read = world.faults.hold(
+      ({ run }) => run.kind === 'drain' && world.records.ofInstance(id)?.stage === 'terminate',
+    );
+    await world.runUntil(() => read.isHeld);
+    world.account.expireInstance(id);
+    read.release();
+    await world.runUntil(() => world.records.ofInstance(id)?.phase === 'done', 5 * MINUTE_MS);
+    await world.expectToSettle();
+    expect([world.node('pool-1'), world.desired('pool')]).toEqual([undefined, 2]);
   });
 });

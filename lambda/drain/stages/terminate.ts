@@ -23,14 +23,11 @@ function settling(waitMs: number): Wait {
 }
 
 /** The call has no idempotency token, so it is repeated only once the last one is known to have done nothing. */
-async function awaitEarlierAttempt({ context, record, nowMs }: Drain): Promise<Wait | undefined> {
-  if (record.lastTerminateAtMs === undefined) return undefined;
-  const waitMs = record.lastTerminateAtMs + SETTLING_TIME_MS - nowMs;
-  if (waitMs > 0) return settling(waitMs);
-  const isUnderWay = (await context.account.readActivities(record.group)).some(
+async function isEarlierAttemptUnderWay({ context, record }: Drain): Promise<boolean> {
+  if (record.lastTerminateAtMs === undefined) return false;
+  return (await context.account.readActivities(record.group)).some(
     ({ kind, instanceId, outcome }) => kind === 'terminate' && instanceId === record.instanceId && outcome !== 'failed',
   );
-  return isUnderWay ? settling(SETTLING_TIME_MS) : undefined;
 }
 
 function finish(drain: Drain, message: string, isDecremented: boolean): Promise<Progress> {
@@ -106,11 +103,12 @@ async function endInstance(drain: Drain, placement: Placement): Promise<Progress
 export async function terminateStage(drain: Drain): Promise<Progress> {
   const { context } = drain;
   const retrySoon = (message: string): Wait => ({ waitMs: SHORTEST_POLL_MS, reason: 'NextStep', message });
-  const unsettled = await awaitEarlierAttempt(drain);
-  if (unsettled) return unsettled;
+  const settledInMs = (drain.record.lastTerminateAtMs ?? -Infinity) + SETTLING_TIME_MS - drain.nowMs;
+  if (settledInMs > 0) return settling(settledInMs);
   const progress = await withGroup(context, drain.record.group, async (group) => {
     const placement = await locateInstance(drain, group);
     if (placement === 'over') return placement;
+    if (isActive(placement.instance) && (await isEarlierAttemptUnderWay(drain))) return settling(SETTLING_TIME_MS);
     const objection = await recheckInstance(drain);
     if (objection) return objection;
     // In another cluster the node and its pods would seem to be gone.
