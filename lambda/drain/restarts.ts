@@ -8,7 +8,7 @@ import type { Workload } from '../policy/workloads.js';
 import { podSubject } from '../reporting/subjects.js';
 import type { Drain } from './drain.js';
 import type { Refusal } from './pacing.js';
-import { undoRestart } from './undo-restart.js';
+import { isRestartOverdue, undoRestart } from './undo-restart.js';
 
 /** A refusal by a restart that has failed names its workload. */
 export interface RestartRefusal extends Refusal {
@@ -72,10 +72,10 @@ export async function startRestart(
 
 /** Why the restart will not move the pod, if that is known by now. */
 function failureOf(drain: Drain, restart: Restart, deployment: Deployment | undefined): string | undefined {
-  const { maxNodeProvisionTimeMs } = drain.context.settings;
+  const { settings } = drain.context;
   if (deployment && deployment.restartedFor !== drain.record.removalId) return 'Someone reverted the restart.';
-  if (drain.nowMs - restart.startedAtMs <= maxNodeProvisionTimeMs) return undefined;
-  return `Its successor was not Ready beside it within ${formatDuration(maxNodeProvisionTimeMs)}.`;
+  if (!isRestartOverdue(restart, drain.nowMs, settings)) return undefined;
+  return `Its successor was not Ready beside it within ${formatDuration(settings.maxNodeProvisionTimeMs)}.`;
 }
 
 /** Undefined when the restart no longer stands in the way: it never took effect, or the successor is Ready. */

@@ -1,13 +1,19 @@
+import type { Settings } from '../config/settings.js';
 import type { Context } from '../context.js';
 import { needsEviction } from '../model/pod.js';
 import type { DeletionRecord, Restart } from '../model/record.js';
 import { aboutRemoval } from '../reporting/subjects.js';
+import type { StoredRecord } from '../store/records.js';
 
 const MAX_TRIES = 5;
 
+export function isRestartOverdue({ startedAtMs }: Restart, nowMs: number, settings: Settings): boolean {
+  return nowMs - startedAtMs > settings.maxNodeProvisionTimeMs;
+}
+
 /** Puts the pod template back as it was, so that the Deployment keeps its old pod and drops the new. Safe to repeat. */
 export async function undoRestart(
-  { cluster, reporter }: Context,
+  { cluster, reporter, clock, settings }: Context,
   record: DeletionRecord,
   restart: Restart,
 ): Promise<void> {
@@ -19,9 +25,10 @@ export async function undoRestart(
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const deployment = await cluster.readDeployment(restart.namespace, restart.deployment);
     if (!record.node || (deployment && deployment.restartedFor !== record.removalId)) return;
-    // Once the old pod is on its way out, going back would be a second restart.
+    // Once the old pod is on its way out, going back would be a second restart, unless a copy has taken its place.
+    const isStalled = deployment?.hasOldPods && isRestartOverdue(restart, clock.nowMs(), settings);
     const pods = await cluster.listPodsOn(record.node.name);
-    if (!pods.some((pod) => pod.uid === restart.podUid && needsEviction(pod))) return;
+    if (!isStalled && !pods.some((pod) => pod.uid === restart.podUid && needsEviction(pod))) return;
     if (!deployment) return leave('It may not be read.');
     const fault = await cluster.findRestartPolicyFault();
     if (fault !== undefined) return leave(fault);
@@ -32,4 +39,10 @@ export async function undoRestart(
     }
   }
   throw new Error(`${name} kept changing while its restart was being undone.`);
+}
+
+/** A restart outlives its drain when the old pod is lost in some other way, and may stall all the same. */
+export async function settleRestarts(context: Context, stored: StoredRecord): Promise<void> {
+  for (const restart of stored.value.restarts ?? []) await undoRestart(context, stored.value, restart);
+  await context.store.records.put({ ...stored.value, restarts: undefined }, stored);
 }

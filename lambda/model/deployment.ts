@@ -11,6 +11,8 @@ export interface Deployment {
   readonly isPaused: boolean;
   /** Its controller has seen the latest spec, and every replica is of that spec and available. */
   readonly isRolledOut: boolean;
+  /** Pods of an earlier template remain, not counting those that are ending. */
+  readonly hasOldPods: boolean;
   /** A rolling update whose `maxUnavailable` resolves to 0, so the old pod stays until the new one is Ready. */
   readonly startsSuccessorFirst: boolean;
   /** It or its pod template is annotated `ebbtide/restart: "false"`. */

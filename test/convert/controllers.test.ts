@@ -74,6 +74,7 @@ describe('a Deployment', () => {
       hasOwner: false,
       isPaused: false,
       isRolledOut: true,
+      hasOldPods: false,
       startsSuccessorFirst: true,
       optsOutOfRestart: false,
     });
@@ -87,8 +88,8 @@ describe('a Deployment', () => {
     [{ spec: { template: { metadata: { annotations: { 'ebbtide/restarted-for': 'r' } } } } }, { restartedFor: 'r' }],
     [{ spec: { strategy: { type: 'Recreate' } } }, { startsSuccessorFirst: false }],
     [{ status: { observedGeneration: 2 } }, { isRolledOut: false }],
-    [{ status: { replicas: 2 } }, { isRolledOut: false }],
-    [{ status: { updatedReplicas: undefined } }, { isRolledOut: false }],
+    [{ status: { replicas: 2 } }, { isRolledOut: false, hasOldPods: true }],
+    [{ status: { updatedReplicas: undefined } }, { isRolledOut: false, hasOldPods: true }],
     [{ status: { availableReplicas: undefined } }, { isRolledOut: false }],
     [{ metadata: { deletionTimestamp: '2026-06-01T00:00:00Z' } }, { isRolledOut: false }],
   ])('with %j is %j', (fields, expected) => {

@@ -135,6 +135,22 @@ describe('a restart that fails', () => {
     expect(namesOf(world)).toEqual(['api-2']);
   });
 
+  it('is undone when it stalls after the old pod was lost, and its drain is over', async () => {
+    const { world } = await singleReplica();
+    world.change('api', { readySeconds: Infinity });
+    await world.runUntil(() => markOn(world), 5 * MINUTE_MS);
+    await world.run(30 * SECOND_MS);
+    world.change('api', { readySeconds: 60 });
+    world.people.deletePod('api-2');
+    await world.runUntil(() => world.records.ofNode('general-2')?.phase === 'done', 5 * MINUTE_MS);
+    await world.runUntil(() => world.readyPods('api').length === 1, 5 * MINUTE_MS);
+    const api = watchService(world, 'api');
+    await world.expectToSettle();
+    expect(markOn(world)).toBeUndefined();
+    expect(namesOf(world)).toEqual(['api-4']);
+    expect(api.fewestReady).toBe(1);
+  });
+
   it('is not undone once the admission policy is gone', async () => {
     const { world, api, count } = await singleReplica();
     world.change('api', { readySeconds: Infinity });

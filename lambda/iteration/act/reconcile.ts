@@ -1,6 +1,7 @@
 import { ensureExecution } from '../../drain/execution.js';
 import { nodeReference, standingNotice } from '../../drain/records.js';
 import { cancelDrain, patchFreshNode, restore } from '../../drain/restore.js';
+import { isRestartOverdue, settleRestarts } from '../../drain/undo-restart.js';
 import { isActive, type Instance } from '../../model/group.js';
 import { bearsMarksOf, drainMarkOf, hasTaint, restorePatch } from '../../model/node-marks.js';
 import type { Node } from '../../model/node.js';
@@ -31,6 +32,20 @@ function isSpent({ context, nowMs }: Actor, record: DeletionRecord, instance: In
     record.phase === 'cancelled' && instance ? DAY_MS : 0,
   );
   return nowMs > (record.closedAtMs ?? nowMs) + keptMs;
+}
+
+function correctClosed(
+  actor: Actor,
+  stored: StoredRecord,
+  instance: Instance | undefined,
+): Correction['run'] | undefined {
+  const { context, nowMs, observation } = actor;
+  const { restarts = [], clusterUid } = stored.value;
+  if (restarts.length > 0 && clusterUid === clusterUidOf(observation.snapshot)) {
+    const areOverdue = restarts.every((restart) => isRestartOverdue(restart, nowMs, context.settings));
+    return areOverdue ? () => settleRestarts(context, stored) : undefined;
+  }
+  return isSpent(actor, stored.value, instance) ? () => context.store.records.delete(stored) : undefined;
 }
 
 function correctPending(
@@ -65,7 +80,7 @@ function correctionOf(
   if (phase === 'cancelling' || (phase === 'cancelled' && node && bearsMarksOf(node, record))) {
     return () => restore(context, stored);
   }
-  if (!isOpen(record)) return isSpent(actor, record, instance) ? () => context.store.records.delete(stored) : undefined;
+  if (!isOpen(record)) return correctClosed(actor, stored, instance);
 
   // After `resume --new-cluster`: its steps would wait for the old cluster for ever.
   if (record.clusterUid !== clusterUidOf(actor.observation.snapshot)) return () => context.store.records.delete(stored);

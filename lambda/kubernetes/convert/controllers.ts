@@ -36,6 +36,7 @@ export function convertDeployment(raw: ApiDeployment): Deployment {
     hasOwner: listOf(raw.metadata?.ownerReferences, 'metadata.ownerReferences').length > 0,
     isPaused: raw.spec?.paused === true,
     isRolledOut: isRolledOut(raw, generation),
+    hasOldPods: (raw.status?.replicas ?? 0) > (raw.status?.updatedReplicas ?? 0),
     startsSuccessorFirst: startsSuccessorFirst(raw),
     optsOutOfRestart: optsOutOfRestart(raw),
     restartedFor: raw.spec?.template?.metadata?.annotations?.[RESTARTED_FOR_ANNOTATION],
