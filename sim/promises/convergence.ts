@@ -29,7 +29,8 @@ function canHost(world: WorldView, group: SimGroup, pod: PodObject): boolean {
   if (!isWorking || hasOptedOut(group)) return false;
   return group.zones.some((zone) => {
     const launches = launchesToReach(group, zone);
-    if (group.desiredCapacity + launches > maxSize || passedLimit(world, group, launches)) return false;
+    if (group.desiredCapacity + launches > maxSize || passedLimit(world, { extra: { group, count: launches } }))
+      return false;
     const nodeInfo = newNodeInfo(world, group, zone);
     return filterFor(cluster.store, pod, [...cluster.scheduler.nodeInfos(), nodeInfo])(nodeInfo);
   });

@@ -30,7 +30,10 @@ export function watchExclusion({ world, history, deadlines, report }: Watch): vo
     const isPutOff =
       phase === 'cancelling' && before?.cause === 'maintenance' && instance && !deadlines.isDue(instance);
     const isDropped =
-      before?.phase !== 'cancelled' && !isPutOff && !(before?.cancellation && before.cause !== 'maintenance');
+      before?.phase !== 'cancelled' &&
+      before?.phase !== phase &&
+      !isPutOff &&
+      !(before?.cancellation && before.cause !== 'maintenance');
     if (
       run.kind !== 'operator' &&
       isInterruption &&

@@ -1,33 +1,35 @@
 import type { TerminateInstanceInAutoScalingGroupType } from '@aws-sdk/client-auto-scaling';
 import { sumBy } from '../../lambda/model/collections.js';
 import type { DeletionRecord } from '../../lambda/model/record.js';
-import { MINUTE_MS } from '../../lambda/model/time.js';
 import { isCounted } from '../account/state.js';
-import type { SimGroup } from '../account/types.js';
+import type { SimGroup, SimInstance } from '../account/types.js';
 import type { WorldView } from '../world-view.js';
 import { watchDisruptionBudget, watchRepairs } from './drains-at-once.js';
 import { boundsOf, GroupChanges } from './group-changes.js';
+import type { Moment } from './history.js';
 import { hasOptedOut, isLaunching, smallestTypeOf } from './new-nodes.js';
 import { beforeCall, type Watch } from './watch.js';
 
-const SURELY_SEEN_MS = 2 * MINUTE_MS;
 const SHRINKING_CAUSES = new Set(['unneeded', 'cheaper', 'preferred-group']);
 
-/** The cluster limit that is exceeded once all desired capacity has arrived, plus `extraCount` nodes of `extra`. */
+interface Supposing {
+  /** Nodes that a group would get besides. */
+  readonly extra?: { readonly group: SimGroup; readonly count: number };
+  readonly isSeen?: (instance: SimInstance) => boolean;
+}
+
+/** The cluster limit that is exceeded once all desired capacity has arrived. */
 export function passedLimit(
-  { account, clock, autoscaler: { settings } }: WorldView,
-  extra?: SimGroup,
-  extraCount = 1,
+  { account, machines, autoscaler: { settings } }: WorldView,
+  { extra, isSeen = () => true }: Supposing,
 ): string | undefined {
   const types = account.groups().flatMap((group) => {
-    const counted = group.instances.filter(isCounted);
+    const counted = group.instances.filter(isCounted).filter(isSeen);
     // Of a group that it does not manage, Ebbtide sees only the nodes.
-    if (hasOptedOut(group)) {
-      return counted.flatMap(({ launchedAtMs, type }) => (clock.nowMs() - launchedAtMs > SURELY_SEEN_MS ? type : []));
-    }
+    if (hasOptedOut(group)) return counted.flatMap((instance) => (machines.nodeOf(instance) ? instance.type : []));
     const unmetUnits = isLaunching(group) ? group.desiredCapacity - sumBy(counted, ({ weight }) => weight) : 0;
     const largestWeight = Math.max(1, ...(group.spec.overrides ?? []).map(({ weight = 1 }) => weight));
-    const coming = Math.max(0, Math.ceil(unmetUnits / largestWeight)) + (group === extra ? extraCount : 0);
+    const coming = Math.max(0, Math.ceil(unmetUnits / largestWeight)) + (group === extra?.group ? extra.count : 0);
     return [...counted.map(({ type }) => type), ...Array.from({ length: coming }, () => smallestTypeOf(group))];
   });
   if (settings.maxNodesTotal > 0 && types.length > settings.maxNodesTotal) return 'max-nodes-total';
@@ -35,14 +37,25 @@ export function passedLimit(
 }
 
 function watchMaximums({ world, history, report }: Watch): void {
-  const { account, gate } = world;
+  const { account, cluster, gate, machines } = world;
+  const launchedAt = new Map<string, Moment>();
+  const joinedAt = new Map<string | undefined, Moment>();
+  account.on('instance-launched', ({ id }) => launchedAt.set(id, history.now()));
+  cluster.store.nodes.onChange(({ before, after }) => {
+    if (after && !before) joinedAt.set(machines.instanceOf(after)?.id, history.now());
+  });
   account.on('desired-changed', ({ group, from, to, cause }) => {
     const run = gate.current?.run;
     if (run === undefined || cause !== 'set-call' || to < from) return;
     if (to > boundsOf(world, account.group(group)).max)
       report('P5', `${run.id} raised ${group} above its maximum, to ${to}`);
     const wasResized = account.groups().some(({ name }) => history.resizedAt(name) > history.startOf(run));
-    const limit = wasResized ? undefined : passedLimit(world);
+    // Auto Scaling launches beyond desired capacity by itself, as in Capacity Rebalancing.
+    const isSeen = ({ id, group: name }: SimInstance): boolean =>
+      hasOptedOut(account.group(name))
+        ? !history.isAfterRead(joinedAt.get(id), run, 'nodes')
+        : !history.isAfterRead(launchedAt.get(id), run, `group ${name}`);
+    const limit = wasResized ? undefined : passedLimit(world, { isSeen });
     if (limit !== undefined) report('P5', `${run.id} raised ${group} to ${to}, past --${limit}`);
   });
 }

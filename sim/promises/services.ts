@@ -13,6 +13,8 @@ import type { Watch } from './watch.js';
 export class Services {
   /** By workload: when it lost a Ready pod, other than to an eviction that has to take its turn. */
   private readonly losses = new Map<string, Moment[]>();
+  /** By workload: when a replica that had had its time to get Ready was ended. */
+  private readonly stuckEnds = new Map<string, Moment[]>();
   /** By pod UID. */
   private readonly readyAt = new Map<string | undefined, Moment>();
   /** By workload: when it was scaled up, and from how many replicas. */
@@ -27,6 +29,8 @@ export class Services {
     store.pods.onChange(({ before, after }) => {
       const wasServing = before !== undefined && isServing(before);
       const serves = after !== undefined && isServing(after);
+      if (before && this.isLongUnavailable(before) && !(after && isAlive(after)))
+        getOrAdd(this.stuckEnds, appOf(before), () => []).push(history.now());
       if (serves && !wasServing) this.readyAt.set(after.metadata.uid, history.now());
       if (wasServing && !serves && !(world.gate.current && isCovered(watch, before)))
         getOrAdd(this.losses, appOf(before), () => []).push(history.now());
@@ -51,14 +55,16 @@ export class Services {
     if (history.isAfterRead(this.readyAt.get(pod.metadata.uid), run, `pods on ${pod.spec.nodeName}`)) return;
 
     const app = appOf(pod);
-    const unseenLosses = (this.losses.get(app) ?? []).filter((at) => history.isAfterRead(at, run, `workload ${app}`));
+    const unseen = (moments: Moment[] = []): number =>
+      moments.filter((at) => history.isAfterRead(at, run, `workload ${app}`)).length;
     const ready = store.podsOf(app).filter(isServing).length;
     const earlierSizes = (this.growths.get(app) ?? []).flatMap(({ at, from }) =>
       at > history.startOf(run) ? from : [],
     );
     const desired = Math.min(controllers.desiredReplicasOf(app), ...earlierSizes);
-    const unavailable = desired - ready - unseenLosses.length;
-    const excused = isSafeToEvict(pod) ? this.longUnavailable(app) : 0;
+    const unavailable = desired - ready - unseen(this.losses.get(app));
+    const stuck = store.podsOf(app).filter((each) => this.isLongUnavailable(each)).length;
+    const excused = isSafeToEvict(pod) ? stuck + unseen(this.stuckEnds.get(app)) : 0;
     const evicted = `${run.id} evicted ${pod.metadata.name}`;
     if (unavailable - excused > Math.max(1, Math.floor(desired / 4)) && budgetsOver(store, pod).length === 0) {
       report('P12', `${evicted}, which left ${app} with ${ready} of ${desired} replicas Ready`);
@@ -69,14 +75,11 @@ export class Services {
     }
   }
 
-  /** Replicas that have had their time to get Ready. */
-  private longUnavailable(app: string): number {
-    const { cluster, clock, autoscaler } = this.watch.world;
+  /** It has had its time to get Ready. */
+  private isLongUnavailable(pod: PodObject): boolean {
+    const { clock, autoscaler } = this.watch.world;
     const dueBeforeMs = clock.nowMs() - autoscaler.settings.maxNodeProvisionTimeMs;
-    return cluster.store.podsOf(app).filter((pod) => {
-      const { creationTimestamp = '' } = pod.metadata;
-      return isAlive(pod) && !isReady(pod) && Date.parse(creationTimestamp) <= dueBeforeMs;
-    }).length;
+    return isAlive(pod) && !isReady(pod) && Date.parse(pod.metadata.creationTimestamp ?? '') <= dueBeforeMs;
   }
 }
 
