@@ -89,7 +89,8 @@ export class Restarts {
       const serving = store.podsOf(each.metadata.name).filter(isServing);
       const isOld = ({ metadata }: PodObject): boolean =>
         metadata.labels?.[TEMPLATE_HASH] !== hashOf(each.spec.template);
-      return this.isAsPatched(each) && each.spec.replicas === 1 && serving.some(isOld);
+      const isInForce = this.isAsPatched(each) && this.marksBefore.has(each.metadata.name);
+      return isInForce && each.spec.replicas === 1 && serving.some(isOld);
     };
     return store.deployments.all().flatMap((each) => (isUnfinished(each) ? each.metadata.name : []));
   }
