@@ -224,3 +224,17 @@ describe('34: an empty on-demand base beneath busy spot instances', () => {
     expect([world.node('pool-1'), nodesOf(world, 'web')]).toEqual([undefined, ['pool-2', 'pool-3']]);
   });
 });
+
+it('leaves Capacity Rebalancing its replacement, however soon empty nodes may go', async () => {
+  const world = new World({
+    groups: [{ name: 'pool', isSpot: true, desiredCapacity: 1, hasCapacityRebalancing: true }],
+    workloads: [{ name: 'web', cpu: 3, on: ['pool-1'] }],
+    settings: { scaleDownUnneededTimeMs: 0 },
+    timings: { healthCheckDelayMs: 5 * MINUTE_MS },
+  });
+  const seen = watchService(world, 'web', 'pool');
+  world.account.recommendRebalance(world.instanceId('pool-1'));
+  await world.run(20 * MINUTE_MS);
+
+  expect([seen.launches, nodesOf(world, 'web'), world.desired('pool')]).toEqual([1, ['pool-2'], 1]);
+});

@@ -1,6 +1,6 @@
 import { launchesFirst } from '../../model/causes.js';
 import { finding, findingsAmong, WAIT, type Finding } from '../../model/finding.js';
-import { isInService } from '../../model/group.js';
+import { isInService, launchedUnits } from '../../model/group.js';
 import { needsEviction, podKey } from '../../model/pod.js';
 import { leftAloneUntilMs, type DeletionRecord } from '../../model/record.js';
 import { isoTime } from '../../model/time.js';
@@ -10,12 +10,22 @@ import type { ManagedNode } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
 import { backoffAfterLoss } from './losses.js';
 
+/** The group would launch another in its place, since it no longer counts the instance that it means to retire. */
+function mayReplaceInstanceAtRisk({ node }: ManagedNode, { group, options }: GroupView, nowMs: number): boolean {
+  return (
+    group.hasCapacityRebalancing === true &&
+    nowMs - node.createdAtMs < options.maxNodeProvisionTimeMs &&
+    launchedUnits(group) > group.desiredCapacity
+  );
+}
+
 /** While one of these lasts the node does not count as unneeded, and its timer does not run. */
 export function standingHolds(state: PlanState, managed: ManagedNode, view: GroupView): Finding[] {
   const { cluster } = state;
   const expected = state.expectedPods.get(managed.node.name);
   const { settings, nowMs } = cluster;
-  const { group, rollout } = view;
+  const { group } = view;
+  const rollout = view.rollout ?? (mayReplaceInstanceAtRisk(managed, view, nowMs) ? 'Capacity Rebalancing' : undefined);
   const { record, instance } = managed;
   const lastDrain = record?.setback ?? record;
   const retryAtMs = leftAloneUntilMs(lastDrain);
