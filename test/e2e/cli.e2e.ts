@@ -247,7 +247,11 @@ describe('once it is deployed', () => {
   it('status shows a drain with its time left, and cancel restores the node', async () => {
     const name = (await get('/api/v1/pods?labelSelector=app=slow')).items[0].spec.nodeName;
     await startDrain(name);
-    await until(async () => expect((await json(['status'])).drains[0].secondsLeft).toBeGreaterThan(2.9 * 3600));
+    await until(async () => {
+      // A drain moves nothing until a plan made after its taint has found room.
+      await stack.iterate();
+      expect((await json(['status'])).drains[0].secondsLeft).toBeGreaterThan(2.9 * 3600);
+    });
     const { stdout } = await ebbtide(['status']);
     expect(stdout).toMatch(new RegExp(`${name} +general +manual +draining +\\S+ +2h5\\dm +\\$0\\.192/h`));
     expect(stdout).toMatch(/general +0 +5 +\d+ +4 +1 +\$0\.\d+\/h/);

@@ -1,9 +1,11 @@
 import { appendFileSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { App } from 'aws-cdk-lib';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { EbbtideProps } from '../../../infra/props.js';
 import { EbbtideStack } from '../../../infra/stack.js';
+import { SECOND_MS } from '../../../lambda/model/time.js';
 import type { AuditLine } from '../../../lambda/ports/audit.js';
 import type { EmbeddedAccount } from '../../account/account.js';
 import { ACCOUNT_ID, REGION, type BridgeEvent } from '../../account/types.js';
@@ -97,7 +99,11 @@ async function create(ground: Ground, options: DeployOptions, teardown: Teardown
     iterationFunction: named('Iteration'),
     drainFunction: named('Drain'),
     executions,
-    iterate: () => named('Iteration').invoke(scheduledEvent()),
+    iterate: async () => {
+      // An event's time is in whole seconds, so one from the second of the last iteration would count as served.
+      await sleep(SECOND_MS - (Date.now() % SECOND_MS) + 1);
+      return named('Iteration').invoke(scheduledEvent());
+    },
     destroy: () => teardown.run(),
   };
 }
