@@ -1,8 +1,8 @@
 import type { Context } from '../context.js';
 import { isInterruption } from '../model/causes.js';
-import { CANCELLED_BY_OPERATOR, isOpen, type Consent, type DeletionRecord } from '../model/record.js';
+import { CANCELLED_BY_OPERATOR, isOpen, type DeletionRecord } from '../model/record.js';
 import { changedCluster } from '../policy/stand-down.js';
-import { isRefusal, reviewRequest, withRequest, type DrainRequest } from './request-review.js';
+import { withRequest, type DrainRequest } from './request-review.js';
 import { cancelDrain } from './restore.js';
 
 /** An operator's request that cannot be met. The message says why. */
@@ -30,23 +30,6 @@ export async function queueDrain({ store, clock }: Context, request: DrainReques
   );
   if (!stored) throw new RequestRefused(`${request.node.name} is being removed already.`);
   return stored.value;
-}
-
-/** Reviews the request against the cluster as it now is, and queues the drain. */
-export async function requestDrain(context: Context, nodeName: string, consent: Consent = {}): Promise<DeletionRecord> {
-  await confirmDrainsPossible(context);
-  const [listing, cluster, groups] = await Promise.all([
-    context.store.records.list(),
-    context.cluster.readCluster(),
-    context.account.readGroups(new Set()),
-  ]);
-  const node = cluster.nodes.find(({ name }) => name === nodeName);
-  if (!node) throw new RequestRefused(`There is no node ${nodeName}.`);
-  const records = listing.records.map(({ value }) => value);
-  const review = reviewRequest({ cluster, groups, records }, node, consent, context.settings, context.clock.nowMs());
-  if (!isRefusal(review)) return queueDrain(context, review.request);
-  const causes = review.blockers.map(({ pod, message, remedy }) => `${pod} keeps the node. ${message} ${remedy}`);
-  throw new RequestRefused([review.message, ...causes].join(' '));
 }
 
 /** Cancels the node's drain and restores the node, which is then left alone for a while. */

@@ -1,11 +1,11 @@
 import { openContext } from '../../lambda/context.js';
-import { requestDrain } from '../../lambda/drain/requests.js';
 import type { Consent } from '../../lambda/model/record.js';
 import { MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { isCounted } from '../account/state.js';
 import type { SimGroup, SimInstance } from '../account/types.js';
 import { EXCLUSION_LABEL, HARD_TAINT, hasTaint } from '../cluster/facts.js';
 import type { NodeObject } from '../cluster/objects.js';
+import { requestDrain } from '../operator.js';
 import type { Random } from '../random.js';
 import type { Command } from '../runtime/autoscaler.js';
 import type { World } from '../world.js';

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import type { Settings } from '../../lambda/config/settings.js';
-import { requestDrain } from '../../lambda/drain/requests.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import type { Workload } from '../../sim/cluster/workload.js';
+import { requestDrain } from '../../sim/operator.js';
 import { World } from '../../sim/world.js';
 import { drainWorld, isOpen, isTainted, lastVerdict, nodesOf, operate, SAFE_TO_EVICT } from './support.js';
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { requestDrain } from '../../lambda/drain/requests.js';
 import { HOUR_MS, MINUTE_MS } from '../../lambda/model/time.js';
 import type { GroupSpec } from '../../sim/account/types.js';
+import { requestDrain } from '../../sim/operator.js';
 import { World, type WorldOptions } from '../../sim/world.js';
 import { EVICTED, isOpen, labelled, lastVerdict, nodesOf, operate, QUICK, SAFE_TO_EVICT, timeOf } from './support.js';
 

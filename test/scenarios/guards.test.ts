@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { requestCancel, requestDrain } from '../../lambda/drain/requests.js';
+import { requestCancel } from '../../lambda/drain/requests.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { requestDrain } from '../../sim/operator.js';
 import { World } from '../../sim/world.js';
 import { changesIn, drainWorld, isOpen, isTainted, labelled, lastVerdict, operate, SAFE_TO_EVICT } from './support.js';
 

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { requestDrain } from '../../lambda/drain/requests.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../lambda/model/time.js';
 import type { GroupSpec } from '../../sim/account/types.js';
 import type { Workload } from '../../sim/cluster/workload.js';
+import { requestDrain } from '../../sim/operator.js';
 import type { World } from '../../sim/world.js';
 import { ebbtideIn, generalNodes, jsonIn, runningWorld } from '../cli/world.js';
 import { changesIn, isOpen, isTainted, nodesOf, operate, SAFE_TO_EVICT } from './support.js';

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { requestDrain } from '../../lambda/drain/requests.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { isReady } from '../../sim/cluster/facts.js';
 import type { Workload } from '../../sim/cluster/workload.js';
+import { requestDrain } from '../../sim/operator.js';
 import { World, type WorldOptions } from '../../sim/world.js';
 import { watchService } from '../sim/support.js';
 import { drainWorld, isOpen, lastVerdict, nodesOf, operate } from './support.js';
