@@ -1,4 +1,5 @@
-import { counted } from '../../lambda/model/finding.js';
+import { counted, REPAIR_HELD } from '../../lambda/model/finding.js';
+import { isKubeletReady } from '../../lambda/model/node.js';
 import type { NodeVerdict, Plan } from '../../lambda/model/plan.js';
 import { SECOND_MS } from '../../lambda/model/time.js';
 import { type FailedDrain, failedDrainsOf } from '../failed-drains.js';
@@ -8,7 +9,6 @@ import { type Check, failed, passed, warned } from './check.js';
 
 const UNREADY = 'unready nodes';
 const DRAINS = 'drains';
-const REPAIR_HELD = 'RepairHeld';
 const MOST_SHOWN = 5;
 
 /** Nodes that are dead, and drains that failed or cannot start. */
@@ -32,9 +32,7 @@ function checkUnready({ snapshot, nowMs }: Situation, { nodes, notices }: Plan):
   const held = notices.filter(({ reason }) => reason === REPAIR_HELD);
   const heldNames = new Set(held.map(({ node }) => node));
   const readyChangedAtMs = new Map(
-    snapshot.cluster.nodes
-      .filter(({ conditions }) => !conditions.includes('Ready'))
-      .map((node) => [node.name, node.readyChangedAtMs]),
+    snapshot.cluster.nodes.filter((node) => !isKubeletReady(node)).map((node) => [node.name, node.readyChangedAtMs]),
   );
   const describe = ({ name, message, remedy }: NodeVerdict): Check => {
     const sinceMs = readyChangedAtMs.get(name);

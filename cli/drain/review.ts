@@ -1,6 +1,6 @@
 import type { Settings } from '../../lambda/config/settings.js';
 import { isRefusal, reviewRequest, type Acceptance } from '../../lambda/drain/request-review.js';
-import { NO_PLACE_TO_MOVE } from '../../lambda/model/finding.js';
+import { DRAIN_BLOCKED, NO_PLACE_TO_MOVE, NO_ROOM, TAKES_OTHER_PODS } from '../../lambda/model/finding.js';
 import { isDead, isKubeletReady, type Node } from '../../lambda/model/node.js';
 import type { Blocker, Plan } from '../../lambda/model/plan.js';
 import type { Consent, DeletionRecord } from '../../lambda/model/record.js';
@@ -15,7 +15,7 @@ export interface Review {
   readonly refused: RefusedDrain[];
 }
 
-const ROOM_REASONS = [NO_PLACE_TO_MOVE, 'NoRoom', 'TakesOtherPods'];
+const ROOM_REASONS = [NO_PLACE_TO_MOVE, NO_ROOM, TAKES_OTHER_PODS.reason];
 
 /** The flag that lifts a blocker, by its reason. */
 const FLAGS: Readonly<Record<string, string>> = {
@@ -45,7 +45,7 @@ function planAlone({ snapshot, memory, settings, nowMs }: Situation, record: Del
 function refusalByPlan(situation: Situation, { request, record }: Acceptance): RefusedDrain | undefined {
   const node = request.node.name;
   const plan = planAlone(situation, record);
-  if (!plan.notices.some((notice) => notice.reason === 'DrainBlocked' && notice.node === node)) return undefined;
+  if (!plan.notices.some((notice) => notice.reason === DRAIN_BLOCKED && notice.node === node)) return undefined;
   const { blockers = [], holds = [] } = plan.nodes.find(({ name }) => name === node) ?? {};
   // A node that is leaving keeps its place below the group's maximum only until it has gone.
   const mayGainRoom = plan.nodes.some((each) => each.group === record.group && each.name !== node && each.drain);

@@ -1,8 +1,8 @@
 import type { Settings } from '../../lambda/config/settings.js';
 import type { DrainCause } from '../../lambda/model/causes.js';
-import { finding, type Finding } from '../../lambda/model/finding.js';
+import { DRAIN_BLOCKED, finding, REPAIR_HELD, type Finding } from '../../lambda/model/finding.js';
 import type { Blocker, NodeVerdict, Notice, Plan } from '../../lambda/model/plan.js';
-import { isOpen, type Consent, type DeletionRecord, type DrainPhase } from '../../lambda/model/record.js';
+import { isOpen, isPending, type Consent, type DeletionRecord, type DrainPhase } from '../../lambda/model/record.js';
 import type { Pause } from '../../lambda/model/snapshot.js';
 import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { firstObjection } from '../../lambda/planning/disruption/validate.js';
@@ -128,7 +128,7 @@ export function recordedStatus(
 /** A drain that has yet to start has no execution to note what it waits for, so the plan tells that. */
 function withVerdict(drain: DrainStatus, verdict: NodeVerdict | undefined, notice: Notice | undefined): DrainStatus {
   const priced = { ...drain, dollarsPerHour: drain.dollarsPerHour ?? verdict?.dollarsPerHour };
-  if (!verdict || (drain.phase !== 'queued' && drain.phase !== 'waiting')) return priced;
+  if (!verdict || !isPending(drain)) return priced;
   const { blockers, holds } = verdict;
   const objection = notice ?? firstObjection({ blockers, holds, areLasting: false });
   const waitingFor = objection?.message ?? 'The next iteration starts it.';
@@ -137,13 +137,13 @@ function withVerdict(drain: DrainStatus, verdict: NodeVerdict | undefined, notic
 
 /** Adds the part of the status that needs the cluster and the account. */
 export function withPlan(status: Status, { groups, nodes, pods, roll, notices }: Plan): Status {
-  const blocked = new Map(notices.filter(({ reason }) => reason === 'DrainBlocked').map((each) => [each.node, each]));
+  const blocked = new Map(notices.filter(({ reason }) => reason === DRAIN_BLOCKED).map((each) => [each.node, each]));
   const verdicts = new Map(nodes.map((node) => [node.instanceId, node]));
   return {
     ...status,
     drains: status.drains.map((drain) => withVerdict(drain, verdicts.get(drain.instanceId), blocked.get(drain.node))),
     roll,
-    heldRepairs: notices.filter(({ reason }) => reason === 'RepairHeld'),
+    heldRepairs: notices.filter(({ reason }) => reason === REPAIR_HELD),
     groups,
     nodesByState: countsOf(nodes.map((node) => node.state)),
     pendingPodsByOutcome: countsOf(pods.map((pod) => pod.outcome)),

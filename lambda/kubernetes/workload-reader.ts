@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { Controller } from '../model/cluster.js';
 import { sumBy } from '../model/collections.js';
-import { builtInOwnerOf, type Owner, type Pod } from '../model/pod.js';
+import { builtInOwnerOf, isDeployment, type Owner, type Pod } from '../model/pod.js';
 import { matchesSelector, type Requirement, type Selector } from '../model/selector.js';
 import type { WorkloadObjects } from '../ports/cluster.js';
 import type { ApiClient, Collection } from './api-client.js';
@@ -9,7 +9,7 @@ import { collectionPath, UNFINISHED_PODS } from './collections.js';
 import type { ApiController, ApiLabels } from './convert/api-objects.js';
 import { convertController } from './convert/controllers.js';
 import { isKind, KINDS, type Kind } from './convert/kinds.js';
-import { isDeployment, ownerOf } from './convert/owner.js';
+import { ownerOf } from './convert/owner.js';
 import { convertSelector } from './convert/selectors.js';
 
 const TEMPLATE_HASH_LABEL = 'pod-template-hash';

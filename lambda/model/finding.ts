@@ -27,6 +27,15 @@ export function findingsAmong(entries: readonly (Finding | false | undefined)[])
 }
 
 export const NO_PLACE_TO_MOVE = 'NoPlaceToMovePods';
+export const NO_ROOM = 'NoRoom';
+export const DRAIN_BLOCKED = 'DrainBlocked';
+export const REPAIR_HELD = 'RepairHeld';
+
+export const TAKES_OTHER_PODS = finding(
+  'TakesOtherPods',
+  'Pods from other nodes that are being removed need its room.',
+  NOTHING_TO_DO,
+);
 
 /** The gate's hold, and what a drain that it holds waits for. */
 export const AWAITING_ROOM = finding('AwaitingRoom', 'Its pods run on until they have room.', WAIT);

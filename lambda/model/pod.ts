@@ -186,6 +186,10 @@ export function isJob({ controller }: Pod): boolean {
   return controller?.kind === 'Job';
 }
 
+export function isDeployment(owner: Owner | undefined): owner is Owner & { readonly kind: 'Deployment' } {
+  return owner?.kind === 'Deployment' && owner.apiGroup === undefined;
+}
+
 /** Of a StatefulSet's pod. */
 export function ordinalOf({ name }: Pod): number {
   return Number(name.slice(name.lastIndexOf('-') + 1));

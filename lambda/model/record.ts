@@ -130,7 +130,7 @@ export function isOpen(record: DeletionRecord): boolean {
 }
 
 /** Open, but with no execution and no taint yet. */
-export function isPending({ phase }: DeletionRecord): boolean {
+export function isPending({ phase }: Pick<DeletionRecord, 'phase'>): boolean {
   return phase === 'queued' || phase === 'waiting';
 }
 
@@ -143,6 +143,16 @@ const LONGEST_RETRY_DELAY_MS = 6 * HOUR_MS;
 
 const OPERATOR_RESPITE_MS = HOUR_MS;
 export const CANCELLED_BY_OPERATOR = 'Operator';
+
+/** How the instance's last drain ended, also when its record has gone back into the queue. */
+export function lastDrainOf(record: DeletionRecord | undefined): DeletionRecord['setback'] {
+  return record?.setback ?? record;
+}
+
+/** The drain found a blocker that no plan could foresee. */
+export function foundBlocker({ workload, hasPodReturned }: Cancellation): boolean {
+  return workload !== undefined || hasPodReturned === true;
+}
 
 /** After a failed drain the node is left alone for a growing while, so that there is no evict loop. */
 export function leftAloneUntilMs(record: DeletionRecord['setback']): number {

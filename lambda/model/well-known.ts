@@ -8,6 +8,7 @@ export const LOAD_BALANCER_EXCLUSION_LABEL = 'node.kubernetes.io/exclude-from-ex
 
 /** Written with the taint, in one patch: says what on the node is Ebbtide's, even when the table is gone. */
 export const DRAIN_ANNOTATION = 'ebbtide/drain';
+export const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
 export const SCALE_DOWN_DISABLED_ANNOTATION = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
 export const DELAY_DELETION_PREFIX = 'delay-deletion.cluster-autoscaler.kubernetes.io/';
 

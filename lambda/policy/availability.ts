@@ -1,5 +1,6 @@
 import { finding, WAIT, type Finding } from '../model/finding.js';
 import { isPastDeadline, isTerminating, ordinalOf, type Pod } from '../model/pod.js';
+import { SAFE_TO_EVICT } from '../model/well-known.js';
 import type { Workload } from './workloads.js';
 
 /** How many of its replicas may be unavailable after an eviction. */
@@ -69,7 +70,7 @@ export function shortageOf(
   const { name, desired } = workload;
   const state = `${name} has ${desired - missing} of ${desired} replicas Ready, and may have only ${allowance} unavailable.`;
   if (stuck - excused < allowance) return finding(WORKLOAD_RECOVERING, state, WAIT);
-  const lifting = ', or annotate the pod cluster-autoscaler.kubernetes.io/safe-to-evict: "true"';
+  const lifting = `, or annotate the pod ${SAFE_TO_EVICT}: "true"`;
   return finding(
     WORKLOAD_UNAVAILABLE,
     state,

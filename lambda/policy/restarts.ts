@@ -1,6 +1,6 @@
 import type { Settings } from '../config/settings.js';
 import type { Deployment } from '../model/deployment.js';
-import type { Pod } from '../model/pod.js';
+import { isDeployment, type Pod } from '../model/pod.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Pvc } from '../model/storage.js';
 import { HOSTNAME_LABEL } from '../model/well-known.js';
@@ -10,8 +10,7 @@ export const RESTART_FAILED = 'RestartFailed';
 
 /** As far as can be told without reading its Deployment. */
 export function mayBeRestarted({ owner, desired, optsOutOfRestart }: Workload, settings: Settings): boolean {
-  const isDeployment = owner.kind === 'Deployment' && owner.apiGroup === undefined;
-  return settings.restartSingleReplicas && isDeployment && desired === 1 && !optsOutOfRestart;
+  return settings.restartSingleReplicas && isDeployment(owner) && desired === 1 && !optsOutOfRestart;
 }
 
 /** A restart would change nothing else, last, and keep the old pod until the new one is Ready. */

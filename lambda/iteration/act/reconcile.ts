@@ -5,7 +5,7 @@ import { isRestartOverdue, settleRestarts } from '../../drain/undo-restart.js';
 import { isActive, type Instance } from '../../model/group.js';
 import { bearsMarksOf, drainMarkOf, hasTaint, restorePatch } from '../../model/node-marks.js';
 import type { Node } from '../../model/node.js';
-import { isOpen, isPending, type DeletionRecord } from '../../model/record.js';
+import { foundBlocker, isOpen, isPending, type DeletionRecord } from '../../model/record.js';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../model/time.js';
 import { DELETION_TAINT } from '../../model/well-known.js';
 import { clusterUidOf } from '../../policy/stand-down.js';
@@ -24,7 +24,7 @@ interface Correction extends About {
 function isSpent({ context, nowMs }: Actor, record: DeletionRecord, instance: Instance | undefined): boolean {
   const { scaleDownDelayAfterDeleteMs, scaleDownDelayAfterFailureMs } = context.settings;
   // It also carries the blocker that its drain found, for as long as the instance lives.
-  if (instance && (record.cancellation?.workload !== undefined || record.cancellation?.hasPodReturned)) return false;
+  if (instance && record.cancellation && foundBlocker(record.cancellation)) return false;
   const keptMs = Math.max(
     CLOSED_RECORD_LIFETIME_MS,
     scaleDownDelayAfterDeleteMs,

@@ -1,8 +1,7 @@
 import type { Cluster, Controller } from '../../model/cluster.js';
 import type { Node } from '../../model/node.js';
-import { isFinished, type Pod, podKey } from '../../model/pod.js';
+import { isDeployment, isFinished, podKey, type Pod } from '../../model/pod.js';
 import type { ConvertedByKind } from './kinds.js';
-import { isDeployment } from './owner.js';
 import type { CsiDriver } from './storage.js';
 
 function arrayOf<Item>(items: Iterable<Item> = []): Item[] {

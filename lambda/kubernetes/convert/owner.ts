@@ -18,7 +18,3 @@ export function ownerOf(raw: ApiObject): Owner | undefined {
   const apiGroup = customApiGroupOf(optionalTextOf(owner.apiVersion, "the controller's apiVersion"));
   return { kind, name, uid, apiGroup };
 }
-
-export function isDeployment(owner: Owner | undefined): owner is Owner & { readonly kind: 'Deployment' } {
-  return owner?.kind === 'Deployment' && owner.apiGroup === undefined;
-}

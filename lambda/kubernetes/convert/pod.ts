@@ -1,3 +1,4 @@
+import { SAFE_TO_EVICT } from '../../model/well-known.js';
 import * as field from './fields.js';
 import type { Owner, Pod, PodNeeds } from '../../model/pod.js';
 import type { Labels } from '../../model/selector.js';
@@ -8,7 +9,6 @@ import { ownerOf } from './owner.js';
 import { convertNeeds } from './pod-needs.js';
 import { claimsOf, localVolumesOf } from './pod-volumes.js';
 
-const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
 const SAFE_LOCAL_VOLUMES = 'cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes';
 const DAEMON_EVICTION = 'cluster-autoscaler.kubernetes.io/enable-ds-eviction';
 const DAEMON_POD = 'cluster-autoscaler.kubernetes.io/daemonset-pod';

@@ -1,12 +1,11 @@
 import { isQueuedFirst } from '../../model/causes.js';
-import type { Finding } from '../../model/finding.js';
+import { DRAIN_BLOCKED, NO_ROOM, REPAIR_HELD, type Finding } from '../../model/finding.js';
 import type { Notice } from '../../model/plan.js';
 import { MINUTE_MS } from '../../model/time.js';
 import type { PlanState } from '../state/plan-state.js';
 import { dueAtMs } from './delays.js';
 import type { Reviews } from './pipeline.js';
 import { firstObjection, type Objections } from './validate.js';
-import { NO_ROOM } from './waivers.js';
 
 const ALARM_AFTER_MS = 5 * MINUTE_MS;
 /** Whoever turned repair off needs no alarm about it. */
@@ -41,7 +40,7 @@ export function reviewBlocked(
       notices.push({
         ...about,
         severity: 'error',
-        reason: 'RepairHeld',
+        reason: REPAIR_HELD,
         message: `It is dead, and is not repaired. ${message}`,
       });
       continue;
@@ -50,7 +49,7 @@ export function reviewBlocked(
     const sinceMs = state.budgets.isRollMoving ? nowMs : (memory.blockedSinceMs[view.instance.id] ?? nowMs);
     if (!state.budgets.isRollMoving) blockedSinceMs[view.instance.id] = sinceMs;
     const severity = nowMs - sinceMs < ALARM_AFTER_MS ? 'warning' : 'error';
-    notices.push({ ...about, severity, reason: 'DrainBlocked', message: `${command.message} ${message}` });
+    notices.push({ ...about, severity, reason: DRAIN_BLOCKED, message: `${command.message} ${message}` });
     if (cause === 'manual' && nowMs - sinceMs > group.options.maxNodeProvisionTimeMs) {
       state.cancelDrain(view, {
         reason,

@@ -2,7 +2,7 @@ import { launchesFirst } from '../../model/causes.js';
 import { finding, findingsAmong, WAIT, type Finding } from '../../model/finding.js';
 import { isInService, launchedUnits } from '../../model/group.js';
 import { needsEviction, podKey } from '../../model/pod.js';
-import { leftAloneUntilMs, type DeletionRecord } from '../../model/record.js';
+import { lastDrainOf, leftAloneUntilMs, type DeletionRecord } from '../../model/record.js';
 import { isoTime } from '../../model/time.js';
 import { clusterUnhealthy } from '../provisioning/availability.js';
 import type { GroupView } from '../state/groups.js';
@@ -27,7 +27,7 @@ export function standingHolds(state: PlanState, managed: ManagedNode, view: Grou
   const { group } = view;
   const rollout = view.rollout ?? (mayReplaceInstanceAtRisk(managed, view, nowMs) ? 'Capacity Rebalancing' : undefined);
   const { record, instance } = managed;
-  const lastDrain = record?.setback ?? record;
+  const lastDrain = lastDrainOf(record);
   const retryAtMs = leftAloneUntilMs(lastDrain);
   return findingsAmong([
     !settings.scaleDownEnabled && finding('ScaleDownDisabled', 'Scale-down is off.', 'Set --scale-down-enabled=true.'),

@@ -1,7 +1,7 @@
 import { finding, type Finding } from '../../model/finding.js';
 import type { Blocker } from '../../model/plan.js';
 import { needsEviction, podKey, toleratesDeletionTaint, type Pod } from '../../model/pod.js';
-import type { Cancellation } from '../../model/record.js';
+import { foundBlocker, lastDrainOf, type Cancellation } from '../../model/record.js';
 import { DELETION_TAINT, RESTART_ANNOTATION } from '../../model/well-known.js';
 import { mayBeRestarted, RESTART_FAILED } from '../../policy/restarts.js';
 import type { ClusterState } from '../state/cluster-state.js';
@@ -27,8 +27,8 @@ function lessonFor(
 
 /** What the node's last drain found out, and another would only find out again at the pods' cost. */
 export function learnedBlockers(cluster: ClusterState, { record, pods }: ManagedNode): Blocker[] {
-  const cancellation = (record?.setback ?? record)?.cancellation;
-  if (!cancellation?.hasPodReturned && cancellation?.workload === undefined) return [];
+  const cancellation = lastDrainOf(record)?.cancellation;
+  if (!cancellation || !foundBlocker(cancellation)) return [];
   return pods.filter(needsEviction).flatMap((pod) => {
     const lesson = lessonFor(pod, cancellation, cluster);
     return lesson ? { pod: podKey(pod), ...lesson } : [];

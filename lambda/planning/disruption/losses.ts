@@ -18,6 +18,12 @@ function backoffMs({ count }: Streak): number {
   return Math.min(FIRST_BACKOFF_MS * 3 ** (count - 1), LONGEST_BACKOFF_MS);
 }
 
+/** When the streak's backoff ends. Undefined once it has. */
+function restsUntilMs(streak: Streak | undefined, nowMs: number): number | undefined {
+  const endMs = streak ? streak.atMs + backoffMs(streak) : nowMs;
+  return nowMs < endMs ? endMs : undefined;
+}
+
 function movedPodsToSave(record: DeletionRecord, nowMs: number): boolean {
   const { cause, podUids = [] } = record.earlierDrain ?? record;
   return CAUSES[cause].isOptimizing && podUids.length > 0 && nowMs - (record.closedAtMs ?? Infinity) < AFTERMATH_MS;
@@ -25,7 +31,7 @@ function movedPodsToSave(record: DeletionRecord, nowMs: number): boolean {
 
 function nextStreak(earlier: Streak | undefined, isInvolved: boolean, nowMs: number): Streak | undefined {
   const recent = earlier && nowMs < earlier.atMs + 2 * backoffMs(earlier) + HOUR_MS ? earlier : undefined;
-  const isNew = isInvolved && (!recent || nowMs >= recent.atMs + backoffMs(recent));
+  const isNew = isInvolved && restsUntilMs(recent, nowMs) === undefined;
   return isNew ? { atMs: nowMs, count: (recent?.count ?? 0) + 1 } : recent;
 }
 
@@ -64,13 +70,15 @@ export function noteLosses(
 }
 
 export function backoffAfterSwap(loss: Streak | undefined, nowMs: number): Finding | undefined {
-  if (!loss || nowMs >= loss.atMs + backoffMs(loss)) return undefined;
-  const message = `The pods of a recent swap needed one more node, so none is swapped until ${isoTime(loss.atMs + backoffMs(loss))}.`;
+  const untilMs = restsUntilMs(loss, nowMs);
+  if (untilMs === undefined) return undefined;
+  const message = `The pods of a recent swap needed one more node, so none is swapped until ${isoTime(untilMs)}.`;
   return finding('SwapUndone', message, WAIT);
 }
 
 export function backoffAfterLoss(loss: Streak | undefined, nowMs: number): Finding | undefined {
-  if (!loss || nowMs >= loss.atMs + backoffMs(loss)) return undefined;
-  const message = `Pods from a recent drain took up headroom, so none are moved until ${isoTime(loss.atMs + backoffMs(loss))}.`;
+  const untilMs = restsUntilMs(loss, nowMs);
+  if (untilMs === undefined) return undefined;
+  const message = `Pods from a recent drain took up headroom, so none are moved until ${isoTime(untilMs)}.`;
   return finding('HeadroomLost', message, 'Wait, or lower the headroom.');
 }

@@ -1,5 +1,5 @@
 import { CAUSES, launchesFirst } from '../../model/causes.js';
-import type { Finding } from '../../model/finding.js';
+import { NO_ROOM, type Finding } from '../../model/finding.js';
 import type { Clearance } from '../../model/plan.js';
 import { podKey } from '../../model/pod.js';
 import { removalIdOf, replacementDeadlineMs } from '../../model/record.js';
@@ -12,7 +12,6 @@ import { METHODS } from './methods/all.js';
 import type { Reservation } from './recorded.js';
 import { simulate, type Outcome } from './simulate.js';
 import { isClear, reviewRunning, validate, type Objections } from './validate.js';
-import { NO_ROOM } from './waivers.js';
 
 /** What the gate said of each command. Those with no objection have started. */
 export type Reviews = ReadonlyMap<Command, Objections>;

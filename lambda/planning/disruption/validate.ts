@@ -4,7 +4,8 @@ import {
   finding,
   findingsAmong,
   NO_PLACE_TO_MOVE,
-  NOTHING_TO_DO,
+  NO_ROOM,
+  TAKES_OTHER_PODS,
   type Finding,
 } from '../../model/finding.js';
 import type { Blocker } from '../../model/plan.js';
@@ -21,14 +22,9 @@ import type { Command } from './command.js';
 import { delays, isDisruptive } from './delays.js';
 import { backoffAfterSwap } from './losses.js';
 import type { Outcome } from './simulate.js';
-import { NO_ROOM, SUCCESSION_HOLDS, waiversOf } from './waivers.js';
+import { SUCCESSION_HOLDS, waiversOf } from './waivers.js';
 
 export const HEADROOM = finding('Headroom', 'Without it the group would be short of headroom.', 'Lower the headroom.');
-export const TAKES_OTHER_PODS = finding(
-  'TakesOtherPods',
-  'Pods from other nodes that are being removed need its room.',
-  NOTHING_TO_DO,
-);
 
 export interface Objections {
   readonly blockers: readonly Blocker[];

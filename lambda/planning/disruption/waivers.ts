@@ -1,6 +1,7 @@
 import { CAUSES, isQueuedFirst, isRoll } from '../../model/causes.js';
-import { NO_PLACE_TO_MOVE, type Finding } from '../../model/finding.js';
+import { NO_PLACE_TO_MOVE, NO_ROOM, TAKES_OTHER_PODS, type Finding } from '../../model/finding.js';
 import { OPTED_OUT } from '../../model/node-marks.js';
+import { ON_DEMAND_BASE } from '../../policy/on-demand-base.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
 import { MINIMUM_REASONS } from '../state/minimums.js';
 import type { Command } from './command.js';
@@ -25,7 +26,6 @@ const allBut =
 /** The group keeps its size or refills its zones, if it has to. */
 const SIZE_HOLDS = [ZONE_BALANCE.reason, ...MINIMUM_REASONS];
 const PACING_HOLDS = ['Cooldown', 'HeadroomLost'];
-export const NO_ROOM = 'NoRoom';
 /** What makes one node of a group wait for the last to be replaced, where its pods had no room to go to. */
 export const SUCCESSION_HOLDS = { waiting: 'OneAtATime', failing: 'ReplacementFailing' } as const;
 
@@ -39,7 +39,7 @@ function requestWaivers({ cause, record, urgency, candidates }: Command): Waiver
   const isOperators = cause === 'manual' || record?.consent !== undefined;
   if (isOperators && candidates.every(({ isDead }) => isDead)) return { heedsBlocker, heedsHold: only(['Paused']) };
   const turns = ['ReplacementQueued', 'Parallelism', 'DisruptionBudget', 'GroupUnreadable'];
-  const room = record?.consent?.disrupts ? [] : [NO_ROOM, 'TakesOtherPods'];
+  const room = record?.consent?.disrupts ? [] : [NO_ROOM, TAKES_OTHER_PODS.reason];
   return {
     heedsBlocker,
     heedsHold: only([...succession, ...turns, ...room, calendar, 'DrainBackoff', OPTED_OUT.reason]),
@@ -57,7 +57,7 @@ function waivedHolds({ cause, candidates, replacement, record }: Command): reado
   const keepsSize = record ? replacedAtMs >= record.createdAtMs : Boolean(replacement?.leastNodes);
   // The group's own minimum always holds, since the drain could not end below it.
   const minimums = keepsSize ? MINIMUM_REASONS.filter((reason) => reason !== 'MinSize') : [];
-  return [ZONE_BALANCE.reason, 'OnDemandBase', 'Cooldown', ...minimums];
+  return [ZONE_BALANCE.reason, ON_DEMAND_BASE.reason, 'Cooldown', ...minimums];
 }
 
 export function waiversOf(command: Command): Waivers {

@@ -38,6 +38,11 @@ export function isManaged(view: NodeView): view is ManagedNode {
   return view.instance !== undefined;
 }
 
+/** Managed, and neither parked nor past recall. */
+export function isMember(view: NodeView): view is ManagedNode {
+  return isManaged(view) && view.condition !== 'parked' && view.condition !== 'leaving';
+}
+
 export function causeOf({ record }: NodeView): DrainCause {
   return record && record.cancellation === undefined ? record.cause : 'adopted';
 }

@@ -1,5 +1,5 @@
 import { append } from '../../model/collections.js';
-import { counted, NOTHING_TO_DO, WAIT, type Finding } from '../../model/finding.js';
+import { counted, NOTHING_TO_DO, TAKES_OTHER_PODS, WAIT, type Finding } from '../../model/finding.js';
 import { isOptedOut, OPTED_OUT } from '../../model/node-marks.js';
 import type { NodeRemoval, NodeState, NodeVerdict } from '../../model/plan.js';
 import { isWorkload, podKey } from '../../model/pod.js';
@@ -7,7 +7,7 @@ import { isPending, removalIdOf } from '../../model/record.js';
 import { isoTime } from '../../model/time.js';
 import type { Command } from '../disruption/command.js';
 import type { Reviews } from '../disruption/pipeline.js';
-import { firstObjection, HEADROOM, TAKES_OTHER_PODS, type Objections } from '../disruption/validate.js';
+import { firstObjection, HEADROOM, type Objections } from '../disruption/validate.js';
 import { MINIMUM_REASONS } from '../state/minimums.js';
 import { causeOf, drainEndsAtMs, isManaged, type ManagedNode, type NodeView } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';

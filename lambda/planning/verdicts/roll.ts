@@ -4,7 +4,7 @@ import type { NodeVerdict, OutdatedNode, Roll } from '../../model/plan.js';
 import { findCandidates } from '../disruption/candidates.js';
 import { proposeDriftRenewals } from '../disruption/methods/drift.js';
 import { validate, type Objections } from '../disruption/validate.js';
-import { isManaged } from '../state/nodes.js';
+import { isMember } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
 
 const REPLACEMENT_OFF = finding(
@@ -21,7 +21,7 @@ function objectionsIfOn(state: PlanState): Map<string | undefined, Objections> {
 
 export function rollOf(state: PlanState, verdicts: readonly NodeVerdict[]): Roll {
   const { nodes, settings } = state.cluster;
-  const managed = nodes.filter(isManaged).filter(({ condition }) => condition !== 'parked' && condition !== 'leaving');
+  const managed = nodes.filter(isMember);
   const views = managed.filter(({ instance }) => instance.isOutdated);
   const verdictOf = new Map(views.length > 0 ? verdicts.map((verdict) => [verdict.name, verdict]) : []);
   const ifOn = settings.replaceDriftedNodes || views.length === 0 ? undefined : objectionsIfOn(state);

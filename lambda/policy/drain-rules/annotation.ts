@@ -1,5 +1,6 @@
 import { finding, type Finding } from '../../model/finding.js';
-import { SAFE_TO_EVICT, type Rule } from './rule.js';
+import { SAFE_TO_EVICT } from '../../model/well-known.js';
+import { type Rule } from './rule.js';
 
 export const WAITS_FOR_COMPLETION = 'WaitsForCompletion';
 

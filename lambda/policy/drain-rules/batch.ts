@@ -1,8 +1,9 @@
 import type { Settings } from '../../config/settings.js';
 import { finding } from '../../model/finding.js';
 import { isBatch, type Pod } from '../../model/pod.js';
+import { SAFE_TO_EVICT } from '../../model/well-known.js';
 import { WAITS_FOR_COMPLETION } from './annotation.js';
-import { isExpendable, SAFE_TO_EVICT, type DrainTerms, type Rule } from './rule.js';
+import { isExpendable, type DrainTerms, type Rule } from './rule.js';
 
 const WORK_IN_PROGRESS = finding(
   WAITS_FOR_COMPLETION,

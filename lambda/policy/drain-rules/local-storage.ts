@@ -1,5 +1,6 @@
 import { finding } from '../../model/finding.js';
-import { SAFE_TO_EVICT, type Rule } from './rule.js';
+import { SAFE_TO_EVICT } from '../../model/well-known.js';
+import { type Rule } from './rule.js';
 
 export const localStorageRule: Rule = ({ localVolumes }, { settings }) => {
   if (!settings.skipNodesWithLocalStorage || localVolumes.length === 0) return undefined;

@@ -1,6 +1,7 @@
 import { counted, finding } from '../../model/finding.js';
 import { builtInOwnerOf } from '../../model/pod.js';
-import { SAFE_TO_EVICT, type Rule } from './rule.js';
+import { SAFE_TO_EVICT } from '../../model/well-known.js';
+import { type Rule } from './rule.js';
 
 /** Maintenance ends the pod in any case, so one that nothing would recreate is only left until the last. */
 export const barePodRule: Rule = (pod, context) => (pod.controller ? undefined : notReplicatedRule(pod, context));

@@ -34,8 +34,6 @@ export interface DrainTerms {
 /** Says why the pod may not be evicted, or has no objection. */
 export type Rule = (pod: Pod, context: RuleContext) => Finding | undefined;
 
-export const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
-
 export function isExpendable(pod: Pod, settings: Settings): boolean {
   return pod.priority < settings.expendablePodsPriorityCutoff;
 }

@@ -8,7 +8,7 @@ import { SECOND_MS } from '../../../model/time.js';
 import { HOSTNAME_LABEL } from '../../../model/well-known.js';
 import { annotationRule } from '../../../policy/drain-rules/annotation.js';
 import type { ClusterState } from '../../state/cluster-state.js';
-import { isManaged } from '../../state/nodes.js';
+import { isMember } from '../../state/nodes.js';
 import type { PlanState } from '../../state/plan-state.js';
 import type { Candidate } from '../candidates.js';
 import type { Command, Method } from '../command.js';
@@ -24,7 +24,7 @@ function hasDiedYoung(node: Node): boolean {
 }
 
 function tooManyUnready({ nodes }: ClusterState): Finding | false {
-  const managed = nodes.filter(isManaged).filter(({ condition }) => condition !== 'parked' && condition !== 'leaving');
+  const managed = nodes.filter(isMember);
   const unready = managed.filter(
     ({ node, condition, isReady }) => !isReady && (condition !== 'starting' || hasDiedYoung(node)),
   ).length;

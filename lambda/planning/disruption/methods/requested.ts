@@ -5,7 +5,7 @@ import { availableGroups } from '../../provisioning/availability.js';
 import { packByExpanders } from '../../provisioning/expanders.js';
 import { pack } from '../../provisioning/packing.js';
 import { isScalable } from '../../state/groups.js';
-import { isManaged } from '../../state/nodes.js';
+import { isMember } from '../../state/nodes.js';
 import { Candidate, isLeftToRepair } from '../candidates.js';
 import type { Command, Method, Replacement } from '../command.js';
 
@@ -13,8 +13,8 @@ import type { Command, Method, Replacement } from '../command.js';
 export const requested: Method = (state) => {
   const { cluster } = state;
   const queued = cluster.nodes
-    .filter(isManaged)
-    .filter(({ condition }) => condition !== 'draining' && condition !== 'leaving' && condition !== 'parked')
+    .filter(isMember)
+    .filter(({ condition }) => condition !== 'draining')
     .filter((view) => !isLeftToRepair(view, cluster.nowMs))
     .flatMap((view) => (view.record?.phase === 'queued' ? [{ view, record: view.record }] : []))
     .map((each) => ({ ...each, urgency: urgencyOf(each.view.pods, each.record, cluster.nowMs) }))
