@@ -4,7 +4,7 @@ import type { WorldView } from '../world-view.js';
 import type { Deadlines } from './deadlines.js';
 import type { History } from './history.js';
 
-export type PromiseId = `P${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | 10 | 11 | 12 | 13 | 14}`;
+export type PromiseId = `P${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | 10 | 11 | 12 | 13 | 14 | 15}`;
 
 /** What every check works with. */
 export interface Watch {
