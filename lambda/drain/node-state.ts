@@ -3,9 +3,11 @@ import { hasTaint, isOptedOut } from '../model/node-marks.js';
 import { isDead, isKubeletReady, type Node } from '../model/node.js';
 import { isPastDeadline, isTerminating, isWorkload, podKey, toleratesDeletionTaint, type Pod } from '../model/pod.js';
 import type { Cancellation, DeletionRecord } from '../model/record.js';
+import { setAsideFinding } from '../model/set-aside.js';
 import { MINUTE_MS } from '../model/time.js';
 import { DELETION_TAINT, SCALE_DOWN_DISABLED_ANNOTATION } from '../model/well-known.js';
 import type { DrainTerms } from '../policy/drain-rules/rule.js';
+import { setAsideObjection } from '../policy/drain-rules/set-aside.js';
 import type { Drain, Progress } from './drain.js';
 import { readMachineState } from './instance.js';
 
@@ -27,6 +29,15 @@ export function newcomers({ podUids }: DeletionRecord, { holding }: LiveNodeStat
   return podUids ? holding.filter(({ uid }) => !podUids.includes(uid)) : [];
 }
 
+/** The node, or a pod on it, has come to be set aside since the plan was made. */
+function setAsideOn({ node, pods, terms }: LiveNodeState): Cancellation | undefined {
+  const pod = pods.find((each) => setAsideObjection(each, terms));
+  const setAside = pod?.setAside ?? (terms.consent?.disrupts ? undefined : node.setAside);
+  if (!setAside) return undefined;
+  const { reason, message } = setAsideFinding(setAside);
+  return { reason, message, pod: pod && podKey(pod), isFailure: false };
+}
+
 function objectionTo(record: DeletionRecord, nodeState: LiveNodeState): Cancellation | undefined {
   const { stage, cause } = record;
   if (stage !== 'taint' && !hasTaint(nodeState.node, DELETION_TAINT)) {
@@ -39,6 +50,8 @@ function objectionTo(record: DeletionRecord, nodeState: LiveNodeState): Cancella
     const message = `The node is annotated ${SCALE_DOWN_DISABLED_ANNOTATION}.`;
     return { reason: 'ScaleDownDisabledAnnotation', message, isFailure: false };
   }
+  const setAside = setAsideOn(nodeState);
+  if (setAside) return setAside;
   const [newcomer] = newcomers(record, nodeState);
   // Until the check, a new pod has only won a race with the taint. The check deals with it.
   if (!newcomer || stage === 'taint' || stage === 'check') return undefined;

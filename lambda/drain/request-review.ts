@@ -5,6 +5,7 @@ import { isDead, type Node } from '../model/node.js';
 import type { Blocker } from '../model/plan.js';
 import { isTerminating, podKey, type Pod } from '../model/pod.js';
 import { isOpen, type Consent, type DeletionRecord } from '../model/record.js';
+import { setAsideFinding } from '../model/set-aside.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { blockersOf, ruleContext } from '../policy/drain-rules/all.js';
 import { waitsForCompletion } from '../policy/drain-rules/annotation.js';
@@ -86,6 +87,7 @@ export function reviewRequest(
   const instance = group?.instances.find(({ id }) => id === node.instanceId);
   if (!group || !instance) return refusal(`${node.name} is in no group that Ebbtide manages.`);
   if (!isActive(instance)) return refusal(`The instance of ${node.name} is ${instance.lifecycleState}.`);
+  if (node.setAside && !consent.disrupts) return refusal(setAsideFinding(node.setAside).message);
 
   const seed = { instanceId: instance.id, group: group.name, clusterUid: clusterUidOf(snapshot) ?? '' };
   const request: DrainRequest = { ...seed, node: nodeReference(node), cause: 'manual', consent };

@@ -7,9 +7,7 @@ import type { WorkloadObjects } from '../ports/cluster.js';
 import type { ApiClient, Collection } from './api-client.js';
 import { collectionPath, UNFINISHED_PODS } from './collections.js';
 import type { ApiController, ApiLabels } from './convert/api-objects.js';
-import { convertController } from './convert/controllers.js';
-import { isKind, KINDS, type Kind } from './convert/kinds.js';
-import { ownerOf } from './convert/owner.js';
+import { KINDS, type Kind } from './convert/kinds.js';
 import { convertSelector } from './convert/selectors.js';
 
 const TEMPLATE_HASH_LABEL = 'pod-template-hash';
@@ -19,6 +17,8 @@ interface Member {
   readonly controller: Controller;
   readonly selector: Selector;
 }
+
+type ControllerKind = Extract<Kind, 'ReplicaSet' | 'ReplicationController' | 'StatefulSet' | 'Job'>;
 
 type MemberLister = (filter?: Omit<Collection, 'path'>) => Promise<Member[]>;
 
@@ -35,31 +35,38 @@ export async function readWorkload(api: ApiClient, pod: Pod): Promise<WorkloadOb
     fieldSelector: UNFINISHED_PODS,
     labelSelector: sharedRequirements(members, pod).map(requirementText).join(),
   };
-  const { items } = await api.list(collection, (raw) => (isOfWorkload(ownerOf(raw)) ? [KINDS.Pod.convert(raw)] : []));
+  const { items } = await api.list(collection, (raw) =>
+    [KINDS.Pod.convert(raw)].filter(({ controller }) => isOfWorkload(controller)),
+  );
   return { controllers, pods: items.flat() };
 }
 
 /** Empty for a custom controller, which cannot be read, and for one that is gone. */
 async function readMembers(api: ApiClient, pod: Pod): Promise<Member[]> {
   const parent = builtInOwnerOf(pod);
-  if (parent === undefined || !isKind(parent.kind)) return [];
-  const list = memberLister(api, parent.kind, pod.namespace);
+  if (parent === undefined) return [];
+  const list = memberLister(api, parent.kind as ControllerKind, pod.namespace);
   const named = await list({ fieldSelector: `metadata.name=${parent.name}` });
   const [own] = named;
   return own?.controller.owner ? readRevisions(list, own) : named;
 }
 
-function memberLister(api: ApiClient, kind: Kind, namespace: string): MemberLister {
+function memberLister(api: ApiClient, kind: ControllerKind, namespace: string): MemberLister {
   const convert = (raw: ApiController): Member => ({
-    controller: convertController(kind, raw),
+    controller: KINDS[kind].convert(raw),
     selector: selectorOf(kind, raw) ?? [],
   });
   return async (filter) => (await api.list({ path: collectionPath(kind, namespace), ...filter }, convert)).items;
 }
 
+/** A selector only narrows the lists that follow, so one that cannot be understood is done without. */
 function selectorOf(kind: Kind, { spec }: ApiController): Selector | undefined {
   const isPlainMap = kind === 'ReplicationController';
-  return convertSelector(isPlainMap ? { matchLabels: spec?.selector as ApiLabels | undefined } : spec?.selector);
+  try {
+    return convertSelector(isPlainMap ? { matchLabels: spec?.selector as ApiLabels | undefined } : spec?.selector);
+  } catch {
+    return undefined;
+  }
 }
 
 /** The controllers that have the same owner as `own`, and `own` itself. */

@@ -1,15 +1,16 @@
 import type { Node } from './node.js';
 import type { Owner, Pod } from './pod.js';
 import type { Labels, Selector } from './selector.js';
+import type { MayBeSetAside, SetAside } from './set-aside.js';
 import type { Pvc, StorageClass, Volume, VolumeAttachment } from './storage.js';
 
-export interface Namespace {
+export interface Namespace extends MayBeSetAside {
   readonly uid: string;
   readonly name: string;
   readonly labels: Labels;
 }
 
-export interface Pdb {
+export interface Pdb extends MayBeSetAside {
   readonly namespace: string;
   readonly name: string;
   readonly selector: Selector | undefined;
@@ -22,7 +23,7 @@ export interface Pdb {
 }
 
 /** A ReplicaSet, ReplicationController, StatefulSet or Job. */
-export interface Controller {
+export interface Controller extends MayBeSetAside {
   readonly kind: string;
   readonly namespace: string;
   readonly name: string;
@@ -39,20 +40,20 @@ export interface Controller {
   readonly optsOutOfRestart?: boolean;
 }
 
-export interface DaemonSet {
+export interface DaemonSet extends MayBeSetAside {
   readonly namespace: string;
   readonly name: string;
   /** The pod that it would start, with the tolerations that its controller adds. */
   readonly pod: Pod;
 }
 
-export interface ConfigMap {
+export interface ConfigMap extends MayBeSetAside {
   readonly namespace: string;
   readonly name: string;
   readonly data: Labels;
 }
 
-export interface Lease {
+export interface Lease extends MayBeSetAside {
   readonly namespace: string;
   readonly name: string;
   readonly holder: string;
@@ -77,4 +78,6 @@ export interface Cluster {
   readonly configMaps: readonly ConfigMap[];
   /** Cluster Autoscaler's leader lease, when there is one. */
   readonly leases: readonly Lease[];
+  /** Every object that could not be understood. Absent when there is none. */
+  readonly setAside?: readonly SetAside[];
 }

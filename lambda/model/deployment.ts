@@ -1,5 +1,7 @@
+import type { MayBeSetAside } from './set-aside.js';
+
 /** What decides whether a rolling restart can move a Deployment's only pod with no gap. */
-export interface Deployment {
+export interface Deployment extends MayBeSetAside {
   readonly namespace: string;
   readonly name: string;
   readonly resourceVersion: string;

@@ -148,6 +148,8 @@ export interface Notice extends Finding {
   readonly severity: 'info' | 'warning' | 'error';
   readonly group?: string;
   readonly node?: string;
+  /** The object that is set aside, as in `Pod default/web-0`. */
+  readonly object?: string;
 }
 
 /** A node whose instance was launched from other settings than its group would use now. */

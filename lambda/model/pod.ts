@@ -1,12 +1,13 @@
 import { GIB, type Resources } from './resources.js';
 import type { Labels, NodeSelectorTerm, Selector } from './selector.js';
+import type { MayBeSetAside } from './set-aside.js';
 import type { CsiVolume } from './storage.js';
 import { DELETION_TAINT, GROUP_LABEL } from './well-known.js';
 
 export interface Toleration {
   /** Empty for every key. */
   readonly key: string;
-  readonly operator: 'Equal' | 'Exists';
+  readonly operator: 'Equal' | 'Exists' | 'Gt' | 'Lt';
   readonly value: string;
   /** Empty for every effect. */
   readonly effect: string;
@@ -85,7 +86,7 @@ export interface Owner {
   readonly uid: string;
 }
 
-export interface Pod {
+export interface Pod extends MayBeSetAside {
   readonly uid: string;
   readonly namespace: string;
   readonly name: string;

@@ -23,7 +23,7 @@ export function labelOf(labels: Labels, key: string): string | undefined {
   return typeof value === 'string' ? value : undefined;
 }
 
-function isGreater(left: string | undefined, right: string | undefined): boolean {
+export function isGreater(left: string | undefined, right: string | undefined): boolean {
   if (left === undefined || right === undefined) return false;
   return INTEGER.test(left) && INTEGER.test(right) && BigInt(left) > BigInt(right);
 }

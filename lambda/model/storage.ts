@@ -1,10 +1,11 @@
 import type { Labels, NodeSelectorTerm, Selector } from './selector.js';
+import type { MayBeSetAside } from './set-aside.js';
 
 export const EBS_DRIVER = 'ebs.csi.aws.com';
 export const EBS_ZONE_LABEL = 'topology.ebs.csi.aws.com/zone';
 
 /** What a claim asks for and a volume offers. */
-export interface StorageTerms {
+export interface StorageTerms extends MayBeSetAside {
   /** Absent on a claim that leaves it to the default class. */
   readonly storageClassName?: string;
   readonly accessModes: readonly string[];
@@ -48,7 +49,7 @@ export interface Volume extends StorageTerms {
   readonly isDeleting: boolean;
 }
 
-export interface StorageClass {
+export interface StorageClass extends MayBeSetAside {
   readonly name: string;
   readonly provisioner: string;
   readonly isDefault: boolean;
@@ -56,7 +57,7 @@ export interface StorageClass {
   readonly allowedTopologies: readonly NodeSelectorTerm[] | undefined;
 }
 
-export interface VolumeAttachment {
+export interface VolumeAttachment extends MayBeSetAside {
   readonly nodeName: string;
   readonly driver: string;
   readonly volumeName?: string;

@@ -40,6 +40,7 @@ export interface AuditEntry {
   readonly remedy?: string;
   readonly node?: string;
   readonly pod?: string;
+  readonly object?: string;
   readonly group?: string;
   readonly instanceId?: string;
   readonly removalId?: string;

@@ -65,7 +65,7 @@ function reportNotice(
 ): void {
   const { reason, message, group = '', node } = notice;
   // An error's text may differ on every iteration, so only these reasons are told apart by their message.
-  const distinction = reason === 'MalformedTag' || reason === 'UnknownGroup' ? message : (node ?? '');
+  const distinction = reason === 'MalformedTag' || reason === 'UnknownGroup' ? message : (node ?? notice.object ?? '');
   if (!changes.shouldReport(`notice/${reason}/${group}/${distinction}`, node === undefined ? reason : severity)) return;
   const entry = { event: 'notice', level: severity, ...notice } as const;
   if (severity === 'error') reporter.notify(entry);

@@ -1,13 +1,18 @@
 import type { Node, Taint } from '../model/node.js';
 import type { PodNeeds, Toleration } from '../model/pod.js';
-import { matchesNodeTerms, type Labels } from '../model/selector.js';
+import { isGreater, matchesNodeTerms, type Labels } from '../model/selector.js';
+
+function toleratesValue({ operator, value }: Toleration, taint: Taint): boolean {
+  if (operator === 'Equal') return value === taint.value;
+  return operator === 'Exists' || (operator === 'Gt' ? isGreater(taint.value, value) : isGreater(value, taint.value));
+}
 
 export function tolerates(tolerations: readonly Toleration[], taint: Taint): boolean {
   return tolerations.some(
-    ({ key, operator, value, effect }) =>
-      (effect === '' || effect === taint.effect) &&
-      (key === '' || key === taint.key) &&
-      (operator === 'Exists' || value === taint.value),
+    (toleration) =>
+      (toleration.effect === '' || toleration.effect === taint.effect) &&
+      (toleration.key === '' || toleration.key === taint.key) &&
+      toleratesValue(toleration, taint),
   );
 }
 

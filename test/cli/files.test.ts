@@ -84,7 +84,6 @@ describe('one line names the file and the cause for', () => {
     ['a stray comma', '{\n "kind": "List",\n "items": [],\n}', /not valid JSON: line 4/],
     ['a tab in YAML', 'kind: Node\nmetadata:\n\tname: a\n', /not valid YAML: line 3: tab/],
     ['compressed data', gzipSync(yaml), /not UTF-8 text/],
-    ['a wrong quantity', node('n1', { cpu: 'four' }), /Node n1 is malformed: .*four/],
     ['a List of something else', { kind: 'List', items: [7] }, /holds 7 where an object belongs/],
     ['a wrong size', { AutoScalingGroups: [{ ...account.AutoScalingGroups[0], MinSize: 'two' }] }, /\[0\]\.MinSize/],
   ])('%s', async (_, content, cause) => {

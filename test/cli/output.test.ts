@@ -72,8 +72,8 @@ describe("users' text stays text", () => {
   });
 
   it('in an error', async () => {
-    const { stderr } = await ebbtide(['plan', file('odd-error.json', node(name, { cpu: name }))]);
-    expect(stderr).toContain('is malformed');
+    const { stderr } = await ebbtide(['plan', file('odd-error.json', { kind: 'List', items: [name] })]);
+    expect(stderr).toContain('where an object belongs');
     expect(hasControls(stderr)).toBe(false);
   });
 

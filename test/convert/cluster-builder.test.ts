@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { BoundedCache } from '../../lambda/kubernetes/convert/interner.js';
 import { podKey } from '../../lambda/model/pod.js';
 import { GIB } from '../../lambda/model/resources.js';
+import { setAsideFinding } from '../../lambda/model/set-aside.js';
 import {
   budget,
   claim,
@@ -100,7 +101,7 @@ test('a volume yet to be provisioned by a driver that publishes capacity is not 
 test.each([
   [
     pod('shop/p', { cpu: 'lots' }),
-    'Pod shop/p is malformed: the amount of cpu must be a quantity such as 500m or 2Gi, not "lots"',
+    'Pod shop/p is set aside: the amount of cpu must be a quantity such as 500m or 2Gi, from 0 to 8Ei, not "lots"',
   ],
   [pod('p', { memory: '-1Gi' }), 'the amount of memory must be a quantity'],
   [pod('p', { spec: { containers: 'main' } }), 'spec.containers must be a list'],
@@ -109,10 +110,12 @@ test.each([
   [pod('p', { spec: { priority: 'high' } }), 'spec.priority must be a whole number'],
   [pod('p', { deletedAt: 'soon' }), 'metadata.deletionTimestamp must be a time'],
   [pod('p', { deletedAt: '' }), 'metadata.deletionTimestamp must be a time'],
-  [node('a', { taints: ['spot:Never'] }), "Node a is malformed: a taint's effect must be one of"],
-  [node('a', { metadata: { name: undefined } }), 'Node (unnamed) is malformed: metadata.name is missing'],
-])('a malformed object is named, with its field: %#', (object, message) => {
-  expect(() => clusterOf(object)).toThrow(message);
+  [node('a', { taints: ['spot:Never'] }), "Node a is set aside: a taint's effect must be one of"],
+  [node('a', { metadata: { name: undefined } }), 'Node (unnamed) is set aside: metadata.name is missing'],
+])('a malformed object is set aside and named, with its field: %#', (object, message) => {
+  expect(clusterOf(object).setAside!.map((each) => setAsideFinding(each).message)).toEqual([
+    expect.stringContaining(message),
+  ]);
 });
 
 test('a cache forgets what goes unused, and keeps what is in use', () => {

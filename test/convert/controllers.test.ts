@@ -109,9 +109,10 @@ describe('a Deployment', () => {
     expect(converted({ spec: { replicas, strategy: { rollingUpdate } } }).startsSuccessorFirst).toBe(expected);
   });
 
-  test('is named when a limit is malformed', () => {
-    expect(() => converted({ spec: { strategy: { rollingUpdate: { maxSurge: 'half' } } } })).toThrow(
-      'Deployment web is malformed: maxSurge must be a whole number or a percentage',
-    );
+  test('is set aside, and never restarted, when a limit is malformed', () => {
+    expect(converted({ spec: { strategy: { rollingUpdate: { maxSurge: 'half' } } } })).toMatchObject({
+      setAside: { name: 'web', problem: 'maxSurge must be a whole number or a percentage, not "half"' },
+      startsSuccessorFirst: false,
+    });
   });
 });

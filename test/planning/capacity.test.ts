@@ -188,14 +188,29 @@ describe('purchases that do not help', () => {
 });
 
 describe('health', () => {
-  function withUnready(unready: number, ready: number, options: NodeOptions = {}, groupOptions: GroupOptions = {}) {
-    const names = Array.from({ length: unready + ready }, (_, index) => `n${index}`);
-    const objects = names.map((name, index) =>
-      usedNode(name, '4', index < unready ? { ready: false, ...options } : {}),
-    );
+  const namesOf = (prefix: string, count: number) => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
+
+  /** The unready nodes are of the group `ailing`, unless `managed` leaves that out. */
+  function withUnready(
+    unready: number,
+    ready: number,
+    options: NodeOptions = {},
+    managed = ['ailing', 'general'],
+    ofGeneral: GroupOptions = {},
+  ) {
+    const [ailing, general] = [namesOf('a', unready), namesOf('g', ready)];
+    const groups = [
+      group('ailing', { instances: ailing }),
+      group('general', { instances: general, ...ofGeneral }),
+      group('empty'),
+    ];
     return planFor({
-      objects: [...objects, web],
-      groups: [group('general', { instances: names.slice(unready), ...groupOptions })],
+      objects: [
+        ...ailing.map((name) => usedNode(name, '4', { ready: false, ...options })),
+        ...general.map((name) => usedNode(name, '4')),
+        web,
+      ],
+      groups: groups.filter(({ name }) => managed.includes(name)),
     });
   }
 
@@ -208,16 +223,25 @@ describe('health', () => {
     expect([plan.health.isHealthy, plan.scaleUps.length > 0]).toEqual([isOn, isOn]);
   });
 
-  it('leaves out nodes that are annotated so, and those that may be asleep in a warm pool', () => {
-    expect(withUnready(4, 1, { annotations: { 'k8s.io/cluster-autoscaler-enabled': 'false' } }).added).toEqual({
-      general: 1,
+  it('leaves out nodes that are annotated so', () => {
+    const annotations = { 'k8s.io/cluster-autoscaler-enabled': 'false' };
+    expect(withUnready(4, 1, { annotations }).plan.scaleUps).toHaveLength(1);
+  });
+
+  it('counts unmanaged nodes on neither side', () => {
+    expect(withUnready(40, 1, {}, ['general']).added).toEqual({ general: 1 });
+    expect(withUnready(4, 40, {}, ['ailing', 'empty'])).toMatchObject({
+      plan: { scaleUps: [] },
+      notices: expect.arrayContaining(['ClusterUnhealthy']),
     });
-    expect(withUnready(4, 1, {}, { hasWarmPool: true }).added).toEqual({ general: 1 });
   });
 
   it('stops an unhealthy group alone', () => {
-    const result = withUnready(4, 6, {}, { instances: ['n0', 'n1', 'n2', 'n3', 'n4'] });
-    expect(result.plan.health.isHealthy).toBe(true);
-    expect(result.pod('web').groups).toMatchObject([{ reason: 'GroupUnhealthy' }]);
+    const { plan, added } = withUnready(4, 6);
+    expect(added).toEqual({ general: 1 });
+    expect(plan.health.isHealthy).toBe(true);
+    expect(plan.groups.map(({ isHealthy }) => isHealthy)).toEqual([false, true]);
+    const full = withUnready(4, 6, {}, ['ailing', 'general'], { maxSize: 6 });
+    expect(full.pod('web').groups).toMatchObject([{ reason: 'GroupUnhealthy' }, { reason: 'MaxSize' }]);
   });
 });

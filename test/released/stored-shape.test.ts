@@ -10,6 +10,8 @@ const then: Record<string, string> = released('stored-shape.json');
 const now = storedShape();
 
 const kindsOf = (text = '') => text.split(' | ');
+const takes = (kinds: string[], kind: string) =>
+  kinds.includes(kind.startsWith('"') && kinds.includes('string') ? 'string' : kind);
 const parentOf = (path: string) => path.replace(/(\.\w+|\[\])$/, '');
 const isRead = (path: string) =>
   !NO_LONGER_READ.some((gone) => `${path}.`.startsWith(`${gone}.`) || path.startsWith(`${gone}[`));
@@ -26,7 +28,7 @@ describe('the shape of stored data, while its version is that of 0.1.0', () => {
 
   it('takes every value that a field could hold', () => {
     const narrowed = Object.keys(then).filter(
-      (path) => path in now && kindsOf(then[path]).some((kind) => !kindsOf(now[path]).includes(kind)),
+      (path) => path in now && kindsOf(then[path]).some((kind) => !takes(kindsOf(now[path]), kind)),
     );
     expect(narrowed.map((path) => `${path} was ${then[path]}, and is ${now[path]}`)).toEqual([]);
   });

@@ -1,6 +1,7 @@
 import type { Cluster, Controller } from '../../model/cluster.js';
 import type { Node } from '../../model/node.js';
 import { isDeployment, isFinished, podKey, type Pod } from '../../model/pod.js';
+import type { MayBeSetAside, SetAside } from '../../model/set-aside.js';
 import type { ConvertedByKind } from './kinds.js';
 import type { CsiDriver } from './storage.js';
 
@@ -8,12 +9,21 @@ function arrayOf<Item>(items: Iterable<Item> = []): Item[] {
   return Array.from(items);
 }
 
+/** A node whose CSINode is set aside has unknown limits, and is set aside with it. */
 function nodesOf(objects: ConvertedByKind): Node[] {
-  const limits = new Map(arrayOf(objects.CSINode).map(({ name, attachLimits }) => [name, attachLimits]));
+  const csiNodes = new Map(arrayOf(objects.CSINode).map((csiNode) => [csiNode.name, csiNode]));
   return arrayOf(objects.Node).map((node) => {
-    const attachLimits = limits.get(node.name);
-    return attachLimits === undefined ? node : { ...node, attachLimits };
+    const { attachLimits, setAside } = csiNodes.get(node.name) ?? {};
+    return attachLimits === undefined ? node : { ...(setAside && { setAside }), ...node, attachLimits };
   });
+}
+
+function setAsideAmong(objects: ConvertedByKind): SetAside[] {
+  const all: SetAside[] = [];
+  for (const ofKind of Object.values<Iterable<MayBeSetAside> | undefined>(objects)) {
+    for (const { setAside } of ofKind ?? []) if (setAside !== undefined) all.push(setAside);
+  }
+  return all;
 }
 
 /** Deployments come only from files, where a ReplicaSet written by hand may lack the annotation of its owner's replicas. */
@@ -33,10 +43,12 @@ function replicaSetsOf({
 /** A kind that was not read counts as empty, except that `controllers` is undefined when none of its kinds was read. */
 export function assembleCluster(objects: ConvertedByKind): Cluster {
   const controllers = [replicaSetsOf(objects), objects.ReplicationController, objects.StatefulSet, objects.Job];
+  const pods = arrayOf(objects.Pod).filter((pod) => !isFinished(pod));
+  const setAside = setAsideAmong({ ...objects, Pod: pods });
   const cluster: Cluster = {
     namespaces: arrayOf(objects.Namespace),
     nodes: nodesOf(objects),
-    pods: arrayOf(objects.Pod).filter((pod) => !isFinished(pod)),
+    pods,
     daemonSets: arrayOf(objects.DaemonSet),
     controllers: controllers.some(Boolean) ? controllers.flatMap((ofKind) => arrayOf(ofKind)) : undefined,
     budgets: arrayOf(objects.PodDisruptionBudget),
@@ -46,6 +58,7 @@ export function assembleCluster(objects: ConvertedByKind): Cluster {
     volumeAttachments: arrayOf(objects.VolumeAttachment),
     configMaps: arrayOf(objects.ConfigMap),
     leases: arrayOf(objects.Lease),
+    ...(setAside.length > 0 && { setAside }),
   };
   return markStorageCapacity(cluster, arrayOf(objects.CSIDriver));
 }

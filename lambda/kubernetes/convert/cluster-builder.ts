@@ -1,13 +1,28 @@
 import type { Cluster } from '../../model/cluster.js';
 import { append, getOrAdd } from '../../model/collections.js';
 import type { Pod } from '../../model/pod.js';
+import type { MayBeSetAside } from '../../model/set-aside.js';
 import type { ApiObject, ApiPod, ApiPriorityClass } from './api-objects.js';
 import { assembleCluster } from './assemble-cluster.js';
 import { integerOf, nameOf } from './fields.js';
-import { isKind, KINDS, malformedObject, type Converted, type ConvertedByKind, type Kind } from './kinds.js';
+import { isKind, KINDS, type Converted, type ConvertedByKind, type Kind } from './kinds.js';
+import { convertOrSetAside } from './salvage.js';
 
 /** Stands for the global default class, which is what a pod that names no class gets. */
 const DEFAULT_CLASS = '';
+
+type PriorityClass = Pick<Pod, 'name' | 'priority' | 'mayPreempt'> & MayBeSetAside;
+
+function convertPriorityClass(raw: ApiPriorityClass): PriorityClass {
+  const priority = integerOf(raw.value, 'value') ?? 0;
+  return { name: nameOf(raw), priority, mayPreempt: raw.preemptionPolicy !== 'Never' };
+}
+
+/** Undefined for an object that has no name, and so repeats no other. */
+function keyOf({ metadata }: ApiObject): string | undefined {
+  const [namespace, name]: unknown[] = [metadata?.namespace ?? 'default', metadata?.name];
+  return typeof namespace === 'string' && typeof name === 'string' && name !== '' ? `${namespace}/${name}` : undefined;
+}
 
 /** Custom resources reuse kinds: Volcano has a `Job`, Longhorn a `Node`. */
 function isOfGroup(raw: ApiObject, apiVersion: string): boolean {
@@ -22,7 +37,7 @@ function isOfGroup(raw: ApiObject, apiVersion: string): boolean {
 /** Converts raw objects one by one, in any order, so that the caller need not keep them. */
 export class ClusterBuilder {
   private readonly objects = new Map<Kind, Map<string, Converted[Kind]>>();
-  private readonly priorityClasses = new Map<string, Pick<Pod, 'priority' | 'mayPreempt'>>();
+  private readonly priorityClasses = new Map<string, PriorityClass>();
   /** The pods that do not state their priority, by the name of their class. */
   private readonly podsWithoutPriority = new Map<string, Converted[Kind][]>();
 
@@ -31,8 +46,8 @@ export class ClusterBuilder {
     if (kind === 'PriorityClass') this.addPriorityClass(raw);
     if (kind === undefined || !isKind(kind) || !isOfGroup(raw, KINDS[kind].apiVersion)) return;
     const object = KINDS[kind].convert(raw);
-    const key = `${raw.metadata?.namespace ?? 'default'}/${raw.metadata?.name ?? ''}`;
-    getOrAdd(this.objects, kind, () => new Map<string, Converted[Kind]>()).set(key, object);
+    const byKey = getOrAdd(this.objects, kind, () => new Map<string, Converted[Kind]>());
+    byKey.set(keyOf(raw) ?? String(byKey.size), object);
     if (kind !== 'Pod') return;
     const { spec }: ApiPod = raw;
     if (spec?.priority === undefined)
@@ -43,17 +58,15 @@ export class ClusterBuilder {
     const objects: ConvertedByKind = Object.fromEntries(
       [...this.objects].map(([kind, byKey]) => [kind, [...byKey.values()]]),
     );
-    return assembleCluster({ ...objects, Pod: this.withPriorities(objects.Pod) });
+    const cluster = assembleCluster({ ...objects, Pod: this.withPriorities(objects.Pod) });
+    const setAside = [...new Set(this.priorityClasses.values())].flatMap((each) => each.setAside ?? []);
+    return setAside.length === 0 ? cluster : { ...cluster, setAside: [...(cluster.setAside ?? []), ...setAside] };
   }
 
   private addPriorityClass(raw: ApiPriorityClass): void {
-    try {
-      const priority = { priority: integerOf(raw.value, 'value') ?? 0, mayPreempt: raw.preemptionPolicy !== 'Never' };
-      this.priorityClasses.set(nameOf(raw), priority);
-      if (raw.globalDefault) this.priorityClasses.set(DEFAULT_CLASS, priority);
-    } catch (cause) {
-      throw malformedObject('PriorityClass', raw, cause);
-    }
+    const priorityClass = convertOrSetAside('PriorityClass', raw, { convert: convertPriorityClass });
+    this.priorityClasses.set(priorityClass.name, priorityClass);
+    if (raw.globalDefault) this.priorityClasses.set(DEFAULT_CLASS, priorityClass);
   }
 
   /** Gives pods written by hand the priority that the API server's admission would give them. */

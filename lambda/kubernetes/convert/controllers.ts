@@ -2,27 +2,47 @@ import type { Controller } from '../../model/cluster.js';
 import type { Deployment } from '../../model/deployment.js';
 import { RESTART_ANNOTATION, RESTARTED_FOR_ANNOTATION } from '../../model/well-known.js';
 import type { ApiController, ApiDeployment } from './api-objects.js';
-import { deletionMsOf, integerOf, listOf, malformed, nameOf, namespaceOf } from './fields.js';
+import {
+  annotationOf,
+  countOf,
+  deletionMsOf,
+  integerOf,
+  listOf,
+  malformed,
+  nameOf,
+  namespaceOf,
+  optionalOneOf,
+} from './fields.js';
 import { ownerOf } from './owner.js';
+import type { UnreadFields } from './salvage.js';
 
 const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
 /** The default of both `maxSurge` and `maxUnavailable`. */
 const DEFAULT_ROLLING_LIMIT = '25%';
+const MANAGEMENT_POLICIES = ['OrderedReady', 'Parallel'] as const;
+const STRATEGIES = ['RollingUpdate', 'Recreate'] as const;
 
 export function convertController(kind: string, raw: ApiController): Controller {
   // An operator may own many StatefulSets or Jobs, but they are not revisions of one workload.
   const owner = kind === 'ReplicaSet' || kind === 'ReplicationController' ? ownerOf(raw) : undefined;
+  const stateful = kind === 'StatefulSet' ? (raw.spec ?? {}) : undefined;
+  const policy = optionalOneOf(stateful?.podManagementPolicy, 'spec.podManagementPolicy', MANAGEMENT_POLICIES);
   return {
     kind,
     namespace: namespaceOf(raw),
     name: nameOf(raw),
     replicas: kind === 'Job' ? undefined : replicasOf(raw),
-    firstOrdinal: integerOf(raw.spec?.ordinals?.start, 'spec.ordinals.start'),
-    startsInOrder: (kind === 'StatefulSet' && raw.spec?.podManagementPolicy !== 'Parallel') || undefined,
+    firstOrdinal: countOf(stateful?.ordinals?.start, 'spec.ordinals.start'),
+    startsInOrder: (stateful && policy !== 'Parallel') || undefined,
     owner,
     ownerReplicas: owner && desiredReplicasOf(raw),
     optsOutOfRestart: optsOutOfRestart(raw) || undefined,
   };
+}
+
+/** With no number of replicas, a workload's is counted from its pods. */
+export function assumeOfController(unread: UnreadFields): Partial<Controller> {
+  return unread.has('spec.replicas') ? { replicas: undefined } : {};
 }
 
 export function convertDeployment(raw: ApiDeployment): Deployment {
@@ -44,13 +64,13 @@ export function convertDeployment(raw: ApiDeployment): Deployment {
 }
 
 function replicasOf(raw: ApiController): number {
-  return integerOf(raw.spec?.replicas, 'spec.replicas') ?? 1;
+  return countOf(raw.spec?.replicas, 'spec.replicas') ?? 1;
 }
 
 /** Anyone may write an annotation, so one that is no number is ignored, as the Deployment controller ignores it. */
 function desiredReplicasOf(raw: ApiController): number | undefined {
-  const text = raw.metadata?.annotations?.[DESIRED_REPLICAS] ?? '';
-  return /^\d+$/.test(text) ? Number(text) : undefined;
+  const text = annotationOf(raw, DESIRED_REPLICAS) ?? '';
+  return /^\d{1,10}$/.test(text) ? Number(text) : undefined;
 }
 
 function optsOutOfRestart({ metadata, spec }: ApiController): boolean {
@@ -70,7 +90,7 @@ function isRolledOut(raw: ApiDeployment, generation: number): boolean {
 /** The controller rounds the surge up and the unavailable down. When both come to 0, it lets one pod be unavailable. */
 function startsSuccessorFirst(raw: ApiDeployment): boolean {
   const { type, rollingUpdate } = raw.spec?.strategy ?? {};
-  if (type === 'Recreate') return false;
+  if (optionalOneOf(type, 'spec.strategy.type', STRATEGIES) === 'Recreate') return false;
   const surge = Math.ceil(podsIn(rollingUpdate?.maxSurge, 'maxSurge', replicasOf(raw)));
   const unavailable = Math.floor(podsIn(rollingUpdate?.maxUnavailable, 'maxUnavailable', replicasOf(raw)));
   return unavailable === 0 && surge > 0;

@@ -9,9 +9,19 @@ function isAbsent(value: unknown): value is null | undefined {
   return value === undefined || value === null;
 }
 
+export function isMapping(value: unknown): value is Readonly<Record<string, unknown>> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** What a list or a mapping holds is not shown: it may be vast, or hold a secret. */
+function inWords(value: unknown): string {
+  if (Array.isArray(value)) return 'this list';
+  return isMapping(value) ? 'a mapping' : JSON.stringify(value).slice(0, 80);
+}
+
 export function malformed(field: string, expected: string, value: unknown): Error {
   if (isAbsent(value)) return new Error(`${field} is missing`);
-  return new Error(`${field} must be ${expected}, not ${JSON.stringify(value).slice(0, 80)}`);
+  return new Error(`${field} must be ${expected}, not ${inWords(value)}`);
 }
 
 export function listOf<Item>(value: readonly Item[] | undefined, field: string): readonly Item[] {
@@ -46,10 +56,29 @@ export function optionalTextOf(value: unknown, field: string): string | undefine
   return isAbsent(value) || value === '' ? undefined : textOf(value, field);
 }
 
+/** May be empty. */
+export function stringOf(value: unknown, field: string): string {
+  if (typeof value !== 'string') throw malformed(field, 'text in quotes', value);
+  return value;
+}
+
+export function booleanOf(value: unknown, field: string): boolean {
+  if (isAbsent(value)) return false;
+  if (typeof value !== 'boolean') throw malformed(field, 'true or false', value);
+  return value;
+}
+
 export function integerOf(value: unknown, field: string): number | undefined {
   if (isAbsent(value)) return undefined;
   if (typeof value !== 'number' || !Number.isInteger(value)) throw malformed(field, 'a whole number', value);
   return value;
+}
+
+/** Kubernetes' counts have 32 bits. */
+export function countOf(value: unknown, field: string): number | undefined {
+  const count = integerOf(value, field);
+  if (count !== undefined && (count < 0 || count >= 2 ** 31)) throw malformed(field, 'a count', value);
+  return count;
 }
 
 export function oneOf<Choice extends string>(value: unknown, field: string, choices: readonly Choice[]): Choice {
@@ -57,16 +86,27 @@ export function oneOf<Choice extends string>(value: unknown, field: string, choi
   throw malformed(field, `one of ${choices.join(', ')}`, value);
 }
 
+export function optionalOneOf<Choice extends string>(
+  value: unknown,
+  field: string,
+  choices: readonly Choice[],
+): Choice | undefined {
+  return isAbsent(value) || value === '' ? undefined : oneOf(value, field, choices);
+}
+
+/** The last moment that the API can express. It stands for a time that may not have come yet. */
+export const LATEST_TIME_MS = Date.parse('9999-12-31T23:59:59Z');
+
 /** Caches the last time parsed: adjacent pods in a list are often replicas, created in the same second. */
 const latestTime = { text: '', atMs: NaN };
 
 export function timeMsOf(value: string | null | undefined, field: string): number | undefined {
   if (isAbsent(value)) return undefined;
   if (value !== latestTime.text) {
-    latestTime.text = value;
+    latestTime.text = stringOf(value, field);
     latestTime.atMs = Date.parse(value);
   }
-  if (Number.isNaN(latestTime.atMs)) throw malformed(field, 'a time', value);
+  if (!(Math.abs(latestTime.atMs) <= LATEST_TIME_MS)) throw malformed(field, 'a time', value);
   return latestTime.atMs;
 }
 
@@ -76,6 +116,12 @@ export function labelsOf(value: ApiLabels | undefined, field: string): Labels {
     if (typeof labels[key] !== 'string') throw malformed(`${field}[${key}]`, 'text in quotes', labels[key]);
   }
   return labels;
+}
+
+/** Only the annotations that are asked for are checked. */
+export function annotationOf({ metadata }: ApiObject, key: string): string | undefined {
+  const value = mappingOf(metadata?.annotations, 'metadata.annotations')?.[key];
+  return isAbsent(value) ? undefined : stringOf(value, `the annotation ${key}`);
 }
 
 export function nameOf(raw: ApiObject): string {

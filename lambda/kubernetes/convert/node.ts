@@ -1,10 +1,12 @@
 import type { Node, Taint } from '../../model/node.js';
-import type { Resources } from '../../model/resources.js';
+import { amountOf, type Resources } from '../../model/resources.js';
 import type { Labels } from '../../model/selector.js';
+import type { MayBeSetAside } from '../../model/set-aside.js';
 import { convertResources } from './amounts.js';
 import type { ApiCsiNode, ApiNode, ApiTaint } from './api-objects.js';
 import * as field from './fields.js';
 import { Interner } from './interner.js';
+import type { UnreadFields } from './salvage.js';
 
 const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;
 const PROVIDER_ID = /^aws:\/\/.*\/(i-[^/]+)$/;
@@ -13,25 +15,33 @@ const NO_LIMITS: Node['attachLimits'] = {};
 const sharedAmounts = new Interner<Resources>();
 const sharedTaints = new Interner<readonly Taint[]>();
 
-export interface CsiNode {
+export interface CsiNode extends MayBeSetAside {
   readonly name: string;
   readonly attachLimits: Node['attachLimits'];
 }
 
-function convertTaint(raw: ApiTaint): Taint {
+/** A patch replaces the whole list, so a taint keeps the fields that Ebbtide does not know. */
+function convertTaint({ timeAdded, ...raw }: ApiTaint): Taint {
   const taint = {
+    ...raw,
     key: field.textOf(raw.key, "a taint's key"),
     value: field.optionalTextOf(raw.value, "a taint's value") ?? '',
     effect: field.oneOf(raw.effect, "a taint's effect", EFFECTS),
   };
-  return raw.timeAdded ? { ...taint, timeAdded: raw.timeAdded } : taint;
+  return timeAdded ? { ...taint, timeAdded } : taint;
 }
 
 function annotationsOf(raw: ApiNode): Labels {
-  const kept = Object.entries(field.labelsOf(raw.metadata?.annotations, 'metadata.annotations')).filter(
+  const kept = Object.entries(field.mappingOf(raw.metadata?.annotations, 'metadata.annotations') ?? {}).filter(
     ([key]) => key.startsWith('ebbtide/') || key.includes('cluster-autoscaler'),
   );
-  return kept.length === 0 ? field.NO_LABELS : Object.fromEntries(kept);
+  return kept.length === 0 ? field.NO_LABELS : field.labelsOf(Object.fromEntries(kept), 'metadata.annotations');
+}
+
+/** Such a node would seem unused, whatever ran on it. One that is not Ready may have reported nothing yet. */
+function checkSize({ conditions, allocatable }: Node): void {
+  const lacking = ['cpu', 'memory'].find((name) => amountOf(allocatable, name) === 0);
+  if (lacking !== undefined && conditions.includes('Ready')) throw new Error(`it is Ready, but reports no ${lacking}`);
 }
 
 export function convertNode(raw: ApiNode): Node {
@@ -39,28 +49,47 @@ export function convertNode(raw: ApiNode): Node {
   const createdAtMs = field.createdAtMsOf(raw);
   const conditions = field.listOf(status?.conditions, 'status.conditions');
   const readyChangedAt = conditions.find(({ type }) => type === 'Ready')?.lastTransitionTime;
-  return {
+  const node: Node = {
     uid: field.uidOf(raw),
     name: field.nameOf(raw),
     resourceVersion: raw.metadata?.resourceVersion ?? '',
     createdAtMs,
-    instanceId: PROVIDER_ID.exec(spec?.providerID ?? '')?.[1],
+    instanceId: PROVIDER_ID.exec(field.optionalTextOf(spec?.providerID, 'spec.providerID') ?? '')?.[1],
     labels: field.labelsOf(raw.metadata?.labels, 'metadata.labels'),
     annotations: annotationsOf(raw),
     taints: sharedTaints.intern(field.mapList(spec?.taints, 'spec.taints', convertTaint), field.NONE),
-    isCordoned: spec?.unschedulable === true,
+    isCordoned: field.booleanOf(spec?.unschedulable, 'spec.unschedulable'),
     capacity: sharedAmounts.intern(convertResources(status?.capacity ?? status?.allocatable)),
     allocatable: sharedAmounts.intern(convertResources(status?.allocatable ?? status?.capacity)),
-    conditions: conditions.filter((condition) => condition.status === 'True').map(({ type }) => type ?? ''),
+    conditions: conditions
+      .filter((condition) => condition.status === 'True')
+      .map(({ type }) => field.stringOf(type ?? '', "a condition's type")),
     readyChangedAtMs: field.timeMsOf(readyChangedAt, 'lastTransitionTime') ?? createdAtMs,
     attachLimits: NO_LIMITS,
+  };
+  checkSize(node);
+  return node;
+}
+
+/** A node whose conditions were not read must not pass for a dead one, and a patch must not drop its unknown taints. */
+export function assumeOfNode(unread: UnreadFields, { spec }: ApiNode): Partial<Node> {
+  const taints: readonly unknown[] = Array.isArray(spec?.taints) ? spec.taints : [];
+  const verbatim = taints.filter(field.isMapping).map((taint) => {
+    const [key = '', value = '', effect = ''] = [taint.key, taint.value, taint.effect].map((part) =>
+      typeof part === 'string' ? part : '',
+    );
+    return { ...taint, key, value, effect };
+  });
+  return {
+    ...(unread.has('spec.taints') && { taints: verbatim }),
+    ...(unread.has('status.conditions') && { conditions: ['Ready'] }),
   };
 }
 
 export function convertCsiNode(raw: ApiCsiNode): CsiNode {
   const attachLimits: Record<string, number> = {};
   for (const driver of field.listOf(raw.spec?.drivers, 'spec.drivers')) {
-    const count = field.integerOf(driver.allocatable?.count, 'allocatable.count');
+    const count = field.countOf(driver.allocatable?.count, 'allocatable.count');
     if (count !== undefined) attachLimits[field.textOf(driver.name, "a driver's name")] = count;
   }
   return { name: field.nameOf(raw), attachLimits: sharedAmounts.intern(attachLimits) };

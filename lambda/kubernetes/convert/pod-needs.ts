@@ -1,16 +1,18 @@
 import type { HostPort, PodNeeds, Toleration } from '../../model/pod.js';
 import type { Labels } from '../../model/selector.js';
 import type { ApiContainer, ApiPod, ApiPodSpec, ApiToleration } from './api-objects.js';
-import { integerOf, labelsOf, listOf, mapList, NO_LABELS, NONE, optionalTextOf } from './fields.js';
+import { integerOf, labelsOf, listOf, mapList, NO_LABELS, NONE, optionalOneOf, optionalTextOf } from './fields.js';
 import { isSidecar, podRequests } from './pod-requests.js';
 import { convertAffinityTerms, convertSpread } from './pod-topology.js';
 import { inlineDisksOf } from './pod-volumes.js';
 import { convertNodeSelector } from './selectors.js';
 
+const TOLERATION_OPERATORS = ['Exists', 'Equal', 'Gt', 'Lt'] as const;
+
 function convertToleration(raw: ApiToleration): Toleration {
   return {
     key: optionalTextOf(raw.key, "a toleration's key") ?? '',
-    operator: raw.operator === 'Exists' ? 'Exists' : 'Equal',
+    operator: optionalOneOf(raw.operator, "a toleration's operator", TOLERATION_OPERATORS) ?? 'Equal',
     value: optionalTextOf(raw.value, "a toleration's value") ?? '',
     effect: optionalTextOf(raw.effect, "a toleration's effect") ?? '',
   };
@@ -41,7 +43,13 @@ function unmodelledOf(spec: ApiPodSpec): readonly string[] {
   return listOf(spec.resourceClaims, 'spec.resourceClaims').length > 0 ? ['DRA resource claims'] : NONE;
 }
 
-export function convertNeeds({ metadata, status }: ApiPod, spec: ApiPodSpec, labels: Labels): PodNeeds {
+/** A DaemonSet pod's node affinity names its node. Once the pod is bound (`isPinned`), leaving that out lets the pods share `needs`. */
+export function convertNeeds(
+  { metadata, status }: ApiPod,
+  spec: ApiPodSpec,
+  labels: Labels,
+  isPinned: boolean,
+): PodNeeds {
   const { affinity } = spec;
   // The API server has already merged a stored pod's `matchLabelKeys` into its affinity terms, so its labels are not
   // applied again. For spread constraints they are, because the scheduler does so too.
@@ -49,7 +57,9 @@ export function convertNeeds({ metadata, status }: ApiPod, spec: ApiPodSpec, lab
   return {
     requests: podRequests(spec, status),
     nodeSelector: labelsOf(spec.nodeSelector, 'spec.nodeSelector'),
-    nodeAffinity: convertNodeSelector(affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution),
+    nodeAffinity: isPinned
+      ? undefined
+      : convertNodeSelector(affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution),
     tolerations: mapList(spec.tolerations, 'spec.tolerations', convertToleration),
     hostPorts: hostPortsOf(spec),
     affinity: convertAffinityTerms(

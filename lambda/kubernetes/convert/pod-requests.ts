@@ -1,10 +1,12 @@
 import type { Resources } from '../../model/resources.js';
-import { type Amounts, exactAmountsOf, roundUp } from './amounts.js';
+import { addLimits, type Amounts, exactAmountsOf, roundUp } from './amounts.js';
 import type { ApiContainer, ApiContainerStatus, ApiPodSpec, ApiPodStatus, ApiResources } from './api-objects.js';
-import { listOf } from './fields.js';
+import { listOf, mappingOf, optionalOneOf } from './fields.js';
+
+export const RESTART_POLICIES = ['Always', 'OnFailure', 'Never'] as const;
 
 export function isSidecar(initContainer: ApiContainer): boolean {
-  return initContainer.restartPolicy === 'Always';
+  return optionalOneOf(initContainer.restartPolicy, "an init container's restartPolicy", RESTART_POLICIES) === 'Always';
 }
 
 function add(total: Amounts, amounts: Amounts): Amounts {
@@ -18,8 +20,10 @@ function raise(peak: Amounts, amounts: Amounts): Amounts {
 }
 
 /** A request defaults to the limit. */
-function declaredRequests({ resources }: ApiContainer): Amounts {
-  return exactAmountsOf(resources?.requests, exactAmountsOf(resources?.limits));
+function declaredRequests(container: ApiContainer): Amounts {
+  const resources = mappingOf(container.resources, "a container's resources");
+  const requests = exactAmountsOf(resources?.requests);
+  return resources?.limits ? addLimits(resources.limits, requests, (name) => !Object.hasOwn(requests, name)) : requests;
 }
 
 function isResizeInfeasible(status: ApiPodStatus | undefined): boolean {
@@ -61,10 +65,10 @@ function containerRequests(spec: ApiPodSpec, status: ApiPodStatus | undefined): 
 
 /** A pod-level request replaces the containers' sum. So does a limit, for huge pages or what no container requests. */
 function applyPodLevel(total: Amounts, resources: ApiResources): void {
-  for (const [name, limit] of Object.entries(exactAmountsOf(resources.limits))) {
-    if (name.startsWith('hugepages-') || total[name] === undefined) total[name] = limit;
-  }
-  exactAmountsOf(resources.requests, total);
+  const requests = exactAmountsOf(resources.requests);
+  const isUsed = (name: string): boolean =>
+    !Object.hasOwn(requests, name) && (name.startsWith('hugepages-') || !Object.hasOwn(total, name));
+  Object.assign(addLimits(resources.limits, total, isUsed), requests);
 }
 
 /** The scheduler's formula: `PodRequests` in k8s.io/component-helpers. */

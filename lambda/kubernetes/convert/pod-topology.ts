@@ -1,8 +1,11 @@
 import type { AffinityTerm, SpreadConstraint } from '../../model/pod.js';
 import { labelOf, type Labels, type Requirement, type Selector } from '../../model/selector.js';
 import type { ApiAffinityTerm, ApiSpreadConstraint } from './api-objects.js';
-import { integerOf, listOf, mapList, NONE, textOf } from './fields.js';
+import { integerOf, listOf, mapList, NONE, optionalOneOf, textOf } from './fields.js';
 import { convertSelector } from './selectors.js';
+
+const SPREAD_ACTIONS = ['DoNotSchedule', 'ScheduleAnyway'] as const;
+const INCLUSION_POLICIES = ['Honor', 'Ignore'] as const;
 
 /** The API server merges label keys when it creates a pod, so this adds only what the selector lacks. */
 function withLabelKeys(
@@ -13,7 +16,7 @@ function withLabelKeys(
 ): Selector | undefined {
   if (selector === undefined || keys === undefined) return selector;
   const merged: Requirement[] = [...selector];
-  for (const key of listOf(keys, 'label keys')) {
+  for (const key of mapList(keys, 'label keys', (each) => textOf(each, 'a label key'))) {
     const value = labelOf(labels, key);
     const isMerged = selector.some(
       (other) => other.key === key && other.operator === operator && other.values.join() === value,
@@ -32,7 +35,7 @@ export function convertAffinityTerms(
     return {
       topologyKey: textOf(term.topologyKey, "a pod affinity's topologyKey"),
       selector: withLabelKeys(matching, term.mismatchLabelKeys, 'NotIn', labels),
-      namespaces: listOf(term.namespaces, "a pod affinity's namespaces"),
+      namespaces: mapList(term.namespaces, "a pod affinity's namespaces", (each) => textOf(each, 'a namespace')),
       namespaceSelector: convertSelector(term.namespaceSelector),
     };
   });
@@ -44,13 +47,17 @@ export function convertSpread(
 ): readonly SpreadConstraint[] {
   if (constraints === undefined) return NONE;
   return listOf(constraints, 'spec.topologySpreadConstraints')
-    .filter((constraint) => constraint.whenUnsatisfiable !== 'ScheduleAnyway')
+    .filter(
+      (constraint) =>
+        optionalOneOf(constraint.whenUnsatisfiable, 'whenUnsatisfiable', SPREAD_ACTIONS) !== 'ScheduleAnyway',
+    )
     .map((constraint) => ({
       topologyKey: textOf(constraint.topologyKey, "a spread constraint's topologyKey"),
       selector: withLabelKeys(convertSelector(constraint.labelSelector), constraint.matchLabelKeys, 'In', labels),
       maxSkew: integerOf(constraint.maxSkew, 'maxSkew') ?? 1,
       minDomains: integerOf(constraint.minDomains, 'minDomains') ?? 1,
-      honorsNodeAffinity: constraint.nodeAffinityPolicy !== 'Ignore',
-      honorsNodeTaints: constraint.nodeTaintsPolicy === 'Honor',
+      honorsNodeAffinity:
+        optionalOneOf(constraint.nodeAffinityPolicy, 'nodeAffinityPolicy', INCLUSION_POLICIES) !== 'Ignore',
+      honorsNodeTaints: optionalOneOf(constraint.nodeTaintsPolicy, 'nodeTaintsPolicy', INCLUSION_POLICIES) === 'Honor',
     }));
 }

@@ -1,7 +1,7 @@
 import type { InlineDisk, PodPvc } from '../../model/pod.js';
 import type { ApiPodVolume } from './api-objects.js';
 import { ebsVolume } from './ebs-migration.js';
-import { listOf, NONE, textOf } from './fields.js';
+import { listOf, NONE, stringOf, textOf } from './fields.js';
 
 function collect<Item>(
   volumes: readonly ApiPodVolume[] | undefined,
@@ -25,7 +25,7 @@ export function claimsOf(volumes: readonly ApiPodVolume[] | undefined, podName: 
 export function localVolumesOf(volumes: readonly ApiPodVolume[] | undefined, safeNames = ''): readonly string[] {
   return collect(volumes, ({ name = '', hostPath, emptyDir }) => {
     const isLocal = Boolean(hostPath) || (Boolean(emptyDir) && emptyDir?.medium !== 'Memory');
-    return isLocal && !safeNames.split(',').includes(name) ? [name] : NONE;
+    return isLocal && !safeNames.split(',').includes(name) ? [stringOf(name, "a volume's name")] : NONE;
   });
 }
 

@@ -7,7 +7,9 @@ import type { ApiCondition, ApiPod, ApiPodSpec } from './api-objects.js';
 import { BoundedCache, Interner } from './interner.js';
 import { ownerOf } from './owner.js';
 import { convertNeeds } from './pod-needs.js';
+import { RESTART_POLICIES } from './pod-requests.js';
 import { claimsOf, localVolumesOf } from './pod-volumes.js';
+import type { UnreadFields } from './salvage.js';
 
 const SAFE_LOCAL_VOLUMES = 'cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes';
 const DAEMON_EVICTION = 'cluster-autoscaler.kubernetes.io/enable-ds-eviction';
@@ -16,7 +18,10 @@ const SCALE_UP_DELAY = 'cluster-autoscaler.kubernetes.io/pod-scale-up-delay';
 const MIRROR = 'kubernetes.io/config.mirror';
 
 const PHASES = ['Running', 'Pending', 'Succeeded', 'Failed', 'Unknown'] as const;
+const PREEMPTION_POLICIES = ['PreemptLowerPriority', 'Never'] as const;
 const DEFAULT_GRACE_SECONDS = 30;
+/** Go counts nanoseconds in 64 bits. The API server accepts a longer grace period, but its deadline overflows. */
+const LONGEST_GRACE_SECONDS = Math.floor(2 ** 63 / 1e9);
 const BUILT_IN_PRIORITIES = new Map<string | undefined, number>([
   ['system-cluster-critical', 2_000_000_000],
   ['system-node-critical', 2_000_001_000],
@@ -47,10 +52,8 @@ function sharedValuesOf(raw: ApiPod): SharedValues {
 }
 
 function needsOf(raw: ApiPod, spec: ApiPodSpec, labels: Labels, shared: SharedValues): PodNeeds {
-  const needs = convertNeeds(raw, spec, labels);
-  // A DaemonSet pod's node affinity names its node. Once the pod is bound, dropping that lets the pods share `needs`.
   const isPinned = shared.controller?.kind === 'DaemonSet' && Boolean(spec.nodeName);
-  return internedNeeds.intern(isPinned ? { ...needs, nodeAffinity: undefined } : needs, shared.needs);
+  return internedNeeds.intern(convertNeeds(raw, spec, labels, isPinned), shared.needs);
 }
 
 function safeToEvictOf(value: string | undefined): Pod['safeToEvict'] {
@@ -69,11 +72,11 @@ function isUnscheduled({ type, status }: ApiCondition): boolean {
 export function convertPod(raw: ApiPod): Pod {
   const name = field.nameOf(raw);
   const spec = field.mappingOf(raw.spec, 'spec') ?? {};
-  const annotations = field.labelsOf(raw.metadata?.annotations, 'metadata.annotations');
   const conditions = field.listOf(raw.status?.conditions, 'status.conditions');
   const nodeName = field.optionalTextOf(spec.nodeName, 'spec.nodeName');
-  const daemonEviction = annotations[DAEMON_EVICTION];
-  const scaleUpDelay = annotations[SCALE_UP_DELAY];
+  const daemonEviction = field.annotationOf(raw, DAEMON_EVICTION);
+  const scaleUpDelay = field.annotationOf(raw, SCALE_UP_DELAY);
+  const restartPolicy = field.optionalOneOf(spec.restartPolicy, 'spec.restartPolicy', RESTART_POLICIES);
   const shared = sharedValuesOf(raw);
   shared.labels = internedLabels.intern(field.labelsOf(raw.metadata?.labels, 'metadata.labels'), shared.labels);
   shared.needs = needsOf(raw, spec, shared.labels, shared);
@@ -86,27 +89,48 @@ export function convertPod(raw: ApiPod): Pod {
     needs: shared.needs,
     claims: claimsOf(spec.volumes, name),
     priority: field.integerOf(spec.priority, 'spec.priority') ?? BUILT_IN_PRIORITIES.get(spec.priorityClassName) ?? 0,
-    mayPreempt: spec.preemptionPolicy !== 'Never',
+    mayPreempt: field.optionalOneOf(spec.preemptionPolicy, 'spec.preemptionPolicy', PREEMPTION_POLICIES) !== 'Never',
     schedulerName: schedulerNameOf(spec),
     isGated: field.listOf(spec.schedulingGates, 'spec.schedulingGates').length > 0,
     controller: shared.controller,
-    isDaemon: shared.controller?.kind === 'DaemonSet' || annotations[DAEMON_POD] === 'true',
-    isMirror: annotations[MIRROR] !== undefined,
-    runsToCompletion: spec.restartPolicy === 'Never' || spec.restartPolicy === 'OnFailure' || undefined,
-    gracePeriodSeconds:
-      field.integerOf(spec.terminationGracePeriodSeconds, 'spec.terminationGracePeriodSeconds') ??
-      DEFAULT_GRACE_SECONDS,
-    localVolumes: localVolumesOf(spec.volumes, annotations[SAFE_LOCAL_VOLUMES]),
-    safeToEvict: safeToEvictOf(annotations[SAFE_TO_EVICT]),
+    isDaemon: shared.controller?.kind === 'DaemonSet' || field.annotationOf(raw, DAEMON_POD) === 'true',
+    isMirror: raw.metadata?.annotations?.[MIRROR] !== undefined,
+    runsToCompletion: restartPolicy === 'Never' || restartPolicy === 'OnFailure' || undefined,
+    gracePeriodSeconds: gracePeriodSecondsOf(spec),
+    localVolumes: localVolumesOf(spec.volumes, field.annotationOf(raw, SAFE_LOCAL_VOLUMES)),
+    safeToEvict: safeToEvictOf(field.annotationOf(raw, SAFE_TO_EVICT)),
     wantsDaemonEviction: daemonEviction === undefined ? undefined : daemonEviction === 'true',
     scaleUpDelayMs: scaleUpDelay === undefined ? undefined : parseDurationMs(scaleUpDelay),
     nodeName,
     nominatedNodeName: field.optionalTextOf(raw.status?.nominatedNodeName, 'status.nominatedNodeName'),
     phase: phaseOf(raw, nodeName),
     isReady: conditions.some(isReady),
-    unscheduledReason: conditions.find(isUnscheduled)?.reason,
-    deletionDeadlineMs: field.deletionMsOf(raw),
+    unscheduledReason: field.optionalTextOf(conditions.find(isUnscheduled)?.reason, "a condition's reason"),
+    deletionDeadlineMs: deletionDeadlineMsOf(raw),
   };
+}
+
+export function assumeOfPod(unread: UnreadFields): Partial<Pod> {
+  return {
+    ...(unread.has('spec.terminationGracePeriodSeconds') && { gracePeriodSeconds: LONGEST_GRACE_SECONDS }),
+    ...(unread.has('spec.restartPolicy') && { runsToCompletion: true }),
+  };
+}
+
+function gracePeriodSecondsOf({ terminationGracePeriodSeconds: value }: ApiPodSpec): number {
+  const seconds = field.integerOf(value, 'spec.terminationGracePeriodSeconds') ?? DEFAULT_GRACE_SECONDS;
+  if (seconds > LONGEST_GRACE_SECONDS)
+    throw field.malformed('spec.terminationGracePeriodSeconds', 'under 292 years', value);
+  // As the API server has it.
+  return seconds < 0 ? 1 : seconds;
+}
+
+/** A deadline that has overflowed may lie in the past, while the pod still runs. */
+function deletionDeadlineMsOf(raw: ApiPod): number | undefined {
+  const atMs = field.deletionMsOf(raw);
+  if (atMs === undefined) return undefined;
+  const seconds = field.integerOf(raw.metadata?.deletionGracePeriodSeconds, 'metadata.deletionGracePeriodSeconds') ?? 0;
+  return seconds > LONGEST_GRACE_SECONDS ? field.LATEST_TIME_MS : atMs;
 }
 
 function schedulerNameOf(spec: ApiPodSpec): string {

@@ -1,19 +1,14 @@
 import type { NodeSelectorTerm, Requirement, Selector } from '../../model/selector.js';
 import type { ApiLabelSelector, ApiNodeSelector, ApiRequirement } from './api-objects.js';
-import { labelsOf, malformed, mapList, mappingOf, oneOf, textOf } from './fields.js';
+import { labelsOf, mapList, mappingOf, oneOf, stringOf, textOf } from './fields.js';
 
 const OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt'] as const;
-
-function selectorValue(value: unknown): string {
-  if (typeof value !== 'string') throw malformed("a selector's value", 'text in quotes', value);
-  return value;
-}
 
 export function convertRequirement(raw: ApiRequirement): Requirement {
   return {
     key: textOf(raw.key, "a selector's key"),
     operator: oneOf(raw.operator, "a selector's operator", OPERATORS),
-    values: mapList(raw.values, "a selector's values", selectorValue),
+    values: mapList(raw.values, "a selector's values", (value) => stringOf(value, "a selector's value")),
   };
 }
 

@@ -1,8 +1,22 @@
 import type { Pdb, ConfigMap, Lease, Namespace } from '../../model/cluster.js';
 import { SECOND_MS } from '../../model/time.js';
 import type { ApiPdb, ApiConfigMap, ApiLease, ApiObject } from './api-objects.js';
-import { integerOf, labelsOf, nameOf, namespaceOf, timeMsOf, uidOf } from './fields.js';
+import {
+  integerOf,
+  labelsOf,
+  LATEST_TIME_MS,
+  nameOf,
+  namespaceOf,
+  optionalOneOf,
+  optionalTextOf,
+  timeMsOf,
+  uidOf,
+  mappingOf,
+} from './fields.js';
+import type { UnreadFields } from './salvage.js';
 import { convertSelector } from './selectors.js';
+
+const EVICTION_POLICIES = ['IfHealthyBudget', 'AlwaysAllow'] as const;
 
 export function convertNamespace(raw: ApiObject): Namespace {
   const name = nameOf(raw);
@@ -11,7 +25,7 @@ export function convertNamespace(raw: ApiObject): Namespace {
 }
 
 export function convertPdb(raw: ApiPdb): Pdb {
-  const { spec, status } = raw;
+  const [spec, status] = [mappingOf(raw.spec, 'spec'), mappingOf(raw.status, 'status')];
   return {
     namespace: namespaceOf(raw),
     name: nameOf(raw),
@@ -19,9 +33,18 @@ export function convertPdb(raw: ApiPdb): Pdb {
     disruptionsAllowed: integerOf(status?.disruptionsAllowed, 'status.disruptionsAllowed') ?? 0,
     currentHealthy: integerOf(status?.currentHealthy, 'status.currentHealthy') ?? 0,
     desiredHealthy: integerOf(status?.desiredHealthy, 'status.desiredHealthy') ?? 0,
-    alwaysAllowsUnhealthy: spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow',
-    isStale: (status?.observedGeneration ?? 0) < (raw.metadata?.generation ?? 0),
+    alwaysAllowsUnhealthy:
+      optionalOneOf(spec?.unhealthyPodEvictionPolicy, 'spec.unhealthyPodEvictionPolicy', EVICTION_POLICIES) ===
+      'AlwaysAllow',
+    isStale:
+      (integerOf(status?.observedGeneration, 'status.observedGeneration') ?? 0) <
+      (integerOf(raw.metadata?.generation, 'metadata.generation') ?? 0),
   };
+}
+
+/** A budget whose selector was not read may cover any pod of its namespace. */
+export function assumeOfPdb(unread: UnreadFields): Partial<Pdb> {
+  return unread.has('spec.selector') ? { selector: [] } : {};
 }
 
 export function convertConfigMap(raw: ApiConfigMap): ConfigMap {
@@ -32,8 +55,16 @@ export function convertLease(raw: ApiLease): Lease {
   return {
     namespace: namespaceOf(raw),
     name: nameOf(raw),
-    holder: raw.spec?.holderIdentity ?? '',
+    holder: optionalTextOf(raw.spec?.holderIdentity, 'spec.holderIdentity') ?? '',
     renewedAtMs: timeMsOf(raw.spec?.renewTime, 'spec.renewTime') ?? 0,
     durationMs: (integerOf(raw.spec?.leaseDurationSeconds, 'spec.leaseDurationSeconds') ?? 0) * SECOND_MS,
+  };
+}
+
+/** A lease that cannot be shown to have lapsed is taken to be held. */
+export function assumeOfLease(unread: UnreadFields): Partial<Lease> {
+  return {
+    ...(unread.has('spec.holderIdentity') && { holder: 'someone' }),
+    ...((unread.has('spec.renewTime') || unread.has('spec.leaseDurationSeconds')) && { renewedAtMs: LATEST_TIME_MS }),
   };
 }

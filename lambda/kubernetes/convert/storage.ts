@@ -1,10 +1,12 @@
 import type { NodeSelectorTerm } from '../../model/selector.js';
+import type { MayBeSetAside } from '../../model/set-aside.js';
 import type { Pvc, CsiVolume, StorageClass, Volume, VolumeAttachment } from '../../model/storage.js';
-import { convertResources } from './amounts.js';
+import { storageBytesOf } from './amounts.js';
 import type * as Api from './api-objects.js';
 import { ebsVolume, migratedAffinity, migratedProvisioner } from './ebs-migration.js';
 import * as field from './fields.js';
 import { Interner } from './interner.js';
+import type { UnreadFields } from './salvage.js';
 import { convertNodeSelector, convertRequirement, convertSelector } from './selectors.js';
 
 const BETA_CLASS = 'volume.beta.kubernetes.io/storage-class';
@@ -14,18 +16,31 @@ const DEFAULT_CLASS = [
   'storageclass.kubernetes.io/is-default-class',
   'storageclass.beta.kubernetes.io/is-default-class',
 ];
+const CLAIM_PHASES = ['Pending', 'Bound', 'Lost'] as const;
+const ACCESS_MODES = ['ReadWriteOnce', 'ReadOnlyMany', 'ReadWriteMany', 'ReadWriteOncePod'] as const;
+const VOLUME_MODES = ['Filesystem', 'Block'] as const;
+const BINDING_MODES = ['Immediate', 'WaitForFirstConsumer'] as const;
 
 const sharedTerms = new Interner<readonly NodeSelectorTerm[]>();
 
-export interface CsiDriver {
+export interface CsiDriver extends MayBeSetAside {
   readonly name: string;
   /** The scheduler consults its CSIStorageCapacity objects. */
   readonly publishesCapacity: boolean;
 }
 
+function classNameOf(raw: Api.ApiPvc | Api.ApiVolume): string | undefined {
+  const name = field.annotationOf(raw, BETA_CLASS) ?? raw.spec?.storageClassName ?? undefined;
+  return name === undefined ? undefined : field.stringOf(name, 'spec.storageClassName');
+}
+
+function isBlock({ spec }: Api.ApiPvc | Api.ApiVolume): boolean {
+  return field.optionalOneOf(spec?.volumeMode, 'spec.volumeMode', VOLUME_MODES) === 'Block';
+}
+
 export function convertPvc(raw: Api.ApiPvc): Pvc {
   const { spec, status } = raw;
-  const annotations = field.labelsOf(raw.metadata?.annotations, 'metadata.annotations');
+  const phase = field.optionalOneOf(status?.phase, 'status.phase', CLAIM_PHASES);
   const volumeName = field.optionalTextOf(spec?.volumeName, 'spec.volumeName');
   const owner = field.controllerOf(raw);
   return {
@@ -33,16 +48,19 @@ export function convertPvc(raw: Api.ApiPvc): Pvc {
     namespace: field.namespaceOf(raw),
     name: field.nameOf(raw),
     volumeName,
-    isBound: volumeName !== undefined && (BIND_COMPLETED in annotations || status?.phase !== 'Pending'),
-    isLost: status?.phase === 'Lost',
+    isBound:
+      volumeName !== undefined && (raw.metadata?.annotations?.[BIND_COMPLETED] !== undefined || phase !== 'Pending'),
+    isLost: phase === 'Lost',
     isDeleting: field.deletionMsOf(raw) !== undefined,
-    selectedNodeName: annotations[SELECTED_NODE],
+    selectedNodeName: field.annotationOf(raw, SELECTED_NODE),
     selector: convertSelector(spec?.selector),
     ownerUid: owner && (owner.uid ?? `${field.namespaceOf(raw)}/${owner.name ?? ''}`),
-    storageClassName: annotations[BETA_CLASS] ?? spec?.storageClassName ?? undefined,
-    accessModes: field.listOf(spec?.accessModes, 'spec.accessModes'),
-    bytes: convertResources(spec?.resources?.requests).storage ?? 0,
-    isBlock: spec?.volumeMode === 'Block',
+    storageClassName: classNameOf(raw),
+    accessModes: field.mapList(spec?.accessModes, 'spec.accessModes', (mode) =>
+      field.oneOf(mode, 'an access mode', ACCESS_MODES),
+    ),
+    bytes: storageBytesOf(spec?.resources?.requests),
+    isBlock: isBlock(raw),
     attributesClassName: field.optionalTextOf(spec?.volumeAttributesClassName, 'spec.volumeAttributesClassName'),
   };
 }
@@ -74,12 +92,17 @@ export function convertVolume(raw: Api.ApiVolume): Volume {
     },
     isAvailable: (status?.phase ?? 'Available') === 'Available',
     isDeleting: field.deletionMsOf(raw) !== undefined,
-    storageClassName: raw.metadata?.annotations?.[BETA_CLASS] ?? spec?.storageClassName ?? '',
-    accessModes: field.listOf(spec?.accessModes, 'spec.accessModes'),
-    bytes: convertResources(spec?.capacity).storage ?? 0,
-    isBlock: spec?.volumeMode === 'Block',
+    storageClassName: classNameOf(raw) ?? '',
+    accessModes: field.mapList(spec?.accessModes, 'spec.accessModes', (mode) => field.textOf(mode, 'an access mode')),
+    bytes: storageBytesOf(spec?.capacity),
+    isBlock: isBlock(raw),
     attributesClassName: field.optionalTextOf(spec?.volumeAttributesClassName, 'spec.volumeAttributesClassName'),
   };
+}
+
+/** A volume whose affinity was not read may exist on one node only. */
+export function assumeOfVolume(unread: UnreadFields): Partial<Volume> {
+  return unread.has('spec.nodeAffinity') ? { nodeAffinity: [] } : {};
 }
 
 export function convertStorageClass(raw: Api.ApiStorageClass): StorageClass {
@@ -93,7 +116,8 @@ export function convertStorageClass(raw: Api.ApiStorageClass): StorageClass {
     name: field.nameOf(raw),
     provisioner: migratedProvisioner(field.textOf(raw.provisioner, 'provisioner')),
     isDefault: DEFAULT_CLASS.some((key) => raw.metadata?.annotations?.[key] === 'true'),
-    waitsForFirstConsumer: raw.volumeBindingMode === 'WaitForFirstConsumer',
+    waitsForFirstConsumer:
+      field.optionalOneOf(raw.volumeBindingMode, 'volumeBindingMode', BINDING_MODES) === 'WaitForFirstConsumer',
     allowedTopologies: topologies.length === 0 ? undefined : topologies,
   };
 }

@@ -3,6 +3,7 @@ import { finding, findingsAmong, WAIT, type Finding } from '../../model/finding.
 import { isInService, launchedUnits } from '../../model/group.js';
 import { needsEviction, podKey } from '../../model/pod.js';
 import { lastDrainOf, leftAloneUntilMs, type DeletionRecord } from '../../model/record.js';
+import { setAsideFinding } from '../../model/set-aside.js';
 import { isoTime } from '../../model/time.js';
 import { clusterUnhealthy } from '../provisioning/availability.js';
 import type { GroupView } from '../state/groups.js';
@@ -30,6 +31,7 @@ export function standingHolds(state: PlanState, managed: ManagedNode, view: Grou
   const lastDrain = lastDrainOf(record);
   const retryAtMs = leftAloneUntilMs(lastDrain);
   return findingsAmong([
+    managed.node.setAside && setAsideFinding(managed.node.setAside),
     !settings.scaleDownEnabled && finding('ScaleDownDisabled', 'Scale-down is off.', 'Set --scale-down-enabled=true.'),
     !cluster.isHealthy && clusterUnhealthy(cluster),
     managed.condition === 'unready' &&

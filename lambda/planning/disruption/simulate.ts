@@ -62,6 +62,7 @@ export function podsToMove({ simulation, cluster }: PlanState, name: string): Po
         isWorkload(pod) &&
         !isExpendable(pod, cluster.settings) &&
         pod.needs.unmodelled.length === 0 &&
+        !pod.setAside &&
         (!isTerminating(pod) || comesBack(pod, cluster.rules)),
     )
     .map((pod) => (isTerminating(pod) ? { ...pod, deletionDeadlineMs: undefined } : pod));

@@ -1,6 +1,7 @@
 import { CAUSES, isQueuedFirst, isRoll } from '../../model/causes.js';
 import { NO_PLACE_TO_MOVE, NO_ROOM, TAKES_OTHER_PODS, type Finding } from '../../model/finding.js';
 import { OPTED_OUT } from '../../model/node-marks.js';
+import { SET_ASIDE } from '../../model/set-aside.js';
 import { ON_DEMAND_BASE } from '../../policy/on-demand-base.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
 import { MINIMUM_REASONS } from '../state/minimums.js';
@@ -36,13 +37,15 @@ function requestWaivers({ cause, record, urgency, candidates }: Command): Waiver
   if (urgency === 'pressing') return { heedsBlocker: only([]), heedsHold: only(succession) };
   const heedsBlocker = allBut(record?.consent?.disrupts ? [NO_PLACE_TO_MOVE] : []);
   const calendar = cause === 'manual' ? 'Paused' : 'NoDisruptionWindow';
+  const setAside = record?.consent?.disrupts ? [] : [SET_ASIDE];
   const isOperators = cause === 'manual' || record?.consent !== undefined;
-  if (isOperators && candidates.every(({ isDead }) => isDead)) return { heedsBlocker, heedsHold: only(['Paused']) };
+  if (isOperators && candidates.every(({ isDead }) => isDead))
+    return { heedsBlocker, heedsHold: only(['Paused', ...setAside]) };
   const turns = ['ReplacementQueued', 'Parallelism', 'DisruptionBudget', 'GroupUnreadable'];
   const room = record?.consent?.disrupts ? [] : [NO_ROOM, TAKES_OTHER_PODS.reason];
   return {
     heedsBlocker,
-    heedsHold: only([...succession, ...turns, ...room, calendar, 'DrainBackoff', OPTED_OUT.reason]),
+    heedsHold: only([...succession, ...turns, ...room, ...setAside, calendar, 'DrainBackoff', OPTED_OUT.reason]),
   };
 }
 

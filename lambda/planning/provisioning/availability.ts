@@ -1,3 +1,4 @@
+import { sumBy } from '../../model/collections.js';
 import { asSentence, counted, finding, type Finding } from '../../model/finding.js';
 import type { GroupRefusal } from '../../model/plan.js';
 import type { Pod } from '../../model/pod.js';
@@ -7,8 +8,9 @@ import { isScalable, type GroupView, type ScalableGroup } from '../state/groups.
 import type { PlanState } from '../state/plan-state.js';
 import { MAX_FUTILE_SCALE_UPS } from './futile-scale-ups.js';
 
-export function clusterUnhealthy({ counts }: ClusterState): Finding {
-  const message = `The cluster has ${counted(counts.unready, 'unready node')}, so scaling is stopped in both directions.`;
+export function clusterUnhealthy({ groups }: ClusterState): Finding {
+  const unready = sumBy(groups, ({ counts }) => counts.unready);
+  const message = `The managed groups have ${counted(unready, 'unready node')}, so scaling is stopped in both directions.`;
   return finding('ClusterUnhealthy', message, 'Repair or remove the unready nodes.');
 }
 

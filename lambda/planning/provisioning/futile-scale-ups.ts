@@ -16,7 +16,8 @@ function wasFutile({ cluster, simulation }: PlanState, pod: Pod, scaleUp: PodSca
   if (!group) return false;
   const isNew = ({ id }: Instance): boolean => (cluster.instanceMemory[id]?.firstSeenAtMs ?? 0) > scaleUp.atMs;
   const managedNodes = group.managedNodes.filter(({ instance }) => isNew(instance));
-  if (managedNodes.some(({ condition, pods }) => condition === 'ready' && !pods.some(isWorkload))) return true;
+  if (managedNodes.some(({ condition, pods }) => ['ready', 'set-aside'].includes(condition) && !pods.some(isWorkload)))
+    return true;
   const nodes = [
     ...managedNodes.map(({ node }) => simulation.node(node.name)),
     ...group.booting.filter(isNew).flatMap(({ zone }) => templateIn(group, zone)?.node ?? []),

@@ -1,4 +1,5 @@
 import type { Headroom } from '../../config/settings.js';
+import { minBy } from '../../model/collections.js';
 import { isWorkload, NO_NEEDS, simulatedPod } from '../../model/pod.js';
 import { GROUP_LABEL } from '../../model/well-known.js';
 import { isWindowOpen } from '../../policy/windows.js';
@@ -64,6 +65,12 @@ function keepSpareNodes(state: PlanState, group: ScalableGroup, count: number, c
   }
 }
 
+/** If every new node, or a DaemonSet pod on it, is set aside, no number of nodes would give the group headroom. */
+function isNewestNodeUnusable({ managedNodes }: ScalableGroup): boolean {
+  const newest = minBy(managedNodes, ({ node }) => -node.createdAtMs);
+  return newest !== undefined && newest.isRoomUnknown && !newest.pods.some(isWorkload);
+}
+
 function growToMinimum(state: PlanState, group: ScalableGroup): void {
   const { cluster } = state;
   const enforced = cluster.settings.enforceNodeGroupMinSize ? group.minSize : 0;
@@ -84,7 +91,7 @@ export function keepMinimumsAndHeadroom(state: PlanState): void {
   for (const headroom of cluster.settings.headroom) {
     const group = cluster.groupByName.get(headroom.group);
     if (!group || !isScalable(group) || (headroom.window && !isWindowOpen(headroom.window, cluster.nowMs))) continue;
-    const canGrow = available.includes(group);
+    const canGrow = available.includes(group) && !isNewestNodeUnusable(group);
     if (headroom.pods > 0) addPlaceholderPods(state, group, headroom, canGrow);
     keepSpareNodes(state, group, headroom.nodes, canGrow);
   }

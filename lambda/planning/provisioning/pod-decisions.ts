@@ -1,6 +1,7 @@
 import { NOTHING_TO_DO } from '../../model/finding.js';
 import type { GroupRefusal, PodOutcome, PodVerdict } from '../../model/plan.js';
 import { isTerminating, type Pod } from '../../model/pod.js';
+import { setAsideFinding } from '../../model/set-aside.js';
 import { formatDuration, MINUTE_MS } from '../../model/time.js';
 import { isExpendable } from '../../policy/drain-rules/rule.js';
 import type { ClusterState } from '../state/cluster-state.js';
@@ -17,6 +18,10 @@ export function exemption(pod: Pod, { settings }: ClusterState): PodDecision | u
   const { allowedSchedulerNames } = settings;
   if (isTerminating(pod)) return decision('ignored', 'The pod is being deleted.');
   if (pod.isDaemon) return decision('ignored', 'A DaemonSet pod belongs to one node, so no other node would help.');
+  if (pod.setAside) {
+    const { message, remedy } = setAsideFinding(pod.setAside);
+    return decision('not-modelled', `${message} It buys no node.`, remedy);
+  }
   if (pod.isGated) return decision('gated', 'A scheduling gate holds the pod.', 'Remove the gate.');
   if (allowedSchedulerNames.length > 0 && !allowedSchedulerNames.includes(pod.schedulerName)) {
     return decision(

@@ -22,6 +22,7 @@ export interface ClusterState extends PlanInput {
   /** The node names of each group, and of the unmanaged nodes. */
   readonly emptiestFirstByGroup: readonly (readonly string[])[];
   readonly counts: NodeCounts;
+  /** Judged by the managed nodes alone: the others come and go as their own owners see fit. */
   readonly isHealthy: boolean;
   /** What stops every voluntary drain just now. */
   readonly holds: readonly Finding[];
@@ -85,7 +86,7 @@ export function readClusterState(input: PlanInput): ClusterState {
     nodes,
     emptiestFirstByGroup: [...byGroup.values()].map((views) => views.map(({ node }) => node.name)),
     counts,
-    isHealthy: isHealthy(counts, settings),
+    isHealthy: isHealthy(countNodes([...managedNodes.values()], 0, 0), settings),
     holds: clusterHolds(input),
     rules: withWorkloads({ ...rules, drainedSinceMs: input.memory.drainedSinceMs }, pods, controllers),
     expendableRequestsByNode: expendableRequests(input),

@@ -3,16 +3,16 @@ import { isActive, isLeaving, type Instance } from '../../model/group.js';
 import { bearsMarksOf, hasTaint } from '../../model/node-marks.js';
 import type { Node } from '../../model/node.js';
 import type { DeletionRecord } from '../../model/record.js';
-import { amountOf } from '../../model/resources.js';
 import { DELETION_TAINT } from '../../model/well-known.js';
+import { ACCELERATOR_LABEL, advertisedAccelerators, extendedResources } from './accelerators.js';
 import { makesUnready } from './taints.js';
-import { ACCELERATOR_LABEL, advertisedGpu } from './utilization.js';
 
 /**
  * `leaving` is past recall: the instance is terminating or gone. `parked` is neither capacity nor a fault: a
- * warm-pool or standby instance, or a Node that a newer one of the same instance has replaced.
+ * warm-pool or standby instance, or a Node that a newer one of the same instance has replaced. `set-aside` is the same,
+ * but counts against the cluster's limits.
  */
-export type NodeCondition = 'ready' | 'starting' | 'unready' | 'draining' | 'leaving' | 'parked';
+export type NodeCondition = 'ready' | 'starting' | 'unready' | 'draining' | 'leaving' | 'parked' | 'set-aside';
 
 export interface NodeFacts {
   readonly node: Node;
@@ -20,22 +20,26 @@ export interface NodeFacts {
   readonly record: DeletionRecord | undefined;
   /** Still within its startup time. */
   readonly isYoung: boolean;
-  /** Devices that its instance type has, by resource name. */
-  readonly expectedDevices: readonly string[];
+  /** Its instance type has GPUs or the like. */
+  readonly expectsDevices: boolean;
 }
 
-export function isNodeReady({ node, isYoung, expectedDevices }: NodeFacts, settings: Settings): boolean {
+function lacksDevices({ node, isYoung, expectsDevices }: NodeFacts): boolean {
+  const isLabelled = ACCELERATOR_LABEL in node.labels;
+  if (isYoung) return (isLabelled || expectsDevices) && advertisedAccelerators(node).length === 0;
+  // Once it has had its time, its devices may go by any name. With no label, it may simply run no plugin for them.
+  return isLabelled && extendedResources(node).length === 0;
+}
+
+export function isNodeReady(facts: NodeFacts, settings: Settings): boolean {
+  const { node } = facts;
   const { conditions } = node;
-  const lacksDevices =
-    (ACCELERATOR_LABEL in node.labels && advertisedGpu(node) === undefined) ||
-    // An old node with no devices simply runs no plugin for them.
-    (isYoung && expectedDevices.some((name) => amountOf(node.allocatable, name) === 0));
   return (
     conditions.includes('Ready') &&
     !conditions.includes('DiskPressure') &&
     !conditions.includes('NetworkUnavailable') &&
     !node.taints.some((taint) => makesUnready(taint, settings)) &&
-    !lacksDevices
+    !lacksDevices(facts)
   );
 }
 
@@ -51,6 +55,7 @@ export function conditionOf(facts: NodeFacts, isReady: boolean): NodeCondition {
     return 'leaving';
   if (hasTaint(node, DELETION_TAINT)) return instance && isActive(instance) ? 'draining' : 'leaving';
   if ((instance && !isActive(instance)) || node.conditions.includes('Suspended')) return 'parked';
-  if (isReady) return 'ready';
-  return facts.isYoung ? 'starting' : 'unready';
+  if (!isReady && facts.isYoung) return 'starting';
+  if (node.setAside) return 'set-aside';
+  return isReady ? 'ready' : 'unready';
 }

@@ -6,6 +6,7 @@ import { isDead, type Node } from '../../model/node.js';
 import type { NodeCounts } from '../../model/plan.js';
 import { isWorkload, type Pod } from '../../model/pod.js';
 import { isOpen, type DeletionRecord } from '../../model/record.js';
+import { isSetAside } from '../../model/set-aside.js';
 import type { DrainTerms } from '../../policy/drain-rules/rule.js';
 import type { GroupOptions } from '../../policy/group-tags.js';
 import type { PlanInput } from './input.js';
@@ -18,6 +19,8 @@ export interface NodeView {
   readonly condition: NodeCondition;
   /** Able to run pods, whether or not it is being drained. */
   readonly isReady: boolean;
+  /** The node or a pod on it is set aside, so no pod is counted on to fit there. */
+  readonly isRoomUnknown: boolean;
   readonly utilization: number;
   /** At or below the threshold, or with no workload. */
   readonly isUnderUsed: boolean;
@@ -88,7 +91,7 @@ export function viewNode(observed: Node, membership: Membership | undefined, inp
     record,
     isYoung:
       nowMs - (membership ? startedAtMs(node, membership, input) : node.createdAtMs) < options.maxNodeStartupTimeMs,
-    expectedDevices: type ? Object.keys(type.type.accelerators) : [],
+    expectsDevices: type !== undefined && Object.keys(type.type.accelerators).length > 0,
   };
   const pods = input.podsByNode.get(node.name) ?? [];
   const isReady = isNodeReady(facts, settings);
@@ -98,6 +101,7 @@ export function viewNode(observed: Node, membership: Membership | undefined, inp
     pods,
     condition: conditionOf(facts, isReady),
     isReady,
+    isRoomUnknown: isSetAside(node) || pods.some(isSetAside),
     utilization,
     isUnderUsed: isUnderUsed || !pods.some(isWorkload),
     record,

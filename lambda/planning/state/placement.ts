@@ -113,9 +113,10 @@ export function placeOnEmptiest({ simulation }: PlanState, pod: Pod, names: read
 }
 
 /** Whether the pod would fit beside what is still on the node, if the node's drain were cancelled. */
-export function fitsIfRestored(state: PlanState, pod: Pod, { node, isReady }: ManagedNode): boolean {
+export function fitsIfRestored(state: PlanState, pod: Pod, { node, isReady, isRoomUnknown }: ManagedNode): boolean {
   return (
     isReady &&
+    !isRoomUnknown &&
     state.whatIf(() => {
       state.simulation.updateNode(asRestored(node));
       return state.simulation.fits(pod, node.name);

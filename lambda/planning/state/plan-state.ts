@@ -81,7 +81,7 @@ export class PlanState {
     this.budgets = new DisruptionBudgets(cluster, this.undoLog);
 
     const ready = cluster.nodes
-      .filter(({ condition }) => condition === 'ready')
+      .filter(({ condition, isRoomUnknown }) => condition === 'ready' && !isRoomUnknown)
       .sort((a, b) => b.utilization - a.utilization);
     this.ready = this.simulation.createPool(ready.map(({ node }) => node.name));
     this.upcoming = this.simulation.createPool();
@@ -151,6 +151,6 @@ export class PlanState {
     if (!running) return;
     this.runningDrains.delete(node.name);
     this.simulation.updateNode(asRestored(node));
-    if (running.isReady) this.ready.add(node.name);
+    if (running.isReady && !running.isRoomUnknown) this.ready.add(node.name);
   }
 }

@@ -4,6 +4,7 @@ import { isOptedOut, OPTED_OUT } from '../../model/node-marks.js';
 import type { NodeRemoval, NodeState, NodeVerdict } from '../../model/plan.js';
 import { isWorkload, podKey } from '../../model/pod.js';
 import { isPending, removalIdOf } from '../../model/record.js';
+import { setAsideFinding } from '../../model/set-aside.js';
 import { isoTime } from '../../model/time.js';
 import type { Command } from '../disruption/command.js';
 import type { Reviews } from '../disruption/pipeline.js';
@@ -104,6 +105,8 @@ function verdictOn(state: PlanState, view: NodeView, reviews: readonly Review[])
   if (!isManaged(view))
     return verdict('ignored', 'It is in no group that Ebbtide manages.', 'Tag its group for discovery.');
   if (condition === 'starting') return verdict('starting', 'It is not ready yet, and counts as capacity on its way.');
+  const setAside = node.setAside && setAsideFinding(node.setAside);
+  if (setAside) return { ...verdict('ignored', setAside.message, setAside.remedy), holds: [setAside] };
   if (isOptedOut(view.node)) return verdict('ignored', OPTED_OUT.message, OPTED_OUT.remedy);
   const blockers = distinct(reviews.flatMap((review) => review.blockers));
   const holds = distinct(reviews.flatMap((review) => review.holds));

@@ -1,5 +1,7 @@
+import { groupBy } from '../../model/collections.js';
 import { counted, finding, type Finding } from '../../model/finding.js';
 import type { Notice } from '../../model/plan.js';
+import { SET_ASIDE, setAsideFinding, type SetAside } from '../../model/set-aside.js';
 import { PRICE_TAG } from '../../model/well-known.js';
 import { clusterUnhealthy, unknownTemplate, unreadGroup } from '../provisioning/availability.js';
 import { neverRegistered } from '../provisioning/failed-launches.js';
@@ -58,11 +60,29 @@ function clusterFindings(cluster: ClusterState): Finding[] {
   return findings;
 }
 
+/** Anyone who may create an object can add to these, and each is a line in the log and an entry in the memory. */
+const MAX_NAMED_OF_A_KIND = 20;
+
+function setAsideNotices(all: readonly SetAside[] = []): Notice[] {
+  const sorted = all.toSorted((a, b) => (`${a.kind} ${a.name}` < `${b.kind} ${b.name}` ? -1 : 1));
+  return [...groupBy(sorted, ({ kind }) => kind)].flatMap(([kind, ofKind]) => {
+    const notices = ofKind
+      .slice(0, MAX_NAMED_OF_A_KIND)
+      .map((each): Notice => ({ ...setAsideFinding(each), severity: 'warning', object: `${kind} ${each.name}` }));
+    const unnamedCount = ofKind.length - notices.length;
+    if (unnamedCount === 0) return notices;
+    const message = `${counted(unnamedCount, 'more object')} of the kind ${kind} could not be understood.`;
+    const rest = finding(SET_ASIDE, message, 'Correct or delete those that are named, and the next will be named.');
+    return [...notices, { ...rest, severity: 'warning', object: kind }];
+  });
+}
+
 /** What is wrong with the set-up, as opposed to any one node or pod. */
 export function noticesOf(cluster: ClusterState): Notice[] {
   const asNotice = (found: Finding, group?: string): Notice => ({ ...found, severity: 'warning', group });
   return [
     ...clusterFindings(cluster).map((found) => asNotice(found)),
+    ...setAsideNotices(cluster.snapshot.cluster.setAside),
     ...cluster.groups.flatMap((view) => groupFindings(view, cluster).map((found) => asNotice(found, view.name))),
   ];
 }

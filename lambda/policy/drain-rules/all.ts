@@ -5,20 +5,23 @@ import { groupBy } from '../../model/collections.js';
 import type { Blocker } from '../../model/plan.js';
 import { needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { matchesSelector, type Labels } from '../../model/selector.js';
+import { isSetAside } from '../../model/set-aside.js';
 import { annotationRule, onCompletionRule } from './annotation.js';
 import { batchRule, isLeftToFinish } from './batch.js';
 import { localStorageRule } from './local-storage.js';
 import { overlappingPdbsRule, pdbRule } from './pdb.js';
 import { barePodRule, minReplicasRule, notReplicatedRule, orphanRule } from './replication.js';
 import { isExpendable, type DrainTerms, type Rule, type RuleContext } from './rule.js';
+import { setAsideControllerRule, setAsideObjection, setAsidePdbRule } from './set-aside.js';
 import { systemPodRule } from './system-pod.js';
 import { unmodelledRule } from './unmodelled.js';
 import { workloadRule } from './workload.js';
 
-const FOR_EVERY_POD: readonly Rule[] = [annotationRule, overlappingPdbsRule, pdbRule];
+const FOR_EVERY_POD: readonly Rule[] = [annotationRule, overlappingPdbsRule, pdbRule, setAsidePdbRule];
 const FOR_CONSENTING_PODS: readonly Rule[] = [
   ...FOR_EVERY_POD,
   workloadRule,
+  setAsideControllerRule,
   orphanRule,
   minReplicasRule,
   unmodelledRule,
@@ -36,7 +39,7 @@ function usualRulesFor(pod: Pod, settings: Settings, { cause }: DrainTerms): rea
 function isWaived(rule: Rule, { consent = {}, isDead }: DrainTerms): boolean | undefined {
   if (rule === localStorageRule) return consent.deletesLocalData;
   if (rule === notReplicatedRule || rule === barePodRule || rule === orphanRule) return consent.evictsUnreplicated;
-  return rule === workloadRule && (isDead === true || consent.disrupts);
+  return (rule === workloadRule || rule === setAsideControllerRule) && (isDead === true || consent.disrupts);
 }
 
 function rulesFor(pod: Pod, settings: Settings, terms: DrainTerms): readonly Rule[] {
@@ -46,20 +49,15 @@ function rulesFor(pod: Pod, settings: Settings, terms: DrainTerms): readonly Rul
   return mustGo(terms.cause) ? [batchRule] : [...usualRulesFor(pod, settings, terms), batchRule];
 }
 
-export function ruleContext(
-  pdbs: readonly Pdb[],
-  controllers: readonly Controller[] | undefined,
-  settings: Settings,
-  nowMs: number,
-): RuleContext {
-  // Replicas share their labels, so each set is matched once.
+/** Replicas share their labels, so each set is matched once. */
+function pdbLookup(pdbs: readonly Pdb[]): RuleContext['pdbsOf'] {
   const namespaces = new Map(
     [...groupBy(pdbs, ({ namespace }) => namespace)].map(([namespace, all]) => [
       namespace,
       { all, byLabels: new Map<Labels, Pdb[]>() },
     ]),
   );
-  const pdbsOf = ({ namespace, labels }: Pod): readonly Pdb[] => {
+  return ({ namespace, labels }: Pod): readonly Pdb[] => {
     const entry = namespaces.get(namespace);
     if (!entry) return [];
     const matching =
@@ -67,17 +65,30 @@ export function ruleContext(
     entry.byLabels.set(labels, matching);
     return matching;
   };
+}
+
+export function ruleContext(
+  pdbs: readonly Pdb[],
+  controllers: readonly Controller[] | undefined,
+  settings: Settings,
+  nowMs: number,
+): RuleContext {
+  const pdbsOf = pdbLookup(pdbs.filter((pdb) => !isSetAside(pdb)));
+  const setAsidePdbsOf = pdbLookup(pdbs.filter(isSetAside));
+  const setAsidePdbOf: RuleContext['setAsidePdbOf'] = (pod) => setAsidePdbsOf(pod)[0]?.setAside;
   const byName = groupBy(controllers ?? [], ({ name }) => name);
   const controllerOf: RuleContext['controllerOf'] = (namespace, { kind, name }) =>
     byName.get(name)?.find((each) => each.kind === kind && each.namespace === namespace);
-  return { settings, nowMs, pdbsOf, controllerOf: controllers && controllerOf };
+  return { settings, nowMs, pdbsOf, setAsidePdbOf, controllerOf: controllers && controllerOf };
 }
 
 /** Every reason why any of the pods may not be evicted. */
 export function blockersOf(pods: readonly Pod[], context: RuleContext, terms: DrainTerms): Blocker[] {
   const blockers: Blocker[] = [];
   for (const pod of pods) {
-    if (!needsEviction(pod)) continue;
+    const setAside = setAsideObjection(pod, terms);
+    if (setAside) blockers.push({ pod: podKey(pod), ...setAside });
+    if (setAside || !needsEviction(pod)) continue;
     for (const rule of rulesFor(pod, context.settings, terms)) {
       const objection = rule(pod, context);
       if (objection && !isWaived(rule, terms)) blockers.push({ pod: podKey(pod), ...objection });

@@ -5,6 +5,7 @@ import type { Finding } from '../../model/finding.js';
 import type { Memory } from '../../model/memory.js';
 import type { Owner, Pod } from '../../model/pod.js';
 import type { Consent } from '../../model/record.js';
+import type { SetAside } from '../../model/set-aside.js';
 import type { Availability } from '../availability.js';
 import type { Workload, WorkloadLookup } from '../workloads.js';
 
@@ -17,7 +18,9 @@ export interface WorkloadContext {
 export interface RuleContext extends Partial<WorkloadContext> {
   readonly settings: Settings;
   readonly nowMs: number;
+  /** Leaves out the budgets that are set aside, which must not stand in for a workload's own pacing. */
   readonly pdbsOf: (pod: Pod) => readonly Pdb[];
+  readonly setAsidePdbOf: (pod: Pod) => SetAside | undefined;
   /** Absent when controllers were not read. */
   readonly controllerOf?: (namespace: string, owner: Owner) => Controller | undefined;
   readonly drainedSinceMs?: Memory['drainedSinceMs'];

@@ -1,3 +1,4 @@
+import { SET_ASIDE } from '../../model/set-aside.js';
 import type { PvcFault, PodVolumes } from '../volumes/catalog.js';
 import type { StaticFilter, Rejection } from './filter.js';
 
@@ -23,6 +24,11 @@ const FAULTS: Readonly<Record<PvcFault, Rejection>> = {
     reason: 'VolumeMissing',
     message: 'is bound to a volume that was not found',
     remedy: 'Restore the PersistentVolume, or recreate the claim.',
+  },
+  'set-aside': {
+    reason: SET_ASIDE,
+    message: 'is set aside, or its volume or storage class is',
+    remedy: 'Correct the object that the notice names.',
   },
 };
 

@@ -3,7 +3,7 @@ import { append, getOrAdd } from '../../model/collections.js';
 import { podKey, type Pod, type PodPvc } from '../../model/pod.js';
 import type { Pvc, CsiVolume, StorageClass, Volume } from '../../model/storage.js';
 
-export type PvcFault = 'missing' | 'lost' | 'deleting' | 'foreign' | 'unbound' | 'volume-missing';
+export type PvcFault = 'missing' | 'lost' | 'deleting' | 'foreign' | 'unbound' | 'volume-missing' | 'set-aside';
 
 /** A WaitForFirstConsumer PVC, which is bound only once its pod has a node. */
 export interface WaitingPvc {
@@ -59,7 +59,9 @@ export class VolumeCatalog {
     if (defaultClass !== undefined) this.classes.set(undefined, defaultClass);
 
     const taken = new Set(cluster.claims.map(({ volumeName }) => volumeName));
-    const unbound = cluster.volumes.filter((volume) => !taken.has(volume.name) && !volume.isDeleting);
+    const unbound = cluster.volumes.filter(
+      (volume) => !taken.has(volume.name) && !volume.isDeleting && !volume.setAside,
+    );
     for (const volume of unbound.sort(bySize)) append(this.unboundByClass, volume.storageClassName, volume);
   }
 
@@ -91,6 +93,11 @@ export class VolumeCatalog {
     if (csi !== undefined) volumes.attachable.push(csi);
     if (!use.isEphemeral && pvc.accessModes.includes('ReadWriteOncePod')) volumes.exclusive.push(pvc);
 
+    const usesClass = !pvc.isBound || use.isEphemeral;
+    if (pvc.setAside || volume?.setAside || (usesClass && storageClass?.setAside)) {
+      if (volume) volumes.bound.push({ pvc, volume, isEphemeral: use.isEphemeral });
+      return 'set-aside';
+    }
     if (use.isEphemeral && pod.nodeName !== undefined) {
       // A bound pod is checked as its replacement, which gets a new ephemeral PVC.
       if (storageClass === undefined) return 'unbound';

@@ -55,7 +55,11 @@ function daemonSetPodsFor(node: Node, { daemonSets, sampleNode }: TemplateSource
     const key = daemonSetKey(pod);
     if (key !== undefined) byDaemonSet.set(key, pod);
   }
+  // A DaemonSet whose pod is larger than the node never runs there, and so takes no room.
+  const outgrows = ({ needs: { requests } }: Pod): boolean =>
+    ['cpu', 'memory'].some((name) => amountOf(requests, name) > amountOf(node.allocatable, name));
   for (const daemonSet of daemonSets) {
+    if (daemonSet.setAside || outgrows(daemonSet.pod)) continue;
     const key = podKey(daemonSet);
     const running = byDaemonSet.get(key);
     const asksMore = (name: string): boolean =>

@@ -31,7 +31,7 @@ function taggedResources({ group, tags }: NodeTemplateSources): Resources {
  */
 function outdatedNodeLabels({ group, tags, managedNodes }: NodeTemplateSources): Labels {
   if (group.managed || Object.keys(tags.labels).length > 0) return {};
-  const outdated = managedNodes.find(({ instance }) => launchesType(group, instance.typeName));
+  const outdated = managedNodes.find(({ node, instance }) => !node.setAside && launchesType(group, instance.typeName));
   return outdated ? sharedLabels(outdated.node) : {};
 }
 

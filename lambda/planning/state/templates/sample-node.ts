@@ -43,7 +43,8 @@ export function chooseSampleNode(
   nowMs: number,
 ): ManagedNode | undefined {
   const current = managedNodes.filter(
-    ({ instance, isReady }) => isReady && !instance.isOutdated && launchesType(group, instance.typeName),
+    ({ node, instance, isReady }) =>
+      isReady && !node.setAside && !instance.isOutdated && launchesType(group, instance.typeName),
   );
   const settled = current.filter(({ node }) => !node.isCordoned && nowMs - node.readyChangedAtMs >= SETTLING_TIME_MS);
   let best: ManagedNode | undefined;
