@@ -1,7 +1,5 @@
-import { getOrAdd } from '../model/collections.js';
-import type { PodNeeds } from '../model/pod.js';
 import type { ChangeFeed } from './change-feed.js';
-import { passesFilters, suitsNode } from './filters/all.js';
+import { passesFilters, type Prefilter } from './filters/all.js';
 import type { CycleState } from './filters/filter.js';
 import type { NodeInfo } from './node-info.js';
 import type { ResourceTable } from './resource-table.js';
@@ -10,6 +8,8 @@ import type { UndoLog } from './undo-log.js';
 
 /** Up to this size, scanning is cheaper than keeping an index. */
 const SCAN_LIMIT = 16;
+/** Most searches end within this many nodes, and need no prefilter. */
+const QUICK_TRIES = 4;
 const MAX_NARROW_INDEXES = 32;
 
 export interface PoolContext {
@@ -17,12 +17,12 @@ export interface PoolContext {
   readonly changes: ChangeFeed;
   readonly resources: ResourceTable;
   readonly nodeInfoOf: (name: string) => NodeInfo;
-  readonly suitabilityOf: (needs: PodNeeds) => string;
+  readonly prefiltersOf: (state: CycleState) => readonly Prefilter[];
+  readonly meter: { work: number };
 }
 
-/** Free resources by slot: of all members, or only of those that suit `needs`. */
+/** Free resources by slot: of all members, or only of those that pass one prefilter. */
 interface RoomIndex {
-  readonly needs?: PodNeeds;
   tree?: RoomTree;
   mark: number;
 }
@@ -34,8 +34,10 @@ export class NodePool {
   private readonly slots = new Map<string, number | undefined>();
   private memberCount = 0;
   private readonly fullIndex: RoomIndex = { mark: 0 };
+  /** By the key of a prefilter, the oldest first. */
   private readonly narrowIndexes = new Map<string, RoomIndex>();
-  private readonly unsuitableVisits = new Map<string, number>();
+  /** By the same keys: how many nodes an index would have saved searches from visiting. */
+  private readonly wastedVisits = new Map<string, number>();
 
   constructor(
     private readonly context: PoolContext,
@@ -72,16 +74,33 @@ export class NodePool {
     if (this.nodeInfos.length <= SCAN_LIMIT) {
       return this.nodeInfos.find((_nodeInfo, slot) => this.fitsAt(slot, state));
     }
-    const { needs, demands } = state;
-    const suitability = this.context.suitabilityOf(needs);
-    const tree = this.treeOf(this.narrowIndexes.get(suitability) ?? this.fullIndex);
-    let unsuitable = 0;
-    let slot = tree.nextWithRoom(demands, 0);
-    while (slot >= 0 && !this.fitsAt(slot, state)) {
-      if (this.memberAt(slot, needs) === undefined) unsuitable++;
-      slot = tree.nextWithRoom(demands, slot + 1);
+    const tree = this.treeOf(this.fullIndex);
+    let slot = -1;
+    for (let tries = 0; tries < QUICK_TRIES; tries++) {
+      slot = tree.nextWithRoom(state.demands, slot + 1);
+      if (slot < 0) return undefined;
+      if (this.fitsAt(slot, state)) return this.nodeInfos[slot];
     }
-    if (unsuitable > 0) this.noteUnsuitable(suitability, needs, unsuitable);
+    return this.narrowSearch(state, slot + 1);
+  }
+
+  /** Pods that often skip nodes with room, because of labels, taints or other pods, get an index without those nodes. */
+  private narrowSearch(state: CycleState, fromSlot: number): NodeInfo | undefined {
+    const prefilters = this.context.prefiltersOf(state);
+    const position = prefilters.findLastIndex(({ key }) => this.narrowIndexes.has(key));
+    const indexed = prefilters[position];
+    const tree = this.treeOf((indexed && this.narrowIndexes.get(indexed.key)) ?? this.fullIndex, indexed);
+    const unindexed = prefilters.slice(position + 1).map((prefilter) => ({ ...prefilter, visits: 0 }));
+    let slot = tree.nextWithRoom(state.demands, fromSlot);
+    while (slot >= 0 && !this.fitsAt(slot, state)) {
+      for (const prefilter of unindexed) {
+        if (this.memberAt(slot, prefilter) !== undefined) continue;
+        prefilter.visits++;
+        break;
+      }
+      slot = tree.nextWithRoom(state.demands, slot + 1);
+    }
+    for (const { key, visits } of unindexed) this.noteWastedVisits(key, visits);
     return slot < 0 ? undefined : this.nodeInfos[slot];
   }
 
@@ -90,28 +109,31 @@ export class NodePool {
     return nodeInfo !== undefined && passesFilters(state, nodeInfo);
   }
 
-  private memberAt(slot: number, suiting?: PodNeeds): NodeInfo | undefined {
+  private memberAt(slot: number, prefilter?: Prefilter): NodeInfo | undefined {
+    this.context.meter.work++;
     const nodeInfo = this.isMember[slot] ? this.nodeInfos[slot] : undefined;
-    return nodeInfo?.isPresent && (suiting === undefined || suitsNode(suiting, nodeInfo.node)) ? nodeInfo : undefined;
+    return nodeInfo?.isPresent && (prefilter === undefined || prefilter.passes(nodeInfo)) ? nodeInfo : undefined;
   }
 
-  /** Pods that often skip nodes with room, because of taints or labels, get an index without those nodes. */
-  private noteUnsuitable(suitability: string, needs: PodNeeds, visits: number): void {
-    const total = (this.unsuitableVisits.get(suitability) ?? 0) + visits;
-    this.unsuitableVisits.set(suitability, total);
-    if (total > 2 * this.nodeInfos.length && this.narrowIndexes.size < MAX_NARROW_INDEXES) {
-      getOrAdd(this.narrowIndexes, suitability, () => ({ needs, mark: 0 }));
-    }
+  /** An index is built once searching without it has cost as much as building it. */
+  private noteWastedVisits(key: string, visits: number): void {
+    const total = (this.wastedVisits.get(key) ?? 0) + visits;
+    const isWorthIt = total > this.nodeInfos.length;
+    this.wastedVisits.set(key, isWorthIt ? 0 : total);
+    if (!isWorthIt) return;
+    const [oldest = ''] = this.narrowIndexes.keys();
+    if (this.narrowIndexes.size === MAX_NARROW_INDEXES) this.narrowIndexes.delete(oldest);
+    this.narrowIndexes.set(key, { mark: 0 });
   }
 
-  private treeOf(index: RoomIndex): RoomTree {
+  private treeOf(index: RoomIndex, prefilter?: Prefilter): RoomTree {
     const { changes, resources } = this.context;
     const slotCount = this.nodeInfos.length;
     const known = index.tree;
     const isLargeEnough = known !== undefined && known.capacity >= slotCount && known.width === resources.width;
     const tree = isLargeEnough ? known : new RoomTree(2 ** Math.ceil(Math.log2(slotCount)), resources.width);
     const refresh = (slot: number | undefined): void => {
-      if (slot !== undefined) tree.set(slot, this.memberAt(slot, index.needs));
+      if (slot !== undefined) tree.set(slot, this.memberAt(slot, prefilter));
     };
     const isCaughtUp =
       isLargeEnough && changes.replay(index.mark, slotCount, (nodeInfo) => refresh(this.slots.get(nodeInfo.node.name)));

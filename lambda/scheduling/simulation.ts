@@ -1,14 +1,14 @@
 import type { Cluster } from '../model/cluster.js';
-import { getOrAdd } from '../model/collections.js';
 import type { Node } from '../model/node.js';
-import { podKey, type Pod, type PodNeeds } from '../model/pod.js';
+import { podKey, type Pod } from '../model/pod.js';
 import { ChangeFeed } from './change-feed.js';
 import { EquivalenceGroups, EquivalenceIds } from './equivalence.js';
-import { firstRejection, passesFilters, suitabilityKey, suitsNode } from './filters/all.js';
+import { firstRejection, passesFilters, prefiltersOf, suitsNode, type Prefilter } from './filters/all.js';
 import type { CycleState, Rejection } from './filters/filter.js';
 import { NodeInfo, type Placement } from './node-info.js';
 import { NodePool, type PoolContext } from './node-pool.js';
 import { ResourceTable } from './resource-table.js';
+import { SuitabilityIds } from './suitability.js';
 import { Topology } from './topology/topology.js';
 import { UndoLog } from './undo-log.js';
 import type { BoundPvc } from './volumes/catalog.js';
@@ -26,6 +26,8 @@ export class Simulation {
   private readonly groups: EquivalenceGroups;
   private readonly storage: VolumeState;
   private readonly equivalenceIds: EquivalenceIds;
+  private readonly suitabilityIds = new SuitabilityIds();
+  private readonly meter = { work: 0 };
   private readonly poolContext: PoolContext;
   private latestState: CycleState | undefined = undefined;
 
@@ -40,13 +42,13 @@ export class Simulation {
     this.groups = new EquivalenceGroups(this.resources, (group) => this.topology.addGroup(group));
     this.storage = new VolumeState(cluster);
     this.equivalenceIds = new EquivalenceIds(cluster);
-    const suitabilities = new Map<PodNeeds, string>();
     this.poolContext = {
       undoLog: this.undoLog,
       changes: this.changes,
       resources: this.resources,
       nodeInfoOf: (name): NodeInfo => this.nodeInfoOf(name),
-      suitabilityOf: (needs): string => getOrAdd(suitabilities, needs, suitabilityKey),
+      prefiltersOf: (state): Prefilter[] => prefiltersOf(state, this.suitabilityIdOf(state.pod)),
+      meter: this.meter,
     };
     for (const node of cluster.nodes) this.createNodeInfo(node);
     for (const pod of cluster.pods) {
@@ -54,6 +56,11 @@ export class Simulation {
       if (nodeInfo !== undefined) this.attach(this.placementOf(pod, nodeInfo), nodeInfo.placements.length);
     }
     this.storage.findUnusedAttachments((name) => this.nodeInfos.get(name));
+  }
+
+  /** About how many times a node has been looked at or changed. It stands in for time, and no rollback lowers it. */
+  get work(): number {
+    return this.meter.work;
   }
 
   node(name: string): Node {
@@ -135,6 +142,7 @@ export class Simulation {
 
   /** Runs only the static filters, whose result no other pod can change. The node need not be in the simulation. */
   suits(pod: Pod, node: Node): boolean {
+    this.meter.work++;
     return suitsNode(pod.needs, node, this.storage.catalog.of(pod));
   }
 
@@ -148,6 +156,8 @@ export class Simulation {
 
   /** The first node, in the pool's order, that the pod fits. */
   findNode(pod: Pod, pool: NodePool): string | undefined {
+    this.meter.work++;
+    if (pool.size === 0) return undefined;
     const state = this.cycleStateOf(pod);
     return state.volumes.faults.length > 0 ? undefined : pool.firstFit(state)?.node.name;
   }
@@ -155,6 +165,11 @@ export class Simulation {
   /** Returns the pod's equivalence id, which is equal for pods that the filters cannot tell apart. */
   equivalenceIdOf(pod: Pod): number {
     return this.equivalenceIds.of(pod, this.groups.of(pod));
+  }
+
+  /** Equal for pods that suit the same nodes. */
+  suitabilityIdOf(pod: Pod): number {
+    return this.suitabilityIds.of(pod.needs, this.storage.catalog.of(pod));
   }
 
   checkpoint(): number {
@@ -167,6 +182,7 @@ export class Simulation {
   }
 
   private nodeInfoOf(name: string): NodeInfo {
+    this.meter.work++;
     const nodeInfo = this.nodeInfos.get(name);
     if (nodeInfo === undefined) throw new Error(`The simulation has no node ${name}`);
     return nodeInfo;
@@ -178,7 +194,7 @@ export class Simulation {
     const group = this.groups.of(pod);
     const { needs, demands } = group;
     const volumes = storage.catalog.of(pod);
-    return (this.latestState = { pod, needs, demands, rules: topology.rulesOf(group), volumes, storage });
+    return (this.latestState = { pod, needs, demands, rules: topology.rulesOf(group), topology, volumes, storage });
   }
 
   private placementOf(pod: Pod, nodeInfo: NodeInfo, isNominated = false): Placement {
@@ -217,6 +233,7 @@ export class Simulation {
   }
 
   private count(placement: Placement, step: 1 | -1): void {
+    this.meter.work++;
     this.topology.countPod(placement, step);
     this.storage.countPod(placement, step);
     this.changes.push(placement.nodeInfo);

@@ -40,6 +40,7 @@ const FILTERS: readonly Filter[] = [
 
 const STATIC_FILTERS = FILTERS.filter((filter): filter is StaticFilter<unknown, keyof PodNeeds> => 'reads' in filter);
 const STATIC_FIELDS = [...new Set(STATIC_FILTERS.flatMap(({ reads }) => reads))];
+const KEYED_FILTERS = FILTERS.filter((filter) => 'keyOf' in filter);
 
 // For speed: most pods have no volumes, and most nodes are rejected for lack of resources.
 const WITHOUT_VOLUMES = [resources, ...FILTERS.filter((filter) => filter !== resources && !filter.isForVolumes)];
@@ -72,4 +73,23 @@ export function suitsNode(needs: PodNeeds, node: Node, volumes: PodVolumes = NO_
 /** Needs with the same key suit the same nodes. */
 export function suitabilityKey(needs: PodNeeds): string {
   return JSON.stringify(STATIC_FIELDS.map((field) => needs[field]));
+}
+
+/** A test of nodes that every node which fits the pod passes. Tests with the same key give the same answers. */
+export interface Prefilter {
+  readonly key: string;
+  readonly passes: (nodeInfo: NodeInfo) => boolean;
+}
+
+/** The static filters, and for a pod that other pods can keep off a node, those filters too. The stricter comes last. */
+export function prefiltersOf(state: CycleState, suitabilityId: number): Prefilter[] {
+  // What a waiting PVC can bind to depends on the pods that were placed before.
+  const volumes = state.volumes.bound.length > 0 ? { ...state.volumes, waiting: [] } : NO_VOLUMES;
+  const suits: Prefilter = { key: String(suitabilityId), passes: ({ node }) => suitsNode(state.needs, node, volumes) };
+  const keys = KEYED_FILTERS.map((filter) => filter.keyOf?.(state) ?? []);
+  if (keys.every(({ length }) => length === 0)) return [suits];
+  const passes = (nodeInfo: NodeInfo): boolean =>
+    suits.passes(nodeInfo) &&
+    KEYED_FILTERS.every((filter) => filter.find(state, nodeInfo.node, nodeInfo) === undefined);
+  return [suits, { key: JSON.stringify([suitabilityId, keys]), passes }];
 }

@@ -1,27 +1,20 @@
 import type { CsiVolume } from '../../model/storage.js';
 import type { NodeInfo } from '../node-info.js';
+import { handlesOf } from '../volumes/volume-state.js';
 import type { Filter, CycleState } from './filter.js';
-
-function handlesOf(volumes: readonly CsiVolume[], driver: string): string[] {
-  return volumes.filter((volume) => volume.driver === driver).map(({ handle }) => handle);
-}
 
 /** Returns how many of the driver's volumes the node would have with the pod, or zero if the pod adds none. */
 function countWith({ pod, volumes, storage }: CycleState, nodeInfo: NodeInfo, driver: string): number {
-  const used = new Set<string>();
-  for (const other of nodeInfo.placements) {
-    for (const volume of storage.catalog.of(other.pod).attachable)
-      if (volume.driver === driver) used.add(volume.handle);
-  }
+  const used = storage.handlesOn(nodeInfo, driver);
   const added = new Set(handlesOf(volumes.attachable, driver).filter((handle) => !used.has(handle)));
   if (added.size === 0) return 0;
   // The scheduler counts a pending pod's volume twice on a node where it is still attached. The replacement of a bound
   // pod is scheduled after the volume has been detached.
   const isReplacement = pod.nodeName !== undefined;
-  for (const handle of handlesOf(storage.unusedAttachmentsOn(nodeInfo.node.name), driver)) {
-    if (!isReplacement || !added.has(handle)) used.add(handle);
-  }
-  return used.size + added.size;
+  const lingering = handlesOf(storage.unusedAttachmentsOn(nodeInfo.node.name), driver).filter(
+    (handle) => !used.has(handle) && (!isReplacement || !added.has(handle)),
+  );
+  return used.size + new Set(lingering).size + added.size;
 }
 
 export const attachLimits: Filter<CsiVolume> = {

@@ -2,7 +2,7 @@ import type { Node } from '../../model/node.js';
 import type { Pod, PodNeeds } from '../../model/pod.js';
 import type { NodeInfo } from '../node-info.js';
 import type { Demand } from '../resource-table.js';
-import type { TopologyRules } from '../topology/topology.js';
+import type { Topology, TopologyRules } from '../topology/topology.js';
 import type { EarlierBindings } from '../volumes/binding.js';
 import type { PodVolumes } from '../volumes/catalog.js';
 import type { VolumeState } from '../volumes/volume-state.js';
@@ -26,6 +26,7 @@ export interface CycleState extends StaticState {
   readonly pod: Pod;
   readonly demands: readonly Demand[];
   readonly rules: TopologyRules;
+  readonly topology: Topology;
   readonly storage: VolumeState;
 }
 
@@ -35,6 +36,11 @@ export interface Filter<Obstacle = unknown> {
   readonly isForVolumes?: true;
   find(state: CycleState, node: Node, nodeInfo: NodeInfo): Obstacle | undefined;
   describe(obstacle: Obstacle, state: CycleState, nodeInfo: NodeInfo): Rejection;
+  /**
+   * All that `find` reads besides the node and the pods on it, as JSON values. While the key stays the same, a node's
+   * answer changes only with the node, so a search can keep an index of the nodes that pass.
+   */
+  keyOf?(state: CycleState): readonly unknown[];
 }
 
 /** A filter that does not look at the node's pods, so `suitsNode` can also run it on a node template. */

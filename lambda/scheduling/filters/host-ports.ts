@@ -16,6 +16,7 @@ export const hostPorts: Filter<{ readonly wanted: HostPort; readonly holder: Pod
     }
     return undefined;
   },
+  keyOf: ({ needs }) => needs.hostPorts,
   describe: ({ wanted, holder }) => ({
     reason: 'HostPortInUse',
     message: `host port ${wanted.port}/${wanted.protocol} is held by ${podKey(holder)}`,

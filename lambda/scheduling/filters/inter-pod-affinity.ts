@@ -18,6 +18,8 @@ export const podAffinity: Filter<AffinityRule> = {
     }
     return undefined;
   },
+  keyOf: ({ rules, topology }) =>
+    rules.affinity.map(({ counter }) => [topology.keyOf(counter, 0), isFirstMatchingPod(rules)]),
   describe: ({ term }) => ({
     reason: 'PodAffinity',
     message: `the pod must share its ${term.topologyKey} with a pod with ${describeSelector(term.selector)}, and none is there`,
@@ -30,6 +32,7 @@ export const podAntiAffinity: Filter<AffinityRule> = {
     for (const rule of rules.antiAffinity) if (rule.counter.countInDomainOf(node) > 0) return rule;
     return undefined;
   },
+  keyOf: ({ rules, topology }) => rules.antiAffinity.map(({ counter }) => topology.keyOf(counter, 0)),
   describe: ({ term }) => ({
     reason: 'PodAntiAffinity',
     message: `the pod may not share its ${term.topologyKey} with a pod with ${describeSelector(term.selector)}, and one is there`,
@@ -47,6 +50,8 @@ export const existingAntiAffinity: Filter<{ readonly set: PodSet; readonly topol
     }
     return undefined;
   },
+  keyOf: ({ rules, topology }) =>
+    rules.sets.flatMap(({ antiAffinityCounters }) => antiAffinityCounters.map((counter) => topology.keyOf(counter, 0))),
   describe: ({ set, topologyKey }) => ({
     reason: 'PodAntiAffinity',
     message: `a pod in the node's ${topologyKey} has anti-affinity to pods with ${describeSelector(set.queries[0]?.selector)}`,

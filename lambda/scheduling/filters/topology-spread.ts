@@ -3,9 +3,13 @@ import type { SpreadRule } from '../topology/topology.js';
 import type { Filter } from './filter.js';
 import { describeSelector } from './wording.js';
 
-function skewIn(domain: string, { constraint, domains, counter: { counts }, selectsSelf }: SpreadRule): number {
+function globalMinimum({ constraint, domains, counter: { counts } }: SpreadRule): number {
   const hasEmptyDomain = domains.size < constraint.minDomains || counts.occupiedDomains < domains.size;
-  return counts.get(domain) + Number(selectsSelf) - (hasEmptyDomain ? 0 : counts.least());
+  return hasEmptyDomain ? 0 : counts.least();
+}
+
+function skewIn(domain: string, rule: SpreadRule): number {
+  return rule.counter.counts.get(domain) + Number(rule.selectsSelf) - globalMinimum(rule);
 }
 
 export const topologySpread: Filter<SpreadRule> = {
@@ -16,6 +20,10 @@ export const topologySpread: Filter<SpreadRule> = {
     }
     return undefined;
   },
+  keyOf: ({ rules, topology }) =>
+    rules.spread.map((rule) =>
+      topology.keyOf(rule.counter, globalMinimum(rule) + rule.constraint.maxSkew - Number(rule.selectsSelf)),
+    ),
   describe: (rule, _state, { node }) => {
     const { topologyKey, selector, maxSkew } = rule.constraint;
     const domain = labelOf(node.labels, topologyKey);

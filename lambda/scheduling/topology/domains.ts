@@ -27,6 +27,10 @@ class DomainCounts {
     if (after > 0 && after < this.leastBound) this.leastBound = after;
   }
 
+  above(count: number): string[] {
+    return [...this.counts.keys()].filter((domain) => this.get(domain) > count);
+  }
+
   /** The least count among the occupied domains. */
   least(): number {
     if (this.occupiedDomains === 0) return 0;

@@ -2,7 +2,8 @@ import type { Namespace } from '../../model/cluster.js';
 import { getOrAdd } from '../../model/collections.js';
 import type { Node } from '../../model/node.js';
 import type { AffinityTerm, SpreadConstraint } from '../../model/pod.js';
-import { matchesSelector } from '../../model/selector.js';
+import { labelOf, matchesSelector } from '../../model/selector.js';
+import { HOSTNAME_LABEL } from '../../model/well-known.js';
 import type { EquivalenceGroup } from '../equivalence.js';
 import type { NodeInfo, Placement } from '../node-info.js';
 import { DomainCounter, scopeOf, SpreadDomains } from './domains.js';
@@ -46,6 +47,9 @@ export class Topology {
   private readonly podSets: PodSets;
   private readonly groups: GroupState[] = [];
   private readonly spreadDomains = new Map<string, SpreadDomains>();
+  private readonly counterIds = new Map<DomainCounter, number>();
+  private readonly nodeByHostname = new Map<string, string>();
+  private areHostnamesUnique = true;
 
   constructor(
     namespaces: readonly Namespace[],
@@ -68,6 +72,16 @@ export class Topology {
 
   countNode(node: Node, step: 1 | -1): void {
     for (const domains of this.spreadDomains.values()) domains.count(node, step);
+    const hostname = labelOf(node.labels, HOSTNAME_LABEL);
+    if (hostname !== undefined && getOrAdd(this.nodeByHostname, hostname, () => node.name) !== node.name)
+      this.areHostnamesUnique = false;
+  }
+
+  /** Stands for the domains that count more than `limit`. Those of one node each are not listed: they change with it. */
+  keyOf(counter: DomainCounter, limit: number): unknown {
+    const id = getOrAdd(this.counterIds, counter, () => this.counterIds.size);
+    const isByNode = counter.topologyKey === HOSTNAME_LABEL && this.areHostnamesUnique;
+    return [id, isByNode ? limit : counter.counts.above(limit)];
   }
 
   countPod(placement: Placement, step: 1 | -1): void {

@@ -46,7 +46,6 @@ function hasSizeAndMode(volume: Volume, pvc: Pvc): boolean {
 
 function isAvailableTo(volume: Volume, pvc: Pvc): boolean {
   return (
-    volume.isAvailable &&
     volume.claimRef === undefined &&
     hasSizeAndMode(volume, pvc) &&
     pvc.accessModes.every((mode) => volume.accessModes.includes(mode)) &&

@@ -9,7 +9,7 @@ export type PvcFault = 'missing' | 'lost' | 'deleting' | 'foreign' | 'unbound' |
 export interface WaitingPvc {
   readonly pvc: Pvc;
   readonly storageClass: StorageClass;
-  /** The existing volumes of its class that nothing is bound to, smallest first. */
+  /** The existing volumes of its class that are reserved for it, then those that are free, smallest first. */
   readonly unboundVolumes: readonly Volume[];
 }
 
@@ -33,6 +33,17 @@ export interface PodVolumes {
 
 export const NO_VOLUMES: PodVolumes = { faults: [], bound: [], waiting: [], exclusive: [], attachable: [] };
 
+/** Volumes with the same key can be used on the same nodes, whichever PVCs they are of. */
+export function volumesKey({ faults, bound, waiting }: PodVolumes): unknown {
+  return [
+    faults.length > 0,
+    bound.map(({ volume, isEphemeral }) => [volume.nodeAffinity, volume.migrated, volume.labels, isEphemeral]),
+    waiting.map(({ pvc, storageClass, unboundVolumes }) =>
+      unboundVolumes.length > 0 ? pvc : [storageClass.name, pvc.selectedNodeName],
+    ),
+  ];
+}
+
 function bySize(left: { readonly bytes: number }, right: { readonly bytes: number }): number {
   return left.bytes - right.bytes;
 }
@@ -48,7 +59,8 @@ export class VolumeCatalog {
   private readonly pvcs: Map<string, Pvc>;
   private readonly volumes: Map<string, Volume>;
   private readonly classes: Map<string | undefined, StorageClass>;
-  private readonly unboundByClass = new Map<string | undefined, Volume[]>();
+  private readonly freeByClass = new Map<string | undefined, Volume[]>();
+  private readonly reservedByPvc = new Map<string, Volume[]>();
   private readonly resolved = new Map<Pod, PodVolumes>();
 
   constructor(cluster: Cluster) {
@@ -62,7 +74,10 @@ export class VolumeCatalog {
     const unbound = cluster.volumes.filter(
       (volume) => !taken.has(volume.name) && !volume.isDeleting && !volume.setAside,
     );
-    for (const volume of unbound.sort(bySize)) append(this.unboundByClass, volume.storageClassName, volume);
+    for (const volume of unbound.sort(bySize)) {
+      if (volume.claimRef) append(this.reservedByPvc, podKey(volume.claimRef), volume);
+      else if (volume.isAvailable) append(this.freeByClass, volume.storageClassName, volume);
+    }
   }
 
   volume(name: string | undefined): Volume | undefined {
@@ -115,6 +130,8 @@ export class VolumeCatalog {
   }
 
   private waiting(pvc: Pvc, storageClass: StorageClass): WaitingPvc {
-    return { pvc, storageClass, unboundVolumes: this.unboundByClass.get(storageClass.name) ?? [] };
+    const free = this.freeByClass.get(storageClass.name) ?? [];
+    const reserved = this.reservedByPvc.get(podKey(pvc))?.filter((each) => each.storageClassName === storageClass.name);
+    return { pvc, storageClass, unboundVolumes: reserved ? [...reserved, ...free] : free };
   }
 }

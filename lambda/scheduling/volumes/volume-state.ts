@@ -1,9 +1,14 @@
 import type { Cluster } from '../../model/cluster.js';
-import { append } from '../../model/collections.js';
+import type { Pod } from '../../model/pod.js';
+import { append, getOrAdd } from '../../model/collections.js';
 import type { Pvc, CsiVolume, Volume } from '../../model/storage.js';
 import type { NodeInfo, Placement } from '../node-info.js';
 import { bindPvcs, type Binding, type EarlierBindings } from './binding.js';
 import { VolumeCatalog } from './catalog.js';
+
+export function handlesOf(volumes: readonly CsiVolume[], driver: string): string[] {
+  return volumes.filter((volume) => volume.driver === driver).map(({ handle }) => handle);
+}
 
 function isSameVolume(left: CsiVolume, right: CsiVolume): boolean {
   return left.handle === right.handle && left.driver === right.driver;
@@ -14,9 +19,10 @@ export class VolumeState implements EarlierBindings {
   readonly catalog: VolumeCatalog;
   private readonly exclusiveUsers = new Map<Pvc, number>();
   private readonly unusedAttachments = new Map<string, CsiVolume[]>();
-  private readonly planned = new Map<Placement, readonly Binding[]>();
+  private readonly planned = new WeakMap<Placement, readonly Binding[]>();
   private readonly bindings = new Map<Pvc, { readonly binding: Binding; readonly users: number }>();
   private readonly volumeUsers = new Map<Volume, number>();
+  private readonly handlesByPods = new WeakMap<readonly Pod[], Map<string, ReadonlySet<string>>>();
 
   constructor(private readonly cluster: Cluster) {
     this.catalog = new VolumeCatalog(cluster);
@@ -37,6 +43,17 @@ export class VolumeState implements EarlierBindings {
       );
       if (!isInUse) append(this.unusedAttachments, nodeName, attached);
     }
+  }
+
+  /** The driver's volumes that the node's pods use. */
+  handlesOn({ pods }: NodeInfo, driver: string): ReadonlySet<string> {
+    const byDriver = this.handlesByPods.get(pods) ?? new Map<string, ReadonlySet<string>>();
+    this.handlesByPods.set(pods, byDriver);
+    return getOrAdd(
+      byDriver,
+      driver,
+      () => new Set(pods.flatMap((pod) => handlesOf(this.catalog.of(pod).attachable, driver))),
+    );
   }
 
   unusedAttachmentsOn(nodeName: string): readonly CsiVolume[] {
