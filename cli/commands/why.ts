@@ -27,10 +27,11 @@ export async function runCommand(
     throw new UsageError(`Ask about node/NAME or pod/NAMESPACE/NAME, not ${JSON.stringify(subject)}.`);
   }
   const { snapshot, memory, settings, nowMs } = await loadSituation(terminal, options, inputs);
-  const { plan } = makePlan(snapshot, memory, settings, options.now ?? nowMs);
+  const pod = podName === undefined ? undefined : findPod(snapshot.cluster.pods, podName);
+  const { plan } = makePlan(snapshot, memory, settings, options.now ?? nowMs, { subject: pod });
   const failedDrains = failedDrainsOf(snapshot.records, options.now ?? nowMs);
   if (nodeName !== undefined) showNode(terminal, options.output, plan, failedDrains, nodeName);
-  if (podName !== undefined) showPod(terminal, options.output, plan, snapshot.cluster, podName);
+  if (pod) showPod(terminal, options.output, plan, snapshot.cluster, pod);
 }
 
 function showNode(
@@ -61,8 +62,7 @@ function findPod(pods: readonly Pod[], name: string): Pod {
   return pod;
 }
 
-function showPod(terminal: Terminal, format: OutputFormat, plan: Plan, cluster: Cluster, name: string): void {
-  const pod = findPod(cluster.pods, name);
+function showPod(terminal: Terminal, format: OutputFormat, plan: Plan, cluster: Cluster, pod: Pod): void {
   const key = podKey(pod);
   const verdict = plan.pods.find((entry) => entry.pod === key);
   if (verdict !== undefined) {

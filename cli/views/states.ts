@@ -20,6 +20,7 @@ export const POD_TONES: Record<PodOutcome, Tone | undefined> = {
   'no-group-fits': 'bad',
   'not-modelled': 'bad',
   waiting: 'warning',
+  deferred: 'warning',
   'cancels-drain': 'warning',
   'triggers-scale-up': 'accent',
   'fits-upcoming-node': 'good',

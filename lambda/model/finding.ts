@@ -37,5 +37,8 @@ export const TAKES_OTHER_PODS = finding(
   NOTHING_TO_DO,
 );
 
+/** The hold of a node, and the notice of a plan, that the work limit did not reach the end of. */
+export const WORK_LIMIT = 'WorkLimit';
+
 /** The gate's hold, and what a drain that it holds waits for. */
 export const AWAITING_ROOM = finding('AwaitingRoom', 'Its pods run on until they have room.', WAIT);

@@ -86,6 +86,8 @@ export interface Memory {
   readonly drainedSinceMs: Readonly<Record<string, number>>;
   /** By pod UID. */
   readonly purchases: Readonly<Record<string, PodScaleUp>>;
+  /** By the name of a queue that was too long for one plan: the position of the first item that it left. */
+  readonly resumeAt: Readonly<Record<string, number>>;
   /** What was last said of each subject, so that log lines and Events go out only on change. */
   readonly reported: Readonly<Record<string, { readonly digest: string; readonly atMs: number }>>;
 }
@@ -99,5 +101,6 @@ export const EMPTY_MEMORY: Memory = {
   blockedSinceMs: {},
   drainedSinceMs: {},
   purchases: {},
+  resumeAt: {},
   reported: {},
 };

@@ -48,6 +48,7 @@ export type PodOutcome =
   | 'triggers-scale-up'
   | 'no-group-fits'
   | 'waiting'
+  | 'deferred'
   | 'gated'
   | 'expendable'
   | 'not-modelled'
@@ -68,6 +69,8 @@ export interface PodVerdict {
   readonly group?: string;
   /** For `no-group-fits`: why each group cannot help. */
   readonly groups?: readonly GroupRefusal[];
+  /** How many groups that list leaves out. Past 20,000 refusals in a plan, it has only the closest group. */
+  readonly omittedGroups?: number;
   /** With `explain`: existing nodes that pass kube-scheduler's filters for this pod alone. */
   readonly fitsNodes?: readonly string[];
 }

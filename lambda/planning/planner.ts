@@ -1,6 +1,7 @@
 import type { Settings } from '../config/settings.js';
 import type { Memory } from '../model/memory.js';
 import type { Plan } from '../model/plan.js';
+import type { Pod } from '../model/pod.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { isoTime } from '../model/time.js';
 import { WRONG_CLUSTER } from '../policy/stand-down.js';
@@ -22,6 +23,7 @@ import { indexInput } from './state/input.js';
 import { PlanState } from './state/plan-state.js';
 import { rememberCluster, standDownOf } from './state/stand-down.js';
 import { addUpcomingNodes } from './state/upcoming.js';
+import { deferralNotices } from './verdicts/deferred.js';
 import { groupVerdict, scaleUpsOf } from './verdicts/groups.js';
 import { nodeVerdicts } from './verdicts/nodes.js';
 import { noticesOf } from './verdicts/notices.js';
@@ -42,32 +44,39 @@ function timersOf({ settings }: ClusterState, reviews: Reviews): Pick<Memory, 'u
   return { unneededSinceMs, underUsedSinceMs };
 }
 
+export interface PlanOptions {
+  /** Lists the existing nodes that each unbound pod fits. */
+  readonly explain?: boolean;
+  /** The pod that someone asks about. Its verdict is never abridged. */
+  readonly subject?: Pod;
+  readonly workLimit?: number;
+}
+
 /** Pure: the same arguments give the same plan. */
 export function makePlan(
   snapshot: Snapshot,
   memory: Memory,
   settings: Settings,
   nowMs: number,
-  options: { readonly explain?: boolean } = {},
+  options: PlanOptions = {},
 ): { plan: Plan; memory: Memory } {
   const cluster = readClusterState(indexInput(snapshot, memory, settings, nowMs));
   const identity = rememberCluster(cluster);
   const standDown = standDownOf(cluster, identity);
 
   // The order is the policy: each step takes the room that it needs, and the later ones work with what is left.
-  const state = new PlanState(cluster);
+  const state = new PlanState(cluster, options.workLimit);
   const decisions: PodDecisions = new Map();
   addUpcomingNodes(state);
   const pending = placePendingPods(state, decisions);
   const reservations = reserveRoom(state);
-  const purchases = provision(state, decisions, [
-    ...pending,
-    ...reservations.flatMap(({ outcome }) => outcome.stranded),
-  ]);
+  const stranded = reservations.flatMap(({ outcome }) => outcome.stranded);
+  const purchases = provision(state, decisions, [...stranded, ...pending], options.subject);
   keepMinimumsAndHeadroom(state);
   const { reviews, clearances } = planDisruption(state, withLaunches(state, reservations));
   const { notices, blockedSinceMs } = reviewBlocked(state, reviews);
   const nodes = nodeVerdicts(state, reviews);
+  const pods = podVerdicts(cluster, decisions, options.explain ?? false);
 
   const timers = timersOf(cluster, reviews);
   const mayRemoveUnregistered = identity.uid !== undefined && snapshot.pause === undefined;
@@ -87,8 +96,8 @@ export function makePlan(
     roll: rollOf(state, nodes),
     groups: cluster.groups.map(groupVerdict),
     nodes,
-    pods: podVerdicts(cluster, decisions, options.explain ?? false),
-    notices: [...noticesOf(cluster), ...notices],
+    pods,
+    notices: [...noticesOf(cluster), ...notices, ...deferralNotices(pods, nodes)],
   };
   // What another cluster shows must not be remembered as this one's.
   if (standDown?.reason === WRONG_CLUSTER) return { plan, memory: { ...memory, cluster: { identity } } };
@@ -111,6 +120,7 @@ export function makePlan(
       blockedSinceMs,
       drainedSinceMs: noteDrainedWorkloads(state),
       purchases,
+      resumeAt: state.workLimit.toMemory(),
       reported: memory.reported,
     },
   };

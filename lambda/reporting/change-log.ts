@@ -23,6 +23,12 @@ export class ChangeLog {
     return this.note(subject, state, DAY_MS) !== this.earlier[subject];
   }
 
+  /** Remembers what was last reported of a subject that this iteration did not judge. */
+  keep(subject: string): void {
+    const earlier = this.earlier[subject];
+    if (earlier) this.next[subject] = earlier;
+  }
+
   toMemory(): Reported {
     return this.next;
   }

@@ -1,3 +1,4 @@
+import { WORK_LIMIT } from '../model/finding.js';
 import type { GroupVerdict, NodeVerdict, Notice, Plan, PodVerdict } from '../model/plan.js';
 import type { DeletionRecord } from '../model/record.js';
 import type { Snapshot } from '../model/snapshot.js';
@@ -27,6 +28,7 @@ function reasonsOf(findings: readonly { readonly reason: string }[] = []): strin
 
 function reportNode({ reporter, changes }: Output, verdict: NodeVerdict): void {
   const { name, state, message, remedy, group, instanceId, removalId, dollarsPerHour, blockers, holds } = verdict;
+  if (reasonsOf(holds).includes(WORK_LIMIT)) return changes.keep(`node/${name}`);
   const blockerReasons = blockers.map(({ pod, reason }) => [pod, reason]);
   const holdReasons = reasonsOf(holds).map((reason) => (state === 'busy' && TURN_HOLDS.includes(reason) ? '' : reason));
   if (!changes.shouldReport(`node/${name}`, [state, blockerReasons, [...new Set(holdReasons)], removalId])) return;
@@ -37,9 +39,10 @@ function reportNode({ reporter, changes }: Output, verdict: NodeVerdict): void {
 
 function reportPod({ reporter, changes, announce }: Output, verdict: PodVerdict): void {
   const { pod, uid, outcome, message, remedy, node, group, groups } = verdict;
+  if (outcome === 'deferred') return changes.keep(`pod/${uid}`);
   if (outcome === 'fits-existing-node' && verdict.pendingSeconds < SCHEDULING_SECONDS) return;
   if (!changes.shouldReport(`pod/${uid}`, [outcome, reasonsOf(groups)])) return;
-  const details = groups && { groups: groups.slice(0, MAX_LISTED) };
+  const details = groups && { groups: groups.slice(0, MAX_LISTED), omittedGroups: verdict.omittedGroups };
   reporter.log({ event: 'pod-verdict', reason: outcome, message, remedy, pod, node, group, details });
   if (outcome !== 'no-group-fits' && outcome !== 'not-modelled') return;
   const [namespace, name = ''] = pod.split('/');

@@ -129,6 +129,11 @@ export class Simulation {
     return passesFilters(this.cycleStateOf(pod), this.nodeInfoOf(nodeName));
   }
 
+  hasResourcesFor(pod: Pod, nodeName: string): boolean {
+    const nodeInfo = this.nodeInfoOf(nodeName);
+    return this.groups.of(pod).demands.every(({ column, amount }) => amount <= nodeInfo.freeOf(column));
+  }
+
   /** Whether the pod has affinity or anti-affinity terms, or is matched by those of a pod that is placed. */
   meetsPodAffinity(pod: Pod): boolean {
     const { rules } = this.cycleStateOf(pod);

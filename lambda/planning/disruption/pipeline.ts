@@ -1,5 +1,5 @@
-import { CAUSES, launchesFirst } from '../../model/causes.js';
-import { NO_ROOM, type Finding } from '../../model/finding.js';
+import { CAUSES, isVoluntary, launchesFirst } from '../../model/causes.js';
+import { finding, NO_ROOM, WAIT, WORK_LIMIT, type Finding } from '../../model/finding.js';
 import type { Clearance } from '../../model/plan.js';
 import { podKey } from '../../model/pod.js';
 import { removalIdOf, replacementDeadlineMs } from '../../model/record.js';
@@ -15,6 +15,13 @@ import { isClear, reviewRunning, validate, type Objections } from './validate.js
 
 /** What the gate said of each command. Those with no objection have started. */
 export type Reviews = ReadonlyMap<Command, Objections>;
+
+const DEFERRED: Objections = {
+  blockers: [],
+  holds: [finding(WORK_LIMIT, 'More nodes could go than one plan can try. Later iterations try this one.', WAIT)],
+  // Nothing shows yet that the node is unneeded, so its timer must not run.
+  areLasting: true,
+};
 
 function clearanceOf(
   removalId: string,
@@ -36,6 +43,8 @@ class Pipeline {
   private unbalancing: Command[] = [];
   private readonly outcomes = new Map<Command, Outcome | undefined>();
 
+  private isSpent = (): boolean => false;
+
   constructor(private readonly state: PlanState) {}
 
   /** Asks the gate, and starts the command if nothing objects. */
@@ -47,9 +56,11 @@ class Pipeline {
     return objections;
   }
 
-  run(commands: readonly Command[]): void {
-    const { minimums, drains } = this.state;
-    this.unbalancing = [...this.unbalancing, ...commands];
+  run(queue: string, commands: readonly Command[]): void {
+    const { minimums, drains, workLimit } = this.state;
+    const inTurns = workLimit.inTurns(queue, commands, (command) => this.reviews.get(command) === DEFERRED);
+    this.isSpent = workLimit.start();
+    this.unbalancing = [...this.unbalancing, ...inTurns];
     for (let progress = -1; progress < this.taken.size + drains.size;) {
       progress = this.taken.size + drains.size;
       this.unbalancing = this.unbalancing.filter((command) => {
@@ -72,20 +83,28 @@ class Pipeline {
   /** A removal that is only put off keeps its room, so that all unneeded nodes can go together. Anything else is undone. */
   private review(command: Command): Objections | undefined {
     const { state } = this;
-    const { candidates, replacement } = command;
+    const { candidates } = command;
     if (candidates.some((candidate) => this.taken.has(candidate))) return undefined;
     const isKept = (objections: Objections): boolean =>
       command.unneededSinceMs === undefined ? isClear(objections) : !objections.areLasting;
-    // Packing new nodes is expensive, so a replacement is simulated only if nothing else is in its way.
-    const early = replacement && validate(state, command);
-    const objections =
-      early && !isClear(early) ? early : state.transaction(() => this.admit(command, simulate(state, command)), isKept);
+    const early = this.objectionsBeforeSimulating(command);
+    const objections = early ?? state.transaction(() => this.admit(command, simulate(state, command)), isKept);
     this.reviews.set(command, objections);
     for (const candidate of isKept(objections) ? candidates : []) {
       this.taken.add(candidate);
       state.minimums.remove(candidate.view);
     }
     return objections;
+  }
+
+  /** Packing new nodes is expensive, so a replacement is simulated only if nothing else is in its way. */
+  private objectionsBeforeSimulating(command: Command): Objections | undefined {
+    const { cause, candidates, replacement } = command;
+    const isDeferred = this.isSpent() && isVoluntary(cause) && !candidates.every(({ isEmpty }) => isEmpty);
+    if (!replacement && !isDeferred) return undefined;
+    const objections = validate(this.state, command);
+    if (replacement ? !isClear(objections) : objections.areLasting) return objections;
+    return isDeferred ? DEFERRED : undefined;
   }
 
   private start(
@@ -133,7 +152,7 @@ export function planDisruption(
   const candidates = findCandidates(state);
   const last: Command[] = [];
   const proposed = new Set<Candidate>();
-  for (const method of METHODS) {
+  for (const [name, method] of Object.entries(METHODS)) {
     const open = candidates.filter((candidate) => !pipeline.taken.has(candidate));
     // Of two methods that would remove a node and launch none, the first speaks for both.
     const commands = method(state, open).filter(
@@ -142,9 +161,12 @@ export function planDisruption(
     for (const each of commands)
       if (!each.replacement) for (const candidate of each.candidates) proposed.add(candidate);
     last.push(...commands.filter(({ goesLast }) => goesLast));
-    pipeline.run(commands.filter(({ goesLast }) => !goesLast));
+    pipeline.run(
+      name,
+      commands.filter(({ goesLast }) => !goesLast),
+    );
   }
-  pipeline.run(last);
+  pipeline.run('last', last);
   pipeline.finish();
   const started = [...pipeline.started].map(([removalId, outcome]) => clearanceOf(removalId, outcome));
   return { reviews: pipeline.reviews, clearances: [...running, ...started] };

@@ -20,7 +20,8 @@ import { isExpendable, type RuleContext } from '../../policy/drain-rules/rule.js
 import { successorOf } from '../../policy/availability.js';
 import { tolerates } from '../../scheduling/node-matching.js';
 import { launchEmptyNode, pack } from '../provisioning/packing.js';
-import { groupEquivalentPods, withGroups, type PodEquivalenceGroup } from '../provisioning/pod-groups.js';
+import { groupEquivalentPods, type PodEquivalenceGroup } from '../provisioning/pod-groups.js';
+import { SuitableGroups } from '../provisioning/suitable-groups.js';
 import type { GroupView } from '../state/groups.js';
 import { termsOf, type NodeView } from '../state/nodes.js';
 import { placeAnywhere, placeIn, placeOnEmptiest, placeOnReady, placeOnReplacement } from '../state/placement.js';
@@ -148,9 +149,8 @@ function launchReplacement(
   pods: readonly Pod[],
   { groups, packer = pack, leastNodes = 0 }: Replacement,
 ): Pod[] {
-  let rest: readonly PodEquivalenceGroup[] = groupEquivalentPods(state, pods).map((each) =>
-    withGroups(state, each, groups),
-  );
+  const suitable = new SuitableGroups(state, groups);
+  let rest: readonly PodEquivalenceGroup[] = groupEquivalentPods(state, pods).map((each) => suitable.assignTo(each));
   const nodes: NewNode[] = [];
   while (rest.length > 0) {
     const packing = packer(state, rest, groups);

@@ -1,6 +1,7 @@
 import { minBy, sumBy } from '../../model/collections.js';
-import { sizeOf } from '../../model/pod.js';
+import { sizeOf, type Pod } from '../../model/pod.js';
 import type { ScalableGroup } from '../state/groups.js';
+import { openNodeFor } from '../state/placement.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
 import { pack, type Packing } from './packing.js';
 import type { PodEquivalenceGroup } from './pod-groups.js';
@@ -22,6 +23,10 @@ export function dollarsPerHourOf(nodes: readonly NewNode[]): number {
   return sumBy(nodes, ({ group }) => group.template.dollarsPerHour ?? Infinity);
 }
 
+export function sizeOfAll(pods: readonly Pod[]): number {
+  return sumBy(pods, (pod) => sizeOf(pod) + POD_SLOT_SIZE);
+}
+
 function sizeLeft(podGroups: readonly PodEquivalenceGroup[]): number {
   return sumBy(podGroups, ({ sample, pods }) => pods.length * (sizeOf(sample) + POD_SLOT_SIZE));
 }
@@ -32,13 +37,15 @@ function choicesFor(
   podGroups: readonly PodEquivalenceGroup[],
   groups: readonly ScalableGroup[],
 ): Choice[] {
+  const mayOpen = (group: ScalableGroup, pod: Pod): boolean =>
+    state.quotas.nodesLeft(group) > 0 && openNodeFor(state, group, pod) !== undefined;
   for (const [index, hardest] of podGroups.entries()) {
     const choices = groups.flatMap((group) => {
-      if (!hardest.groups.has(group)) return [];
+      if (!hardest.groups.has(group) || !state.whatIf(() => mayOpen(group, hardest.sample))) return [];
       const { nodes } = state.whatIf(() => pack(state, podGroups.slice(index), [group], 1));
       const pods = nodes[0]?.pods ?? [];
       if (pods[0] !== hardest.pods[0]) return [];
-      const size = sumBy(pods, (pod) => sizeOf(pod) + POD_SLOT_SIZE);
+      const size = sizeOfAll(pods);
       return [{ group, size, dollarsPerSize: dollarsPerHourOf(nodes) / size }];
     });
     if (choices.length === 0) continue;

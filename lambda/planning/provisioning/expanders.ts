@@ -2,19 +2,15 @@ import type { ExpanderName } from '../../config/settings.js';
 import { hashOf, minBy, sumBy } from '../../model/collections.js';
 import { amountOf } from '../../model/resources.js';
 import type { ScalableGroup } from '../state/groups.js';
-import type { NewNode, PlanState } from '../state/plan-state.js';
+import type { PlanState } from '../state/plan-state.js';
+import { dollarsPerHourOf, sizeOfAll } from './cheapest-mix.js';
+import { estimate, sampleOf, type Estimate, type Sample } from './estimates.js';
 import { packForPrice } from './look-ahead.js';
 import { pack, type Packing } from './packing.js';
-import { sampleOf, type PodEquivalenceGroup } from './pod-groups.js';
+import type { PodEquivalenceGroup } from './pod-groups.js';
 import { areSimilar } from './similarity.js';
 
-/** What one group would add for the pods that are left. */
-interface Option {
-  readonly group: ScalableGroup;
-  readonly nodes: readonly NewNode[];
-}
-
-function wasteOf({ group, nodes }: Option): number {
+function wasteOf({ group, nodes }: Estimate): number {
   const unusedShare = (name: string): number => {
     const requested = sumBy(nodes, ({ pods }) => sumBy(pods, (pod) => amountOf(pod.needs.requests, name)));
     return 1 - requested / (nodes.length * (amountOf(group.template.nodeTemplate.capacity, name) || 1));
@@ -23,79 +19,119 @@ function wasteOf({ group, nodes }: Option): number {
 }
 
 /** Lower is better. */
-const SCORES: Record<ExpanderName, (option: Option) => number> = {
+const SCORES: Record<ExpanderName, (estimate: Estimate) => number> = {
   'least-waste': wasteOf,
-  'most-pods': ({ nodes }) => -sumBy(nodes, ({ pods }) => pods.length),
-  'least-nodes': ({ nodes }) => nodes.length,
+  'most-pods': ({ nodes, scale }) => -scale * sumBy(nodes, ({ pods }) => pods.length),
+  'least-nodes': ({ nodes, scale }) => scale * nodes.length,
   // Drawn from the pod, so that planning stays pure and two overlapping iterations choose alike.
   random: ({ group, nodes }) => hashOf(`${group.name} ${nodes[0]?.pods[0]?.uid ?? ''}`),
   priority: ({ group }) => -group.priority,
-  // Reached only when no group has a price.
-  price: wasteOf,
+  // What a dollar holds is below zero here and waste is not, so groups with no price come last.
+  price: (each) =>
+    each.group.template.dollarsPerHour === undefined
+      ? wasteOf(each)
+      : -sumBy(each.nodes, ({ pods }) => sizeOfAll(pods)) / dollarsPerHourOf(each.nodes),
 };
 
 const TIE_TOLERANCE = 1e-9;
 
-/** The options that survive each expander of the chain in turn. */
-function narrow(options: readonly Option[], chain: readonly ExpanderName[]): readonly Option[] {
-  return chain.reduce((remaining, expander) => {
-    const scored = remaining.map((option) => ({ option, score: SCORES[expander](option) }));
-    const best = Math.min(...scored.map(({ score }) => score));
-    return scored.filter(({ score }) => score - best <= TIE_TOLERANCE).map(({ option }) => option);
-  }, options);
+/** The simulation's work that may go into comparing every group: so much at first, and more for each pod served. */
+const COMPARING_WORK = { atFirst: 500_000, perPod: 50 };
+/** How many groups are compared while that is used up. */
+const SHORTLIST_LENGTH = 3;
+
+/** A group with its score by each expander of the chain. */
+interface Option {
+  readonly group: ScalableGroup;
+  readonly scores: readonly number[];
 }
 
-function groupsFor(podGroups: readonly PodEquivalenceGroup[]): ScalableGroup[] {
-  return [...new Set(podGroups.flatMap((podGroup) => [...podGroup.groups]))];
+/** The groups that survive the first `count` expanders in turn. */
+function narrow(options: readonly Option[], count: number): ScalableGroup[] {
+  let remaining = options;
+  for (let index = 0; index < count; index++) {
+    const best = Math.min(...remaining.map(({ scores }) => scores[index] ?? 0));
+    remaining = remaining.filter(({ scores }) => (scores[index] ?? 0) <= best + TIE_TOLERANCE);
+  }
+  return remaining.map(({ group }) => group);
 }
 
-function estimate(state: PlanState, podGroups: readonly PodEquivalenceGroup[]): Option[] {
-  const groups = groupsFor(podGroups);
-  const optionsFor = (demand: readonly PodEquivalenceGroup[]): Option[] =>
-    groups
-      .map((group) => ({ group, nodes: state.whatIf(() => pack(state, demand, [group])).nodes }))
-      .filter(({ nodes }) => nodes.length > 0);
-  // Waste is a ratio, which a sample shows as well. Counts of pods and nodes are not.
-  const needsCounts = state.cluster.settings.expanders.some((name) => name === 'most-pods' || name === 'least-nodes');
-  const sample = needsCounts ? podGroups : sampleOf(podGroups, groups);
-  const options = optionsFor(sample);
-  return options.length > 0 || sample === podGroups ? options : optionsFor(podGroups);
+function byScores(a: Option, b: Option): number {
+  const index = a.scores.findIndex((score, at) => score !== b.scores[at]);
+  return (a.scores[index] ?? 0) - (b.scores[index] ?? 0);
 }
 
-/** The group that the expanders choose for the pods, and the groups to balance it with. Empty if none can help. */
-function chooseGroups(state: PlanState, podGroups: readonly PodEquivalenceGroup[]): ScalableGroup[] {
-  const { settings } = state.cluster;
-  const best = narrow(estimate(state, podGroups), settings.expanders).map(({ group }) => group);
-  const chosen = minBy(best, (group) => state.quotas.desiredCapacity(group));
-  if (!chosen) return [];
-  const isPeer = (group: ScalableGroup): boolean =>
-    group !== chosen && group.priority === chosen.priority && areSimilar(group, chosen, settings);
-  return [chosen, ...(settings.balanceSimilarNodeGroups ? groupsFor(podGroups).filter(isPeer) : [])];
-}
+/**
+ * Chooses groups for pods, round by round. Comparing every group in every round costs the square of their number, so
+ * a large plan goes on with the groups that did best when they were last compared.
+ */
+export class Expanders {
+  private readonly latest = new Map<ScalableGroup, Option>();
+  private workLeft = COMPARING_WORK.atFirst;
 
-/** `price` buys a mix of groups, so it packs the pods itself. Undefined when it is not in the chain. */
-function packByPriceExpander(state: PlanState, podGroups: readonly PodEquivalenceGroup[]): Packing | undefined {
-  const { expanders } = state.cluster.settings;
-  const position = expanders.indexOf('price');
-  if (position < 0) return undefined;
-  const shortlist =
-    position === 0
-      ? groupsFor(podGroups)
-      : narrow(estimate(state, podGroups), expanders.slice(0, position)).map(({ group }) => group);
-  return packForPrice(
-    state,
-    podGroups,
-    shortlist.filter(({ template }) => template.dollarsPerHour !== undefined),
-  );
-}
+  constructor(private readonly state: PlanState) {}
 
-/** One round of launches from the groups that the expanders choose. */
-export function packByExpanders(
-  state: PlanState,
-  podGroups: readonly PodEquivalenceGroup[],
-): Packing & { readonly chosen: readonly ScalableGroup[] } {
-  const byPrice = packByPriceExpander(state, podGroups);
-  if (byPrice?.nodes.length) return { ...byPrice, chosen: [] };
-  const chosen = chooseGroups(state, podGroups);
-  return { ...pack(state, podGroups, chosen), chosen };
+  /** One round of launches. */
+  pack(podGroups: readonly PodEquivalenceGroup[]): Packing & { readonly chosen: readonly ScalableGroup[] } {
+    const { state } = this;
+    const workBefore = state.simulation.work;
+    const suited = [...new Set(podGroups.map(({ groups }) => groups))].flatMap((groups) => [...groups]);
+    const groups = [...new Set(suited)].filter((group) => state.quotas.nodesLeft(group) > 0);
+    const byPrice = this.workLeft > 0 ? this.packByPrice(podGroups, groups) : undefined;
+    const chosen = byPrice?.nodes.length ? [] : this.choose(podGroups, groups);
+    this.workLeft -= state.simulation.work - workBefore;
+    const packing = byPrice?.nodes.length ? byPrice : pack(state, podGroups, chosen);
+    this.workLeft += COMPARING_WORK.perPod * sumBy(packing.nodes, ({ pods }) => pods.length);
+    return { ...packing, chosen };
+  }
+
+  /** `price` buys a mix of groups, so it packs the pods itself. Undefined when it is not in the chain. */
+  private packByPrice(
+    podGroups: readonly PodEquivalenceGroup[],
+    groups: readonly ScalableGroup[],
+  ): Packing | undefined {
+    const position = this.state.cluster.settings.expanders.indexOf('price');
+    if (position < 0) return undefined;
+    const shortlist = position === 0 ? groups : narrow(this.optionsFor(podGroups, groups), position);
+    const priced = shortlist.filter(({ template }) => template.dollarsPerHour !== undefined);
+    return packForPrice(this.state, podGroups, priced);
+  }
+
+  /** The group that the expanders choose for the pods, and the groups to balance it with. Empty if none can help. */
+  private choose(podGroups: readonly PodEquivalenceGroup[], groups: readonly ScalableGroup[]): ScalableGroup[] {
+    const { cluster, quotas } = this.state;
+    const { settings } = cluster;
+    const best = narrow(this.optionsFor(podGroups, groups), settings.expanders.length);
+    const chosen = minBy(best, (group) => quotas.desiredCapacity(group));
+    if (!chosen) return [];
+    const isPeer = (group: ScalableGroup): boolean =>
+      group !== chosen && group.priority === chosen.priority && areSimilar(group, chosen, settings);
+    return [chosen, ...(settings.balanceSimilarNodeGroups ? groups.filter(isPeer) : [])];
+  }
+
+  private optionsFor(podGroups: readonly PodEquivalenceGroup[], groups: readonly ScalableGroup[]): Option[] {
+    const sample = sampleOf(podGroups, groups);
+    const options = this.compare(sample, groups);
+    return options.length > 0 || sample.stride === 1 ? options : this.compare({ podGroups, stride: 1 }, groups);
+  }
+
+  private compare(sample: Sample, groups: readonly ScalableGroup[]): Option[] {
+    const ranked = this.workLeft > 0 ? [] : groups.flatMap((group) => this.latest.get(group) ?? []).sort(byScores);
+    const unranked = ranked.length > 0 ? groups.filter((group) => !this.latest.has(group)) : groups;
+    const shortlist: Option[] = [];
+    for (const { group } of ranked) {
+      const option = this.score(sample, group);
+      if (option && shortlist.push(option) === SHORTLIST_LENGTH) break;
+    }
+    return [...shortlist, ...unranked.flatMap((group) => this.score(sample, group) ?? [])];
+  }
+
+  private score(sample: Sample, group: ScalableGroup): Option | undefined {
+    const estimated = estimate(this.state, sample, group);
+    const { expanders } = this.state.cluster.settings;
+    const option = estimated && { group, scores: expanders.map((name) => SCORES[name](estimated)) };
+    if (option) this.latest.set(group, option);
+    else this.latest.delete(group);
+    return option;
+  }
 }

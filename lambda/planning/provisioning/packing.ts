@@ -25,16 +25,21 @@ export function pack(
   const pool = state.simulation.createPool();
   const nodes = new Map<string, NewNode>();
 
+  const smallestFirst = (): ScalableGroup[] =>
+    groups
+      .filter((group) => quotas.nodesLeft(group) > 0)
+      .sort((a, b) => quotas.desiredCapacity(a) - quotas.desiredCapacity(b));
+  let growable = smallestFirst();
+
   const open = (pod: Pod, podGroup: PodEquivalenceGroup): NewNode | undefined => {
-    if (nodes.size >= maxNodes) return undefined;
+    if (nodes.size >= maxNodes || growable.length === 0) return undefined;
     // The nodes opened so far may have made room on existing nodes usable.
     if (nodes.size > 0 && dependsOnOthers(pod) && hasRoomFor(state, pod)) return undefined;
-    const bySize =
-      groups.length > 1 ? groups.toSorted((a, b) => quotas.desiredCapacity(a) - quotas.desiredCapacity(b)) : groups;
-    for (const group of bySize) {
-      const node = podGroup.groups.has(group) && !quotas.limitOn(group) ? openNodeFor(state, group, pod) : undefined;
+    for (const group of growable) {
+      const node = podGroup.groups.has(group) ? openNodeFor(state, group, pod) : undefined;
       if (!node) continue;
       quotas.add(group, node.zone);
+      growable = smallestFirst();
       nodes.set(node.name, node);
       pool.add(node.name);
       return node;
@@ -56,7 +61,7 @@ export function pack(
 /** Launches one node with no pod in mind, if the quotas allow. Returns its name. */
 export function launchEmptyNode(state: PlanState, group: ScalableGroup, reason: ScaleUp['reason']): string | undefined {
   const [template] = state.quotas.likeliestZones(group);
-  if (!template || state.quotas.limitOn(group)) return undefined;
+  if (!template || state.quotas.nodesLeft(group) === 0) return undefined;
   const name = state.addSimulatedNode(template);
   state.quotas.add(group, template.zone);
   state.launch([{ name, group, zone: template.zone, pods: [] }], reason);

@@ -7,6 +7,7 @@ import { causeOf, type ManagedNode } from '../state/nodes.js';
 import { fitsIfRestored, placeAnywhere } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
 import { growthHold } from './availability.js';
+import { inServingOrder, serveInBatches } from './batches.js';
 import { cancelsDrain, exemption, inFlight, placed, waitBeforeBuying, type PodDecisions } from './pod-decisions.js';
 import { groupEquivalentPods, placePodGroups } from './pod-groups.js';
 
@@ -79,18 +80,7 @@ function placeByCancelling(state: PlanState, decisions: PodDecisions, pod: Pod):
   return false;
 }
 
-/**
- * Finds room for unbound pods without buying any: on Ready nodes, on upcoming ones, or by cancelling a drain. Returns
- * the pods that need a new node.
- */
-export function placePendingPods(state: PlanState, decisions: PodDecisions): Pod[] {
-  const { cluster } = state;
-  const without = (pods: readonly Pod[], decide: typeof exemption): Pod[] =>
-    pods.filter((pod) => {
-      const decision = decide(pod, cluster);
-      if (decision) decisions.set(pod, decision);
-      return !decision;
-    });
+function placeBatch(state: PlanState, decisions: PodDecisions, pods: readonly Pod[]): void {
   const place = (pod: Pod): boolean => {
     const name = placeAnywhere(state, pod);
     if (name !== undefined) notePlacement(state, decisions, pod, name);
@@ -100,13 +90,7 @@ export function placePendingPods(state: PlanState, decisions: PodDecisions): Pod
   const placeOrCancel = (pod: Pod): boolean =>
     (state.cancelledDrains.size > 0 && place(pod)) || placeByCancelling(state, decisions, pod);
 
-  const unbound = placePodsInFlight(state, decisions, cluster.podsByNode.get(undefined) ?? []);
-  for (const pod of unbound) if (pod.isDaemon) placeDaemonPod(state, pod);
-  let rest = groupEquivalentPods(
-    state,
-    without(unbound, exemption),
-    (pod) => `${String(pod.priority)} ${String(pod.mayPreempt)}`,
-  );
+  let rest = groupEquivalentPods(state, pods, (pod) => `${String(pod.priority)} ${String(pod.mayPreempt)}`);
   rest.sort((a, b) => b.sample.priority - a.sample.priority);
   for (const attempt of [place, placeOrCancel]) {
     let decidedBefore = decisions.size;
@@ -117,10 +101,29 @@ export function placePendingPods(state: PlanState, decisions: PodDecisions): Pod
       rest = placePodGroups(rest, (pod) => dependsOnOthers(pod) && attempt(pod));
     }
   }
+}
+
+/**
+ * Finds room for unbound pods without buying any: on Ready nodes, on upcoming ones, or by cancelling a drain. Returns
+ * the pods that need a new node, in the order in which to serve them.
+ */
+export function placePendingPods(state: PlanState, decisions: PodDecisions): Pod[] {
+  const { cluster } = state;
+  const without = (pods: readonly Pod[], decide: typeof exemption): Pod[] =>
+    pods.filter((pod) => {
+      const decision = decide(pod, cluster);
+      if (decision) decisions.set(pod, decision);
+      return !decision;
+    });
+
+  const unbound = placePodsInFlight(state, decisions, cluster.podsByNode.get(undefined) ?? []);
+  for (const pod of unbound) if (pod.isDaemon) placeDaemonPod(state, pod);
+  const queue = inServingOrder(state, decisions, without(unbound, exemption));
+  serveInBatches(state, decisions, queue, (batch) => placeBatch(state, decisions, batch));
   // The room for an interrupted node's pods is asked for at once, whether they have been evicted yet or not.
   const interrupted = [...state.runningDrains.values()].filter((view) => isInterruption(causeOf(view)));
   return without(
-    rest.flatMap(({ pods }) => pods),
+    queue.filter((pod) => !decisions.has(pod)),
     (pod) => (interrupted.some((view) => wasEvictedBy(view, pod)) ? undefined : waitBeforeBuying(pod, cluster)),
   );
 }

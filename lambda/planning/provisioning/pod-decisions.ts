@@ -1,4 +1,4 @@
-import { NOTHING_TO_DO } from '../../model/finding.js';
+import { NOTHING_TO_DO, WAIT } from '../../model/finding.js';
 import type { GroupRefusal, PodOutcome, PodVerdict } from '../../model/plan.js';
 import { isTerminating, type Pod } from '../../model/pod.js';
 import { setAsideFinding } from '../../model/set-aside.js';
@@ -78,19 +78,27 @@ export function triggersScaleUp(group: string): PodDecision {
   return { outcome: 'triggers-scale-up', message: `The group ${group} grows for it.`, remedy: NOTHING_TO_DO, group };
 }
 
+export const DEFERRED = decision(
+  'deferred',
+  'More pods are pending than one plan can judge, and this one was not reached. Later iterations go on from here.',
+  WAIT,
+);
+
 const CIRCUMSTANCES = new Set(['MaxSize', 'ClusterLimit', 'Backoff', 'PurchasesDidNotHelp']);
 
-export function refused(groups: readonly GroupRefusal[]): PodDecision {
+export function refused(groups: readonly GroupRefusal[], omittedGroups?: number): PodDecision {
   // A group that would suit the pod but for its circumstances is the one to act on.
   const closest = groups.find(({ reason }) => CIRCUMSTANCES.has(reason)) ?? groups[0];
-  if (!closest) {
-    return {
-      ...decision('no-group-fits', 'The pod fits no node, and no group is known.', 'Check the discovery tags.'),
-      groups,
-    };
-  }
-  const message = `The pod fits no node, and no group can grow for it. ${closest.group}: ${closest.message}`;
-  return { ...decision('no-group-fits', message, closest.remedy), groups };
+  const message = closest
+    ? `The pod fits no node, and no group can grow for it. ${closest.group}: ${closest.message}`
+    : 'The pod fits no node, and no group is known.';
+  return {
+    outcome: 'no-group-fits',
+    message,
+    remedy: closest?.remedy ?? 'Check the discovery tags.',
+    groups,
+    omittedGroups,
+  };
 }
 
 /** What the plan has decided for each unbound pod. */

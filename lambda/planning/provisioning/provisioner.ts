@@ -1,15 +1,20 @@
+import { getOrAdd } from '../../model/collections.js';
 import type { PodScaleUp } from '../../model/memory.js';
 import { dependsOnOthers, type Pod } from '../../model/pod.js';
+import type { NodePool } from '../../scheduling/simulation.js';
 import type { ScalableGroup } from '../state/groups.js';
 import { placeAnywhere, placeIn } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
-import { availableGroups, refusalsOf } from './availability.js';
-import { packByExpanders } from './expanders.js';
+import { availableGroups } from './availability.js';
+import { serveInBatches } from './batches.js';
+import { Expanders } from './expanders.js';
 import { exhaustedGroups, reviewScaleUps } from './futile-scale-ups.js';
 import { pack } from './packing.js';
 import { notePlacement } from './pending-pods.js';
-import { refused, triggersScaleUp, type PodDecisions } from './pod-decisions.js';
-import { groupEquivalentPods, placePodGroups, withGroups, type PodEquivalenceGroup } from './pod-groups.js';
+import { triggersScaleUp, type PodDecisions } from './pod-decisions.js';
+import { groupEquivalentPods, placePodGroups, type PodEquivalenceGroup } from './pod-groups.js';
+import { Refusals } from './refusals.js';
+import { SuitableGroups } from './suitable-groups.js';
 
 /** Beyond this many new nodes, one too many among them is not worth the search. */
 const MAX_NODES_TRIMMED = 100;
@@ -18,6 +23,7 @@ const MAX_NODES_TRIMMED = 100;
 function launchFor(
   state: PlanState,
   decisions: PodDecisions,
+  expanders: Expanders,
   demand: readonly PodEquivalenceGroup[],
 ): readonly PodEquivalenceGroup[] {
   const chosen = new Set<ScalableGroup>();
@@ -27,22 +33,27 @@ function launchFor(
     state.launch(nodes, 'PendingPods');
     return nodes.length > 0;
   };
-  const placeOnRoomLeft = (pod: Pod, podGroup: PodEquivalenceGroup): boolean => {
-    const name = dependsOnOthers(pod) ? placeAnywhere(state, pod) : placeIn(state, pod, state.launching);
-    if (name === undefined) return dependsOnOthers(pod) && growChosenGroup(pod, podGroup);
-    const launch = state.launches.get(name);
-    if (launch) launch.pods.push(pod);
-    else notePlacement(state, decisions, pod, name);
-    return true;
-  };
+  const placeOnRoomLeft = (podGroups: readonly PodEquivalenceGroup[], pool: NodePool): PodEquivalenceGroup[] =>
+    placePodGroups(podGroups, (pod, podGroup) => {
+      const name = dependsOnOthers(pod) ? placeAnywhere(state, pod) : placeIn(state, pod, pool);
+      if (name === undefined) return dependsOnOthers(pod) && growChosenGroup(pod, podGroup);
+      const launch = state.launches.get(name);
+      if (launch) launch.pods.push(pod);
+      else notePlacement(state, decisions, pod, name);
+      return true;
+    });
 
-  let rest = demand;
+  let rest = state.launches.size > 0 ? placeOnRoomLeft(demand, state.launching) : demand;
   while (rest.length > 0) {
-    const packing = packByExpanders(state, rest);
+    const packing = expanders.pack(rest);
     for (const group of packing.chosen) chosen.add(group);
     if (packing.nodes.length === 0) break;
     state.launch(packing.nodes, 'PendingPods');
-    rest = placePodGroups(packing.rest, placeOnRoomLeft);
+    // Older nodes have refused these pods already, unless spread pods have been launching more of them.
+    const pool = rest.some(({ sample }) => dependsOnOthers(sample))
+      ? state.launching
+      : state.simulation.createPool(packing.nodes.map(({ name }) => name));
+    rest = placeOnRoomLeft(packing.rest, pool);
   }
   return rest;
 }
@@ -71,29 +82,33 @@ export function provision(
   state: PlanState,
   decisions: PodDecisions,
   unschedulable: readonly Pod[],
+  subject?: Pod,
 ): Record<string, PodScaleUp> {
   const scaleUps = reviewScaleUps(state, new Set(unschedulable.map(({ uid }) => uid)));
   if (unschedulable.length === 0) return scaleUps;
 
   const exhaustedBy = (pod: Pod): string[] => exhaustedGroups(scaleUps[pod.uid]);
-  const available = availableGroups(state.cluster).filter((group) => !state.quotas.limitOn(group));
-  const demand = groupEquivalentPods(state, unschedulable, (pod) => exhaustedBy(pod).join()).map((podGroup) => {
-    const exhausted = exhaustedBy(podGroup.sample);
-    return withGroups(
-      state,
-      podGroup,
-      available.filter(({ name }) => !exhausted.includes(name)),
-    );
+  const available = availableGroups(state.cluster);
+  const expanders = new Expanders(state);
+  const refusals = new Refusals(state, decisions, exhaustedBy, subject);
+  serveInBatches(state, decisions, unschedulable, (batch) => {
+    const growable = available.filter((group) => state.quotas.nodesLeft(group) > 0);
+    const byExhausted = new Map<string, SuitableGroups>();
+    const demand = groupEquivalentPods(state, batch, (pod) => exhaustedBy(pod).join()).map((podGroup) => {
+      const exhausted = exhaustedBy(podGroup.sample);
+      const others = (): SuitableGroups =>
+        new SuitableGroups(
+          state,
+          growable.filter(({ name }) => !exhausted.includes(name)),
+        );
+      return getOrAdd(byExhausted, exhausted.join(), others).assignTo(podGroup);
+    });
+    refusals.refuse(launchFor(state, decisions, expanders, demand));
   });
-  const rest = launchFor(state, decisions, demand);
   trimLaunches(state);
 
   for (const { group, pods } of state.launches.values()) {
     const decision = triggersScaleUp(group.name);
-    for (const pod of pods) decisions.set(pod, decision);
-  }
-  for (const { sample, pods } of rest) {
-    const decision = refused(refusalsOf(state, sample, exhaustedBy(sample)));
     for (const pod of pods) decisions.set(pod, decision);
   }
   return scaleUps;

@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/settings.js';
-import { amountOf, sumOf, type Resources } from '../../model/resources.js';
+import { amountOf, type Resources } from '../../model/resources.js';
 import { parseGroupTags } from '../../policy/group-tags.js';
 import type { ScalableGroup } from '../state/groups.js';
 
@@ -30,9 +30,7 @@ function areClose(a: Resources, b: Resources, ratioOf: (name: string) => number)
 }
 
 function freeResources({ template }: ScalableGroup): Resources {
-  const taken = sumOf(template.zones[0]?.daemonPods.map((pod) => pod.needs.requests) ?? []);
-  const entries = Object.entries(template.nodeTemplate.allocatable);
-  return Object.fromEntries(entries.map(([name, amount]) => [name, Math.max(0, amount - amountOf(taken, name))]));
+  return template.zones[0]?.free ?? {};
 }
 
 function haveLikeResources(a: ScalableGroup, b: ScalableGroup, settings: Settings): boolean {

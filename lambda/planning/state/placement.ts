@@ -6,6 +6,7 @@ import type { NodePool } from '../../scheduling/node-pool.js';
 import type { ScalableGroup } from './groups.js';
 import type { ManagedNode } from './nodes.js';
 import type { NewNode, PlanState } from './plan-state.js';
+import { isLargeEnough } from './templates/group-template.js';
 
 // Each `place` function puts the pod on a node in the plan, and returns the node's name, or undefined if none fits.
 
@@ -66,6 +67,7 @@ export function placeOnReplacement(state: PlanState, pod: Pod): string | undefin
 /** Simulates a new node of the group, in the likeliest zone where the pod would fit it. The pod is not placed. */
 export function openNodeFor(state: PlanState, group: ScalableGroup, pod: Pod): NewNode | undefined {
   for (const template of state.quotas.likeliestZones(group)) {
+    if (!isLargeEnough(template, pod) || !state.simulation.suits(pod, template.node)) continue;
     const node = state.transaction(() => {
       const name = state.addSimulatedNode(template);
       return state.simulation.fits(pod, name) ? { name, group, zone: template.zone, pods: [] } : undefined;
@@ -114,12 +116,14 @@ export function placeOnEmptiest({ simulation }: PlanState, pod: Pod, names: read
 
 /** Whether the pod would fit beside what is still on the node, if the node's drain were cancelled. */
 export function fitsIfRestored(state: PlanState, pod: Pod, { node, isReady, isRoomUnknown }: ManagedNode): boolean {
+  const { simulation } = state;
+  if (!isReady || isRoomUnknown || !simulation.hasResourcesFor(pod, node.name)) return false;
+  const restored = asRestored(node);
   return (
-    isReady &&
-    !isRoomUnknown &&
+    simulation.suits(pod, restored) &&
     state.whatIf(() => {
-      state.simulation.updateNode(asRestored(node));
-      return state.simulation.fits(pod, node.name);
+      simulation.updateNode(restored);
+      return simulation.fits(pod, node.name);
     })
   );
 }

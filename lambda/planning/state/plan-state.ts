@@ -15,6 +15,7 @@ import { isManaged, type ManagedNode } from './nodes.js';
 import { ResourceQuotas } from './quotas.js';
 import type { ZonalTemplate } from './templates/group-template.js';
 import { UndoMap } from './undo-map.js';
+import { WorkLimit } from './work-limit.js';
 
 /** A node that the plan would add, with the pods that it is for. */
 export interface NewNode {
@@ -35,6 +36,7 @@ export class PlanState {
   readonly quotas: ResourceQuotas;
   readonly minimums: MinimumLimits;
   readonly budgets: DisruptionBudgets;
+  readonly workLimit: WorkLimit;
 
   /** The Ready nodes that stay. The fullest come first, so that pods gather on them. */
   readonly ready: NodePool;
@@ -65,7 +67,10 @@ export class PlanState {
   private readonly upcomingByGroup = new UndoMap<string, NodePool>(this.undoLog);
   private simulatedCount = 0;
 
-  constructor(readonly cluster: ClusterState) {
+  constructor(
+    readonly cluster: ClusterState,
+    workLimit?: number,
+  ) {
     const objects = cluster.snapshot.cluster;
     const nodes = cluster.nodes.map(({ node }) => node);
     const names = new Set(nodes.map(({ name }) => name));
@@ -76,6 +81,7 @@ export class PlanState {
         : { ...pvc, selectedNodeName: undefined },
     );
     this.simulation = new Simulation({ ...objects, nodes, claims }, this.undoLog);
+    this.workLimit = new WorkLimit(this.simulation, cluster.memory.resumeAt, workLimit);
     this.quotas = new ResourceQuotas(cluster, this.undoLog);
     this.minimums = new MinimumLimits(cluster, this.undoLog);
     this.budgets = new DisruptionBudgets(cluster, this.undoLog);
@@ -108,6 +114,8 @@ export class PlanState {
   /** Adds a node that does not exist yet, under a name that no real node can have. */
   addSimulatedNode({ node, daemonPods }: ZonalTemplate): string {
     const name = `#${String(this.simulatedCount++)}`;
+    // Names are used again, since the simulation's maps keep an entry for each one that they have seen.
+    this.undoLog.record(() => this.simulatedCount--);
     this.simulation.addNode(
       { ...node, uid: name, name, labels: { ...node.labels, [HOSTNAME_LABEL]: name } },
       daemonPods,

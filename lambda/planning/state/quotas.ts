@@ -10,6 +10,8 @@ import { drainEndsAtMs } from './nodes.js';
 import type { ZonalTemplate } from './templates/group-template.js';
 import { UndoMap } from './undo-map.js';
 
+const LIMIT_FLAGS = ['max-nodes-total', 'cores-total', 'memory-total', 'max-nodes-per-scaleup'] as const;
+
 interface Totals {
   readonly nodes: number;
   readonly cores: number;
@@ -85,19 +87,16 @@ export class ResourceQuotas {
     return zones.toSorted((a, b) => (nodesByZone.get(a.zone) ?? 0) - (nodesByZone.get(b.zone) ?? 0));
   }
 
+  /** How many more nodes the group may launch. */
+  nodesLeft(group: ScalableGroup): number {
+    return Math.floor(Math.max(0, Math.min(this.nodesBelowMaximum(group), ...this.nodesByFlag(group))));
+  }
+
   /** The limit that one more node would break. */
   limitOn(group: ScalableGroup): Finding | undefined {
-    const { settings } = this.cluster;
-    const { template } = group;
-    const limit = (flag: string): Finding =>
-      finding('ClusterLimit', `Another node would exceed --${flag}.`, `Raise --${flag}.`);
-    if (this.desiredCapacity(group) + template.weight > group.maxSize) return atMaximum(group);
-    if (settings.maxNodesTotal > 0 && this.totals.nodes >= settings.maxNodesTotal) return limit('max-nodes-total');
-    if (this.totals.cores + template.cores > settings.coresTotal.max) return limit('cores-total');
-    if (this.totals.memoryBytes + template.memoryBytes > settings.memoryTotalGib.max * GIB)
-      return limit('memory-total');
-    const isCapped = settings.maxNodesPerScaleUp > 0 && this.addedNodes(group) >= settings.maxNodesPerScaleUp;
-    return isCapped ? limit('max-nodes-per-scaleup') : undefined;
+    if (this.nodesBelowMaximum(group) < 1) return atMaximum(group);
+    const flag = LIMIT_FLAGS[this.nodesByFlag(group).findIndex((nodes) => nodes < 1)];
+    return flag && finding('ClusterLimit', `Another node would exceed --${flag}.`, `Raise --${flag}.`);
   }
 
   /** A count of -1 takes a node back. */
@@ -120,6 +119,22 @@ export class ResourceQuotas {
     const usage = this.usage(group);
     const nodesByZone = new Map(usage.nodesByZone).set(zone, (usage.nodesByZone.get(zone) ?? 0) + count);
     this.usages.set(group, { ...usage, nodesByZone });
+  }
+
+  private nodesBelowMaximum(group: ScalableGroup): number {
+    return (group.maxSize - this.desiredCapacity(group)) / group.template.weight;
+  }
+
+  /** How many more of the group's nodes each of `LIMIT_FLAGS` allows. */
+  private nodesByFlag(group: ScalableGroup): number[] {
+    const { maxNodesTotal, coresTotal, memoryTotalGib, maxNodesPerScaleUp } = this.cluster.settings;
+    const { cores, memoryBytes } = group.template;
+    return [
+      (maxNodesTotal || Infinity) - this.totals.nodes,
+      (coresTotal.max - this.totals.cores) / (cores || 1),
+      (memoryTotalGib.max * GIB - this.totals.memoryBytes) / (memoryBytes || 1),
+      (maxNodesPerScaleUp || Infinity) - this.addedNodes(group),
+    ];
   }
 
   private usage(group: GroupView): GroupUsage {

@@ -1,5 +1,5 @@
 import { append } from '../../model/collections.js';
-import { counted, NOTHING_TO_DO, TAKES_OTHER_PODS, WAIT, type Finding } from '../../model/finding.js';
+import { counted, NOTHING_TO_DO, TAKES_OTHER_PODS, WAIT, WORK_LIMIT, type Finding } from '../../model/finding.js';
 import { isOptedOut, OPTED_OUT } from '../../model/node-marks.js';
 import type { NodeRemoval, NodeState, NodeVerdict } from '../../model/plan.js';
 import { isWorkload, podKey } from '../../model/pod.js';
@@ -54,7 +54,7 @@ function drainVerdict(view: NodeView, review: Review | undefined): Verdict {
 
 function underUsedState({ isReady, pods }: NodeView, { blockers, holds }: Objections): NodeState {
   if (!isReady) return 'unready';
-  if (blockers.length > 0) return 'under-utilized-undrainable';
+  if (blockers.length > 0 || holds.some(({ reason }) => reason === WORK_LIMIT)) return 'under-utilized-undrainable';
   if (holds.some((hold) => hold === HEADROOM || MINIMUM_REASONS.includes(hold.reason))) return 'spare';
   if (holds.includes(TAKES_OTHER_PODS)) return 'awaiting-pod';
   return pods.some(isWorkload) ? 'under-utilized-drainable' : 'idle';

@@ -8,4 +8,12 @@ import { requested } from './requested.js';
 import { underUse } from './under-use.js';
 
 /** In order: each method proposes for the nodes that the earlier ones have left. */
-export const METHODS: readonly Method[] = [repair, requested, emptiness, underUse, drift, expiry, consolidation];
+export const METHODS: Readonly<Record<string, Method>> = {
+  repair,
+  requested,
+  emptiness,
+  underUse,
+  drift,
+  expiry,
+  consolidation,
+};

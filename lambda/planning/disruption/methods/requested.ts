@@ -2,7 +2,7 @@ import { isOptedOut, OPTED_OUT } from '../../../model/node-marks.js';
 import { isoTime } from '../../../model/time.js';
 import { urgencyOf } from '../../../policy/deadlines.js';
 import { availableGroups } from '../../provisioning/availability.js';
-import { packByExpanders } from '../../provisioning/expanders.js';
+import { Expanders } from '../../provisioning/expanders.js';
 import { pack } from '../../provisioning/packing.js';
 import { isScalable } from '../../state/groups.js';
 import { isMember } from '../../state/nodes.js';
@@ -31,7 +31,7 @@ export const requested: Method = (state) => {
     // Like for like where the node's own group can grow.
     const packer: Replacement['packer'] = (_, podGroups) => {
       const own = pack(state, podGroups, [candidate.group].filter(isScalable));
-      return own.nodes.length > 0 ? own : packByExpanders(state, podGroups);
+      return own.nodes.length > 0 ? own : new Expanders(state).pack(podGroups);
     };
     const message =
       record.reclaimAtMs === undefined

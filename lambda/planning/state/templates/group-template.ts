@@ -3,7 +3,7 @@ import { minBy } from '../../../model/collections.js';
 import type { LearnedTemplate } from '../../../model/memory.js';
 import type { Node } from '../../../model/node.js';
 import { NO_NEEDS, podKey, simulatedPod, type Pod } from '../../../model/pod.js';
-import { amountOf } from '../../../model/resources.js';
+import { amountOf, sumOf, type Resources } from '../../../model/resources.js';
 import type { Labels } from '../../../model/selector.js';
 import { GROUP_LABEL, HOSTNAME_LABEL, ZONE_LABEL } from '../../../model/well-known.js';
 import { suitsNode } from '../../../scheduling/filters/all.js';
@@ -16,6 +16,8 @@ export interface ZonalTemplate {
   readonly zone: string;
   readonly node: Node;
   readonly daemonPods: readonly Pod[];
+  /** What those pods leave of its allocatable. */
+  readonly free: Resources;
 }
 
 export interface GroupTemplate {
@@ -94,7 +96,17 @@ function inZone(nodeTemplate: NodeTemplate, zone: string, sources: TemplateSourc
     ...simulatedPod(`static-${String(index)}`, { ...NO_NEEDS, requests }),
     isMirror: true,
   }));
-  return { zone, node, daemonPods: [...staticPods, ...daemonSetPodsFor(node, sources)] };
+  const daemonPods = [...staticPods, ...daemonSetPodsFor(node, sources)];
+  const taken = sumOf(daemonPods.map(({ needs }) => needs.requests));
+  const free = Object.entries(node.allocatable).map(
+    ([name, amount]) => [name, Math.max(0, amount - amountOf(taken, name))] as const,
+  );
+  return { zone, node, daemonPods, free: Object.fromEntries(free) };
+}
+
+export function isLargeEnough({ free }: ZonalTemplate, { needs: { requests } }: Pod): boolean {
+  for (const name in requests) if (amountOf(requests, name) > amountOf(free, name)) return false;
+  return true;
 }
 
 export function buildTemplate(sources: TemplateSources): GroupTemplate | undefined {

@@ -1,0 +1,50 @@
+import { sumBy } from '../../model/collections.js';
+import { amountOf } from '../../model/resources.js';
+import type { ScalableGroup } from '../state/groups.js';
+import type { NewNode, PlanState } from '../state/plan-state.js';
+import { pack } from './packing.js';
+import type { PodEquivalenceGroup } from './pod-groups.js';
+
+/** Enough that the last, part-filled node hardly moves an estimate of waste. */
+const NODES_IN_SAMPLE = 40;
+/** All groups together pack about this many pods for one choice, unless that would leave each too few to judge by. */
+const PODS_IN_ALL_SAMPLES = 50_000;
+const LEAST_PODS_IN_SAMPLE = 200;
+
+/** What one group would add for the pods that are left. */
+export interface Estimate {
+  readonly group: ScalableGroup;
+  readonly nodes: readonly NewNode[];
+  /** How many real nodes each of those stands for, where only a sample of the pods was packed. */
+  readonly scale: number;
+}
+
+export interface Sample {
+  readonly podGroups: readonly PodEquivalenceGroup[];
+  readonly stride: number;
+}
+
+/** Of demand for very many nodes, every so-manyth pod; of any other, all. */
+export function sampleOf(podGroups: readonly PodEquivalenceGroup[], groups: readonly ScalableGroup[]): Sample {
+  const nodesFor = (name: string): number =>
+    sumBy(podGroups, ({ sample, pods }) => pods.length * amountOf(sample.needs.requests, name)) /
+    Math.max(1, ...groups.map(({ template }) => amountOf(template.nodeTemplate.allocatable, name)));
+  const podCount = sumBy(podGroups, ({ pods }) => pods.length);
+  const stride = Math.max(
+    Math.floor(Math.min(podCount, Math.max(nodesFor('cpu'), nodesFor('memory'))) / NODES_IN_SAMPLE),
+    Math.ceil(podCount / Math.max(LEAST_PODS_IN_SAMPLE, PODS_IN_ALL_SAMPLES / groups.length)),
+  );
+  if (stride <= 1) return { podGroups, stride: 1 };
+  let position = 0;
+  const sampled = podGroups
+    .map((podGroup) => ({ ...podGroup, pods: podGroup.pods.filter(() => position++ % stride === 0) }))
+    .filter(({ pods }) => pods.length > 0);
+  return { podGroups: sampled, stride };
+}
+
+/** Undefined if the group can take none of the sample. */
+export function estimate(state: PlanState, { podGroups, stride }: Sample, group: ScalableGroup): Estimate | undefined {
+  const { nodes } = state.whatIf(() => pack(state, podGroups, [group]));
+  if (nodes.length === 0) return undefined;
+  return { group, nodes, scale: Math.min(stride, state.quotas.nodesLeft(group) / nodes.length) };
+}

@@ -1,0 +1,15 @@
+import { counted, WORK_LIMIT } from '../../model/finding.js';
+import type { NodeVerdict, Notice, PodVerdict } from '../../model/plan.js';
+
+/** Says what the work limit left to later iterations. */
+export function deferralNotices(pods: readonly PodVerdict[], nodes: readonly NodeVerdict[]): Notice[] {
+  const podCount = pods.filter(({ outcome }) => outcome === 'deferred').length;
+  const nodeCount = nodes.filter(({ holds }) => holds.some(({ reason }) => reason === WORK_LIMIT)).length;
+  const left = [podCount > 0 && counted(podCount, 'pending pod'), nodeCount > 0 && counted(nodeCount, 'node')].filter(
+    Boolean,
+  );
+  if (left.length === 0) return [];
+  const message = `The plan reached its work limit, and left ${left.join(' and ')} to later iterations.`;
+  const remedy = 'If this lasts, delete the pending pods that can never run.';
+  return [{ severity: 'warning', reason: WORK_LIMIT, message, remedy }];
+}
