@@ -4,6 +4,7 @@ import { parseFlagsAndOperands } from '../lambda/config/flags.js';
 import { EMPTY_MEMORY } from '../lambda/model/memory.js';
 import { leftOutGroups, missingPieces } from './input/missing-pieces.js';
 import { inNameOrder } from './input/name-order.js';
+import { holdOddGroups } from './input/odd-groups.js';
 import { readFiles } from './input/read-files.js';
 import type { ConnectionOptions } from './options.js';
 import type { Situation } from './situation.js';
@@ -31,7 +32,7 @@ export async function loadSituation(
   const [saved] = dump.snapshots;
   if (saved !== undefined) return { ...saved, settings: parseFlagsAndOperands(args, saved.settings).settings };
   const account = mergeAwsDocuments(dump.awsDocuments);
-  const groups = groupsFrom(account, settings);
+  const groups = holdOddGroups(groupsFrom(account, settings), dump.oddEntries);
   const snapshot = { cluster: inNameOrder(dump.cluster.build()), groups, machines: {}, records: [] };
   for (const note of [...leftOutGroups(account, groups), ...missingPieces(snapshot, settings)]) terminal.note(note);
   return { snapshot, memory: EMPTY_MEMORY, settings, nowMs: Date.now() };

@@ -70,6 +70,7 @@ metadata:
   namespace: shop
   name: web-1
   uid: pod-web-1
+  labels: { app: web }
   creationTimestamp: '2026-01-05T08:00:00Z'
   ownerReferences: [{ kind: ReplicaSet, name: web, uid: owner-web, controller: true }]
 spec:
@@ -85,6 +86,7 @@ metadata:
   namespace: shop
   name: web-2
   uid: pod-web-2
+  labels: { app: web }
   creationTimestamp: '2026-01-05T08:00:00Z'
   ownerReferences: [{ kind: ReplicaSet, name: web, uid: owner-web, controller: true }]
 spec:
@@ -177,3 +179,8 @@ items:
   - { apiVersion: apps/v1, kind: ReplicaSet, metadata: { namespace: shop, name: web }, spec: { replicas: 2 } }
   - { apiVersion: apps/v1, kind: ReplicaSet, metadata: { namespace: shop, name: mailer }, spec: { replicas: 1 } }
   - { apiVersion: batch/v1, kind: Job, metadata: { namespace: reports, name: nightly } }
+  - apiVersion: policy/v1
+    kind: PodDisruptionBudget
+    metadata: { namespace: shop, name: web }
+    spec: { selector: { matchLabels: { app: web } } }
+    status: { disruptionsAllowed: 1, currentHealthy: 2, desiredHealthy: 1 }

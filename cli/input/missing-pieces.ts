@@ -17,7 +17,7 @@ interface Piece {
 
 const MOST_NAMED_GROUPS = 5;
 
-/** The kinds of Kubernetes object that the files or the settings refer to, and of which the files hold none. */
+/** The kinds of Kubernetes object that the plan may depend on, and of which the files hold none. */
 export function missingPieces(snapshot: Snapshot, settings: Settings): string[] {
   return [...workloadPieces(snapshot), ...storagePieces(snapshot), priorityPiece(snapshot, settings)]
     .filter(({ isMissing }) => isMissing)
@@ -36,7 +36,7 @@ export function leftOutGroups(account: AwsDocuments, discovered: readonly Group[
 }
 
 function workloadPieces({ cluster, groups }: Snapshot): Piece[] {
-  const { nodes, pods, daemonSets, controllers } = cluster;
+  const { nodes, pods, daemonSets, controllers, budgets } = cluster;
   const ownerKinds = new Set(
     pods.map(({ controller }) => (controller?.apiGroup === undefined ? controller?.kind : undefined)),
   );
@@ -53,6 +53,11 @@ function workloadPieces({ cluster, groups }: Snapshot): Piece[] {
       kind: 'DaemonSet',
       isMissing: daemonSets.length === 0 && ownerKinds.has('DaemonSet'),
       effect: 'a new node may seem to have more room than it will',
+    },
+    {
+      kind: 'PodDisruptionBudget',
+      isMissing: budgets.length === 0 && nodes.length + pods.length > 0,
+      effect: 'the plan may drain nodes that disruption budgets would keep',
     },
     // With no controllers in the files, the planner assumes that they exist and adds its own notice.
     ...CONTROLLER_KINDS.map((kind) => ({

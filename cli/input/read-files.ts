@@ -5,6 +5,7 @@ import { Dump } from './dump.js';
 import { parseDocuments } from './parse-documents.js';
 import { checkSource, readSource, sourceName } from './read-source.js';
 
+const MAX_NAMED_ENTRIES = 20;
 const EXPECTED =
   "Expected the output of `kubectl get -o json` or `-o yaml`, of the AWS CLI's describe commands, or of `ebbtide snapshot`.";
 
@@ -26,7 +27,10 @@ async function readInto(dump: Dump, path: string, terminal: Terminal): Promise<n
   // A failed `kubectl get > file` leaves an empty file, and a plan without those objects would mislead.
   if (documents.every((document) => document === null)) throw new Error(`is empty. ${EXPECTED}`);
   if (documents.some((document) => typeof document === 'string')) throw new Error(`is plain text. ${EXPECTED}`);
-  const { usedCount, passedOver } = dump.addFile(documents);
+  const { usedCount, passedOver, oddEntries } = dump.addFile(documents);
   if (passedOver.length > 0) terminal.note(`${name}: passed over what planning does not read: ${tally(passedOver)}`);
+  for (const { problem } of oddEntries.slice(0, MAX_NAMED_ENTRIES)) terminal.note(`${name}: set aside ${problem}`);
+  if (oddEntries.length > MAX_NAMED_ENTRIES)
+    terminal.note(`${name}: set aside ${String(oddEntries.length)} entries in all`);
   return usedCount;
 }

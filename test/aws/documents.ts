@@ -58,7 +58,7 @@ export function asg(fields: object) {
 
 /** Each file is what one `aws` command printed. */
 export function documentsOf(...files: object[]): AwsDocuments {
-  return mergeAwsDocuments(files.map(parseAwsDocument));
+  return mergeAwsDocuments(files.map((file) => parseAwsDocument(file).document));
 }
 
 export function groupFrom(fields: object, ...files: object[]) {

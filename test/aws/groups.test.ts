@@ -214,9 +214,12 @@ describe("the AWS CLI's output", () => {
     [{ Activities: [{ AutoScalingGroupName: 'g', StatusCode: 'Failed', StartTime: 'noon' }] }, 'StartTime'],
     [asg({ Instances: [instance('i-1', { LifecycleState: 'inservice' })] }), 'Not a lifecycle state'],
     [{ PriceList: ['{'] }, 'PriceList[0]: Not a product as JSON'],
-    [{ InstanceTypes: {} }, 'InstanceTypes: '],
     [{ nodegroup: { nodegroupName: 'a', taints: [{ key: 'k', effect: 'NoSchedule' }] } }, 'taints[0].effect'],
-  ])('is refused by field when it is %j', (document, message) => {
-    expect(() => parseAwsDocument(document)).toThrow(message);
+  ])('names the odd field when it is %j', (document, message) => {
+    expect(parseAwsDocument(document).oddEntries).toMatchObject([{ problem: expect.stringContaining(message) }]);
+  });
+
+  it('is refused when it holds no list', () => {
+    expect(() => parseAwsDocument({ InstanceTypes: {} })).toThrow('InstanceTypes: ');
   });
 });

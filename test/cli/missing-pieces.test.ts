@@ -21,6 +21,7 @@ const bound = {
 it.each<[string, unknown[]]>([
   ['node', without('Node')],
   ['pod', without('Pod')],
+  ['poddisruptionbudget', without('PodDisruptionBudget')],
   ['daemonset', [...objects, ownedBy('DaemonSet')]],
   ['statefulset', [...objects, ownedBy('StatefulSet')]],
   ['persistentvolumeclaim', [...objects, claimant]],

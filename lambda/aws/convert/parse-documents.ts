@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
+import { groupBy } from '../../model/collections.js';
 import type { AwsDocuments } from './aws-documents.js';
 import { TAINT_EFFECTS } from './managed.js';
 import { parseProduct } from './prices.js';
@@ -26,6 +27,7 @@ function isProduct(json: string): boolean {
 
 const template = z.object({ LaunchTemplateId: text, LaunchTemplateName: text, Version: text }).optional();
 const disks = listOf({ DeviceName: text, Ebs: z.object({ VolumeSize: count.optional() }).optional() });
+const devices = listOf({ Manufacturer: text, Name: text, Count: count.optional() });
 const overrides = listOf({ InstanceType: text, WeightedCapacity: weight, LaunchTemplateSpecification: template });
 const distribution = z
   .object({ OnDemandBaseCapacity: count.optional(), OnDemandPercentageAboveBaseCapacity: count.optional() })
@@ -40,11 +42,17 @@ const SHAPE = {
     DesiredCapacity: count,
     AvailabilityZones: z.array(name).optional(),
     LaunchTemplate: template,
+    LaunchConfigurationName: text,
     MixedInstancesPolicy: z
-      .object({ LaunchTemplate: z.object({ Overrides: overrides }).optional(), InstancesDistribution: distribution })
+      .object({
+        LaunchTemplate: z.object({ Overrides: overrides, LaunchTemplateSpecification: template }).optional(),
+        InstancesDistribution: distribution,
+      })
       .optional(),
     Instances: listOf({
       InstanceId: name,
+      InstanceType: text,
+      AvailabilityZone: text,
       LifecycleState: lifecycleState,
       WeightedCapacity: weight,
       LaunchTemplate: template,
@@ -63,11 +71,22 @@ const SHAPE = {
     InstanceType: name,
     VCpuInfo: z.object({ DefaultVCpus: count }).optional(),
     MemoryInfo: z.object({ SizeInMiB: count }).optional(),
+    ProcessorInfo: z.object({ SupportedArchitectures: z.array(name).optional() }).optional(),
+    NetworkInfo: z.object({ NetworkCards: listOf({}) }).optional(),
+    GpuInfo: z.object({ Gpus: devices }).optional(),
+    FpgaInfo: z.object({ Fpgas: devices }).optional(),
+    NeuronInfo: z.object({ NeuronDevices: devices }).optional(),
+    InferenceAcceleratorInfo: z.object({ Accelerators: devices }).optional(),
   }),
   MatchedInstanceTypes: listOf({ AutoScalingGroupName: name, Index: count, Names: z.array(name) }),
   Reservations: listOf({ Instances: listOf({ InstanceId: name, InstanceLifecycle: text }) }),
   Images: listOf({ ImageId: name, BlockDeviceMappings: disks }),
-  SpotPriceHistory: listOf({ InstanceType: name, SpotPrice: z.coerce.number(), Timestamp: time.optional() }),
+  SpotPriceHistory: listOf({
+    InstanceType: name,
+    SpotPrice: z.coerce.number(),
+    ProductDescription: text,
+    Timestamp: time.optional(),
+  }),
   PriceList: z.array(z.string().refine(isProduct, 'Not a product as JSON')).optional(),
   nodegroup: listOf({ nodegroupName: name, taints: listOf({ key: name, effect: z.enum(Object.keys(TAINT_EFFECTS)) }) }),
 } satisfies Record<keyof AwsDocuments, z.ZodType>;
@@ -78,12 +97,61 @@ export function isAwsDocument(value: unknown): boolean {
   return typeof value === 'object' && value !== null && Object.keys(SHAPE).some((key) => key in value);
 }
 
-/** Takes what one `aws` command printed. The error names the first field that is wrong. */
-export function parseAwsDocument(value: unknown): AwsDocuments {
+/** An entry of a document that cannot be understood, with the group that it is about, if it names one. */
+export interface OddEntry {
+  /** Names the first field that is wrong. */
+  readonly problem: string;
+  readonly groupName?: string;
+  readonly nodegroupName?: string;
+}
+
+type Entry = Readonly<Record<string, unknown>>;
+type Path = readonly PropertyKey[];
+
+/** Leaves out the fields that are wrong, or of a list only the items that are. */
+function withoutFaults(entry: Entry, faults: readonly Path[]): Entry {
+  const fields = Object.entries(entry).flatMap(([key, value]): [string, unknown][] => {
+    const positions = new Set(faults.filter(([field]) => field === key).map(([, position]) => position));
+    if (positions.size === 0) return [[key, value]];
+    if (!Array.isArray(value) || positions.has(undefined)) return [];
+    return [[key, value.filter((_, position) => !positions.has(position))]];
+  });
+  return Object.fromEntries(fields);
+}
+
+function nameIn(entry: unknown, field: string): string | undefined {
+  return name.safeParse((entry as Entry | null)?.[field]).data;
+}
+
+/**
+ * Takes what one `aws` command printed, and throws only if that holds no list where one belongs. An odd entry is left
+ * out. What is readable of a named group is kept, so that its nodes are still known to be its own.
+ */
+export function parseAwsDocument(value: unknown): { document: AwsDocuments; oddEntries: OddEntry[] } {
   const known = Object.entries(value ?? {}).filter(([key]) => Object.hasOwn(SHAPE, key));
   const document: Record<string, unknown> = Object.fromEntries(known);
   if (document.nodegroup !== undefined) document.nodegroup = [document.nodegroup].flat();
-  const [issue] = SCHEMA.safeParse(document).error?.issues ?? [];
-  if (issue) throw new Error(`${toDotPath(issue.path)}: ${issue.message}`);
-  return document;
+  const oddEntries: OddEntry[] = [];
+  for (const [key, issues] of groupBy(SCHEMA.safeParse(document).error?.issues ?? [], ({ path }) => String(path[0]))) {
+    const entries = document[key];
+    if (!Array.isArray(entries)) throw new Error(`${key}: ${issues[0]?.message ?? ''}`);
+    const issuesByPosition = groupBy(issues, ({ path }) => path[1]);
+    document[key] = entries.flatMap((entry: unknown, position) => {
+      const ofEntry = issuesByPosition.get(position) ?? [];
+      const [first] = ofEntry;
+      if (!first) return [entry];
+      const [groupName, nodegroupName] = [nameIn(entry, 'AutoScalingGroupName'), nameIn(entry, 'nodegroupName')];
+      oddEntries.push({ problem: `${toDotPath(first.path)}: ${first.message}`, groupName, nodegroupName });
+      const isGroup = (key === 'AutoScalingGroups' && groupName) || (key === 'nodegroup' && nodegroupName);
+      return isGroup
+        ? [
+            withoutFaults(
+              entry as Entry,
+              ofEntry.map(({ path }) => path.slice(2)),
+            ),
+          ]
+        : [];
+    });
+  }
+  return { document, oddEntries };
 }

@@ -41,17 +41,18 @@ export class ClusterBuilder {
   /** The pods that do not state their priority, by the name of their class. */
   private readonly podsWithoutPriority = new Map<string, Converted[Kind][]>();
 
-  /** `kind` is for the items of a typed list, which carry none. A repeated object replaces the earlier one. */
-  add(raw: ApiObject, kind: string | undefined = raw.kind): void {
-    if (kind === 'PriorityClass') this.addPriorityClass(raw);
-    if (kind === undefined || !isKind(kind) || !isOfGroup(raw, KINDS[kind].apiVersion)) return;
+  /** `kind` is for the items of a typed list, which carry none. A repeated object replaces the earlier one. Returns the converted object, if it is of use. */
+  add(raw: ApiObject, kind: string | undefined = raw.kind): MayBeSetAside | undefined {
+    if (kind === 'PriorityClass') return this.addPriorityClass(raw);
+    if (kind === undefined || !isKind(kind) || !isOfGroup(raw, KINDS[kind].apiVersion)) return undefined;
     const object = KINDS[kind].convert(raw);
     const byKey = getOrAdd(this.objects, kind, () => new Map<string, Converted[Kind]>());
     byKey.set(keyOf(raw) ?? String(byKey.size), object);
-    if (kind !== 'Pod') return;
+    if (kind !== 'Pod') return object;
     const { spec }: ApiPod = raw;
     if (spec?.priority === undefined)
       append(this.podsWithoutPriority, spec?.priorityClassName ?? DEFAULT_CLASS, object);
+    return object;
   }
 
   build(): Cluster {
@@ -63,10 +64,11 @@ export class ClusterBuilder {
     return setAside.length === 0 ? cluster : { ...cluster, setAside: [...(cluster.setAside ?? []), ...setAside] };
   }
 
-  private addPriorityClass(raw: ApiPriorityClass): void {
+  private addPriorityClass(raw: ApiPriorityClass): PriorityClass {
     const priorityClass = convertOrSetAside('PriorityClass', raw, { convert: convertPriorityClass });
     this.priorityClasses.set(priorityClass.name, priorityClass);
     if (raw.globalDefault) this.priorityClasses.set(DEFAULT_CLASS, priorityClass);
+    return priorityClass;
   }
 
   /** Gives pods written by hand the priority that the API server's admission would give them. */
