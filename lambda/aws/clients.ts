@@ -46,13 +46,19 @@ export function createAwsClients({ timeoutMs = DEFAULT_TIMEOUT_MS, ...config }: 
       socketTimeout: timeoutMs,
     },
   };
+  // A call that is sent once must not find out that an idle connection has been reset, so it opens its own.
+  const once = {
+    ...shared,
+    maxAttempts: 1,
+    requestHandler: { ...shared.requestHandler, httpAgent: { keepAlive: false }, httpsAgent: { keepAlive: false } },
+  };
   return {
     autoScaling: new AutoScalingClient(shared),
-    autoScalingOnce: new AutoScalingClient({ ...shared, maxAttempts: 1 }),
+    autoScalingOnce: new AutoScalingClient(once),
     ec2: new EC2Client(shared),
     eks: new EKSClient(shared),
     // No retries: a private subnet often has no route to the Pricing API, and an iteration can do without prices.
-    pricing: new PricingClient({ ...shared, region: PRICING_REGION, maxAttempts: 1 }),
+    pricing: new PricingClient({ ...once, region: PRICING_REGION }),
     dynamoDb: new DynamoDBClient(shared),
     sfn: new SFNClient(shared),
     sqs: new SQSClient(shared),
