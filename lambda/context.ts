@@ -27,13 +27,15 @@ export function openContext<Ports extends DrainPorts>(
   settings: Settings,
   invocation: Invocation,
 ): Context & Ports {
+  const timeLeftMs = (): number => invocation.getRemainingTimeInMillis();
+  ports.cluster.beginInvocation(timeLeftMs);
   return {
     ...ports,
     invocationId: invocation.awsRequestId,
     settings,
     store: new Store(ports.table, ports.clock, invocation.awsRequestId),
     reporter: new Reporter(ports, settings, invocation),
-    timeLeftMs: () => invocation.getRemainingTimeInMillis(),
+    timeLeftMs,
   };
 }
 

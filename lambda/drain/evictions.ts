@@ -1,5 +1,5 @@
 import { concurrently } from '../concurrently.js';
-import { podKey, type Pod } from '../model/pod.js';
+import { isTerminating, podKey, type Pod } from '../model/pod.js';
 import { SECOND_MS } from '../model/time.js';
 import { RECLAIM_MARGIN_MS } from '../policy/deadlines.js';
 import type { EvictionResult } from '../ports/cluster.js';
@@ -11,11 +11,10 @@ export const EVICTION_TIME_MS = 15 * SECOND_MS;
 
 export const INTERRUPTED: Wait = { waitMs: 0, reason: 'NextStep', message: 'Evictions go on in the next step.' };
 
-export interface Eviction {
+export interface Eviction extends Omit<EvictionResult, 'outcome'> {
   readonly pod: Pod;
   /** `skipped` when the drain was paused or cancelled, or the step ran short of time. */
   readonly outcome: EvictionResult['outcome'] | 'skipped';
-  readonly message: string;
 }
 
 /** Undefined where the pod's own grace period holds. */
@@ -29,11 +28,23 @@ function shortenedGraceSeconds({ context, record, nowMs }: Drain, pod: Pod): num
   return graceSeconds < pod.gracePeriodSeconds ? graceSeconds : undefined;
 }
 
+/** A webhook or a proxy can answer that the pod is evicted or gone, and leave it running. So the pod is read again. */
+async function confirmed({ context }: Drain, pod: Pod, result: EvictionResult): Promise<EvictionResult> {
+  if (result.outcome !== 'evicted' && result.outcome !== 'gone') return result;
+  // The answer stands when the read fails, since the eviction has most likely happened.
+  const current = await context.cluster.readPod(pod.namespace, pod.name).catch(() => undefined);
+  if (current?.uid !== pod.uid || isTerminating(current)) return result;
+  return {
+    outcome: 'retry',
+    message: `The API server calls it ${result.outcome}, but it still runs. ${result.message}`.trim(),
+  };
+}
+
 export async function evictPod(drain: Drain, pod: Pod): Promise<Eviction> {
   const { cluster, reporter, timeLeftMs } = drain.context;
   if (timeLeftMs() < EVICTION_TIME_MS || !(await drain.mayGoOn())) return { pod, outcome: 'skipped', message: '' };
   const shortenedSeconds = shortenedGraceSeconds(drain, pod);
-  const result = await cluster.evict(pod, shortenedSeconds);
+  const result = await confirmed(drain, pod, await cluster.evict(pod, shortenedSeconds));
   if (result.outcome === 'evicted') {
     const graceSeconds = shortenedSeconds ?? pod.gracePeriodSeconds;
     const message = `${podKey(pod)} is evicted, with ${graceSeconds}s to end.`;

@@ -9,6 +9,7 @@ import { DELETION_TAINT, SCALE_DOWN_DISABLED_ANNOTATION } from '../model/well-kn
 import type { DrainTerms } from '../policy/drain-rules/rule.js';
 import { setAsideObjection } from '../policy/drain-rules/set-aside.js';
 import type { Drain, Progress } from './drain.js';
+import { withOwnDeadlines } from './grace.js';
 import { readMachineState } from './instance.js';
 
 /** The node and its pods, freshly read. */
@@ -73,7 +74,7 @@ export async function inspectNode(drain: Drain, known: NonNullable<DeletionRecor
     return { progress: await drain.cancel({ reason: 'NodeGone', message, isFailure: false }) };
   }
   const isStopped = !isKubeletReady(node) && (await readMachineState(drain)) === 'stopped';
-  const pods = await cluster.listPodsOn(node.name);
+  const pods = withOwnDeadlines(drain, await cluster.listPodsOn(node.name));
   drain.pods = pods;
   const hasEnded = (pod: Pod): boolean => isPastDeadline(pod, drain.nowMs) || (isStopped && isTerminating(pod));
   const { cause, consent, podUids } = drain.record;

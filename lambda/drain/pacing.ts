@@ -27,7 +27,7 @@ export function waitForPods(drain: Drain, pods: readonly Pod[]): Wait {
 }
 
 /** As often as Cluster Autoscaler tries. */
-const RETRY_INTERVAL_MS = 10 * SECOND_MS;
+export const RETRY_INTERVAL_MS = 10 * SECOND_MS;
 
 /** Why a pod cannot be evicted just now. */
 export interface Refusal {
@@ -36,15 +36,19 @@ export interface Refusal {
   readonly message: string;
   /** Something is under way that should end it, so waiting is no failure. */
   readonly isPassing: boolean;
+  /** Nothing could be tried, so the time that evictions have been refused runs on, and the drain is not given up yet. */
+  readonly isUntried?: boolean;
+  readonly retryAfterMs?: number;
 }
 
 /** Waits for a refused eviction to be allowed, and ends the drain when nothing has moved for too long. */
 export async function waitOutRefusal(drain: Drain, refusal: Refusal): Promise<Progress> {
   const { maxPodEvictionTimeMs } = drain.context.settings;
-  const { reason, pod, isPassing } = refusal;
-  const refusedSinceMs = isPassing ? undefined : (drain.record.refusedSinceMs ?? drain.nowMs);
+  const { reason, pod, isPassing, isUntried, retryAfterMs = 0 } = refusal;
+  const earlierMs = drain.record.refusedSinceMs;
+  const refusedSinceMs = isUntried ? earlierMs : isPassing ? undefined : (earlierMs ?? drain.nowMs);
   const refusedForMs = drain.nowMs - (refusedSinceMs ?? drain.nowMs);
-  if (!drain.isForced && refusedForMs > maxPodEvictionTimeMs) {
+  if (!drain.isForced && !isUntried && refusedForMs > maxPodEvictionTimeMs) {
     const message = `${pod} could not be evicted for ${formatDuration(maxPodEvictionTimeMs)}. ${refusal.message}`;
     return drain.cancel({ reason, message, pod, isFailure: true });
   }
@@ -52,6 +56,6 @@ export async function waitOutRefusal(drain: Drain, refusal: Refusal): Promise<Pr
   // A turn may take hours to come, and an interruption may be refused for days.
   const idleMs = isPassing ? drain.nowMs - (drain.record.evictedAtMs ?? drain.record.stageStartedAtMs) : refusedForMs;
   const intervalMs = drain.record.cause === 'spot-interruption' ? SHORTEST_POLL_MS : RETRY_INTERVAL_MS;
-  const waitMs = Math.min(Math.max(intervalMs, idleMs / 20), LONGEST_POLL_MS);
+  const waitMs = Math.min(Math.max(intervalMs, idleMs / 20, retryAfterMs), LONGEST_POLL_MS);
   return { waitMs, reason, message: `${pod} cannot be evicted yet. ${refusal.message}` };
 }

@@ -83,7 +83,7 @@ async function evictUnderLease(round: Round, pods: readonly Pod[], first: Pod, n
   const lease = await store.leases.lockWorkload(name, { timeLeftMs: timeLeftMs(), maxWaitMs: LEASE_WAIT_MS });
   if (!lease) {
     const message = `Another drain is evicting from ${name}.`;
-    return [{ reason: WORKLOAD_RECOVERING, pod: podKey(first), message, isPassing: true }];
+    return [{ reason: WORKLOAD_RECOVERING, pod: podKey(first), message, isPassing: true, isUntried: true }];
   }
   let isUnsure = false;
   try {
@@ -93,7 +93,7 @@ async function evictUnderLease(round: Round, pods: readonly Pod[], first: Pod, n
     for (const pod of pods.toSorted((a, b) => Number(a.isReady) - Number(b.isReady))) {
       const attempt = (workload && refusalOf(round, pod, workload, evicted)) ?? (await evictPod(drain, pod));
       attempts.push(attempt);
-      if (!('outcome' in attempt) || attempt.outcome === 'refused') continue;
+      if (!('outcome' in attempt) || attempt.outcome === 'refused' || attempt.retryAfterMs !== undefined) continue;
       isUnsure ||= attempt.outcome === 'retry';
       if (workload?.pods.some(({ uid, isReady }) => uid === pod.uid && isReady)) evicted++;
       // An unready pod that is evicted gets a successor, and so excuses no other.

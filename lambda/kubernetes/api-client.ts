@@ -1,10 +1,18 @@
 import pRetry from 'p-retry';
+import { MINUTE_MS, SECOND_MS } from '../model/time.js';
 import type { Clock } from '../ports/services.js';
-import { describeFailure, isSuccess, isTransient, KubernetesError, messageOf } from './replies.js';
+import { ClockLag } from './clock-lag.js';
+import { describeFailure, isDeferred, isSuccess, isTransient, KubernetesError, messageOf } from './replies.js';
 import type { KubernetesReply, KubernetesRequest, KubernetesTransport, WatchEvent } from './transport.js';
 
 const PAGE_SIZE = 1000;
+/** After failures that name no time to come back. */
 const READ_RETRIES = 2;
+const MAX_RETRIES = 10;
+/** No long wait takes the last of an invocation's time, which it needs to save its work and release its leases. */
+const RESERVED_MS = 20 * SECOND_MS;
+/** Near the end of an invocation, a request may still wait for this share of what is left. */
+const LEAST_WAIT_SHARE = 0.1;
 /**
  * The injected clock does the waiting, so that simulations are repeatable. Every option is given, because filling in
  * p-retry's defaults took 7% of a simulation's CPU.
@@ -54,32 +62,27 @@ interface Page {
   readonly items: readonly Versioned[];
 }
 
-/** Requests and lists of raw API objects. Reads are retried; writes are not. */
+/** Requests and lists of raw API objects. A write is repeated only when the server has deferred it. */
 export class ApiClient {
+  readonly lag = new ClockLag();
+  /** What the current invocation has left. */
+  timeLeftMs = (): number => MINUTE_MS;
+
   constructor(
     private readonly transport: KubernetesTransport,
     private readonly clock: Clock,
   ) {}
 
   /** Throws on any status but 2xx and those `expected`. */
-  async send(request: KubernetesRequest, expected: readonly number[] = []): Promise<KubernetesReply> {
-    const reply = await this.transport.send(request).catch((error: unknown) => {
-      throw new KubernetesError(request, undefined, describeFailure(error));
-    });
-    if (isSuccess(reply) || expected.includes(reply.status)) return reply;
-    throw new KubernetesError(request, reply.status, messageOf(reply));
+  send(request: KubernetesRequest, expected: readonly number[] = []): Promise<KubernetesReply> {
+    return this.repeat(request, expected, (error) => (isDeferred(error) ? error.retryAfterMs : undefined));
   }
 
-  /** As `send`, and repeated after a transient failure. */
+  /** As `send`, and repeated after any transient failure. */
   read(request: KubernetesRequest, expected: readonly number[] = []): Promise<KubernetesReply> {
-    return pRetry(() => this.send(request, expected), {
-      ...NO_DELAY,
-      retries: READ_RETRIES,
-      shouldRetry: async ({ error, retriesConsumed }) => {
-        if (!(error instanceof KubernetesError && isTransient(error.status))) return false;
-        await this.clock.sleep(FIRST_RETRY_DELAY_MS * 2 ** retriesConsumed);
-        return true;
-      },
+    return this.repeat(request, expected, ({ status, retryAfterMs }, retries) => {
+      if (!isTransient(status)) return undefined;
+      return retryAfterMs ?? (retries < READ_RETRIES ? FIRST_RETRY_DELAY_MS * 2 ** retries : undefined);
     });
   }
 
@@ -113,15 +116,60 @@ export class ApiClient {
     return (await this.page(nothing, { resourceVersion: '0' })).metadata.resourceVersion;
   }
 
-  watch(collection: Collection, fromVersion: string, timeoutSeconds: number): AsyncIterable<WatchEvent> {
-    return this.transport.watch(
-      withQuery(collection, {
-        watch: 'true',
-        resourceVersion: fromVersion,
-        allowWatchBookmarks: 'true',
-        timeoutSeconds: String(timeoutSeconds),
-      }),
-    );
+  async *watch(collection: Collection, fromVersion: string, timeoutSeconds: number): AsyncIterable<WatchEvent> {
+    const path = withQuery(collection, {
+      watch: 'true',
+      resourceVersion: fromVersion,
+      allowWatchBookmarks: 'true',
+      timeoutSeconds: String(timeoutSeconds),
+    });
+    const waitToRetry = this.retryWaiter();
+    for (let isRefused = true; isRefused;) {
+      isRefused = false;
+      for await (const event of this.transport.watch(path)) {
+        isRefused = event.retryAfterMs !== undefined && (await waitToRetry(event.retryAfterMs));
+        if (!isRefused) yield event;
+      }
+    }
+  }
+
+  /** For one request. The function waits and returns true, or returns false if the retries or the time are used up. */
+  private retryWaiter(): (delayMs: number | undefined) => Promise<boolean> {
+    const leftMs = this.timeLeftMs();
+    const latestRetryMs = this.clock.nowMs() + Math.max(leftMs - RESERVED_MS, leftMs * LEAST_WAIT_SHARE);
+    let retries = 0;
+    return async (delayMs) => {
+      if (delayMs === undefined || ++retries > MAX_RETRIES || this.clock.nowMs() + delayMs > latestRetryMs)
+        return false;
+      await this.clock.sleep(Math.max(delayMs, FIRST_RETRY_DELAY_MS));
+      return true;
+    };
+  }
+
+  private repeat(
+    request: KubernetesRequest,
+    expected: readonly number[],
+    delayMsAfter: (error: KubernetesError, retries: number) => number | undefined,
+  ): Promise<KubernetesReply> {
+    const waitToRetry = this.retryWaiter();
+    return pRetry(() => this.sendOnce(request, expected), {
+      ...NO_DELAY,
+      retries: MAX_RETRIES,
+      shouldRetry: ({ error, retriesConsumed }) =>
+        error instanceof KubernetesError && waitToRetry(delayMsAfter(error, retriesConsumed)),
+    });
+  }
+
+  private async sendOnce(request: KubernetesRequest, expected: readonly number[]): Promise<KubernetesReply> {
+    const sentAtMs = this.clock.nowMs();
+    const reply = await this.transport.send(request).catch((error: unknown) => {
+      throw new KubernetesError(request, undefined, describeFailure(error));
+    });
+    if (!isSuccess(reply) && !expected.includes(reply.status)) {
+      throw new KubernetesError(request, reply.status, messageOf(reply), reply.retryAfterMs);
+    }
+    if (reply.dateMs !== undefined) this.lag.measure(sentAtMs, reply.dateMs);
+    return reply;
   }
 
   private async listOnce<Item>(

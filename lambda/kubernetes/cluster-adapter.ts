@@ -1,7 +1,9 @@
 import type { Deployment } from '../model/deployment.js';
+import type { Pod } from '../model/pod.js';
 import type { ClusterPort } from '../ports/cluster.js';
 import type { Clock } from '../ports/services.js';
 import { ApiClient, type Versioned } from './api-client.js';
+import type { ClockLag } from './clock-lag.js';
 import { ClusterReader, type ClusterSettings, type ReadingOptions } from './cluster-reader.js';
 import { collectionPath, objectPath, UNFINISHED_PODS } from './collections.js';
 import { KINDS } from './convert/kinds.js';
@@ -20,14 +22,22 @@ export function createClusterPort(
 ): ClusterPort {
   const api = new ApiClient(transport, clock);
   const reader = new ClusterReader(api, settings, clock, options);
-  const pods = collectionPath('Pod');
+  const { lag } = api;
+  const listPods = async (fieldSelector: string, namespace?: string): Promise<readonly Pod[]> =>
+    lag.correctPods(await reader.list('Pod', { path: collectionPath('Pod', namespace), fieldSelector }));
   return {
-    readCluster: () => reader.readCluster(),
-    readIdentity: () => readIdentity(reader),
-    readNode: (name) => reader.get('Node', name),
-    listNodes: () => reader.list('Node'),
-    listPodsOn: (nodeName) => reader.list('Pod', { path: pods, fieldSelector: `spec.nodeName=${nodeName}` }),
-    listUnboundPods: () => reader.list('Pod', { path: pods, fieldSelector: `${UNFINISHED_PODS},spec.nodeName=` }),
+    beginInvocation: (timeLeftMs) => void (api.timeLeftMs = timeLeftMs),
+    readCluster: async () => lag.correctCluster(await reader.readCluster()),
+    readIdentity: () => readIdentity(reader, lag),
+    readNode: async (name) => {
+      const node = await reader.get('Node', name);
+      return node && lag.correctNodes([node])[0];
+    },
+    listNodes: async () => lag.correctNodes(await reader.list('Node')),
+    // A list, since RBAC grants no `get` on pods.
+    readPod: async (namespace, name) => (await listPods(`metadata.name=${name}`, namespace))[0],
+    listPodsOn: (nodeName) => listPods(`spec.nodeName=${nodeName}`),
+    listUnboundPods: () => listPods(`${UNFINISHED_PODS},spec.nodeName=`),
     listPvcs: (namespace) =>
       reader.list('PersistentVolumeClaim', { path: collectionPath('PersistentVolumeClaim', namespace) }),
     listPdbs: (namespace) =>
@@ -35,7 +45,10 @@ export function createClusterPort(
     // The API has no field selector for an attachment's node.
     listVolumeAttachments: async (nodeName) =>
       (await reader.list('VolumeAttachment')).filter((attachment) => attachment.nodeName === nodeName),
-    readWorkload: (pod) => readWorkload(api, pod),
+    readWorkload: async (pod) => {
+      const objects = await readWorkload(api, pod);
+      return { ...objects, pods: lag.correctPods(objects.pods) };
+    },
     readDeployment: (namespace, name) => readDeployment(api, namespace, name),
     findRestartPolicyFault: async () => (await findRestartPolicyFault(api, settings.namespace))?.message,
     readConfigMap: (name) => reader.get('ConfigMap', name, settings.namespace),
@@ -54,8 +67,8 @@ async function readDeployment(api: ApiClient, namespace: string, name: string): 
   return isSuccess(reply) ? KINDS.Deployment.convert(reply.body as Versioned) : undefined;
 }
 
-async function readIdentity(reader: ClusterReader): ReturnType<ClusterPort['readIdentity']> {
+async function readIdentity(reader: ClusterReader, lag: ClockLag): ReturnType<ClusterPort['readIdentity']> {
   const [namespace, lease] = await Promise.all([reader.get('Namespace', 'kube-system'), reader.leaderLease()]);
   if (!namespace) throw new Error('The server has no kube-system namespace: is it a Kubernetes API server?');
-  return { uid: namespace.uid, lease };
+  return { uid: namespace.uid, lease: lease && lag.correctLease(lease) };
 }

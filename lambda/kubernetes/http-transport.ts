@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { request as httpRequest, type Agent, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { createInterface } from 'node:readline';
 import { gunzipSync } from 'node:zlib';
@@ -32,14 +32,14 @@ export class HttpTransport implements KubernetesTransport {
       accept: request.versionsOnly ? `${VERSION_LIST_TYPE}, ${JSON_TYPE}` : JSON_TYPE,
       'accept-encoding': 'gzip',
     });
-    return { status: response.statusCode ?? 0, body: await bodyOf(response) };
+    return { status: response.statusCode ?? 0, body: await bodyOf(response), ...timesOf(response) };
   }
 
   async *watch(path: string): AsyncGenerator<WatchEvent> {
     const response = await this.authenticated({ method: 'GET', path }, { accept: JSON_TYPE });
     try {
       if (response.statusCode !== 200) {
-        yield { type: 'ERROR', object: await bodyOf(response) };
+        yield { type: 'ERROR', object: await bodyOf(response), retryAfterMs: timesOf(response).retryAfterMs };
         return;
       }
       for await (const line of createInterface({ input: response })) yield JSON.parse(line) as WatchEvent;
@@ -73,6 +73,8 @@ export class HttpTransport implements KubernetesTransport {
     { method, path, body }: KubernetesRequest,
     headers: Record<string, string>,
   ): Promise<IncomingMessage> {
+    // A write is not repeated when its reply is lost, so it must not find out that an idle connection has been reset.
+    if (method !== 'GET') closeIdleConnections(session.agent);
     const contentType = method === 'PATCH' ? 'application/merge-patch+json' : JSON_TYPE;
     const outgoing = (session.server.startsWith('http:') ? httpRequest : httpsRequest)(session.server + path, {
       method,
@@ -89,10 +91,26 @@ export class HttpTransport implements KubernetesTransport {
       clearTimeout(timer);
     });
     // A connection that breaks after the headers fails the request as well as the reply's body.
-    outgoing.on('error', (error) => response?.destroy(error));
+    outgoing.on('error', (error) => {
+      response?.destroy(error);
+      // The others have probably been reset too, and would use up a read's retries.
+      closeIdleConnections(session.agent);
+    });
     outgoing.end(body === undefined ? undefined : JSON.stringify(body));
     return (await once(outgoing, 'response'))[0] as IncomingMessage;
   }
+}
+
+function closeIdleConnections({ freeSockets }: Agent): void {
+  for (const socket of Object.values(freeSockets).flat()) socket?.destroy();
+}
+
+/** `Retry-After` is a number of seconds, or a date by the server's clock. */
+function timesOf({ headers }: IncomingMessage): Pick<KubernetesReply, 'dateMs' | 'retryAfterMs'> {
+  const { date = '', 'retry-after': retryAfter = '' } = headers;
+  const dateMs = Date.parse(date);
+  const retryAfterMs = /^\d+$/.test(retryAfter) ? Number(retryAfter) * SECOND_MS : Date.parse(retryAfter) - dateMs;
+  return { ...(Number.isFinite(dateMs) && { dateMs }), ...(retryAfterMs >= 0 && { retryAfterMs }) };
 }
 
 async function bodyOf(response: IncomingMessage): Promise<unknown> {

@@ -10,6 +10,7 @@ export class KubernetesError extends Error {
     request: KubernetesRequest,
     readonly status: number | undefined,
     detail: string,
+    readonly retryAfterMs?: number,
   ) {
     const outcome = status === undefined ? 'got no reply' : `was answered ${String(status)}`;
     super(`Kubernetes ${request.method} ${request.path.replace(/\?.*/, '')} ${outcome}: ${detail}`);
@@ -22,6 +23,11 @@ export function isSuccess({ status }: KubernetesReply): boolean {
 
 export function isTransient(status: number | undefined): boolean {
   return status === undefined || status === 429 || status >= 500;
+}
+
+/** The server did nothing and said when to come back, so even a write may be repeated then. */
+export function isDeferred({ status, retryAfterMs }: Partial<KubernetesReply>): boolean {
+  return retryAfterMs !== undefined && (status === 429 || status === 503);
 }
 
 export function messageOf({ body }: KubernetesReply): string {

@@ -12,12 +12,18 @@ export interface KubernetesReply {
   readonly status: number;
   /** Parsed JSON, or the text of any other reply. Callers do not change it. */
   readonly body: unknown;
+  /** The `Date` header: the time by the server's clock, cut to the second. */
+  readonly dateMs?: number;
+  /** The `Retry-After` header. */
+  readonly retryAfterMs?: number;
 }
 
 export interface WatchEvent {
   readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK' | 'ERROR';
   /** For `ERROR`, a Status. */
   readonly object: unknown;
+  /** The `Retry-After` header of a refused watch. */
+  readonly retryAfterMs?: number;
 }
 
 /** Sends requests to an API server. Both methods throw when the reply is not complete in time. */

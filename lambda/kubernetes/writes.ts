@@ -7,7 +7,7 @@ import { RESTARTED_FOR_ANNOTATION } from '../model/well-known.js';
 import type { ClusterEvent, EvictionResult, RestartResult } from '../ports/cluster.js';
 import type { ApiClient } from './api-client.js';
 import { collectionPath, objectPath } from './collections.js';
-import { describeFailure, isSuccess, isTransient, messageOf } from './replies.js';
+import { describeFailure, isDeferred, isSuccess, isTransient, messageOf } from './replies.js';
 import type { KubernetesReply, KubernetesTransport } from './transport.js';
 
 /** Cluster Autoscaler's name, so that alerts and dashboards that filter on it keep working. */
@@ -77,6 +77,7 @@ interface Status {
   readonly details?: { readonly causes?: readonly { readonly reason?: string; readonly message?: string }[] };
 }
 
+/** Sent once, even when deferred: the drain checks again whether it may evict. */
 export async function evict(
   transport: KubernetesTransport,
   { namespace, name, uid }: Pod,
@@ -101,6 +102,7 @@ function evictionResultOf(reply: KubernetesReply): EvictionResult {
   if (pdbCause) return { outcome: 'refused', message: pdbCause.message ?? message };
   // The namespace is being deleted, and that will soon delete the pod.
   if (causes.some(({ reason }) => reason === 'NamespaceTerminating')) return { outcome: 'retry', message };
+  if (isDeferred(reply)) return { outcome: 'retry', message, retryAfterMs: reply.retryAfterMs };
   return { outcome: evictionOutcomeOf(reply.status, message), message };
 }
 

@@ -121,6 +121,8 @@ export interface Pod extends MayBeSetAside {
   readonly unscheduledReason?: string;
   /** `deletionTimestamp`, which already includes the grace period. */
   readonly deletionDeadlineMs?: number;
+  /** The grace period that the deletion gave, which need not be the pod's own. */
+  readonly deletionGraceSeconds?: number;
 }
 
 export function podKey(pod: Pick<Pod, 'namespace' | 'name'>): string {

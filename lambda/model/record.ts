@@ -91,6 +91,8 @@ export interface DeletionRecord {
   readonly daemonUids?: readonly string[];
   /** The latest deletion deadline among the pods still there. */
   readonly podsDeadlineMs?: number;
+  /** By UID: when the drain first saw each pod that is now terminating. */
+  readonly terminatingSinceMs?: Readonly<Record<string, number>>;
   /** When pods were last evicted. A plan from before then does not know where they went. */
   readonly evictedAtMs?: number;
   readonly restarts?: readonly Restart[];
@@ -98,7 +100,7 @@ export interface DeletionRecord {
   readonly inferredReplicas?: Readonly<Record<string, number>>;
   /** Since when evictions have been refused with none getting through. */
   readonly refusedSinceMs?: number;
-  /** When the drain went on without a pod that had outlived its deadline. */
+  /** When the drain went on without a pod that had outlived its deadline, or a DaemonSet pod that it failed to evict. */
   readonly overdueAtMs?: number;
   /** What the drain is waiting for, in words. */
   readonly waitingFor?: string;

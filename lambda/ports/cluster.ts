@@ -9,6 +9,8 @@ export interface EvictionResult {
   /** `gone` covers a pod that was replaced under the same name. `retry` is throttling, a 5xx or no reply. */
   readonly outcome: 'evicted' | 'gone' | 'refused' | 'retry';
   readonly message: string;
+  /** With `retry`: the server did nothing, and asks for this long a wait. */
+  readonly retryAfterMs?: number;
 }
 
 export interface RestartResult {
@@ -35,13 +37,19 @@ export interface ClusterEvent {
   readonly message: string;
 }
 
-/** The Kubernetes API. A partial read throws, and only `readCluster` may use a cache. */
+/**
+ * The Kubernetes API. A partial read throws, and only `readCluster` may use a cache. The times in what it returns are
+ * corrected for an API server whose clock is behind.
+ */
 export interface ClusterPort {
+  /** From now on, a request waits for a busy server only while the invocation has time to spare. */
+  beginInvocation(timeLeftMs: () => number): void;
   readCluster(): Promise<Cluster>;
   /** The `kube-system` UID and Cluster Autoscaler's leader lease. */
   readIdentity(): Promise<{ readonly uid: string; readonly lease: Lease | undefined }>;
   readNode(name: string): Promise<Node | undefined>;
   listNodes(): Promise<readonly Node[]>;
+  readPod(namespace: string, name: string): Promise<Pod | undefined>;
   listPodsOn(nodeName: string): Promise<readonly Pod[]>;
   listUnboundPods(): Promise<readonly Pod[]>;
   listPvcs(namespace: string): Promise<readonly Pvc[]>;

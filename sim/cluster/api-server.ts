@@ -1,5 +1,6 @@
-import type { KubernetesRequest, WatchEvent } from '../../lambda/kubernetes/transport.js';
+import type { KubernetesReply, KubernetesRequest, WatchEvent } from '../../lambda/kubernetes/transport.js';
 import { HOUR_MS } from '../../lambda/model/time.js';
+import { ClusterClocks } from './clocks.js';
 import type { Collection } from './collection.js';
 import { putDeployment } from './deployments.js';
 import { evict, type Eviction } from './eviction.js';
@@ -14,9 +15,13 @@ export const CONFLICT = failure(409, 'Conflict', 'the object has been modified; 
 /** The Kubernetes API over an object store. */
 export class ApiServer {
   readonly lister: Lister;
+  readonly clocks: ClusterClocks;
+  /** As a webhook or a proxy can: a reply from here takes the place of the request's effect. */
+  intercept: ((method: KubernetesRequest['method'], route: Route) => KubernetesReply | undefined) | undefined;
 
   constructor(readonly store: ObjectStore) {
     this.lister = new Lister(store);
+    this.clocks = new ClusterClocks(store);
     for (const name of ['default', 'kube-system']) {
       store.opaque('namespaces').put({ metadata: { name, labels: { 'kubernetes.io/metadata.name': name } } });
     }
@@ -29,7 +34,12 @@ export class ApiServer {
     });
   }
 
-  answer(method: KubernetesRequest['method'], route: Route, body: unknown): Reply {
+  answer(method: KubernetesRequest['method'], route: Route, body: unknown): KubernetesReply {
+    const reply = this.intercept?.(method, route) ?? this.perform(method, route, body);
+    return { ...reply, body: this.clocks.asServed(reply.body), dateMs: this.clocks.dateMs() };
+  }
+
+  private perform(method: KubernetesRequest['method'], route: Route, body: unknown): Reply {
     const collection = this.store.served(route.resource);
     if (collection === undefined) return failure(404, 'NotFound', 'the server could not find the requested resource');
     if (route.name === undefined) {
@@ -51,11 +61,14 @@ export class ApiServer {
 
   /** What changed since the route's resourceVersion, and a bookmark. The server ends the watch there. */
   watch(route: Route): WatchEvent[] {
+    const refusal = this.intercept?.('GET', route);
+    if (refusal) return [{ type: 'ERROR', object: refusal.body, retryAfterMs: refusal.retryAfterMs }];
     const collection = this.store.served(route.resource);
     const events = collection && eventsSince(collection, route, Number(route.query.get('resourceVersion')));
     if (events === undefined) return [{ type: 'ERROR', object: EXPIRED.body }];
     const metadata = { resourceVersion: String(this.store.revisions.latest) };
-    return [...events, { type: 'BOOKMARK', object: { metadata } }];
+    const served = events.map(({ type, object }) => ({ type, object: this.clocks.asServed(object) }));
+    return [...served, { type: 'BOOKMARK', object: { metadata } }];
   }
 
   private create(collection: Collection<ApiObject>, route: Route, body: ApiObject): Reply {

@@ -1,7 +1,13 @@
-import type { KubernetesRequest, KubernetesTransport, WatchEvent } from '../../lambda/kubernetes/transport.js';
+import type {
+  KubernetesReply,
+  KubernetesRequest,
+  KubernetesTransport,
+  WatchEvent,
+} from '../../lambda/kubernetes/transport.js';
+import { SECOND_MS } from '../../lambda/model/time.js';
 import { CONFLICT, type ApiServer } from '../cluster/api-server.js';
 import { EXPIRED } from '../cluster/lists.js';
-import { failure, type Reply } from '../cluster/objects.js';
+import { failure } from '../cluster/objects.js';
 import { parseRoute, type Route } from '../cluster/routes.js';
 import type { Caller, Refusal } from './call.js';
 import type { Gate } from './gate.js';
@@ -12,8 +18,11 @@ export interface KubernetesInput {
   readonly body?: unknown;
 }
 
-const REFUSALS: Readonly<Record<Refusal, Reply>> = {
-  throttle: failure(429, 'TooManyRequests', 'Too many requests, please try again later.'),
+const REFUSALS: Readonly<Record<Refusal, KubernetesReply>> = {
+  throttle: {
+    ...failure(429, 'TooManyRequests', 'Too many requests, please try again later.'),
+    retryAfterMs: SECOND_MS,
+  },
   'server-error': failure(503, 'ServiceUnavailable', 'etcdserver: leader changed'),
   conflict: CONFLICT,
   expired: EXPIRED,
@@ -52,7 +61,9 @@ export function gatedTransport(gate: Gate, caller: Caller, server: () => ApiServ
         input: { route } satisfies KubernetesInput,
         isWrite: false,
         perform: () => server().watch(route),
-        refuse: (refusal) => [{ type: 'ERROR', object: REFUSALS[refusal].body }],
+        refuse: (refusal) => [
+          { type: 'ERROR', object: REFUSALS[refusal].body, retryAfterMs: REFUSALS[refusal].retryAfterMs },
+        ],
       });
     },
   };

@@ -109,6 +109,11 @@ export const MISHAPS: Readonly<Record<string, Mishap>> = {
     setSizes(5, 2);
     forAWhile(() => setSizes(Infinity, Infinity));
   },
+  'evictions without effect': ({ world: { cluster }, random, forAWhile }) => {
+    const reply = { status: random.pick([201, 404]), body: {} };
+    cluster.api.intercept = (_, { subresource }) => (subresource === 'eviction' ? reply : undefined);
+    forAWhile(() => (cluster.api.intercept = undefined));
+  },
   'another cluster': ({ world, forAWhile }) => {
     world.pointAtAnotherCluster();
     forAWhile(() => (world.reachedCluster = world.cluster));

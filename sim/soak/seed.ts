@@ -15,6 +15,7 @@ const SETTLING_LIMIT_MS = 6 * HOUR_MS;
 /** A few seeds must keep still for this long, which finds loops that are slower than any timer. */
 const LONG_STILLNESS_MS = 2 * HOUR_MS;
 const LONG_STILLNESS_CHANCE = 0.05;
+const SKEW_CHANCE = 0.25;
 
 const RACED_CALLS = new Set([
   'SetDesiredCapacity',
@@ -32,6 +33,13 @@ export interface SeedResult {
   readonly failure: string | undefined;
 }
 
+function skewClocks(world: World, random: Random): void {
+  if (!random.chance(SKEW_CHANCE)) return;
+  const offsetMs = random.pick([-300, -120, -20, 20, 120]) * SECOND_MS;
+  world.trace.note(`SET-UP The cluster's clocks are off by ${offsetMs} ms`);
+  world.cluster.api.clocks.set(offsetMs);
+}
+
 function build(seed: number): World {
   const random = new Random(seed, 'set-up');
   const [groups, settings] = [randomGroups(random), randomSettings(random)];
@@ -41,6 +49,7 @@ function build(seed: number): World {
     metadata: { name: PRIORITY_CONFIG_MAP, namespace: world.autoscaler.settings.namespace },
     data: { priorities: '20: [spot, mixed]\n10: [".*"]' },
   });
+  skewClocks(world, new Random(seed, 'clocks'));
   for (const instance of world.account.group('general').instances) instance.isProtected = random.chance(0.1);
   return world;
 }

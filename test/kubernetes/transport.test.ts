@@ -29,7 +29,7 @@ describe('the HTTP transport', () => {
       response.writeHead(200, { 'content-type': 'application/json', 'content-encoding': 'gzip' });
       response.end(gzipSync('{"name":"é"}'));
     });
-    expect(await transportTo(`${url}/clusters/a`).send(GET)).toEqual({ status: 200, body: { name: 'é' } });
+    expect(await transportTo(`${url}/clusters/a`).send(GET)).toMatchObject({ status: 200, body: { name: 'é' } });
     expect(seen[0]?.url.pathname).toBe('/clusters/a/x');
   });
 

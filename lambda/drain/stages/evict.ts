@@ -70,10 +70,11 @@ function refusalsAmong(
   const recovering = new Set(ending.flatMap(pdbsOf));
   return attempts.flatMap((attempt) => {
     if (!('outcome' in attempt)) return attempt;
-    const { outcome, pod, message } = attempt;
+    const { outcome, pod, message, retryAfterMs } = attempt;
     if (outcome !== 'refused' && outcome !== 'retry') return [];
     const reason = outcome === 'refused' ? 'EvictionRefused' : 'EvictionFailed';
-    return { reason, pod: podKey(pod), message, isPassing: pdbsOf(pod).some((budget) => recovering.has(budget)) };
+    const isPassing = pdbsOf(pod).some((budget) => recovering.has(budget));
+    return { reason, pod: podKey(pod), message, isPassing, retryAfterMs };
   });
 }
 
@@ -96,7 +97,10 @@ async function evict(
   if (outcomes.includes('skipped')) return INTERRUPTED;
   const refusals = refusalsAmong(attempts, ending, rules);
   const refusal =
-    refusals.find(({ workload }) => workload) ?? refusals.find(({ isPassing }) => !isPassing) ?? refusals[0];
+    refusals.find(({ workload }) => workload) ??
+    refusals.find(({ isPassing }) => !isPassing) ??
+    refusals.find(({ isUntried }) => !isUntried) ??
+    refusals[0];
   if (!refusal) {
     drain.note({ refusedSinceMs: undefined, podsDeadlineMs: latestDeadlineMs([...due, ...ending], drain.nowMs) });
     return { waitMs: SHORTEST_POLL_MS, reason: 'PodsEnding', message: 'Its pods are evicted, and have yet to end.' };
@@ -106,7 +110,8 @@ async function evict(
     return drain.cancel({ reason, message, pod, workload, isFailure: true });
   if (ending.length === 0) drain.note({ podsDeadlineMs: undefined });
   const hasMoved = outcomes.includes('evicted') || outcomes.includes('gone');
-  return waitOutRefusal(drain, { ...refusal, isPassing: refusal.isPassing || hasMoved });
+  const retryAfterMs = Math.max(...refusals.map((each) => each.retryAfterMs ?? 0));
+  return waitOutRefusal(drain, { ...refusal, retryAfterMs, ...(hasMoved && { isPassing: true, isUntried: false }) });
 }
 
 function moveOn(drain: Drain, { pods }: LiveNodeState): Promise<Progress> {

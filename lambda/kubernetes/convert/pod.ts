@@ -107,6 +107,7 @@ export function convertPod(raw: ApiPod): Pod {
     isReady: conditions.some(isReady),
     unscheduledReason: field.optionalTextOf(conditions.find(isUnscheduled)?.reason, "a condition's reason"),
     deletionDeadlineMs: deletionDeadlineMsOf(raw),
+    deletionGraceSeconds: deletionGraceSecondsOf(raw),
   };
 }
 
@@ -125,12 +126,16 @@ function gracePeriodSecondsOf({ terminationGracePeriodSeconds: value }: ApiPodSp
   return seconds < 0 ? 1 : seconds;
 }
 
+function deletionGraceSecondsOf({ metadata }: ApiPod): number | undefined {
+  const seconds = field.integerOf(metadata?.deletionGracePeriodSeconds, 'metadata.deletionGracePeriodSeconds');
+  return seconds && Math.min(seconds, LONGEST_GRACE_SECONDS);
+}
+
 /** A deadline that has overflowed may lie in the past, while the pod still runs. */
 function deletionDeadlineMsOf(raw: ApiPod): number | undefined {
   const atMs = field.deletionMsOf(raw);
   if (atMs === undefined) return undefined;
-  const seconds = field.integerOf(raw.metadata?.deletionGracePeriodSeconds, 'metadata.deletionGracePeriodSeconds') ?? 0;
-  return seconds > LONGEST_GRACE_SECONDS ? field.LATEST_TIME_MS : atMs;
+  return deletionGraceSecondsOf(raw) === LONGEST_GRACE_SECONDS ? field.LATEST_TIME_MS : atMs;
 }
 
 function schedulerNameOf(spec: ApiPodSpec): string {

@@ -12,6 +12,7 @@ import {
   timeMsOf,
   uidOf,
   mappingOf,
+  listOf,
 } from './fields.js';
 import type { UnreadFields } from './salvage.js';
 import { convertSelector } from './selectors.js';
@@ -51,12 +52,19 @@ export function convertConfigMap(raw: ApiConfigMap): ConfigMap {
   return { namespace: namespaceOf(raw), name: nameOf(raw), data: labelsOf(raw.data, 'data') };
 }
 
+/** The holder's clock gives `renewTime`, and may be behind. The API server notes the same write by its own. */
+function renewedAtMsOf({ metadata, spec }: ApiLease): number {
+  const writes = listOf(metadata?.managedFields, 'metadata.managedFields');
+  const writtenAtMs = writes.map(({ time }) => timeMsOf(time, 'metadata.managedFields') ?? 0);
+  return Math.max(timeMsOf(spec?.renewTime, 'spec.renewTime') ?? 0, ...writtenAtMs);
+}
+
 export function convertLease(raw: ApiLease): Lease {
   return {
     namespace: namespaceOf(raw),
     name: nameOf(raw),
     holder: optionalTextOf(raw.spec?.holderIdentity, 'spec.holderIdentity') ?? '',
-    renewedAtMs: timeMsOf(raw.spec?.renewTime, 'spec.renewTime') ?? 0,
+    renewedAtMs: renewedAtMsOf(raw),
     durationMs: (integerOf(raw.spec?.leaseDurationSeconds, 'spec.leaseDurationSeconds') ?? 0) * SECOND_MS,
   };
 }
