@@ -16,7 +16,7 @@ export function describeInstance(group: SimGroup, instance: SimInstance): Instan
     InstanceId: instance.id,
     InstanceType: instance.type.name,
     AvailabilityZone: instance.zone,
-    LifecycleState: instance.lifecycleState,
+    LifecycleState: instance.staleLifecycleState ?? instance.lifecycleState,
     HealthStatus: instance.unhealthyAtMs === undefined ? 'Healthy' : 'Unhealthy',
     ProtectedFromScaleIn: instance.isProtected,
     WeightedCapacity: group.spec.overrides?.[0]?.weight === undefined ? undefined : String(instance.weight),

@@ -8,6 +8,7 @@ const DEFAULT_TIMINGS: Timings = {
   launchDelayMs: 3000,
   bootDelayMs: 20_000,
   terminateDelayMs: 30_000,
+  describeLagMs: 0,
   launchRetryMs: 30_000,
   healthCheckDelayMs: 60_000,
   rebalanceDelayMs: 60_000,

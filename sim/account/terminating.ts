@@ -14,6 +14,10 @@ export function takeOutOfService(state: AccountState, instance: SimInstance, cau
   const group = state.group(instance.group);
   const description = terminateDescription(instance.id);
   startActivity(state, group, description, `instance ${instance.id} was taken out of service (${cause})`);
+  if (state.timings.describeLagMs > 0) {
+    instance.staleLifecycleState = instance.lifecycleState;
+    state.clock.schedule(state.timings.describeLagMs, () => (instance.staleLifecycleState = undefined));
+  }
   instance.lifecycleState = group.spec.hook ? 'Terminating:Wait' : 'Terminating';
   state.emit('instance-chosen', instance, cause);
   if (!group.spec.hook) {

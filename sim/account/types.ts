@@ -13,6 +13,8 @@ export interface Timings {
   /** From `Pending` to `InService`. */
   readonly bootDelayMs: number;
   readonly terminateDelayMs: number;
+  /** For this long after an instance is taken out of service, its group is still described with it in service. */
+  readonly describeLagMs: number;
   readonly launchRetryMs: number;
   readonly healthCheckDelayMs: number;
   readonly rebalanceDelayMs: number;
@@ -89,6 +91,8 @@ export interface SimInstance {
   readonly templateVersion: number;
   launchedAtMs: number;
   lifecycleState: 'Warmed:Stopped' | 'Pending' | 'InService' | 'Terminating:Wait' | 'Terminating' | 'Terminated';
+  /** What reads say while they lag behind `lifecycleState`. */
+  staleLifecycleState?: SimInstance['lifecycleState'];
   machineState: Machine['state'];
   isProtected: boolean;
   /** When health checks notice that the machine is down. */
