@@ -45,7 +45,7 @@ function nextTrials(limitMs: number): Map<RecordedTest, Trial> {
       const test = search.untried.shift();
       if (!test) break;
       search.spentMs += test.cpuMs;
-      trials.set(test, { ids: [...(trials.get(test)?.ids ?? []), search.id], maxPasses: 100 * test.passes + 100_000 });
+      trials.set(test, { ids: [...(trials.get(test)?.ids ?? []), search.id], maxPasses: 30 * test.passes + 10_000 });
     }
   }
   return trials;

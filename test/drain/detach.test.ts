@@ -1,0 +1,151 @@
+import { describe, expect, it } from 'vitest';
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { withMetadata } from '../../sim/cluster/objects.js';
+import { CSI_NODE_PLUGIN } from '../../sim/cluster/volumes.js';
+import type { Workload } from '../../sim/cluster/workload.js';
+import type { World, WorldOptions } from '../../sim/world.js';
+import { timeOf } from '../scenarios/support.js';
+import {
+  briskWorld,
+  evicted,
+  inStage,
+  isInService,
+  justBefore,
+  pause,
+  recordOf,
+  resume,
+  untilClosed,
+  VICTIM,
+} from './support.js';
+
+const DELAY = 'delay-deletion.cluster-autoscaler.kubernetes.io/backup';
+const ENABLE_EVICTION = 'cluster-autoscaler.kubernetes.io/enable-ds-eviction';
+const LOGS: Workload = { name: 'logs', kind: 'DaemonSet', cpu: 0.1, graceSeconds: 120, shutdownSeconds: 100 };
+const daemonOn = (world: World) => world.pods('logs').find(({ spec }) => spec.nodeName === VICTIM)!;
+
+async function minutesFromDetach(world: World) {
+  await world.runUntil(() => ['detach', 'daemons', 'terminate'].includes(recordOf(world)?.stage ?? ''));
+  return (await untilClosed(world, HOUR_MS)) / MINUTE_MS;
+}
+
+describe('a delay-deletion annotation', () => {
+  it.each([
+    [{ [DELAY]: 'true' }, 2],
+    [{ [DELAY]: 'false' }, 0],
+    [{ 'example.com/backup': 'true' }, 0],
+  ])('%j holds the node for %i minutes', async (annotations, minutes) => {
+    const world = briskWorld();
+    world.people.annotate(VICTIM, annotations);
+    expect(await minutesFromDetach(world)).toBeCloseTo(minutes, 0);
+  });
+
+  it('leaves the DaemonSet pods of a spot instance their time', async () => {
+    const settings = { nodeDeletionDelayTimeoutMs: HOUR_MS, scaleDownUnneededTimeMs: HOUR_MS };
+    const world = briskWorld([{ name: 'web' }], { workloads: [LOGS], settings });
+    world.people.annotate(VICTIM, { [DELAY]: 'true' });
+    await world.run(MINUTE_MS);
+    world.account.interruptSpot(world.instanceId(VICTIM));
+    await untilClosed(world);
+
+    expect(evicted(world)).toEqual(['web', 'logs']);
+    expect(world.lines('pod-evicted')[1]?.details?.graceSeconds).toBeGreaterThan(8);
+  });
+});
+
+describe('a dead node', () => {
+  const db: Workload = { name: 'db', kind: 'StatefulSet', volume: { detachSeconds: 3600 } };
+  const workloads = [LOGS, { ...LOGS, name: CSI_NODE_PLUGIN }];
+  const settings = { scaleDownUnneededTimeMs: HOUR_MS, scaleDownUnreadyTimeMs: 0 };
+
+  it('waits neither for its volumes nor for its DaemonSet pods', async () => {
+    const world = briskWorld([db], { workloads, settings });
+    await world.run(10 * SECOND_MS);
+    world.machines.killKubelet(world.machines.instanceNamed(VICTIM));
+
+    expect(await minutesFromDetach(world)).toBeLessThan(0.1);
+    expect(evicted(world)).not.toContain('logs');
+  });
+
+  it('waits for no grace period and no load balancer once EC2 says that it is stopped', async () => {
+    const world = briskWorld([{ name: 'slow', graceSeconds: 3600, shutdownSeconds: Infinity }], {
+      settings: { loadBalancerDrainTimeMs: HOUR_MS },
+      timings: { healthCheckDelayMs: HOUR_MS },
+    });
+    await world.runUntil(() => evicted(world).length > 0);
+    world.account.stopInstance(world.instanceId(VICTIM));
+    await untilClosed(world, 3 * MINUTE_MS);
+    expect(isInService(world)).toBe(false);
+  });
+
+  it('evicts the pods of a stopped instance before it goes, so that their budgets are asked', async () => {
+    const world = briskWorld([{ name: 'db', kind: 'StatefulSet' }], {
+      settings: { nodeDeleteDelayAfterTaintMs: MINUTE_MS },
+      timings: { healthCheckDelayMs: HOUR_MS },
+    });
+    await justBefore(world, inStage(world, 'taint'), () => world.account.stopInstance(world.instanceId(VICTIM)));
+    await untilClosed(world);
+    expect(evicted(world)).toEqual(['db']);
+  });
+
+  it('waits for the grace period while the instance runs, since its pods may too', async () => {
+    const world = briskWorld([{ name: 'slow', graceSeconds: 300, shutdownSeconds: Infinity }]);
+    await world.runUntil(() => evicted(world).length > 0);
+    world.machines.killKubelet(world.machines.instanceNamed(VICTIM));
+    expect(await untilClosed(world)).toBeGreaterThan(5 * MINUTE_MS);
+  });
+});
+
+describe('a DaemonSet pod', () => {
+  it.each<[string, boolean, Workload[], WorldOptions['settings'], string?]>([
+    ['on an occupied node', true, [{ name: 'web' }], {}],
+    [
+      'on an occupied node, with that setting off',
+      false,
+      [{ name: 'web' }],
+      { daemonSetEvictionForOccupiedNodes: false },
+    ],
+    ['on an empty node', false, [], {}],
+    ['on an empty node, with that setting on', true, [], { daemonSetEvictionForEmptyNodes: true }],
+    ['that asks for it', true, [], {}, 'true'],
+    ['that asks not to be', false, [{ name: 'web' }], {}, 'false'],
+  ])('%s is evicted and awaited: %s', async (_what, isEvicted, onVictim, settings, annotation) => {
+    const annotations = annotation === undefined ? undefined : { [ENABLE_EVICTION]: annotation };
+    const world = briskWorld(onVictim, { workloads: [{ ...LOGS, annotations }], settings });
+
+    expect((await minutesFromDetach(world)) > 100 / 60).toBe(isEvicted);
+    expect(evicted(world).filter((name) => name === 'logs')).toHaveLength(Number(isEvicted));
+  });
+
+  it.each<[string, (pod: ReturnType<typeof daemonOn>) => typeof pod]>([
+    ['is a mirror pod', (pod) => withMetadata(pod, { annotations: { 'kubernetes.io/config.mirror': 'hash' } })],
+    ['has finished', (pod) => ({ ...pod, status: { phase: 'Failed' } })],
+  ])('is not evicted when it %s', async (_what, change) => {
+    const world = briskWorld([{ name: 'web' }], { workloads: [LOGS] });
+    await justBefore(world, inStage(world, 'detach'), () => world.cluster.store.pods.put(change(daemonOn(world))));
+    await untilClosed(world, MINUTE_MS);
+    expect(evicted(world)).toEqual(['web']);
+  });
+
+  it('keeps the node only until its deadline', async () => {
+    const world = briskWorld([{ name: 'web' }], { workloads: [{ ...LOGS, hasFinalizer: true }] });
+    expect(await minutesFromDetach(world)).toBeCloseTo(2.5, 0);
+    expect(world.lines('drain-overdue')).toEqual([]);
+  });
+
+  it('does not keep the node when it cannot be evicted', async () => {
+    const world = briskWorld([{ name: 'web' }], { workloads: [LOGS] });
+    world.faults.repeat(inStage(world, 'daemons', 'evict pods'), 'server-error');
+    expect(await minutesFromDetach(world)).toBeLessThan(0.5);
+  });
+
+  it('is still evicted when a pause came in between', async () => {
+    const world = briskWorld([{ name: 'web' }], { workloads: [LOGS] });
+    await justBefore(world, inStage(world, 'daemons', 'get nodes'), () => pause(world));
+    await world.run(10 * SECOND_MS);
+    await resume(world);
+    await untilClosed(world);
+
+    expect(evicted(world)).toEqual(['web', 'logs']);
+    expect(timeOf(world, 'instance-terminated') - world.lines('pod-evicted')[1]!.atMs).toBeGreaterThan(100 * SECOND_MS);
+  });
+});

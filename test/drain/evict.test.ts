@@ -1,0 +1,302 @@
+import { describe, expect, it } from 'vitest';
+import { requestCancel } from '../../lambda/drain/requests.js';
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { announceMaintenance } from '../../sim/account/events.js';
+import { TOLERATE_EVERYTHING, type Workload } from '../../sim/cluster/workload.js';
+import type { World } from '../../sim/world.js';
+import { isOpen, nodesOf, operate, SAFE_TO_EVICT, timeOf } from '../scenarios/support.js';
+import {
+  askToDrain,
+  briskWorld,
+  cancellationOf,
+  evicted,
+  inStage,
+  isInService,
+  justBefore,
+  pause,
+  recordOf,
+  resume,
+  SLOW,
+  stopIterations,
+  untilClosed,
+  VICTIM,
+  watchOperation,
+} from './support.js';
+
+const BUSY = { name: 'busy', cpu: 3 };
+/** No node is removed for being unneeded. */
+const LATER = { settings: { scaleDownUnneededTimeMs: HOUR_MS } };
+const HOOKED = {
+  groups: [{ name: 'general', desiredCapacity: 2, hook: { name: 'drain', heartbeatTimeoutSeconds: 300 } }],
+  settings: { lifecycleHookNames: ['drain'], scaleDownUnneededTimeMs: HOUR_MS },
+};
+const several = (count: number, fields: Partial<Workload> = {}) =>
+  Array.from({ length: count }, (_, index) => ({ name: `web${index}`, cpu: 0.1, ...fields }));
+const beforeEvicting = (world: World, change: () => unknown) =>
+  justBefore(world, inStage(world, 'evict', 'get nodes'), change);
+
+describe('each eviction', () => {
+  it.each<[string, (world: World) => unknown]>([
+    ['a pause', (world) => pause(world)],
+    ['a cancellation', (world) => operate(world, (context) => requestCancel(context, VICTIM))],
+  ])('is held by %s that came after the step began', async (_what, stop) => {
+    const world = briskWorld([{ name: 'web' }]);
+    await justBefore(world, inStage(world, 'evict', 'list poddisruptionbudgets'), () => stop(world));
+    await world.run(2 * MINUTE_MS);
+    expect([evicted(world), isInService(world)]).toEqual([[], true]);
+  });
+
+  it('is begun only with time left for its answer', async () => {
+    const world = briskWorld(several(2, { kind: 'Pod', annotations: { [SAFE_TO_EVICT]: 'true' }, priority: -100 }));
+    const calls = watchOperation(world, 'evict pods');
+    await justBefore(world, inStage(world, 'evict', 'list poddisruptionbudgets'), () => world.run(47 * SECOND_MS));
+    await world.runUntil(() => calls.length === 2, 3 * SECOND_MS);
+
+    expect(calls.map(({ atMs, run }) => atMs - run.startedAtMs < 5 * SECOND_MS)).toEqual([true, true]);
+  });
+
+  it('spares a new pod that has taken the name', async () => {
+    const world = briskWorld([{ name: 'db', kind: 'StatefulSet' }]);
+    await justBefore(world, 'evict pods', async () => {
+      world.people.deletePod('db-0');
+      await world.runUntil(() => nodesOf(world, 'db')[0] === 'general-1');
+    });
+    await untilClosed(world);
+    expect([evicted(world), world.readyPods('db').length]).toEqual([[], 1]);
+  });
+
+  it('is announced on its pod, and leaves the grace period to the pod', async () => {
+    const world = briskWorld([{ name: 'web' }]);
+    const calls = watchOperation(world, 'evict pods');
+    await untilClosed(world);
+
+    expect((calls[0]!.input as any).body.deleteOptions.gracePeriodSeconds).toBeUndefined();
+    expect(world.cluster.store.opaque('events').all()).toContainEqual(
+      expect.objectContaining({ message: 'default/web-2 is evicted, with 30s to end.' }),
+    );
+  });
+
+  it('gives the full grace period again once the instance has outlived its maintenance', async () => {
+    const world = briskWorld([{ ...SLOW, kind: 'StatefulSet' }], LATER);
+    await world.run(10 * SECOND_MS);
+    world.setBudget('slow', 1);
+    announceMaintenance(world.account, world.machines.instanceNamed(VICTIM), world.clock.nowMs() + 5 * MINUTE_MS);
+    await world.run(6 * MINUTE_MS);
+    world.setBudget('slow', 0);
+    await world.runUntil(() => evicted(world).length > 0);
+    expect(world.lines('pod-evicted')).toMatchObject([{ details: { graceSeconds: 600 } }]);
+  });
+
+  it('shortens the grace period to end before maintenance', async () => {
+    const world = briskWorld([SLOW]);
+    world.account.scheduleMaintenance(world.instanceId(VICTIM), 5 * MINUTE_MS);
+    await world.runUntil(() => evicted(world).length > 0);
+    const { atMs, details } = world.lines('pod-evicted')[0]!;
+    const marginMs = recordOf(world)!.reclaimAtMs! - atMs - Number(details?.graceSeconds) * SECOND_MS;
+    expect(Math.floor(marginMs / SECOND_MS)).toBe(5);
+  });
+
+  it('never asks for no grace at all, which would not wait for the containers', async () => {
+    const world = briskWorld([{ name: 'web' }], { settings: { maxGracefulTerminationSeconds: 0 } });
+    await untilClosed(world);
+    expect(world.lines('pod-evicted')).toMatchObject([{ details: { graceSeconds: 1 } }]);
+  });
+});
+
+describe('a drain that has begun to evict', () => {
+  it('fails, and evicts no more, when a pod comes to ask to stay', async () => {
+    const world = briskWorld(several(2));
+    await beforeEvicting(world, () => world.people.annotatePod('web1-3', { [SAFE_TO_EVICT]: 'false' }));
+    stopIterations(world);
+    await untilClosed(world);
+
+    expect(cancellationOf(world)).toMatchObject({ reason: 'NotSafeToEvictAnnotation', isFailure: true });
+    expect(evicted(world)).toEqual([]);
+  });
+
+  it.each([
+    ['EvictionRefused', (world: World) => world.setBudget('db', 1)],
+    ['EvictionFailed', (world: World) => world.faults.repeat('evict pods', 'server-error')],
+  ])('gives up with %s after --max-pod-eviction-time', async (reason, obstruct) => {
+    const world = briskWorld([{ name: 'db', kind: 'Pod', annotations: { [SAFE_TO_EVICT]: 'true' } }]);
+    await beforeEvicting(world, () => obstruct(world));
+
+    expect((await untilClosed(world)) / MINUTE_MS).toBeCloseTo(2.1, 0);
+    expect([cancellationOf(world), isOpen(world, VICTIM)]).toMatchObject([{ reason, isFailure: true }, true]);
+  });
+
+  it('does not count a pause towards that time', async () => {
+    const world = briskWorld([{ name: 'db', kind: 'StatefulSet' }]);
+    await justBefore(world, 'evict pods', () => world.setBudget('db', 1));
+    await world.run(30 * SECOND_MS);
+    await pause(world);
+    await world.run(5 * MINUTE_MS);
+    await resume(world);
+    expect(await untilClosed(world)).toBeGreaterThan(2 * MINUTE_MS);
+  });
+
+  it('gives up for a pod that is refused, while another only waits for its turn', async () => {
+    const world = briskWorld([
+      { ...SLOW, kind: 'StatefulSet', cpu: 0.3, on: [VICTIM, VICTIM] },
+      { name: 'db', kind: 'StatefulSet', cpu: 0.1 },
+    ]);
+    await beforeEvicting(world, () => world.setBudget('db', 1));
+    await untilClosed(world, 4 * MINUTE_MS);
+    expect(cancellationOf(world)?.pod).toBe('default/db-0');
+  });
+
+  it('waits out a budget while a pod under it is ending, though that has no workload', async () => {
+    const pods = { ...SLOW, kind: 'Pod', cpu: 0.2, annotations: { [SAFE_TO_EVICT]: 'true' } } as const;
+    const world = briskWorld([{ ...pods, on: [VICTIM, VICTIM] }]);
+    world.setBudget('slow', 1);
+    await beforeEvicting(world, () => undefined);
+    expect(await untilClosed(world, 20 * MINUTE_MS)).toBeGreaterThan(10 * MINUTE_MS);
+  });
+
+  it('says until when its pods may take', async () => {
+    const world = briskWorld([SLOW]);
+    await world.runUntil(() => evicted(world).length > 0);
+    for (const waitMs of [SECOND_MS, MINUTE_MS]) {
+      await world.run(waitMs);
+      expect((recordOf(world)!.podsDeadlineMs! - timeOf(world, 'pod-evicted')) / MINUTE_MS).toBeCloseTo(10, 1);
+    }
+    expect(recordOf(world)?.waitingFor).toMatch(/^1 pod to end by .*: default\/slow-2\.$/);
+    await untilClosed(world, 15 * MINUTE_MS);
+    expect([world.lines('drain-overdue'), recordOf(world)?.overdueAtMs]).toEqual([[], undefined]);
+  });
+});
+
+describe('room for the pods', () => {
+  it('is not taken on trust from a plan that has grown old', async () => {
+    const world = briskWorld([{ name: 'web' }], { settings: { nodeDeleteDelayAfterTaintMs: 80 * SECOND_MS } });
+    await justBefore(world, inStage(world, 'taint'), () => stopIterations(world));
+    await world.run(10 * MINUTE_MS);
+    expect([evicted(world), cancellationOf(world)]).toEqual([[], undefined]);
+
+    world.autoscaler.triggers.isEnabled = true;
+    await untilClosed(world);
+    expect(evicted(world)).toEqual(['web']);
+  });
+
+  it('is not taken on trust from a plan that was made before the last eviction', async () => {
+    const world = briskWorld([{ name: 'web', cpu: 0.2, on: [VICTIM, VICTIM] }]);
+    await justBefore(world, 'evict pods', () => stopIterations(world));
+    await world.run(MINUTE_MS);
+    expect([world.readyPods('web').length, evicted(world)]).toEqual([2, ['web']]);
+  });
+
+  it("is not taken on trust from a plan that was made before a manual drain's taint", async () => {
+    const world = briskWorld([{ name: 'web' }], LATER);
+    await askToDrain(world);
+    await justBefore(world, inStage(world, 'taint'), () => stopIterations(world));
+    await world.run(MINUTE_MS);
+    expect(evicted(world)).toEqual([]);
+  });
+
+  it('is taken from the plan that started a voluntary drain', async () => {
+    const world = briskWorld([{ name: 'web' }]);
+    await justBefore(world, inStage(world, 'taint'), () => stopIterations(world));
+    await untilClosed(world, MINUTE_MS);
+    expect(evicted(world)).toEqual(['web']);
+  });
+
+  it.each<[string, Partial<Workload>]>([
+    ['a single replica', {}],
+    ['one of two replicas', { on: [VICTIM, 'general-1'], cpu: 1.2 }],
+    ['a pod with no controller', { kind: 'Pod', cpu: 2, annotations: { [SAFE_TO_EVICT]: 'true' } }],
+  ])('is awaited for %s, also while another is being restarted', async (_what, fields) => {
+    const api = { name: 'api', cpu: 0.1, deployment: {} };
+    const world = briskWorld([api, { ...BUSY, ...fields }], LATER);
+    world.change('api', { readySeconds: 600 });
+    await askToDrain(world);
+    const failing = world.faults.repeat('evict pods', 'server-error');
+    await world.runUntil(() => world.lines('workload-restarted').length > 0);
+    stopIterations(world);
+    await world.run(2 * SECOND_MS);
+    failing.stop();
+    await world.run(5 * MINUTE_MS);
+    expect(evicted(world)).toEqual([]);
+  });
+
+  it.each<[string, Partial<Workload>, boolean]>([
+    ['an expendable pod', { priority: -100 }, false],
+    ['any pod of `drain --disrupt`', {}, true],
+  ])('is not awaited for %s', async (_what, fields, disrupts) => {
+    const world = briskWorld([{ ...BUSY, ...fields }], LATER);
+    await askToDrain(world, { disrupts });
+    await justBefore(world, inStage(world, 'taint'), () => stopIterations(world));
+    await untilClosed(world, MINUTE_MS);
+    expect(evicted(world)).toEqual(['busy']);
+  });
+});
+
+describe('under a lifecycle hook', () => {
+  const expire = (world: World) => world.account.expireInstance(world.instanceId(VICTIM));
+
+  it('neither evicts nor awaits a pod that comes in spite of the taint', async () => {
+    const world = briskWorld([{ ...SLOW, graceSeconds: 30 }], HOOKED);
+    expire(world);
+    await world.runUntil(() => recordOf(world)?.stage === 'evict');
+    world.apply({ name: 'back', cpu: 0.1, tolerations: TOLERATE_EVERYTHING, on: [VICTIM] });
+    await untilClosed(world, 2 * MINUTE_MS);
+    expect(evicted(world)).toEqual(['slow']);
+  });
+
+  it.each<[string, Partial<Workload>]>([
+    ['tolerates the taint, and was there before it', { tolerations: TOLERATE_EVERYTHING }],
+    ['has no controller', { kind: 'Pod' }],
+  ])('evicts at once a pod that %s', async (_what, fields) => {
+    const world = briskWorld([{ name: 'web', ...fields }], HOOKED);
+    expire(world);
+    await untilClosed(world, 5 * MINUTE_MS);
+    expect(evicted(world)).toEqual(['web']);
+  });
+
+  it('evicts a pod that got there late without tolerating the taint', async () => {
+    const world = briskWorld([{ ...SLOW, graceSeconds: 120, cpu: 0.2 }], HOOKED);
+    expire(world);
+    await world.runUntil(() => evicted(world).length > 0);
+    world.apply({ name: 'late', kind: 'StatefulSet', cpu: 0.2, on: [VICTIM] });
+    await untilClosed(world);
+    expect(evicted(world)).toEqual(['slow', 'late']);
+  });
+
+  it('waits for a pod that came back and is now ending', async () => {
+    const world = briskWorld([{ ...SLOW, graceSeconds: 60, cpu: 0.2 }], HOOKED);
+    expire(world);
+    await world.runUntil(() => evicted(world).length > 0);
+    world.apply({ ...SLOW, name: 'back', kind: 'Pod', cpu: 0.1, tolerations: TOLERATE_EVERYTHING, on: [VICTIM] });
+    world.people.deletePod(world.pods('back')[0]!.metadata.name);
+    expect(await untilClosed(world, 15 * MINUTE_MS)).toBeGreaterThan(10 * MINUTE_MS);
+  });
+});
+
+describe('shortly before maintenance', () => {
+  const announce = (world: World) => world.account.scheduleMaintenance(world.instanceId(VICTIM), 30 * MINUTE_MS);
+
+  it('leaves running a pod that would only come back, and keeps the instance for it', async () => {
+    const world = briskWorld([{ ...SLOW, graceSeconds: 60 }], LATER);
+    announce(world);
+    await world.runUntil(() => evicted(world).length > 0);
+    world.apply({ name: 'back', kind: 'StatefulSet', cpu: 0.1, tolerations: TOLERATE_EVERYTHING, on: [VICTIM] });
+    await world.run(5 * MINUTE_MS);
+
+    expect([evicted(world), isInService(world)]).toEqual([['slow'], true]);
+    expect(recordOf(world)?.waitingFor).toContain('would come back');
+  });
+
+  it('evicts at once a pod with no controller that is annotated safe to evict', async () => {
+    const world = briskWorld([{ name: 'bare', kind: 'Pod', annotations: { [SAFE_TO_EVICT]: 'true' } }], LATER);
+    announce(world);
+    await untilClosed(world, 5 * MINUTE_MS);
+    expect(evicted(world)).toEqual(['bare']);
+  });
+
+  it('evicts at once a pod with no controller that an operator has given up', async () => {
+    const world = briskWorld([{ name: 'bare', kind: 'Pod' }], LATER);
+    await askToDrain(world, { evictsUnreplicated: true });
+    announce(world);
+    await untilClosed(world, 5 * MINUTE_MS);
+    expect([recordOf(world)?.cause, evicted(world)]).toEqual(['maintenance', ['bare']]);
+  });
+});
