@@ -5,7 +5,7 @@ import { rbacManifests } from '../lambda/kubernetes/rbac.js';
 import { sumBy } from '../lambda/model/collections.js';
 import type { ControlPlane } from '../sim/lab/control-plane.js';
 import { asInLiveCluster } from './reading-objects.js';
-import type { RawObject } from './workload.js';
+import type { RawObject } from './workload-objects.js';
 
 /** Within etcd's limits on a transaction: 128 operations and 1.5 MiB. */
 const OBJECTS_PER_TRANSACTION = 100;

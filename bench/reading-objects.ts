@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { RawObject } from './workload.js';
+import type { RawObject } from './workload-objects.js';
 
 type Fields = Record<string, unknown>;
 

@@ -5,6 +5,7 @@ import { SECOND_MS } from '../lambda/model/time.js';
 import { computingCharges, countedCharges, type Charge } from './bill/charges.js';
 import { deployedByDefault } from './bill/deployed.js';
 import { countMonth, NODE_COUNT } from './bill/month.js';
+import { measureShape } from './growth.js';
 import { measureLatency } from './latency.js';
 import { measurePlanning, type PlanningFigures } from './planning.js';
 import { measureBundleLoad, measureReading, type ReadingFigures, type ReadingSize } from './reading.js';
@@ -22,6 +23,7 @@ import {
   under,
   type Figure,
 } from './report.js';
+import { IDENTICAL, SHAPES } from './shapes.js';
 import { compareWeeks, type Comparison } from './weeks/compare.js';
 import type { WeekFigures } from './weeks/play.js';
 
@@ -33,18 +35,37 @@ function processFigures({ nodeCount, planProcessMs, parseProcessMs, processRatio
   return [
     { measure: `ebbtide plan, ${size}`, value: planProcessMs, format: milliseconds },
     { measure: `JSON.parse of the same files`, value: parseProcessMs, format: milliseconds },
-    { measure: `The one against the other`, value: processRatio, format: times, target: atMost(3) },
+    { measure: `The one against the other`, value: processRatio, format: times, target: atMost(2.5) },
   ];
 }
 
 function* planning(): Iterable<Line[]> {
-  const [small, large] = measurePlanning([1000, 5000]) as [PlanningFigures, PlanningFigures];
+  const [small, large] = [measurePlanning(1000), measurePlanning(5000)];
   yield figureTable([
     { measure: 'Planner alone, 1,000 nodes', value: small.plannerMs, format: milliseconds, target: under(300) },
     { measure: 'Planner alone, 5,000 nodes', value: large.plannerMs, format: milliseconds },
     { measure: '5,000 against 1,000', value: large.plannerMs / small.plannerMs, format: times, target: atMost(6) },
     ...[small, large].flatMap(processFigures),
   ]);
+}
+
+function* growth(): Iterable<Line[]> {
+  const baseline = measureShape(IDENTICAL, 10_000, 3);
+  const measured = SHAPES.map((shape) => ({ name: shape.name, ...measureShape(shape, 10_000, 3) }));
+  yield figureTable([
+    { measure: 'CPU for 10,000 identical pods', value: baseline.cpuMs, format: milliseconds },
+    ...measured.flatMap(({ name, cpuMs, peakMib, addedNodes, deferred }) => [
+      { measure: `${name}: CPU against that`, value: cpuMs / baseline.cpuMs, format: times, target: atMost(5) },
+      { measure: '  Peak memory', value: peakMib, format: mebibytes, target: atMost(400) },
+      { measure: '  Nodes added', value: addedNodes, format: count },
+      { measure: '  Left to later iterations', value: deferred, format: count },
+    ]),
+  ]);
+  const rows = [IDENTICAL, ...SHAPES].map((shape) => {
+    const { cpuMs, peakMib, addedNodes, deferred } = measureShape(shape, 50_000, 1);
+    return { cells: [shape.name, milliseconds(cpuMs), mebibytes(peakMib), count(addedNodes), count(deferred)] };
+  });
+  yield table(['At 50,000 pods', ...['CPU', 'Peak memory', 'Nodes added', 'Left'].map(numeric)], rows);
 }
 
 const READINGS = [
@@ -139,4 +160,4 @@ async function* cost(): AsyncIterable<Line[]> {
   yield figureTable(comparisons.flatMap(weekFigures));
 }
 
-export const SECTIONS = { planning, load, reading, latency, bill, cost } satisfies Record<string, Section>;
+export const SECTIONS = { planning, growth, load, reading, latency, bill, cost } satisfies Record<string, Section>;

@@ -1,6 +1,7 @@
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
 import type { _InstanceType, InstanceTypeInfo } from '@aws-sdk/client-ec2';
 import type { AwsDocuments } from '../lambda/aws/convert/aws-documents.js';
+import { PRICE_TAG } from '../lambda/model/well-known.js';
 
 export const ZONES = ['us-east-1a', 'us-east-1b', 'us-east-1c'];
 const TYPE_NAMES: readonly _InstanceType[] = ['m5.2xlarge', 'm6i.2xlarge', 'm7i.2xlarge'];
@@ -9,6 +10,17 @@ interface Place {
   readonly zone: string;
   readonly typeName: _InstanceType;
 }
+
+/** Groups at zero, of three sizes in turn, beside the nine that hold the nodes. */
+export interface EmptyGroups {
+  readonly count: number;
+  readonly maxSize: number;
+  /** Each labels its nodes `team` with its own number. */
+  readonly areForTeams?: boolean;
+}
+
+const EMPTY_TYPE_NAMES: readonly _InstanceType[] = ['m5.xlarge', 'm5.2xlarge', 'm5.4xlarge'];
+const DOLLARS_PER_VCPU_HOUR = 0.048;
 
 const PLACES = TYPE_NAMES.flatMap((typeName) => ZONES.map((zone): Place => ({ zone, typeName })));
 
@@ -54,25 +66,54 @@ function groupAt(place: Place, clusterName: string, nodeIndexes: readonly number
   };
 }
 
+function vcpusOf(typeName: _InstanceType): number {
+  return 4 * Number(/\.(\d+)xlarge$/.exec(typeName)?.[1] ?? 1);
+}
+
+function emptyGroupsOf({ count, maxSize, areForTeams }: EmptyGroups, clusterName: string): AutoScalingGroup[] {
+  const places = EMPTY_TYPE_NAMES.flatMap((typeName) => ZONES.map((zone): Place => ({ zone, typeName })));
+  return Array.from({ length: count }, (_, index) => {
+    const place = places[index % places.length] ?? placeOf(0);
+    const group = groupAt(place, clusterName, []);
+    // No two neighbours cost the same, so that `price` has something to choose.
+    const dollarsPerHour = vcpusOf(place.typeName) * DOLLARS_PER_VCPU_HOUR * (1 + (index % 11) / 100);
+    const team = { Key: 'k8s.io/cluster-autoscaler/node-template/label/team', Value: String(index) };
+    const Tags = [
+      ...(group.Tags ?? []),
+      { Key: PRICE_TAG, Value: dollarsPerHour.toFixed(4) },
+      ...(areForTeams ? [team] : []),
+    ];
+    return { ...group, AutoScalingGroupName: `empty-${String(index)}`, MaxSize: maxSize, Tags };
+  });
+}
+
 function describeType(InstanceType: _InstanceType): InstanceTypeInfo {
   return {
     InstanceType,
-    VCpuInfo: { DefaultVCpus: 8 },
-    MemoryInfo: { SizeInMiB: 32_768 },
+    VCpuInfo: { DefaultVCpus: vcpusOf(InstanceType) },
+    MemoryInfo: { SizeInMiB: 4096 * vcpusOf(InstanceType) },
     ProcessorInfo: { SupportedArchitectures: ['x86_64'] },
     NetworkInfo: { MaximumNetworkInterfaces: 4, Ipv4AddressesPerInterface: 15 },
   };
 }
 
-export function accountDocuments(clusterName: string, nodeIndexes: readonly number[]): AwsDocuments {
+export function accountDocuments(
+  clusterName: string,
+  nodeIndexes: readonly number[],
+  emptyGroups?: EmptyGroups,
+): AwsDocuments {
+  const typeNames = [...new Set([...TYPE_NAMES, ...(emptyGroups ? EMPTY_TYPE_NAMES : [])])];
   return {
-    AutoScalingGroups: PLACES.map((place) => groupAt(place, clusterName, nodeIndexes)),
-    LaunchTemplateVersions: TYPE_NAMES.map((InstanceType) => ({
+    AutoScalingGroups: [
+      ...(nodeIndexes.length > 0 ? PLACES : []).map((place) => groupAt(place, clusterName, nodeIndexes)),
+      ...(emptyGroups ? emptyGroupsOf(emptyGroups, clusterName) : []),
+    ],
+    LaunchTemplateVersions: typeNames.map((InstanceType) => ({
       ...templateOf(InstanceType),
       VersionNumber: 1,
       DefaultVersion: true,
       LaunchTemplateData: { InstanceType },
     })),
-    InstanceTypes: TYPE_NAMES.map(describeType),
+    InstanceTypes: typeNames.map(describeType),
   };
 }

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import type { Cluster } from '../../lambda/model/cluster.js';
 import type { Node } from '../../lambda/model/node.js';
-import type { Pod } from '../../lambda/model/pod.js';
+import { NO_NEEDS, type Pod } from '../../lambda/model/pod.js';
 import { type NodePool, Simulation } from '../../lambda/scheduling/simulation.js';
-import { clusterOf, HOSTNAME } from '../support/objects.js';
+import { antiAffinity, clusterOf, HOSTNAME, node, pod, spread } from '../support/objects.js';
 import { randomCluster } from './random-cluster.js';
 
 const KINDS = [
@@ -138,10 +138,13 @@ test('a rollback to the start restores every verdict, volumes included', () => {
   );
 });
 
-test("a pool's index finds the node that a scan finds", () => {
+test.each([
+  ['any pods', (cluster: Cluster) => cluster],
+  ['pods that only topology keeps off nodes', topologyOnly],
+])("a pool's index finds the node that a scan finds, for %s", (_, vary) => {
   fc.assert(
     fc.property(fc.nat(), fc.nat(30), moves, (seed, extraNodes, played) => {
-      const game = new Game(clusterOf(randomCluster(seed, 25)));
+      const game = new Game(vary(clusterOf(randomCluster(seed, 25))));
       for (let index = 0; index < extraNodes; index++) game.play(['addNode', index, index]);
       for (const move of played) {
         game.play(move);
@@ -149,11 +152,64 @@ test("a pool's index finds the node that a scan finds", () => {
         const members = game.names.filter((name) => !state.absent.includes(name));
         expect(pool.size).toBe(members.length);
         expect(pending.map((pod) => simulation.findNode(pod, pool))).toEqual(
-          pending.map((pod) => members.find((name) => simulation.check(pod, name) === undefined)),
+          pending.map((pod) => members.find((name) => simulation.fits(pod, name))),
         );
       }
     }),
     { numRuns: 20 },
+  );
+});
+
+describe('a search that every node has refused many times', () => {
+  const names = Array.from({ length: 40 }, (_, index) => `n${index}`);
+  const labels = { app: 'web' };
+
+  function refusedOften(spec: Record<string, unknown>, extraNodes: ReturnType<typeof node>[]) {
+    const running = names.map((name) => pod(`on-${name}`, { node: name, labels }));
+    const cluster = clusterOf(
+      names.map((name) => node(name)),
+      extraNodes,
+      running,
+      pod('new', { labels, spec }),
+    );
+    const simulation = new Simulation(cluster);
+    const pool = simulation.createPool(cluster.nodes.map(({ name }) => name).filter((name) => name !== 'outside'));
+    const named = (name: string) => cluster.pods.find((each) => each.name === name)!;
+    const search = () => simulation.findNode(named('new'), pool);
+    expect([1, 2, 3, 4, 5].map(search)).toEqual(Array(5).fill(undefined));
+    return { simulation, pool, named, search };
+  }
+
+  test('finds a node once the emptiest hostname of a spread has caught up', () => {
+    const { simulation, pool, named, search } = refusedOften(spread(HOSTNAME, labels), [node('outside')]);
+    simulation.place(named('on-n0'), 'outside');
+    for (const name of names.slice(0, 20)) simulation.place(named('on-n0'), name);
+    expect([search(), pool.size]).toEqual(['n20', 40]);
+  });
+
+  test('finds a node once a pod has left another node of the same hostname', () => {
+    const twin = node('twin', { labels: { [HOSTNAME]: 'n7' } });
+    const { simulation, pool, named, search } = refusedOften(antiAffinity(HOSTNAME, labels), [twin]);
+    pool.remove('n7');
+    simulation.unplace(named('on-n7'), 'n7');
+    expect(search()).toBe('twin');
+  });
+});
+
+test('pods with one suitability id suit the same nodes', () => {
+  fc.assert(
+    fc.property(fc.nat(), (seed) => {
+      const cluster = clusterOf(randomCluster(seed, 60));
+      const simulation = new Simulation(cluster);
+      const plain = cluster.pods.map((pod) => ({ ...pod, needs: { ...NO_NEEDS, inlineDisks: pod.needs.inlineDisks } }));
+      const byId = new Map<number, boolean[]>();
+      for (const pod of [...cluster.pods, ...plain]) {
+        const suited = cluster.nodes.map((node) => simulation.suits(pod, node));
+        expect(suited).toEqual(byId.get(simulation.suitabilityIdOf(pod)) ?? suited);
+        byId.set(simulation.suitabilityIdOf(pod), suited);
+      }
+    }),
+    { numRuns: 40 },
   );
 });
 

@@ -118,6 +118,7 @@ export interface Situation extends Partial<Omit<Snapshot, 'cluster'>> {
   flags?: string[];
   memory?: Memory;
   nowMs?: number;
+  workLimit?: number;
 }
 
 function summaryOf(plan: Plan) {
@@ -136,9 +137,9 @@ function summaryOf(plan: Plan) {
   };
 }
 
-export function planFor({ objects, flags = [], memory = EMPTY_MEMORY, nowMs = NOW_MS, ...rest }: Situation) {
+export function planFor({ objects, flags = [], memory = EMPTY_MEMORY, nowMs = NOW_MS, workLimit, ...rest }: Situation) {
   const cluster = clusterOf(namespace('kube-system'), ...objects);
   const snapshot = { cluster, groups: [], machines: {}, records: [], ...rest };
-  const result = makePlan(snapshot, memory, parseFlags(flags).settings, nowMs);
+  const result = makePlan(snapshot, memory, parseFlags(flags).settings, nowMs, { workLimit });
   return { ...result, ...summaryOf(result.plan) };
 }

@@ -1,8 +1,9 @@
 import pMap from 'p-map';
 import { describeError } from '../../errors.js';
 import type { IterationContext } from '../../context.js';
-import type { Memory } from '../../model/memory.js';
+import type { Memory, PodScaleUp } from '../../model/memory.js';
 import type { Node } from '../../model/node.js';
+import { podKey, type Pod } from '../../model/pod.js';
 import { SECOND_MS } from '../../model/time.js';
 import type { AuditEntry } from '../../ports/audit.js';
 import type { Lease } from '../../store/leases.js';
@@ -27,7 +28,10 @@ export class Actor {
   /** By instance id, as this iteration last read or wrote them. */
   readonly records: Map<string, StoredRecord>;
   readonly nodes: ReadonlyMap<string, Node>;
+  /** The section of `memory` that scale-ups add to. */
+  readonly purchases: Record<string, PodScaleUp>;
   actionCount = 0;
+  private podsByKey: ReadonlyMap<string, Pod> | undefined;
 
   constructor(
     readonly context: IterationContext,
@@ -35,12 +39,19 @@ export class Actor {
     public memory: Memory,
     private readonly lock: Lease,
   ) {
+    this.purchases = { ...memory.purchases };
+    this.memory = { ...memory, purchases: this.purchases };
     this.records = new Map(observation.records.map((stored) => [stored.value.instanceId, stored]));
     this.nodes = new Map(observation.snapshot.cluster.nodes.map((node) => [node.name, node]));
   }
 
   get nowMs(): number {
     return this.context.clock.nowMs();
+  }
+
+  podNamed(key: string): Pod | undefined {
+    this.podsByKey ??= new Map(this.observation.snapshot.cluster.pods.map((pod) => [podKey(pod), pod]));
+    return this.podsByKey.get(key);
   }
 
   /** Returns whether every item's action was done. `action` returns false when it had to be put off. */

@@ -1,8 +1,8 @@
 import { withGroup } from '../../context.js';
 import { describeError, hasErrorName } from '../../errors.js';
-import type { GroupMemory, PodScaleUp } from '../../model/memory.js';
+import type { GroupMemory } from '../../model/memory.js';
 import type { ScaleUp } from '../../model/plan.js';
-import { podKey, type Pod } from '../../model/pod.js';
+import type { Pod } from '../../model/pod.js';
 import { nextBackoff } from '../../planning/state/launches.js';
 import { boundsOf } from '../../policy/bounds.js';
 import { scaleUpEntry } from '../../reporting/decisions.js';
@@ -15,19 +15,14 @@ function rememberGroup(actor: Actor, name: string, change: (memory: GroupMemory)
   if (memory) actor.memory = { ...actor.memory, groups: { ...groups, [name]: { ...memory, ...change(memory) } } };
 }
 
-function rememberPodScaleUps(actor: Actor, group: string, pods: readonly Pod[]): void {
-  const purchases: Record<string, PodScaleUp> = { ...actor.memory.purchases };
-  for (const { uid } of pods) {
-    purchases[uid] = { group, atMs: actor.nowMs, futileCounts: purchases[uid]?.futileCounts ?? {} };
-  }
-  actor.memory = { ...actor.memory, purchases };
+function rememberPodScaleUps({ purchases, nowMs }: Actor, group: string, pods: readonly Pod[]): void {
+  for (const { uid } of pods) purchases[uid] = { group, atMs: nowMs, futileCounts: purchases[uid]?.futileCounts ?? {} };
 }
 
 function recordScaleUp(actor: Actor, planned: ScaleUp, maxSize: number): void {
   const { reporter } = actor.context;
   const { group, from, to } = planned;
-  const keys = new Set(planned.pods);
-  const pods = actor.observation.snapshot.cluster.pods.filter((pod) => keys.has(podKey(pod)));
+  const pods = planned.pods.flatMap((key) => actor.podNamed(key) ?? []);
   const { nowMs } = actor;
   const replaced = planned.reason === 'Replacement' && { replacedAtMs: nowMs };
   rememberGroup(actor, group, () => ({ desiredCapacity: to, scaledUpAtMs: nowMs, ...replaced }));

@@ -1,10 +1,19 @@
 import { counted, WORK_LIMIT } from '../../model/finding.js';
 import type { NodeVerdict, Notice, PodVerdict } from '../../model/plan.js';
 
+export function deferredAmong(
+  pods: readonly PodVerdict[],
+  nodes: readonly NodeVerdict[],
+): { podCount: number; nodeCount: number } {
+  return {
+    podCount: pods.filter(({ outcome }) => outcome === 'deferred').length,
+    nodeCount: nodes.filter(({ holds }) => holds.some(({ reason }) => reason === WORK_LIMIT)).length,
+  };
+}
+
 /** Says what the work limit left to later iterations. */
 export function deferralNotices(pods: readonly PodVerdict[], nodes: readonly NodeVerdict[]): Notice[] {
-  const podCount = pods.filter(({ outcome }) => outcome === 'deferred').length;
-  const nodeCount = nodes.filter(({ holds }) => holds.some(({ reason }) => reason === WORK_LIMIT)).length;
+  const { podCount, nodeCount } = deferredAmong(pods, nodes);
   const left = [podCount > 0 && counted(podCount, 'pending pod'), nodeCount > 0 && counted(nodeCount, 'node')].filter(
     Boolean,
   );
