@@ -9,7 +9,7 @@ function scalar(tag: string, resolve: (text: string) => boolean, construct: (tex
   return new Type(`tag:yaml.org,2002:${tag}`, { kind: 'scalar', resolve, construct });
 }
 
-/** kubectl prints numbers in decimal. It leaves unquoted any text that Go cannot hold as a number, such as the hash `12e4567`. */
+/** kubectl prints numbers in decimal. It leaves unquoted what Go cannot hold as a number, such as the hash `12e4567`. */
 function isNumber(text: string): boolean {
   return DECIMAL.test(text) && Number.isFinite(Number(text));
 }

@@ -9,6 +9,7 @@ import { watchBudgets, watchGrace } from './evictions.js';
 import { watchExclusion, watchUnstarted } from './exclusion.js';
 import { History } from './history.js';
 import { watchLimits } from './limits.js';
+import { OddObjects } from './odd-objects.js';
 import { Ownership } from './ownership.js';
 import { Restarts } from './restarts.js';
 import { Room } from './room.js';
@@ -52,6 +53,7 @@ export class Referee {
     watchDisruptions(watch);
     new Room(watch);
     watchBatchPods(watch);
+    new OddObjects(watch);
   }
 
   /** Runs the world until it has converged (P10) and stopped changing (P11), or reports which of the two failed. */

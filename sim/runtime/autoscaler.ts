@@ -34,6 +34,10 @@ export type LoggedLine = AuditLine & { readonly atMs: number };
 /** What a person does through the CLI's code. */
 export type Command = (ports: IterationPorts, settings: Settings, invocation: Invocation) => Promise<unknown>;
 
+export interface OutputListener {
+  logged?(line: AuditLine): void;
+}
+
 export interface Surroundings {
   readonly clock: VirtualClock;
   readonly gate: Gate;
@@ -52,6 +56,7 @@ export class Autoscaler {
   readonly stepFunctions: StepFunctions;
   readonly triggers: Triggers;
   latestMetrics: IterationMetrics | undefined;
+  private readonly outputListeners: OutputListener[] = [];
 
   constructor(
     public settings: Settings,
@@ -89,6 +94,10 @@ export class Autoscaler {
 
   listen(listener: RunListener): void {
     for (const { listeners } of [this.iteration, this.drain, this.operator]) listeners.push(listener);
+  }
+
+  listenToOutput(listener: OutputListener): void {
+    this.outputListeners.push(listener);
   }
 
   /** Every later invocation starts cold, with these settings. */
@@ -152,6 +161,7 @@ export class Autoscaler {
         if (caller.isDead) return;
         this.usage.countLogLine(line);
         this.around.onLog({ ...line, atMs: this.around.clock.nowMs() });
+        for (const listener of this.outputListeners) listener.logged?.(line);
       },
       publishMetrics: (metrics) => {
         this.usage.metricPublications++;

@@ -5,6 +5,7 @@ import { World } from '../world.js';
 import { randomCallFaults } from './call-faults.js';
 import { Load } from './load.js';
 import { MISHAPS } from './mishaps.js';
+import { strikeWithOddObject } from './odd-objects.js';
 import { randomGroups, randomSettings } from './set-up.js';
 
 const FAULTY_MS = 30 * MINUTE_MS;
@@ -16,6 +17,7 @@ const SETTLING_LIMIT_MS = 6 * HOUR_MS;
 const LONG_STILLNESS_MS = 2 * HOUR_MS;
 const LONG_STILLNESS_CHANCE = 0.05;
 const SKEW_CHANCE = 0.25;
+const ODD_OBJECTS_CHANCE = 0.3;
 
 const RACED_CALLS = new Set([
   'SetDesiredCapacity',
@@ -85,6 +87,12 @@ function scheduleMishaps(world: World, load: Load, random: Random): void {
   });
 }
 
+function scheduleOddObjects(world: World, random: Random): void {
+  const endsAtMs = world.clock.nowMs() + FAULTY_MS;
+  if (!random.chance(ODD_OBJECTS_CHANCE)) return;
+  repeat(world, random, random.pick([1, 4]) * MINUTE_MS, () => strikeWithOddObject(world, random, endsAtMs));
+}
+
 /** A programming error always fails the seed. Once the faults have stopped, any error does. */
 function watchForErrors(world: World, calmFromMs: number): string[] {
   const errors: string[] = [];
@@ -105,6 +113,7 @@ export async function runSeed(seed: number): Promise<SeedResult> {
   const load = new Load(world, loadRandom);
   repeat(world, loadRandom, loadRandom.pick([1, 2, 3]) * MINUTE_MS, () => load.shift());
   scheduleMishaps(world, load, new Random(seed, 'mishaps'));
+  scheduleOddObjects(world, new Random(seed, 'odd objects'));
   const stopCallFaults = world.gate.intercept(randomCallFaults(new Random(seed, 'calls')));
   const calmFromMs = world.clock.nowMs() + FAULTY_MS + RECOVERY_MS;
   const errors = watchForErrors(world, calmFromMs);

@@ -41,7 +41,10 @@ export class ClusterBuilder {
   /** The pods that do not state their priority, by the name of their class. */
   private readonly podsWithoutPriority = new Map<string, Converted[Kind][]>();
 
-  /** `kind` is for the items of a typed list, which carry none. A repeated object replaces the earlier one. Returns the converted object, if it is of use. */
+  /**
+   * Returns the converted object, if it is of a kind in use. A repeated object replaces the earlier one. `kind` is for
+   * the items of a typed list, which carry none.
+   */
   add(raw: ApiObject, kind: string | undefined = raw.kind): MayBeSetAside | undefined {
     if (kind === 'PriorityClass') return this.addPriorityClass(raw);
     if (kind === undefined || !isKind(kind) || !isOfGroup(raw, KINDS[kind].apiVersion)) return undefined;

@@ -1,5 +1,5 @@
 import type { Node, Taint } from '../../model/node.js';
-import { amountOf, type Resources } from '../../model/resources.js';
+import { amountOf, GIB, type Resources } from '../../model/resources.js';
 import type { Labels } from '../../model/selector.js';
 import type { MayBeSetAside } from '../../model/set-aside.js';
 import { convertResources } from './amounts.js';
@@ -10,6 +10,8 @@ import type { UnreadFields } from './salvage.js';
 
 const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;
 const PROVIDER_ID = /^aws:\/\/.*\/(i-[^/]+)$/;
+/** Several times the largest EC2 instance. A virtual node may report any size. */
+const LARGEST_SIZE = { cpu: 16_384_000, memory: 256 * 1024 * GIB };
 const NO_LIMITS: Node['attachLimits'] = {};
 
 const sharedAmounts = new Interner<Resources>();
@@ -38,10 +40,17 @@ function annotationsOf(raw: ApiNode): Labels {
   return kept.length === 0 ? field.NO_LABELS : field.labelsOf(Object.fromEntries(kept), 'metadata.annotations');
 }
 
-/** Such a node would seem unused, whatever ran on it. One that is not Ready may have reported nothing yet. */
-function checkSize({ conditions, allocatable }: Node): void {
-  const lacking = ['cpu', 'memory'].find((name) => amountOf(allocatable, name) === 0);
-  if (lacking !== undefined && conditions.includes('Ready')) throw new Error(`it is Ready, but reports no ${lacking}`);
+/**
+ * A vast node would use up the cluster's limits alone. One of no size would seem unused whatever ran on it, but may
+ * have reported nothing yet if it is not Ready.
+ */
+function checkSize({ conditions, capacity, allocatable }: Node): void {
+  for (const name of ['cpu', 'memory'] as const) {
+    if (Math.max(amountOf(capacity, name), amountOf(allocatable, name)) > LARGEST_SIZE[name])
+      throw new Error(`it reports more ${name} than any machine has`);
+    if (amountOf(allocatable, name) === 0 && conditions.includes('Ready'))
+      throw new Error(`it is Ready, but reports no ${name}`);
+  }
 }
 
 export function convertNode(raw: ApiNode): Node {

@@ -43,7 +43,7 @@ function unmodelledOf(spec: ApiPodSpec): readonly string[] {
   return listOf(spec.resourceClaims, 'spec.resourceClaims').length > 0 ? ['DRA resource claims'] : NONE;
 }
 
-/** A DaemonSet pod's node affinity names its node. Once the pod is bound (`isPinned`), leaving that out lets the pods share `needs`. */
+/** `isPinned` is for a bound DaemonSet pod. Its node affinity names its node, and without that the pods share `needs`. */
 export function convertNeeds(
   { metadata, status }: ApiPod,
   spec: ApiPodSpec,

@@ -2,6 +2,7 @@ import type { Pdb, ConfigMap, Lease, Namespace } from '../../model/cluster.js';
 import { SECOND_MS } from '../../model/time.js';
 import type { ApiPdb, ApiConfigMap, ApiLease, ApiObject } from './api-objects.js';
 import {
+  countOf,
   integerOf,
   labelsOf,
   LATEST_TIME_MS,
@@ -65,7 +66,7 @@ export function convertLease(raw: ApiLease): Lease {
     name: nameOf(raw),
     holder: optionalTextOf(raw.spec?.holderIdentity, 'spec.holderIdentity') ?? '',
     renewedAtMs: renewedAtMsOf(raw),
-    durationMs: (integerOf(raw.spec?.leaseDurationSeconds, 'spec.leaseDurationSeconds') ?? 0) * SECOND_MS,
+    durationMs: (countOf(raw.spec?.leaseDurationSeconds, 'spec.leaseDurationSeconds') ?? 0) * SECOND_MS,
   };
 }
 
