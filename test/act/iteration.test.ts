@@ -14,7 +14,7 @@ const growAndDrain = (settings = {}) =>
       { name: 'other', tags: labelled('pool', 'other') },
     ],
     workloads: [{ name: 'web', nodeSelector: { pool: 'other' } }],
-    settings: { scaleDownUnneededTimeMs: 0, scaleDownDelayTypeLocal: true, ...settings },
+    settings: { scaleDownUnneededTimeMs: 0, ...settings },
   });
 
 const done = (world: World) => ({ grown: world.desired('other'), drains: world.records.all().length });
