@@ -1,10 +1,12 @@
 import { describe, expect, it } from 'vitest';
 import { MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { HARD_TAINT } from '../../sim/cluster/facts.js';
+import { makeOdd, type OddKind } from '../../sim/cluster/oddities.js';
 import type { Workload } from '../../sim/cluster/workload.js';
 import type { World } from '../../sim/world.js';
 import { isOpen, isTainted, nodesOf, SAFE_TO_EVICT, timeOf } from '../scenarios/support.js';
 import {
+  announce,
   askToDrain,
   briskWorld,
   cancellationOf,
@@ -12,6 +14,7 @@ import {
   inStage,
   isInService,
   justBefore,
+  LATER,
   OPT_OUT,
   recordOf,
   SLOW,
@@ -37,6 +40,15 @@ describe('the taint', () => {
 
     expect([isOpen(world, VICTIM), world.lines('node-tainted')]).toEqual([true, []]);
     expect(world.records.ofInstance(instanceId)?.cancellation?.reason).toBe('NodeGone');
+  });
+
+  it('is not reported when the node has just gone', async () => {
+    const world = briskWorld();
+    await justBefore(world, inStage(world, 'taint', 'patch nodes'), () =>
+      world.cluster.store.nodes.remove(world.node(VICTIM)!),
+    );
+    await untilClosed(world);
+    expect([cancellationOf(world)?.reason, world.lines('node-tainted')]).toEqual(['NodeGone', []]);
   });
 
   it('is put on in the same step when others keep changing the node, and keeps their changes', async () => {
@@ -74,7 +86,7 @@ describe('the taint', () => {
 
   it('is put back when someone removes it from a node that AWS is about to take', async () => {
     const world = briskWorld([SLOW]);
-    world.account.scheduleMaintenance(world.instanceId(VICTIM), 40 * MINUTE_MS);
+    announce(world, 40 * MINUTE_MS);
     await world.runUntil(() => evicted(world).length > 0);
     world.people.untaint(VICTIM, HARD_TAINT);
     await world.runUntil(() => isTainted(world, VICTIM), 10 * SECOND_MS);
@@ -105,6 +117,37 @@ describe('the check before the first eviction', () => {
     expect([evicted(world), isOpen(world, VICTIM), recordOf(world)?.failures]).toEqual([[], true, 0]);
   });
 
+  it('gives up a manual drain too, for a pod that has come to ask to stay', async () => {
+    const world = briskWorld([{ name: 'web' }], LATER);
+    await askToDrain(world);
+    await beforeTheTaint(world, () => world.people.annotatePod('web-2', { [SAFE_TO_EVICT]: 'false' }));
+    await untilClosed(world);
+    expect([cancellationOf(world)?.reason, evicted(world)]).toEqual(['NotSafeToEvictAnnotation', []]);
+  });
+
+  it('gives back a node under repair that is Ready again', async () => {
+    const world = briskWorld([{ name: 'busy', cpu: 3, graceSeconds: 3600 }], {
+      settings: { scaleDownUnreadyTimeMs: 0 },
+    });
+    await world.run(10 * SECOND_MS);
+    const { status } = world.node(VICTIM)!;
+    world.machines.killKubelet(world.machines.instanceNamed(VICTIM));
+    await beforeTheTaint(world, () => world.cluster.store.nodes.put({ ...world.node(VICTIM)!, status }));
+    await untilClosed(world);
+    expect([cancellationOf(world), evicted(world)]).toMatchObject([{ reason: 'NodeRecovered', isFailure: false }, []]);
+  });
+
+  it('times out a spent budget over a pod that has no workload', async () => {
+    const world = briskWorld([{ name: 'bare', kind: 'Pod', annotations: { [SAFE_TO_EVICT]: 'true' } }]);
+    await justBefore(
+      world,
+      inStage(world, 'taint'),
+      async () => (await world.run(5 * SECOND_MS), world.setBudget('bare', 1)),
+    );
+    await untilClosed(world, 3 * MINUTE_MS);
+    expect(cancellationOf(world)?.reason).toBe('NotEnoughPdb');
+  });
+
   it('evicts no pod at all while the budget of one is spent', async () => {
     const world = briskWorld([
       { name: 'free', cpu: 0.5 },
@@ -132,7 +175,7 @@ describe('the check before the first eviction', () => {
 
   it('is passed over when AWS is about to take the node', async () => {
     const world = briskWorld([{ name: 'web' }], { settings: { nodeDeleteDelayAfterTaintMs: 60 * MINUTE_MS } });
-    world.account.scheduleMaintenance(world.instanceId(VICTIM), 30 * MINUTE_MS);
+    announce(world);
     await untilClosed(world);
     expect(nodesOf(world, 'web')).toEqual(['general-1']);
   });
@@ -157,5 +200,20 @@ describe('a node that is annotated to stay in mid-drain', () => {
     await untilClosed(world);
 
     expect(recordOf(world)).toMatchObject({ cause: 'repair', cancellation: { reason: 'ScaleDownDisabledAnnotation' } });
+  });
+});
+
+describe.each<[OddKind, string, string | undefined]>([
+  ['Pod', 'default/web-2', 'default/web-2'],
+  ['Node', VICTIM, undefined],
+])('a %s that is set aside after the check', (kind, key, pod) => {
+  it.each([false, true])('keeps the node unless the operator said --disrupt: %s', async (disrupts) => {
+    const world = briskWorld([{ name: 'web' }], LATER);
+    await askToDrain(world, { disrupts });
+    await justBefore(world, inStage(world, 'evict', 'get nodes'), () => makeOdd(world.cluster.store, kind, key));
+    await untilClosed(world);
+    expect([cancellationOf(world), isInService(world)]).toMatchObject(
+      disrupts ? [undefined, false] : [{ reason: 'SetAside', ...(pod && { pod }), isFailure: false }, true],
+    );
   });
 });

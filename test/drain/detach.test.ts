@@ -2,12 +2,15 @@ import { describe, expect, it } from 'vitest';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { withMetadata } from '../../sim/cluster/objects.js';
 import { CSI_NODE_PLUGIN } from '../../sim/cluster/volumes.js';
-import type { Workload } from '../../sim/cluster/workload.js';
+import { TOLERATE_EVERYTHING, type Workload } from '../../sim/cluster/workload.js';
 import type { World, WorldOptions } from '../../sim/world.js';
-import { timeOf } from '../scenarios/support.js';
+import { SAFE_TO_EVICT, timeOf } from '../scenarios/support.js';
 import {
   briskWorld,
+  cancellationOf,
   evicted,
+  expire,
+  HOOKED,
   inStage,
   isInService,
   justBefore,
@@ -87,6 +90,51 @@ describe('a dead node', () => {
     expect(evicted(world)).toEqual(['db']);
   });
 
+  it('is not waited for once it dies under its DaemonSet pods', async () => {
+    const workloads = [{ ...LOGS, graceSeconds: 3600, shutdownSeconds: Infinity }];
+    const world = briskWorld([{ name: 'web' }], { workloads });
+    await world.runUntil(() => evicted(world).includes('logs'));
+    world.machines.killKubelet(world.machines.instanceNamed(VICTIM));
+    expect((await untilClosed(world)) / MINUTE_MS).toBeGreaterThan(5.5);
+  });
+
+  it('gives its DaemonSet pods no eviction once it is stopped', async () => {
+    const world = briskWorld([{ name: 'web' }], {
+      workloads: [LOGS],
+      settings: { loadBalancerDrainTimeMs: 2 * MINUTE_MS },
+      timings: { healthCheckDelayMs: HOUR_MS },
+    });
+    await justBefore(world, inStage(world, 'detach'), () => world.account.stopInstance(world.instanceId(VICTIM)));
+    await untilClosed(world);
+    expect(evicted(world)).toEqual(['web']);
+  });
+
+  it.each<[string, Partial<Workload>]>([
+    ['asks to stay', { annotations: { [SAFE_TO_EVICT]: 'false' } }],
+    ['has no room', { cpu: 3 }],
+  ])('does not hold a hook for a pod that %s', async (_what, fields) => {
+    const tolerations = [{ key: 'node.kubernetes.io/unreachable', operator: 'Exists' }] as const;
+    const world = briskWorld([{ name: 'web', tolerations, ...fields }], HOOKED);
+    await world.run(10 * SECOND_MS);
+    world.account.failLaunches('general', 'We currently do not have sufficient capacity.');
+    world.machines.killKubelet(world.machines.instanceNamed(VICTIM));
+    await world.run(6 * MINUTE_MS);
+    expire(world);
+    await untilClosed(world, 3 * MINUTE_MS);
+    expect(evicted(world)).toEqual(['web']);
+  });
+
+  it('still gives up for a new pod that has started there', async () => {
+    const world = briskWorld([{ name: 'slow', graceSeconds: 3600, shutdownSeconds: Infinity }]);
+    await world.runUntil(() => evicted(world).length > 0);
+    world.machines.killKubelet(world.machines.instanceNamed(VICTIM));
+    await world.run(6 * MINUTE_MS);
+    world.apply({ name: 'late', kind: 'Pod', cpu: 0.1, tolerations: TOLERATE_EVERYTHING, on: [VICTIM] });
+    world.cluster.store.pods.put({ ...world.pods('late')[0]!, status: { phase: 'Running' } });
+    await untilClosed(world);
+    expect(cancellationOf(world)?.reason).toBe('NewWorkload');
+  });
+
   it('waits for the grace period while the instance runs, since its pods may too', async () => {
     const world = briskWorld([{ name: 'slow', graceSeconds: 300, shutdownSeconds: Infinity }]);
     await world.runUntil(() => evicted(world).length > 0);
@@ -126,16 +174,35 @@ describe('a DaemonSet pod', () => {
     expect(evicted(world)).toEqual(['web']);
   });
 
+  it('is no longer awaited once it has finished', async () => {
+    const world = briskWorld([{ name: 'web' }], { workloads: [{ ...LOGS, hasFinalizer: true }] });
+    await world.runUntil(() => evicted(world).includes('logs'));
+    world.cluster.store.pods.put({ ...daemonOn(world), status: { phase: 'Succeeded' } });
+    await untilClosed(world, 10 * SECOND_MS);
+    expect(isInService(world)).toBe(false);
+  });
+
+  it('raises no alarm when it was past its deadline before its turn', async () => {
+    const workloads = [{ ...LOGS, graceSeconds: 1, hasFinalizer: true }];
+    const world = briskWorld([{ name: 'slow', graceSeconds: 60, shutdownSeconds: Infinity }], { workloads });
+    await justBefore(world, inStage(world, 'evict'), () => world.people.deletePod(daemonOn(world).metadata.name));
+    await untilClosed(world);
+    expect(world.lines('drain-overdue')).toEqual([]);
+  });
+
   it('keeps the node only until its deadline', async () => {
     const world = briskWorld([{ name: 'web' }], { workloads: [{ ...LOGS, hasFinalizer: true }] });
     expect(await minutesFromDetach(world)).toBeCloseTo(2.5, 0);
     expect(world.lines('drain-overdue')).toEqual([]);
   });
 
-  it('does not keep the node when it cannot be evicted', async () => {
+  it.each<[string, number, (world: World) => unknown]>([
+    ['fails', 2, (world) => world.faults.repeat(inStage(world, 'daemons', 'evict pods'), 'server-error')],
+    ['is refused by a budget', 0, (world) => world.setBudget('logs', 2)],
+  ])('whose eviction %s keeps the node for %i minutes', async (_what, minutes, obstruct) => {
     const world = briskWorld([{ name: 'web' }], { workloads: [LOGS] });
-    world.faults.repeat(inStage(world, 'daemons', 'evict pods'), 'server-error');
-    expect(await minutesFromDetach(world)).toBeLessThan(0.5);
+    obstruct(world);
+    expect(await minutesFromDetach(world)).toBeCloseTo(minutes, 0);
   });
 
   it('is still evicted when a pause came in between', async () => {
@@ -148,4 +215,16 @@ describe('a DaemonSet pod', () => {
     expect(evicted(world)).toEqual(['web', 'logs']);
     expect(timeOf(world, 'instance-terminated') - world.lines('pod-evicted')[1]!.atMs).toBeGreaterThan(100 * SECOND_MS);
   });
+});
+
+it('waits for a volume to detach', async () => {
+  const world = briskWorld([{ name: 'db', kind: 'StatefulSet', volume: { detachSeconds: 90 } }]);
+  expect(await minutesFromDetach(world)).toBeCloseTo(1.6, 0);
+});
+
+it("counts the load balancers' time from the taint", async () => {
+  const slow = { name: 'slow', graceSeconds: 120, shutdownSeconds: Infinity };
+  const world = briskWorld([slow], { settings: { loadBalancerDrainTimeMs: 4 * MINUTE_MS } });
+  await untilClosed(world);
+  expect((timeOf(world, 'instance-terminated') - timeOf(world, 'node-tainted')) / MINUTE_MS).toBeCloseTo(4, 1);
 });

@@ -95,6 +95,17 @@ describe('ending the drain of n1', () => {
       'decrement',
     ],
     [
+      'whose other on-demand instance is leaving',
+      {
+        instances: [onDemand, spot, { node: 'n3', isOnDemand: true, lifecycleState: 'Terminating' }],
+        desiredCapacity: 2,
+        onDemandBaseUnits: 1,
+      },
+      'on-demand-base',
+      'replace',
+      'replace',
+    ],
+    [
       'whose other zone is fuller',
       { instances: zoned(ZONE_A, ZONE_B, ZONE_B), zones: [ZONE_A, ZONE_B] },
       'unbalancing',

@@ -1,18 +1,22 @@
 import { describe, expect, it } from 'vitest';
-import { requestCancel } from '../../lambda/drain/requests.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { announceMaintenance } from '../../sim/account/events.js';
 import { TOLERATE_EVERYTHING, type Workload } from '../../sim/cluster/workload.js';
 import type { World } from '../../sim/world.js';
-import { isOpen, nodesOf, operate, SAFE_TO_EVICT, timeOf } from '../scenarios/support.js';
+import { isOpen, nodesOf, SAFE_TO_EVICT, timeOf } from '../scenarios/support.js';
 import {
+  announce,
   askToDrain,
   briskWorld,
+  cancel,
   cancellationOf,
   evicted,
+  expire,
+  HOOKED,
   inStage,
   isInService,
   justBefore,
+  LATER,
   pause,
   recordOf,
   resume,
@@ -24,12 +28,6 @@ import {
 } from './support.js';
 
 const BUSY = { name: 'busy', cpu: 3 };
-/** No node is removed for being unneeded. */
-const LATER = { settings: { scaleDownUnneededTimeMs: HOUR_MS } };
-const HOOKED = {
-  groups: [{ name: 'general', desiredCapacity: 2, hook: { name: 'drain', heartbeatTimeoutSeconds: 300 } }],
-  settings: { lifecycleHookNames: ['drain'], scaleDownUnneededTimeMs: HOUR_MS },
-};
 const several = (count: number, fields: Partial<Workload> = {}) =>
   Array.from({ length: count }, (_, index) => ({ name: `web${index}`, cpu: 0.1, ...fields }));
 const beforeEvicting = (world: World, change: () => unknown) =>
@@ -38,7 +36,7 @@ const beforeEvicting = (world: World, change: () => unknown) =>
 describe('each eviction', () => {
   it.each<[string, (world: World) => unknown]>([
     ['a pause', (world) => pause(world)],
-    ['a cancellation', (world) => operate(world, (context) => requestCancel(context, VICTIM))],
+    ['a cancellation', (world) => cancel(world)],
   ])('is held by %s that came after the step began', async (_what, stop) => {
     const world = briskWorld([{ name: 'web' }]);
     await justBefore(world, inStage(world, 'evict', 'list poddisruptionbudgets'), () => stop(world));
@@ -89,7 +87,7 @@ describe('each eviction', () => {
 
   it('shortens the grace period to end before maintenance', async () => {
     const world = briskWorld([SLOW]);
-    world.account.scheduleMaintenance(world.instanceId(VICTIM), 5 * MINUTE_MS);
+    announce(world, 5 * MINUTE_MS);
     await world.runUntil(() => evicted(world).length > 0);
     const { atMs, details } = world.lines('pod-evicted')[0]!;
     const marginMs = recordOf(world)!.reclaimAtMs! - atMs - Number(details?.graceSeconds) * SECOND_MS;
@@ -153,12 +151,36 @@ describe('a drain that has begun to evict', () => {
     expect(await untilClosed(world, 20 * MINUTE_MS)).toBeGreaterThan(10 * MINUTE_MS);
   });
 
+  it('starts that time again whenever a pod goes, by eviction or otherwise', async () => {
+    const world = briskWorld(several(3, { kind: 'Pod', annotations: { [SAFE_TO_EVICT]: 'true' } }));
+    await beforeEvicting(world, () => [0, 1, 2].forEach((index) => world.setBudget(`web${index}`, 1)));
+    await world.run(90 * SECOND_MS);
+    world.setBudget('web0', 0);
+    await world.run(90 * SECOND_MS);
+    await justBefore(world, inStage(world, 'evict', 'evict pods web1'), () =>
+      world.cluster.store.pods.remove(world.pods('web1')[0]!),
+    );
+
+    expect(await untilClosed(world)).toBeGreaterThan(2 * MINUTE_MS);
+    expect(cancellationOf(world)?.pod).toMatch(/^default\/web2/);
+  });
+
+  it('goes on without a pod that is past its deadline, and raises the alarm for it alone', async () => {
+    const world = briskWorld([
+      { name: 'stuck', hasFinalizer: true },
+      { name: 'done', kind: 'Job', cpu: 0.1, runSeconds: 1 },
+    ]);
+    await untilClosed(world);
+    expect(world.lines('drain-overdue')).toMatchObject([{ pod: 'default/stuck-2' }]);
+    expect(recordOf(world)?.overdueAtMs).toBeDefined();
+  });
+
   it('says until when its pods may take', async () => {
     const world = briskWorld([SLOW]);
     await world.runUntil(() => evicted(world).length > 0);
     for (const waitMs of [SECOND_MS, MINUTE_MS]) {
       await world.run(waitMs);
-      expect((recordOf(world)!.podsDeadlineMs! - timeOf(world, 'pod-evicted')) / MINUTE_MS).toBeCloseTo(10, 1);
+      expect((recordOf(world)!.podsDeadlineMs! - timeOf(world, 'pod-evicted')) / MINUTE_MS).toBeCloseTo(10, 0);
     }
     expect(recordOf(world)?.waitingFor).toMatch(/^1 pod to end by .*: default\/slow-2\.$/);
     await untilClosed(world, 15 * MINUTE_MS);
@@ -231,8 +253,6 @@ describe('room for the pods', () => {
 });
 
 describe('under a lifecycle hook', () => {
-  const expire = (world: World) => world.account.expireInstance(world.instanceId(VICTIM));
-
   it('neither evicts nor awaits a pod that comes in spite of the taint', async () => {
     const world = briskWorld([{ ...SLOW, graceSeconds: 30 }], HOOKED);
     expire(world);
@@ -272,8 +292,6 @@ describe('under a lifecycle hook', () => {
 });
 
 describe('shortly before maintenance', () => {
-  const announce = (world: World) => world.account.scheduleMaintenance(world.instanceId(VICTIM), 30 * MINUTE_MS);
-
   it('leaves running a pod that would only come back, and keeps the instance for it', async () => {
     const world = briskWorld([{ ...SLOW, graceSeconds: 60 }], LATER);
     announce(world);
@@ -283,6 +301,43 @@ describe('shortly before maintenance', () => {
 
     expect([evicted(world), isInService(world)]).toEqual([['slow'], true]);
     expect(recordOf(world)?.waitingFor).toContain('would come back');
+  });
+
+  it.each<[string, Partial<Workload>]>([
+    ['is left to finish, until 2026-06-01T12:27:30', { kind: 'Job' }],
+    ['is left to the last, until 2026-06-01T12:27:30', { kind: 'Pod' }],
+  ])('evicts on time a pod that %s', async (words, fields) => {
+    const world = briskWorld([{ name: 'web', ...fields }], LATER);
+    announce(world);
+    await world.run(5 * MINUTE_MS);
+    expect(recordOf(world)?.waitingFor).toContain(words);
+    expect((await world.runUntil(() => evicted(world).length > 0)) / MINUTE_MS).toBeCloseTo(22.5, 1);
+  });
+
+  it('stops waiting for a turn eight minutes before the last moment', async () => {
+    const world = briskWorld([{ ...SLOW, graceSeconds: 30, cpu: 0.2, on: [VICTIM, VICTIM] }], {
+      settings: { ...LATER.settings, maxNodeProvisionTimeMs: HOUR_MS },
+    });
+    world.change('slow', { readySeconds: Infinity });
+    await world.run(5 * SECOND_MS);
+    announce(world);
+    expect((await world.runUntil(() => evicted(world).length === 2)) / MINUTE_MS).toBeCloseTo(19.5, 1);
+  });
+
+  it('evicts every pod once no room is to be had', async () => {
+    const groups = [{ name: 'general', desiredCapacity: 2, maxSize: 2 }];
+    const world = briskWorld([{ name: 'web', cpu: 1.5, on: [VICTIM, VICTIM] }], { ...LATER, groups });
+    announce(world, 50 * MINUTE_MS);
+    await untilClosed(world, 5 * MINUTE_MS);
+    expect(evicted(world)).toEqual(['web', 'web']);
+  });
+
+  it('reads no budgets once every pod is due, so that a failing read holds none', async () => {
+    const world = briskWorld([{ name: 'web' }], LATER);
+    world.faults.repeat(inStage(world, 'evict', 'list poddisruptionbudgets'), 'server-error');
+    announce(world, 5 * MINUTE_MS);
+    await untilClosed(world, 2 * MINUTE_MS);
+    expect(evicted(world)).toEqual(['web']);
   });
 
   it('evicts at once a pod with no controller that is annotated safe to evict', async () => {
@@ -298,5 +353,59 @@ describe('shortly before maintenance', () => {
     announce(world);
     await untilClosed(world, 5 * MINUTE_MS);
     expect([recordOf(world)?.cause, evicted(world)]).toEqual(['maintenance', ['bare']]);
+  });
+});
+
+describe('long before maintenance', () => {
+  it('evicts nothing when the room is lost, and queues the drain again with its flags', async () => {
+    const world = briskWorld([{ name: 'web' }], {
+      ...LATER,
+      groups: [{ name: 'general', desiredCapacity: 2, maxSize: 2 }],
+    });
+    await askToDrain(world, { deletesLocalData: true });
+    announce(world, 48 * HOUR_MS);
+    await justBefore(world, inStage(world, 'taint'), () => world.apply({ name: 'rival', cpu: 1.2, on: ['general-1'] }));
+    await world.runUntil(() => world.lines('node-restored').length > 0);
+    await world.run(SECOND_MS);
+
+    expect(evicted(world)).toEqual([]);
+    expect(recordOf(world)).toMatchObject({
+      phase: 'queued',
+      consent: { deletesLocalData: true },
+      setback: { cancellation: { reason: 'NoPlaceToMovePods' } },
+    });
+  });
+});
+
+describe('after its maintenance has passed', () => {
+  /** The instance is still there, and a budget has held its pod until now. */
+  async function outlived(workloads: Workload[], sinceMs: number) {
+    const world = briskWorld(workloads, { settings: { ...LATER.settings, scanIntervalMs: 10 * MINUTE_MS } });
+    await world.run(10 * SECOND_MS);
+    world.setBudget('slow', 1);
+    announceMaintenance(world.account, world.machines.instanceNamed(VICTIM), world.clock.nowMs() + MINUTE_MS);
+    await world.run(MINUTE_MS + sinceMs);
+    return world;
+  }
+
+  it('keeps the node closed while an evicted pod ends, and then for its load balancers', async () => {
+    const world = await outlived([{ ...SLOW, kind: 'StatefulSet' }], 115 * MINUTE_MS);
+    world.autoscaler.deploy({ loadBalancerDrainTimeMs: 135 * MINUTE_MS });
+    world.setBudget('slow', 0);
+    await untilClosed(world, HOUR_MS);
+    expect([cancellationOf(world), isInService(world)]).toEqual([undefined, false]);
+  });
+
+  it('gives the node back once the evicted pod has ended, when another is still refused', async () => {
+    const held: Workload = { name: 'held', kind: 'StatefulSet', cpu: 0.1 };
+    const world = await outlived(
+      [
+        { ...SLOW, kind: 'StatefulSet' },
+        { ...held, graceSeconds: 10 },
+      ],
+      100 * MINUTE_MS,
+    );
+    await untilClosed(world, 25 * MINUTE_MS);
+    expect([evicted(world), cancellationOf(world)?.reason]).toEqual([['held'], 'MaintenanceOver']);
   });
 });

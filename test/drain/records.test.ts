@@ -29,6 +29,11 @@ describe("AWS's notice for an instance that has a record", () => {
     ['the same hook', HOOK, HOOK],
     ['the same hook, once it is completed', { ...HOOK, phase: 'done', stage: 'terminate' }, HOOK],
     ['the same maintenance', maintenance({ a: LATER }), notice({ a: LATER })],
+    [
+      'later maintenance, where the record names no event',
+      { cause: 'maintenance', reclaimAtMs: LATER },
+      notice({ a: LAST }),
+    ],
     ['maintenance after a spot warning', SPOT, notice({ a: LATER })],
     ['a spot warning during the termination', { phase: 'terminating', stage: 'terminate' }, SPOT],
     ['a spot warning after the termination', { phase: 'done', stage: 'terminate' }, SPOT],
@@ -57,6 +62,12 @@ describe("AWS's notice for an instance that has a record", () => {
       { ...maintenance({ a: LATER }), phase: 'draining' },
     ],
     ['maintenance is put off', maintenance({ a: LATER }), notice({ a: LAST }), maintenance({ a: LAST })],
+    [
+      'maintenance is put off during a repair',
+      { ...maintenance({ a: LATER }), cause: 'repair' },
+      notice({ a: LAST }),
+      maintenance({ a: LAST }),
+    ],
     ['a later event is kept', maintenance({ a: LATER }), notice({ b: LAST }), maintenance({ a: LATER, b: LAST })],
     [
       'maintenance that is brought forward shortens a hook',

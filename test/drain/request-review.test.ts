@@ -50,6 +50,12 @@ describe('a request to drain a node whose pod is under a spent budget', () => {
     ['a new sibling is Ready, and counted already', false, [aged(1)], 1],
     ['a sibling has long been unready', false, [unready], 1],
     ['a pod under no budget is starting', false, [{ ...starting, labels: {} }], 1],
+    [
+      'two are lacking, and one sibling is starting and one ended as it started',
+      false,
+      [starting, { ...starting, ...ending }],
+      2,
+    ],
     ['two are lacking, and one sibling is ending and one starting', false, [starting, ending], 2],
   ])('when %s is accepted: %s', (_when, isAccepted, siblings, desiredHealthy, fields = {}) => {
     const objects = [

@@ -1,19 +1,22 @@
 import { describe, expect, it } from 'vitest';
-import { requestCancel } from '../../lambda/drain/requests.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { failure } from '../../sim/cluster/objects.js';
 import type { Workload } from '../../sim/cluster/workload.js';
 import type { World, WorldOptions } from '../../sim/world.js';
-import { operate } from '../scenarios/support.js';
 import { watchService } from '../sim/support.js';
 import {
+  announce,
   briskWorld,
+  cancel,
   cancellationOf,
   evicted,
+  expire,
   inStage,
   isInService,
   justBefore,
   pause,
   recordOf,
+  rewriteRecord,
   stopIterations,
   untilClosed,
   VICTIM,
@@ -23,7 +26,6 @@ import {
 const MARK = 'ebbtide/restarted-for';
 const PATCH = 'patch deployments';
 const markOn = (world: World, name = 'api') => world.deployment(name)!.spec.template.metadata.annotations?.[MARK];
-const cancel = (world: World) => operate(world, (context) => requestCancel(context, VICTIM));
 const reasonsOf = (world: World) => world.lines('notice').map(({ reason }) => reason);
 
 /** api-2 is alone on the victim, and its successor takes this long to be Ready. */
@@ -35,14 +37,10 @@ function singleReplica(readySeconds: number, others: Workload[] = [], settings: 
   return world;
 }
 
-/** The API server answers every patch of a Deployment as it does when RBAC forbids it. */
+/** The API server answers as it does when RBAC forbids this on Deployments. */
 function forbid(world: World, forbidden: 'PATCH' | 'GET') {
-  const { api } = world.cluster;
-  const answer = api.answer.bind(api);
-  api.answer = (method, route, body) =>
-    method === forbidden && route.resource === 'deployments'
-      ? { status: 403, body: { kind: 'Status', reason: 'Forbidden', message: 'It is forbidden.' } }
-      : answer(method, route, body);
+  world.cluster.api.intercept = (method, { resource }) =>
+    method === forbidden && resource === 'deployments' ? failure(403, 'Forbidden', 'It is forbidden.') : undefined;
 }
 
 describe('a restart', () => {
@@ -66,6 +64,79 @@ describe('a restart', () => {
     await justBefore(world, inStage(world, 'evict'), () => world.crashLoop('api-2'));
     await untilClosed(world);
     expect([markOn(world), evicted(world)]).toEqual([undefined, ['api']]);
+  });
+
+  it('is not awaited by a pod that serves nobody', async () => {
+    const world = singleReplica(600);
+    await justBefore(world, inStage(world, 'evict', 'get nodes'), async () => {
+      world.crashLoop('api-2');
+      world.change('api', { image: 'v2' });
+      await world.run(2 * SECOND_MS);
+    });
+    await untilClosed(world, MINUTE_MS);
+    expect(evicted(world)).toEqual(['api']);
+  });
+
+  it('moves a pod whose volume can be shared', async () => {
+    // The referee takes every volume for a single-attach one.
+    const world = briskWorld([{ name: 'api', deployment: {}, volume: {} }], { collectsViolations: true });
+    const claims = world.cluster.store.persistentvolumeclaims;
+    for (const claim of claims.all()) claims.put({ ...claim, spec: { ...claim.spec, accessModes: ['ReadWriteMany'] } });
+    await world.runUntil(() => markOn(world) ?? evicted(world).length);
+    expect(evicted(world)).toEqual([]);
+  });
+
+  it('is not tried under a budget that has come to allow nothing', async () => {
+    const world = singleReplica(60);
+    await justBefore(world, inStage(world, 'evict'), () => world.setBudget('api', 1));
+    await untilClosed(world);
+    expect([markOn(world), cancellationOf(world)?.reason]).toEqual([undefined, 'NotEnoughPdb']);
+  });
+
+  it("uses up the plan's word on room, for a second Deployment too", async () => {
+    const world = singleReplica(600, [{ name: 'auth', cpu: 0.1, deployment: {} }], { maxNodeProvisionTimeMs: HOUR_MS });
+    await justBefore(world, inStage(world, 'evict'), () => (world.setBudget('auth', 1), stopIterations(world)));
+    await world.runUntil(() => markOn(world));
+    await world.run(SECOND_MS);
+    world.setBudget('auth', 0);
+    await world.run(MINUTE_MS);
+    expect(markOn(world, 'auth')).toBeUndefined();
+  });
+
+  it('is not mistaken for that of a Deployment of the same name in another namespace', async () => {
+    const world = singleReplica(60);
+    await world.runUntil(() => world.lines('drain-waiting').length > 0);
+    const other = {
+      namespace: 'other',
+      deployment: 'api',
+      podUid: 'other',
+      startedAtMs: 0,
+      generation: 0,
+      failure: 'No.',
+    };
+    await rewriteRecord(world, { restarts: [other] });
+    await untilClosed(world);
+    expect([cancellationOf(world), evicted(world)]).toEqual([undefined, []]);
+  });
+
+  it('is followed on when the Deployment may no longer be read', async () => {
+    const world = singleReplica(60);
+    await world.runUntil(() => markOn(world));
+    forbid(world, 'GET');
+    await untilClosed(world);
+    expect([cancellationOf(world), world.lines('action-failed')]).toEqual([undefined, []]);
+  });
+
+  it('fails the drain at once also while the budget of a larger pod refuses', async () => {
+    const world = singleReplica(Infinity, [{ name: 'db', kind: 'StatefulSet', cpu: 0.3, on: [VICTIM, 'general-1'] }]);
+    await justBefore(world, inStage(world, 'evict'), () => world.setBudget('db', 2));
+    await world.runUntil(() => markOn(world));
+    await world.run(20 * SECOND_MS);
+    await justBefore(world, inStage(world, 'evict', 'get deployments'), () =>
+      world.people.annotateTemplate('api', { [MARK]: null }),
+    );
+    await untilClosed(world, 5 * SECOND_MS);
+    expect(cancellationOf(world)?.reason).toBe('RestartFailed');
   });
 
   it("waits for the Deployment's own rollout, which began in mid-drain", async () => {
@@ -133,7 +204,7 @@ describe('a restart', () => {
 
   it('that fails shortly before maintenance is undone, and the pod evicted', async () => {
     const world = singleReplica(Infinity, [], { scaleDownUnneededTimeMs: HOUR_MS });
-    world.account.scheduleMaintenance(world.instanceId(VICTIM), 50 * MINUTE_MS);
+    announce(world, 50 * MINUTE_MS);
 
     expect(await untilClosed(world)).toBeGreaterThan(3 * MINUTE_MS);
     expect([markOn(world), evicted(world), world.lines('workload-restarted').length]).toEqual([undefined, ['api'], 1]);
@@ -150,7 +221,7 @@ describe('a restart', () => {
     });
     world.change('api', { readySeconds: Infinity });
     await world.run(10 * SECOND_MS);
-    world.account.expireInstance(world.instanceId(VICTIM));
+    expire(world);
     await world.run(10 * MINUTE_MS);
 
     expect([markOn(world), evicted(world), world.lines('workload-restarted').length]).toEqual([undefined, [], 1]);

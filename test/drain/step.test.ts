@@ -1,42 +1,47 @@
 import { describe, expect, it } from 'vitest';
-import { requestCancel } from '../../lambda/drain/requests.js';
+import { cancelDrain, restore } from '../../lambda/drain/restore.js';
 import type { DeletionRecord } from '../../lambda/model/record.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { HARD_TAINT } from '../../sim/cluster/facts.js';
+import type { Workload } from '../../sim/cluster/workload.js';
 import type { Call } from '../../sim/runtime/call.js';
 import type { World } from '../../sim/world.js';
-import { changesIn, isOpen, isTainted, operate, TERMINATE } from '../scenarios/support.js';
+import { changesIn, isOpen, isTainted, operate, SAFE_TO_EVICT, TERMINATE } from '../scenarios/support.js';
 import {
+  announce,
   askToDrain,
   briskWorld,
+  cancel,
   cancellationOf,
+  eventReasons,
   evicted,
+  expire,
+  HOOKED,
   inStage,
   isInService,
   justBefore,
+  LATER,
   pause,
   recordOf,
+  rewriteRecord,
   SLOW,
   stopIterations,
   untilClosed,
   VICTIM,
+  watchOperation,
 } from './support.js';
 
-const LATER = { settings: { scaleDownUnneededTimeMs: HOUR_MS } };
 const isStep = ({ run }: Call) => run.kind === 'drain';
-const cancel = (world: World) => operate(world, (context) => requestCancel(context, VICTIM));
-const rewrite = (world: World, changes: Partial<DeletionRecord>) =>
-  operate(world, ({ store }) => store.records.update(world.instanceId(VICTIM), (now) => ({ ...now!, ...changes })));
 const stopExecutions = ({ autoscaler: { stepFunctions } }: World) => {
   for (const execution of stepFunctions.running()) stepFunctions.stop(execution);
 };
 
 describe('a step', () => {
   it.each<[string, (world: World) => unknown]>([
-    ['a later generation has taken over', (world) => rewrite(world, { generation: 9 })],
-    ['the record is of a later removal', (world) => rewrite(world, { removalId: 'later' })],
-    ['the record is back in the queue', (world) => rewrite(world, { phase: 'queued' })],
-    ['the record is closed', (world) => rewrite(world, { phase: 'done' })],
+    ['a later generation has taken over', (world) => rewriteRecord(world, { generation: 9 })],
+    ['the record is of a later removal', (world) => rewriteRecord(world, { removalId: 'later' })],
+    ['the record is back in the queue', (world) => rewriteRecord(world, { phase: 'queued' })],
+    ['the record is closed', (world) => rewriteRecord(world, { phase: 'done' })],
     ['a dry run has been deployed', (world) => world.autoscaler.deploy({ dryRun: true })],
   ])('changes nothing, and ends its execution, when %s', async (_when, change) => {
     const world = briskWorld([{ name: 'web' }], { collectsViolations: true });
@@ -77,7 +82,7 @@ describe('a step', () => {
     const world = briskWorld([SLOW]);
     await world.runUntil(() => evicted(world).length > 0);
     await pause(world, 'all');
-    world.account.expireInstance(world.instanceId(VICTIM));
+    expire(world);
     await untilClosed(world, 20 * SECOND_MS);
     expect(world.lines('drain-closed')).toMatchObject([{ reason: 'InstanceGone' }]);
   });
@@ -100,7 +105,7 @@ describe('a step', () => {
 
   it('starts again from the record, as no failure, when someone else has written that', async () => {
     const world = briskWorld([{ name: 'web' }]);
-    await justBefore(world, inStage(world, 'check', 'PutItem'), () => rewrite(world, { failures: 7 }));
+    await justBefore(world, inStage(world, 'check', 'PutItem'), () => rewriteRecord(world, { failures: 7 }));
     await untilClosed(world, MINUTE_MS);
     expect([recordOf(world)?.failures, world.lines('action-failed')]).toEqual([7, []]);
   });
@@ -116,8 +121,8 @@ describe('a step', () => {
   });
 
   it.each([
-    ['a lifecycle hook', ['web'], (world: World) => world.account.expireInstance(world.instanceId(VICTIM))],
-    ['maintenance', [], (world: World) => world.account.scheduleMaintenance(world.instanceId(VICTIM), HOUR_MS)],
+    ['a lifecycle hook', ['web'], (world: World) => expire(world)],
+    ['maintenance', [], (world: World) => announce(world, HOUR_MS)],
   ])('under %s, while the group cannot be read, evicts %j', async (_what, names, interrupt) => {
     const world = briskWorld([{ name: 'web' }], {
       groups: [{ name: 'general', desiredCapacity: 2, hook: { name: 'drain', heartbeatTimeoutSeconds: 600 } }],
@@ -129,6 +134,57 @@ describe('a step', () => {
 
     expect(evicted(world)).toEqual(names);
     expect(world.lines('action-failed')[0]?.reason).toBe('DrainStep');
+  });
+
+  it('evicts nothing more once the instance has left its group', async () => {
+    const world = briskWorld([{ name: 'web' }]);
+    await justBefore(world, inStage(world, 'check', 'DescribeAutoScalingGroups'), () =>
+      world.account.updateGroup('general', { tags: {} }),
+    );
+    await world.run(MINUTE_MS);
+    expect([evicted(world), isOpen(world, VICTIM), world.lines('action-failed')]).toEqual([[], true, []]);
+  });
+
+  it('makes no call to Auto Scaling for a spot warning until the pods are gone, and then reads the group once', async () => {
+    const world = briskWorld([{ name: 'web' }], LATER);
+    await world.run(MINUTE_MS);
+    const calls = world.watchCalls();
+    world.account.interruptSpot(world.instanceId(VICTIM));
+    await untilClosed(world);
+    const operations = calls
+      .filter((call) => isStep(call) && call.service === 'autoscaling')
+      .map(({ operation }) => operation);
+    expect(operations).toEqual(['DescribeAutoScalingGroups', TERMINATE]);
+  });
+
+  it.each([
+    ['spot-interruption', 5],
+    ['unneeded', 10],
+  ])('after a refused eviction in a drain for %s comes %i s later', async (cause, seconds) => {
+    const world = briskWorld(
+      [{ name: 'db', kind: 'Pod', annotations: { [SAFE_TO_EVICT]: 'true' } }],
+      cause === 'unneeded' ? {} : LATER,
+    );
+    await world.run(5 * SECOND_MS);
+    if (cause !== 'unneeded') world.account.interruptSpot(world.instanceId(VICTIM));
+    await justBefore(world, inStage(world, 'evict'), () => world.setBudget('db', 1));
+    const calls = watchOperation(world, 'evict pods');
+    await world.runUntil(() => calls.length === 2);
+    expect(Math.floor((calls[1]!.atMs - calls[0]!.atMs) / SECOND_MS)).toBe(seconds);
+  });
+
+  it.each<[string, (world: World) => unknown]>([
+    ['its turn', (world) => world.change('slow', { graceSeconds: 3600 })],
+    ['a budget', (world) => (world.setBudget('slow', 2), expire(world))],
+  ])('comes ever more seldom during a long wait for %s', async (what, prepare) => {
+    const slow: Workload = { ...SLOW, graceSeconds: 3600, kind: 'StatefulSet', cpu: 0.2, on: [VICTIM, VICTIM] };
+    const world = briskWorld([slow], what === 'a budget' ? HOOKED : {});
+    await world.run(5 * SECOND_MS);
+    prepare(world);
+    await world.run(20 * MINUTE_MS);
+    const calls = world.watchCalls();
+    await world.run(5 * MINUTE_MS);
+    expect(new Set(calls.filter(isStep).map(({ run }) => run)).size).toBeLessThan(7);
   });
 
   it('logs what it waits for once, and looks seldom during a long wait', async () => {
@@ -160,6 +216,38 @@ describe('a cancellation', () => {
     await justBefore(world, inStage(world, 'taint', 'patch nodes'), () => (stopIterations(world), cancel(world)));
     await world.runUntil(() => isTainted(world, VICTIM));
     await world.runUntil(() => isOpen(world, VICTIM), 5 * SECOND_MS);
+  });
+
+  it('is completed by the drain, and not undone, when its canceller dies before it has restored the node', async () => {
+    const world = briskWorld([{ name: 'web' }]);
+    await world.runUntil(() => world.lines('drain-waiting').length > 0);
+    stopIterations(world);
+    world.faults.once(({ run, operation }) => run.kind === 'operator' && operation === 'patch nodes', 'crash-before');
+    await expect(cancel(world)).rejects.toThrow('crashed');
+    await expect(cancel(world)).rejects.toThrow('not being drained');
+    await untilClosed(world, 10 * SECOND_MS);
+    const { closedAtMs } = recordOf(world)!;
+    await operate(world, async (context) =>
+      restore(context, (await context.store.records.get(world.instanceId(VICTIM)))!),
+    );
+
+    expect([evicted(world), isOpen(world, VICTIM)]).toEqual([[], true]);
+    expect(recordOf(world)).toMatchObject({ phase: 'cancelled', closedAtMs });
+  });
+
+  it.each<[Partial<DeletionRecord>, string, string]>([
+    [{ cause: 'maintenance' }, 'TaintRemoved', 'queued'],
+    [{ cause: 'maintenance' }, 'Operator', 'cancelled'],
+    [{ cause: 'repair' }, 'Operator', 'queued'],
+    [{ cause: 'maintenance', phase: 'queued' }, 'NodeGone', 'cancelled'],
+  ])('of %j for %s, with maintenance to come, leaves the record %s', async (fields, reason, phase) => {
+    const world = briskWorld([], { collectsViolations: true });
+    await justBefore(world, isStep, async () => {
+      await rewriteRecord(world, { ...fields, healthEvents: { event: world.clock.nowMs() + 48 * HOUR_MS } });
+      const cancellation = { reason, message: '', isFailure: false };
+      await operate(world, (context) => cancelDrain(context, world.instanceId(VICTIM), cancellation, () => true));
+    });
+    expect(recordOf(world)?.phase).toBe(phase);
   });
 
   it('is not completed by the drain during a pause', async () => {
@@ -220,12 +308,9 @@ describe('a cancellation', () => {
     await untilClosed(world);
     await world.run(SECOND_MS);
 
-    const reasons = world.cluster.store
-      .opaque('events')
-      .all()
-      .map(({ reason }: any) => reason);
     expect([world.lines(event).length, recordOf(world)?.failures]).toEqual([1, failures]);
-    expect(reasons.filter((reason) => reason === 'ScaleDownFailed')).toHaveLength(failures);
+    expect(eventReasons(world).filter((reason) => reason === 'ScaleDownFailed')).toHaveLength(failures);
+    if (failures > 0) expect(eventReasons(world)).toContain('ClusterAutoscalerCleanup');
   });
 });
 
@@ -254,15 +339,28 @@ describe('a drain whose executions keep ending', () => {
     const world = briskWorld([{ ...SLOW, graceSeconds: 3600 }], { collectsViolations: true });
     await world.runUntil(() => world.lines('drain-waiting').length > 1);
     world.faults.repeat(isStep, 'crash-before');
-    await rewrite(world, changes);
+    await rewriteRecord(world, changes);
     await endExecutions(world, 4);
     expect([cancellationOf(world)?.reason, world.lines('drain-resumed').length]).toEqual([reason, reason ? 3 : 4]);
+  });
+
+  it.each<[string, Partial<DeletionRecord>, Partial<DeletionRecord>]>([
+    ['resumed', {}, { failures: 7 }],
+    ['given up', { failedExecutions: 3 }, { removalId: 'later' }],
+  ])('is not %s from a record that has changed meanwhile', async (_what, before, meanwhile) => {
+    const world = briskWorld([{ ...SLOW, graceSeconds: 3600 }], { collectsViolations: true });
+    await world.runUntil(() => world.lines('drain-waiting').length > 1);
+    await rewriteRecord(world, before);
+    stopExecutions(world);
+    await justBefore(world, 'StartExecution', () => rewriteRecord(world, meanwhile));
+    await world.run(5 * SECOND_MS);
+    expect([world.lines('drain-resumed'), cancellationOf(world)]).toEqual([[], undefined]);
   });
 
   it('is not given up when a spot warning comes at that very moment', async () => {
     const world = briskWorld([{ ...SLOW, graceSeconds: 3600 }]);
     await world.runUntil(() => world.lines('drain-waiting').length > 1);
-    await rewrite(world, { failedExecutions: 3 });
+    await rewriteRecord(world, { failedExecutions: 3 });
     stopExecutions(world);
     await justBefore(world, 'StartExecution', () => {
       world.account.interruptSpot(world.instanceId(VICTIM));
@@ -270,5 +368,20 @@ describe('a drain whose executions keep ending', () => {
     });
     await world.run(5 * SECOND_MS);
     expect([world.lines('drain-failed'), isTainted(world, VICTIM)]).toEqual([[], true]);
+  });
+});
+
+describe('a request to drain', () => {
+  it('is refused in a dry run', async () => {
+    const world = briskWorld([], { settings: { dryRun: true } });
+    await expect(askToDrain(world)).rejects.toThrow('dry run');
+  });
+
+  it('is refused when another drain of the node begins before it is written', async () => {
+    const world = briskWorld([SLOW]);
+    const read = world.faults.hold(({ run, subject }) => run.kind === 'operator' && subject.includes('record/i-'));
+    world.records.onChange(() => read.release());
+    await expect(askToDrain(world)).rejects.toThrow('being removed already');
+    expect(recordOf(world)?.cause).toBe('unneeded');
   });
 });

@@ -1,5 +1,6 @@
-import { MINUTE_MS } from '../../lambda/model/time.js';
-import type { Consent, DrainStage } from '../../lambda/model/record.js';
+import { HOUR_MS, MINUTE_MS } from '../../lambda/model/time.js';
+import { requestCancel } from '../../lambda/drain/requests.js';
+import type { Consent, DeletionRecord, DrainStage } from '../../lambda/model/record.js';
 import type { Workload } from '../../sim/cluster/workload.js';
 import { requestDrain } from '../../sim/operator.js';
 import type { Call } from '../../sim/runtime/call.js';
@@ -10,6 +11,14 @@ import { drainWorld, operate } from '../scenarios/support.js';
 export const VICTIM = 'general-2';
 export const SLOW = { name: 'slow', graceSeconds: 600, shutdownSeconds: Infinity };
 export const OPT_OUT = { 'cluster-autoscaler.kubernetes.io/scale-down-disabled': 'true' };
+
+/** No node is removed for being unneeded. */
+export const LATER = { settings: { scaleDownUnneededTimeMs: 3 * HOUR_MS } };
+/** Every termination waits for a hook that Ebbtide is to complete. */
+export const HOOKED = {
+  groups: [{ name: 'general', desiredCapacity: 2, hook: { name: 'drain', heartbeatTimeoutSeconds: 300 } }],
+  settings: { ...LATER.settings, lifecycleHookNames: ['drain'] },
+};
 
 export const recordOf = (world: World) => world.records.ofInstance(world.instanceId(VICTIM));
 export const cancellationOf = (world: World) => recordOf(world)?.cancellation;
@@ -64,4 +73,30 @@ export function watchOperation(world: World, operation: string) {
     finished: (call) => call.operation === operation && calls.push({ ...call, atMs: world.clock.nowMs() }),
   });
   return calls;
+}
+
+export function cancel(world: World) {
+  return operate(world, (context) => requestCancel(context, VICTIM));
+}
+
+export function rewriteRecord(world: World, changes: Partial<DeletionRecord>) {
+  return operate(world, ({ store }) =>
+    store.records.update(world.instanceId(VICTIM), (now) => ({ ...now!, ...changes })),
+  );
+}
+
+/** The group takes the instance out of service of its own accord. */
+export function expire(world: World) {
+  world.account.expireInstance(world.instanceId(VICTIM));
+}
+
+export function announce(world: World, inMs = 30 * MINUTE_MS) {
+  return world.account.scheduleMaintenance(world.instanceId(VICTIM), inMs);
+}
+
+export function eventReasons(world: World): string[] {
+  return world.cluster.store
+    .opaque('events')
+    .all()
+    .map(({ reason }: any) => reason);
 }

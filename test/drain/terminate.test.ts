@@ -7,16 +7,22 @@ import type { Call } from '../../sim/runtime/call.js';
 import { World } from '../../sim/world.js';
 import { isOpen, nodesOf, operate, TERMINATE } from '../scenarios/support.js';
 import {
+  announce,
   briskWorld,
   cancellationOf,
+  eventReasons,
   evicted,
+  expire,
+  HOOKED,
   inStage,
   isInService,
   justBefore,
+  LATER,
   OPT_OUT,
   pause,
   recordOf,
   resume,
+  SLOW,
   stopIterations,
   untilClosed,
   VICTIM,
@@ -80,8 +86,9 @@ describe('the last look before a termination', () => {
     const calls = watchOperation(world, TERMINATE);
     await justBefore(world, isGroupLease, () => (stopIterations(world), change(world)));
     await untilClosed(world);
+    await world.run(10 * SECOND_MS);
 
-    expect([cancellationOf(world), calls]).toMatchObject([{ reason, isFailure }, []]);
+    expect([cancellationOf(world), calls, world.lines('action-failed')]).toMatchObject([{ reason, isFailure }, [], []]);
   });
 
   it('leaves the call to the next step when its own has too little time left to hear the answer', async () => {
@@ -106,7 +113,7 @@ describe('the last look before a termination', () => {
 
   it('waits for a pod in flight before maintenance, and drains that too', async () => {
     const world = briskWorld([], { settings: { scaleDownUnneededTimeMs: 60 * MINUTE_MS } });
-    world.account.scheduleMaintenance(world.instanceId(VICTIM), 30 * MINUTE_MS);
+    announce(world);
     await justBefore(world, isGroupLease, async () => {
       world.apply({ ...LATE, kind: 'Job', runSeconds: 60, nominatedSeconds: 30 });
       await world.run(SECOND_MS);
@@ -117,37 +124,97 @@ describe('the last look before a termination', () => {
   });
 });
 
-describe('the last look at an instance that had no Node', () => {
-  async function joiningAtTheLastMoment(prepare: (world: World, id: string) => void) {
+describe('an instance that had no Node', () => {
+  async function unregistered() {
     const world = new World({
-      groups: [{ name: 'general', desiredCapacity: 1 }],
+      groups: [{ ...HOOKED.groups[0]!, desiredCapacity: 1 }],
       workloads: [{ name: 'anchor', cpu: 2.5, on: ['general-1'] }],
+      settings: { ...HOOKED.settings, maxNodeProvisionTimeMs: 2 * MINUTE_MS },
     });
     world.machines.groupsWithBrokenUserData.add('general');
     world.account.updateGroup('general', { desiredCapacity: 2 });
     await world.run(MINUTE_MS);
     const instance = world.account.group('general').instances[1]!;
-    prepare(world, instance.id);
-    await justBefore(world, isGroupLease, () => {
-      world.machines.groupsWithBrokenUserData.clear();
+    const join = () => {
       world.machines.join(instance, true);
       world.apply({ name: 'web', kind: 'StatefulSet', on: [VICTIM] });
-    });
-    await untilClosed(world);
-    return world;
+    };
+    return { world, instance, join };
   }
 
-  it('keeps it when it has joined after all', async () => {
-    const world = await joiningAtTheLastMoment(() => undefined);
-    expect([cancellationOf(world), isInService(world)]).toMatchObject([
-      { reason: 'Registered', isFailure: false },
-      true,
-    ]);
+  it('is kept when it has joined by the last look', async () => {
+    const { world, join } = await unregistered();
+    await justBefore(world, isGroupLease, join);
+    await untilClosed(world);
+    expect(cancellationOf(world)).toMatchObject({ reason: 'Registered', isFailure: false });
+    expect(isInService(world)).toBe(true);
   });
 
-  it('drains it first when AWS is about to take it', async () => {
-    const world = await joiningAtTheLastMoment((each, id) => each.account.scheduleMaintenance(id, 30 * MINUTE_MS));
-    expect([evicted(world), cancellationOf(world), isInService(world)]).toEqual([['web'], undefined, false]);
+  it('is drained first when it has joined by then, and its group is ending it', async () => {
+    const { world, instance, join } = await unregistered();
+    world.account.expireInstance(instance.id);
+    await justBefore(world, isGroupLease, join);
+    await untilClosed(world);
+    expect([evicted(world), recordOf(world)?.phase]).toEqual([['web'], 'done']);
+  });
+
+  it.each([
+    ['DeleteUnregistered', 0],
+    ['DeleteUnregisteredFailed', 2],
+  ])('is reported as %s, with a minimum of %i', async (reason, minSize) => {
+    const { world } = await unregistered();
+    await justBefore(world, isGroupLease, () => world.account.updateGroup('general', { minSize }));
+    await world.run(2 * SECOND_MS);
+    expect(new Set(eventReasons(world).filter((each) => /^(Delete|ScaleDown)/.test(each)))).toEqual(new Set([reason]));
+  });
+});
+
+describe('an instance that its group has taken out of service', () => {
+  it('gets no call to terminate, which would lower the capacity, when it is drained', async () => {
+    const world = briskWorld([{ name: 'web' }], { ...HOOKED, settings: LATER.settings });
+    const calls = watchOperation(world, TERMINATE);
+    expire(world);
+    await untilClosed(world);
+    expect([evicted(world), calls, world.desired('general')]).toEqual([['web'], [], 2]);
+  });
+
+  it('ends a voluntary drain at its next step', async () => {
+    const world = briskWorld([{ name: 'web' }]);
+    await justBefore(world, inStage(world, 'check', 'DescribeAutoScalingGroups'), () => expire(world));
+    await world.run(5 * SECOND_MS);
+    expect([recordOf(world)?.phase, evicted(world), world.lines('action-failed')]).toEqual(['done', [], []]);
+  });
+
+  it.each([
+    ['a voluntary drain', () => undefined],
+    ['maintenance', announce],
+  ])('confirms a lost call to terminate without waiting out the minute, in %s', async (_what, prepare) => {
+    const world = briskWorld();
+    prepare(world);
+    const lost = world.faults.once(TERMINATE, 'lost-reply');
+    await world.runUntil(() => lost.hits);
+    await untilClosed(world, 20 * SECOND_MS);
+    expect(world.lines('instance-terminated')).toHaveLength(1);
+  });
+
+  it('has its hook completed when its Node is deleted in mid-drain', async () => {
+    const world = briskWorld([SLOW], HOOKED);
+    expire(world);
+    await world.runUntil(() => evicted(world).length > 0);
+    const calls = watchOperation(world, 'CompleteLifecycleAction');
+    world.cluster.store.nodes.remove(world.node(VICTIM)!);
+    await untilClosed(world, MINUTE_MS);
+    expect([calls.length, cancellationOf(world)]).toEqual([1, undefined]);
+  });
+
+  it('has its hook completed although the group has come to show it in another state', async () => {
+    const world = briskWorld([{ name: 'web' }], HOOKED);
+    const calls = watchOperation(world, 'CompleteLifecycleAction');
+    expire(world);
+    await world.runUntil(() => evicted(world).length > 0);
+    Object.assign(world.machines.instanceNamed(VICTIM), { staleLifecycleState: 'Quarantined' });
+    await untilClosed(world);
+    expect([calls.length, cancellationOf(world)]).toEqual([1, undefined]);
   });
 });
 
@@ -197,7 +264,7 @@ describe('a call to terminate with no answer', () => {
 
   it('is repeated without limit before maintenance', async () => {
     const world = briskWorld();
-    world.account.scheduleMaintenance(world.instanceId(VICTIM), 30 * MINUTE_MS);
+    announce(world);
     world.faults.repeat(TERMINATE, 'lost-request', 6);
     await untilClosed(world);
 
@@ -231,20 +298,23 @@ describe('a call to terminate with no answer', () => {
 describe('a call to terminate that AWS turns away', () => {
   it('is repeated at once and without limit when it was throttled', async () => {
     const world = briskWorld();
+    const activities = watchOperation(world, 'DescribeScalingActivities');
     const throttling = world.faults.repeat(TERMINATE, 'throttle', 7);
     await world.runUntil(() => throttling.hits);
 
     expect(await untilClosed(world)).toBeLessThan(40 * SECOND_MS);
     expect([world.lines('drain-failed'), world.desired('general')]).toEqual([[], 1]);
+    expect(activities.filter(({ run }) => run.kind === 'drain')).toEqual([]);
   });
 
   it('does not end the drain before maintenance', async () => {
     const world = briskWorld();
-    world.account.scheduleMaintenance(world.instanceId(VICTIM), 30 * MINUTE_MS);
+    announce(world);
     await justBefore(world, TERMINATE, () => world.account.updateGroup('general', { minSize: 2 }));
     await untilClosed(world);
 
     expect([world.lines('drain-failed'), isInService(world), world.desired('general')]).toEqual([[], false, 2]);
+    expect(world.lines('instance-terminated')[0]?.message).toContain('keeps its desired capacity');
   });
 });
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { withMetadata } from '../../sim/cluster/objects.js';
 import type { Workload } from '../../sim/cluster/workload.js';
 import type { Call } from '../../sim/runtime/call.js';
@@ -7,12 +7,14 @@ import type { World, WorldOptions } from '../../sim/world.js';
 import { operate, SAFE_TO_EVICT } from '../scenarios/support.js';
 import { watchService } from '../sim/support.js';
 import {
+  announce,
   briskWorld,
   cancellationOf,
   evicted,
   inStage,
   isInService,
   justBefore,
+  LATER,
   recordOf,
   untilClosed,
   VICTIM,
@@ -104,6 +106,37 @@ describe("a workload's turn", () => {
     expect([evicted(world).length, world.readyPods('web').length]).toEqual([2, 6]);
   });
 
+  it('is not awaited by a pod that has become unready since the node was read', async () => {
+    const world = await web(1, 1);
+    await justBefore(world, isWorkloadLease, () =>
+      world.pods('web').forEach(({ metadata }) => world.crashLoop(metadata.name)),
+    );
+    await world.run(2 * SECOND_MS);
+    expect(evicted(world)).toEqual(['web']);
+  });
+
+  it('is not spent by an eviction that a new budget refuses', async () => {
+    const world = await web(2, 0);
+    await justBefore(world, isWorkloadLease, () => world.setBudget('web', 2));
+    const calls = watchOperation(world, 'evict pods');
+    await world.run(2 * SECOND_MS);
+    expect(calls).toHaveLength(2);
+  });
+
+  it('is not given for a sibling that is broken, unless the pod is annotated safe to evict', async () => {
+    const world = await web(1, 1, {}, { settings: { scaleDownUnneededTimeMs: 16 * MINUTE_MS } });
+    await justBefore(world, inStage(world, 'evict'), () => world.crashLoop(namesOn(world, 'general-1')[0]!));
+    await untilClosed(world);
+    expect([evicted(world), cancellationOf(world)?.reason]).toEqual([[], 'WorkloadUnavailable']);
+  });
+
+  it('is not given for a sibling that broke after the plan was made, even then', async () => {
+    const world = await web(1, 1, { annotations: { [SAFE_TO_EVICT]: 'true' } });
+    await justBefore(world, inStage(world, 'evict'), () => world.crashLoop(namesOn(world, 'general-1')[0]!));
+    await untilClosed(world, 20 * MINUTE_MS);
+    expect([evicted(world), cancellationOf(world)?.reason]).toEqual([[], 'WorkloadUnavailable']);
+  });
+
   it('counts a pod that has become Ready since the node was read', async () => {
     const world = await web(1, 1);
     const [own] = world.pods('web');
@@ -159,6 +192,22 @@ describe('a budget that refuses', () => {
     expect([cancellationOf(world), recordOf(world)?.refusedSinceMs]).toEqual([undefined, undefined]);
   });
 
+  it('is asked once for each pod that it covers', async () => {
+    const world = await web(2, 0);
+    world.setBudget('web', 0);
+    const calls = watchOperation(world, 'evict pods');
+    await untilClosed(world);
+    expect([calls.length, world.lines('drain-waiting').at(-1)?.reason]).toEqual([2, 'PodsEnding']);
+  });
+
+  it('is not what an eviction that fails is put down to, while a successor is starting', async () => {
+    const world = await web(2, 0);
+    world.setBudget('web', 0);
+    world.faults.repeat(({ operation, subject }) => operation === 'evict pods' && subject === 'web-3', 'server-error');
+    await untilClosed(world, 6 * MINUTE_MS);
+    expect(cancellationOf(world)?.reason).toBe('EvictionFailed');
+  });
+
   it('ends the drain when nothing is on its way', async () => {
     const world = await web(1, 1);
     await justBefore(world, inStage(world, 'evict'), () => world.setBudget('web', 2));
@@ -168,12 +217,10 @@ describe('a budget that refuses', () => {
 });
 
 describe('in the last hour before maintenance', () => {
-  const LATER = { settings: { scaleDownUnneededTimeMs: 3 * HOUR_MS } };
-
   it('a replica no longer waits for a sibling that is not coming back', async () => {
     const world = await web(1, 1, {}, LATER);
     world.crashLoop(namesOn(world, 'general-1')[0]!);
-    world.account.scheduleMaintenance(world.instanceId(VICTIM), 50 * MINUTE_MS);
+    announce(world, 50 * MINUTE_MS);
     const waitedMs = await world.runUntil(() => evicted(world).length > 0, 20 * MINUTE_MS);
     expect(waitedMs).toBeGreaterThan(14 * MINUTE_MS);
   });
@@ -181,7 +228,7 @@ describe('in the last hour before maintenance', () => {
   it('a replica still waits for a sibling that is starting', async () => {
     const world = await web(2, 0, {}, LATER);
     const seen = watchService(world, 'web');
-    world.account.scheduleMaintenance(world.instanceId(VICTIM), 50 * MINUTE_MS);
+    announce(world, 50 * MINUTE_MS);
     await untilClosed(world);
     expect([seen.fewestReady, isInService(world)]).toEqual([1, false]);
   });

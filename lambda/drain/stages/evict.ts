@@ -28,7 +28,7 @@ function reasonToStay(
   pod: Pod,
   { terms }: LiveNodeState,
 ): string | undefined {
-  if (isForced && wouldComeBack(pod, record)) return 'tolerates the taint, and would come back if it were evicted';
+  if (wouldComeBack(pod, record)) return 'tolerates the taint, and would come back if it were evicted';
   const untilMs = latestEvictionMs(pod, record);
   if (nowMs >= untilMs) return undefined;
   const until = Number.isFinite(untilMs) ? `, until ${isoTime(untilMs)}` : '';
