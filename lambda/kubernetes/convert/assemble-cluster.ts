@@ -1,7 +1,7 @@
 import type { Cluster, Controller } from '../../model/cluster.js';
 import type { Node } from '../../model/node.js';
 import { isDeployment, isFinished, podKey, type Pod } from '../../model/pod.js';
-import type { MayBeSetAside, SetAside } from '../../model/set-aside.js';
+import { isSetAside, type MayBeSetAside, type SetAside } from '../../model/set-aside.js';
 import type { ConvertedByKind } from './kinds.js';
 import type { CsiDriver } from './storage.js';
 
@@ -19,11 +19,9 @@ function nodesOf(objects: ConvertedByKind): Node[] {
 }
 
 function setAsideAmong(objects: ConvertedByKind): SetAside[] {
-  const all: SetAside[] = [];
-  for (const ofKind of Object.values<Iterable<MayBeSetAside> | undefined>(objects)) {
-    for (const { setAside } of ofKind ?? []) if (setAside !== undefined) all.push(setAside);
-  }
-  return all;
+  return Object.values<Iterable<MayBeSetAside> | undefined>(objects)
+    .flatMap((ofKind) => arrayOf(ofKind).filter(isSetAside))
+    .flatMap(({ setAside }) => setAside ?? []);
 }
 
 /** Deployments come only from files, where a ReplicaSet written by hand may lack the annotation of its owner's replicas. */

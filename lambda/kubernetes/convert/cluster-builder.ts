@@ -18,10 +18,20 @@ function convertPriorityClass(raw: ApiPriorityClass): PriorityClass {
   return { name: nameOf(raw), priority, mayPreempt: raw.preemptionPolicy !== 'Never' };
 }
 
-/** Undefined for an object that has no name, and so repeats no other. */
-function keyOf({ metadata }: ApiObject): string | undefined {
-  const [namespace, name]: unknown[] = [metadata?.namespace ?? 'default', metadata?.name];
-  return typeof namespace === 'string' && typeof name === 'string' && name !== '' ? `${namespace}/${name}` : undefined;
+/** The objects of one kind, in the order in which they first came. */
+class Listing {
+  readonly objects: Converted[Kind][] = [];
+  /** By namespace and then name, which costs much less than joining the two into a key. */
+  private readonly positions = new Map<string, Map<string, number>>();
+
+  /** An object with no name repeats no other. */
+  put({ metadata }: ApiObject, object: Converted[Kind]): void {
+    const byName = getOrAdd(this.positions, metadata?.namespace ?? 'default', () => new Map<string, number>());
+    const name = metadata?.name;
+    const position = name ? byName.get(name) : undefined;
+    if (position !== undefined) this.objects[position] = object;
+    else byName.set(name ?? '', this.objects.push(object) - 1);
+  }
 }
 
 /** Custom resources reuse kinds: Volcano has a `Job`, Longhorn a `Node`. */
@@ -36,7 +46,7 @@ function isOfGroup(raw: ApiObject, apiVersion: string): boolean {
 
 /** Converts raw objects one by one, in any order, so that the caller need not keep them. */
 export class ClusterBuilder {
-  private readonly objects = new Map<Kind, Map<string, Converted[Kind]>>();
+  private readonly objects = new Map<Kind, Listing>();
   private readonly priorityClasses = new Map<string, PriorityClass>();
   /** The pods that do not state their priority, by the name of their class. */
   private readonly podsWithoutPriority = new Map<string, Converted[Kind][]>();
@@ -49,8 +59,7 @@ export class ClusterBuilder {
     if (kind === 'PriorityClass') return this.addPriorityClass(raw);
     if (kind === undefined || !isKind(kind) || !isOfGroup(raw, KINDS[kind].apiVersion)) return undefined;
     const object = KINDS[kind].convert(raw);
-    const byKey = getOrAdd(this.objects, kind, () => new Map<string, Converted[Kind]>());
-    byKey.set(keyOf(raw) ?? String(byKey.size), object);
+    getOrAdd(this.objects, kind, () => new Listing()).put(raw, object);
     if (kind !== 'Pod') return object;
     const { spec }: ApiPod = raw;
     if (spec?.priority === undefined)
@@ -60,7 +69,7 @@ export class ClusterBuilder {
 
   build(): Cluster {
     const objects: ConvertedByKind = Object.fromEntries(
-      [...this.objects].map(([kind, byKey]) => [kind, [...byKey.values()]]),
+      [...this.objects].map(([kind, listing]) => [kind, listing.objects]),
     );
     const cluster = assembleCluster({ ...objects, Pod: this.withPriorities(objects.Pod) });
     const setAside = [...new Set(this.priorityClasses.values())].flatMap((each) => each.setAside ?? []);

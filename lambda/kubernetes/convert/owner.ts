@@ -5,7 +5,8 @@ import { controllerOf, namespaceOf, optionalTextOf, textOf } from './fields.js';
 const BUILT_IN_API_VERSION = /^((apps|batch|extensions)\/|[^/]*$)/;
 
 function customApiGroupOf(apiVersion = ''): string | undefined {
-  return BUILT_IN_API_VERSION.test(apiVersion) ? undefined : apiVersion.split('/')[0];
+  // Nearly every owner is of `apps/v1`, and a comparison costs less than the pattern.
+  return apiVersion === 'apps/v1' || BUILT_IN_API_VERSION.test(apiVersion) ? undefined : apiVersion.split('/')[0];
 }
 
 /** The object's controller. An owner that does not control it is passed over. */

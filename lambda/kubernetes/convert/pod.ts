@@ -16,6 +16,7 @@ const DAEMON_EVICTION = 'cluster-autoscaler.kubernetes.io/enable-ds-eviction';
 const DAEMON_POD = 'cluster-autoscaler.kubernetes.io/daemonset-pod';
 const SCALE_UP_DELAY = 'cluster-autoscaler.kubernetes.io/pod-scale-up-delay';
 const MIRROR = 'kubernetes.io/config.mirror';
+const USED_ANNOTATIONS = [SAFE_TO_EVICT, SAFE_LOCAL_VOLUMES, DAEMON_EVICTION, DAEMON_POD, SCALE_UP_DELAY];
 
 const PHASES = ['Running', 'Pending', 'Succeeded', 'Failed', 'Unknown'] as const;
 const PREEMPTION_POLICIES = ['PreemptLowerPriority', 'Never'] as const;
@@ -56,6 +57,16 @@ function needsOf(raw: ApiPod, spec: ApiPodSpec, labels: Labels, shared: SharedVa
   return internedNeeds.intern(convertNeeds(raw, spec, labels, isPinned), shared.needs);
 }
 
+/** An annotation that is not used may hold anything. */
+function checkedAnnotationsOf(raw: ApiPod): Labels {
+  const annotations = field.mappingOf(raw.metadata?.annotations, 'metadata.annotations') ?? field.NO_LABELS;
+  for (const key in annotations) {
+    if (typeof annotations[key] !== 'string' && USED_ANNOTATIONS.includes(key))
+      throw field.malformed(`the annotation ${key}`, 'text in quotes', annotations[key]);
+  }
+  return annotations;
+}
+
 function safeToEvictOf(value: string | undefined): Pod['safeToEvict'] {
   return value === 'true' || value === 'false' || value === 'on-completion' ? value : undefined;
 }
@@ -74,8 +85,9 @@ export function convertPod(raw: ApiPod): Pod {
   const spec = field.mappingOf(raw.spec, 'spec') ?? {};
   const conditions = field.listOf(raw.status?.conditions, 'status.conditions');
   const nodeName = field.optionalTextOf(spec.nodeName, 'spec.nodeName');
-  const daemonEviction = field.annotationOf(raw, DAEMON_EVICTION);
-  const scaleUpDelay = field.annotationOf(raw, SCALE_UP_DELAY);
+  const annotations = checkedAnnotationsOf(raw);
+  const daemonEviction = annotations[DAEMON_EVICTION];
+  const scaleUpDelay = annotations[SCALE_UP_DELAY];
   const restartPolicy = field.optionalOneOf(spec.restartPolicy, 'spec.restartPolicy', RESTART_POLICIES);
   const shared = sharedValuesOf(raw);
   shared.labels = internedLabels.intern(field.labelsOf(raw.metadata?.labels, 'metadata.labels'), shared.labels);
@@ -93,12 +105,12 @@ export function convertPod(raw: ApiPod): Pod {
     schedulerName: schedulerNameOf(spec),
     isGated: field.listOf(spec.schedulingGates, 'spec.schedulingGates').length > 0,
     controller: shared.controller,
-    isDaemon: shared.controller?.kind === 'DaemonSet' || field.annotationOf(raw, DAEMON_POD) === 'true',
-    isMirror: raw.metadata?.annotations?.[MIRROR] !== undefined,
+    isDaemon: shared.controller?.kind === 'DaemonSet' || annotations[DAEMON_POD] === 'true',
+    isMirror: annotations[MIRROR] !== undefined,
     runsToCompletion: restartPolicy === 'Never' || restartPolicy === 'OnFailure' || undefined,
     gracePeriodSeconds: gracePeriodSecondsOf(spec),
-    localVolumes: localVolumesOf(spec.volumes, field.annotationOf(raw, SAFE_LOCAL_VOLUMES)),
-    safeToEvict: safeToEvictOf(field.annotationOf(raw, SAFE_TO_EVICT)),
+    localVolumes: localVolumesOf(spec.volumes, annotations[SAFE_LOCAL_VOLUMES]),
+    safeToEvict: safeToEvictOf(annotations[SAFE_TO_EVICT]),
     wantsDaemonEviction: daemonEviction === undefined ? undefined : daemonEviction === 'true',
     scaleUpDelayMs: scaleUpDelay === undefined ? undefined : parseDurationMs(scaleUpDelay),
     nodeName,
