@@ -330,7 +330,7 @@ export interface SettingsProps {
    */
   readonly okTotalUnreadyCount?: number;
   /**
-   * Beyond that count, scaling stops when more than this share of nodes is unready. Flag:
+   * Beyond that count, scaling stops when more than this share of managed nodes is unready. Flag:
    * `--max-total-unready-percentage`.
    * @default 45
    */

@@ -129,7 +129,7 @@ export const HEALTH = {
     flag: 'max-total-unready-percentage',
     type: percentage,
     default: '45',
-    description: 'Beyond that count, scaling stops when more than this share of nodes is unready.',
+    description: 'Beyond that count, scaling stops when more than this share of managed nodes is unready.',
   },
   initialNodeGroupBackoffDurationMs: {
     flag: 'initial-node-group-backoff-duration',

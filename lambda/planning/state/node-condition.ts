@@ -9,8 +9,8 @@ import { makesUnready } from './taints.js';
 
 /**
  * `leaving` is past recall: the instance is terminating or gone. `parked` is neither capacity nor a fault: a
- * warm-pool or standby instance, or a Node that a newer one of the same instance has replaced. `set-aside` is the same,
- * but counts against the cluster's limits.
+ * warm-pool or standby instance, or a Node that a newer one of the same instance has replaced. A node that is
+ * `set-aside` is treated alike, but counts against the cluster's limits.
  */
 export type NodeCondition = 'ready' | 'starting' | 'unready' | 'draining' | 'leaving' | 'parked' | 'set-aside';
 
