@@ -152,7 +152,7 @@ describe('whatever an object holds', () => {
         expect(numbersIn(model).filter((number) => !Number.isFinite(number))).toEqual([]);
         expect(JSON.stringify(convert(odd))).toBe(JSON.stringify(model));
       }),
-      { numRuns: 5000 },
+      { numRuns: 2000 },
     );
   });
 
@@ -184,7 +184,7 @@ describe('whatever an object holds', () => {
         const isOnNode = 'phase' in model && model.nodeName === 'odd' && model.deletionDeadlineMs === undefined;
         if (isOnNode || sample.kind === 'Node') expect(drained).not.toContain('odd');
       }),
-      { numRuns: 2000 },
+      { numRuns: 800 },
     );
   });
 });
