@@ -5,6 +5,7 @@ import type { GroupState } from './model/group.js';
 import { SECOND_MS } from './model/time.js';
 import type { DrainPorts, Invocation, IterationPorts } from './ports/ports.js';
 import { Reporter } from './reporting/reporter.js';
+import type { UnreadableItem } from './store/decode.js';
 import { Store } from './store/store.js';
 
 const GROUP_LEASE_WAIT_MS = 3 * SECOND_MS;
@@ -29,12 +30,16 @@ export function openContext<Ports extends DrainPorts>(
 ): Context & Ports {
   const timeLeftMs = (): number => invocation.getRemainingTimeInMillis();
   ports.cluster.beginInvocation(timeLeftMs);
+  const reporter = new Reporter(ports, settings, invocation);
+  const onRepair = ({ problem }: UnreadableItem): void => {
+    reporter.log({ event: 'notice', level: 'warning', reason: 'ItemReplaced', message: `${problem} It is discarded.` });
+  };
   return {
     ...ports,
     invocationId: invocation.awsRequestId,
     settings,
-    store: new Store(ports.table, ports.clock, invocation.awsRequestId),
-    reporter: new Reporter(ports, settings, invocation),
+    store: new Store(ports.table, ports.clock, invocation.awsRequestId, onRepair),
+    reporter,
     timeLeftMs,
   };
 }

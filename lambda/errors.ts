@@ -17,3 +17,8 @@ export function describeError(error: unknown): string {
   if (error instanceof AggregateError && error.message === '') return describeError(error.errors[0]);
   return error instanceof Error ? `${error.name}: ${error.message}` : String(error);
 }
+
+/** A sentence that names the call, since the SDK's errors do not. */
+export function failureOf(operation: string, error: unknown): string {
+  return `${operation} failed: ${describeError(error).replace(/\.$/, '')}.`;
+}

@@ -1,5 +1,6 @@
 import { isOpen, type DeletionRecord } from '../lambda/model/record.js';
 import type { Item } from '../lambda/ports/table.js';
+import { isDamaged, itemsIn } from './damaged-items.js';
 import type { Call } from './runtime/call.js';
 import type { Gate } from './runtime/gate.js';
 
@@ -15,12 +16,16 @@ const RECORDS_PARTITION = 'record';
 export class RecordLog {
   private readonly byRemoval = new Map<string, DeletionRecord>();
   private readonly byInstance = new Map<string, DeletionRecord>();
+  private readonly damaged = new Set<string>();
   private readonly listeners: ((change: RecordChange) => void)[] = [];
 
   constructor(gate: Gate) {
     gate.observe({
-      finished: (call, { answer }) => {
-        if (call.operation !== 'PutItem' || answer !== true) return;
+      finished: (call, outcome) => {
+        for (const item of itemsIn(call, outcome)) {
+          if (item.pk === RECORDS_PARTITION && isDamaged(item, 0)) this.damaged.add(item.sk);
+        }
+        if (call.operation !== 'PutItem' || outcome.answer !== true) return;
         const { pk, body } = call.input as Item;
         if (pk === RECORDS_PARTITION) this.note(JSON.parse(body) as DeletionRecord, call);
       },
@@ -32,8 +37,9 @@ export class RecordLog {
     return [...this.byRemoval.values()];
   }
 
+  /** A drain whose record has been found damaged takes no further step, and so is left out. */
   open(): DeletionRecord[] {
-    return [...this.byInstance.values()].filter(isOpen);
+    return [...this.byInstance.values()].filter((record) => isOpen(record) && !this.damaged.has(record.instanceId));
   }
 
   ofInstance(instanceId: string): DeletionRecord | undefined {
@@ -50,6 +56,7 @@ export class RecordLog {
 
   private note(after: DeletionRecord, call: Call): void {
     const before = this.byInstance.get(after.instanceId);
+    this.damaged.delete(after.instanceId);
     this.byRemoval.set(after.removalId, after);
     this.byInstance.set(after.instanceId, after);
     for (const listener of this.listeners) listener({ before, after, call });

@@ -8,7 +8,7 @@ import type { Gate } from './runtime/gate.js';
 import type { Trace } from './trace.js';
 import type { VirtualClock } from './virtual-clock.js';
 
-/** What an observer sees of a world. It leaves out the audit log, so that the referee cannot rely on Ebbtide's word. */
+/** What an observer sees of a world. The referee listens to the audit log only for P15, which is about what is said. */
 export interface WorldView {
   readonly clock: VirtualClock;
   readonly trace: Trace;

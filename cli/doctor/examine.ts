@@ -15,6 +15,7 @@ import { checkNodes } from './nodes.js';
 import { checkRbac } from './rbac.js';
 import { checkRestartPolicy } from './restart-policy.js';
 import { checkSetUp } from './set-up.js';
+import { checkItems } from './table.js';
 
 const AWS_FIX = 'Check --profile and --region, and the rights of that identity.';
 
@@ -31,6 +32,7 @@ export async function examine(terminal: Terminal, connection: Connection, flags:
     account,
     check,
     ...(deployment.exists ? checkIterations(deployment.control, settings, connection.clock.nowMs()) : []),
+    ...(deployment.exists ? await checkItems(deployment.store, deployment.control) : []),
     ...(cluster.status === 'ok'
       ? await checkRights(connection, settings)
       : [skipped('RBAC', 'This needs access to Kubernetes.')]),

@@ -1,7 +1,8 @@
 import type { Settings } from '../../lambda/config/settings.js';
 import { SECOND_MS } from '../../lambda/model/time.js';
 import { paused } from '../../lambda/policy/stand-down.js';
-import type { Contact, ControlState } from '../../lambda/store/control.js';
+import type { ControlState } from '../../lambda/store/control.js';
+import type { Contact } from '../../lambda/store/status.js';
 import { roughDuration } from '../format.js';
 import { type LastIteration, lastIterationOf } from '../live/status.js';
 import { type Check, checkOf, failed, passed, warned } from './check.js';
@@ -22,7 +23,8 @@ export function checkIterations({ status, pause }: ControlState, settings: Setti
     return [failed(NAME, 'No iteration has run yet.', `Wait a minute after deploying. ${SILENCE_FIX}`), ...modes];
   const last = lastIterationOf(status.value, settings, nowMs);
   return [
-    checkLast(last),
+    ...(last.wasKilled && !last.isStale ? [] : [checkLast(last)]),
+    ...(last.lastKill ? [checkOf('killed iteration', last.wasKilled ? 'failed' : 'warning', last.lastKill)] : []),
     ...checkContact('Lambda to Kubernetes', last.reached.cluster, clusterFix(last.reached.cluster?.message ?? '')),
     ...checkContact(
       'Lambda to AWS',

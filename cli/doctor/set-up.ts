@@ -41,9 +41,10 @@ function checkNotices(plan: Plan): Check[] {
   if (plan.groups.length === 0) return [];
   const notices = plan.notices.filter(({ node }) => node === undefined);
   if (notices.length === 0) return [passed('tags', 'Every tag is well formed, and each group has a node template.')];
-  return notices.map(({ group, message, remedy }) =>
-    group === undefined ? warned('cluster', message, remedy) : warned('tags', `${group}: ${message}`, remedy),
-  );
+  return notices.map(({ reason, group, message, remedy }) => {
+    if (group === undefined) return warned('cluster', message, remedy);
+    return warned(reason.endsWith('Unreadable') ? 'reads' : 'tags', `${group}: ${message}`, remedy);
+  });
 }
 
 function checkRebalancing(groups: readonly Group[]): Check[] {

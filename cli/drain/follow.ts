@@ -63,7 +63,7 @@ export class Follower {
     const byInstance = new Map(records.map(({ value }) => [value.instanceId, value]));
     for (const [index, drain] of this.drains.entries()) {
       if (drain.outcome !== undefined) continue;
-      const fault = unreadable.find(({ key }) => key.sk === drain.instanceId);
+      const fault = unreadable.find(({ item }) => item.sk === drain.instanceId);
       if (fault) throw fault;
       const record = byInstance.get(drain.instanceId);
       const latest = await this.update(drain, record);

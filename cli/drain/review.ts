@@ -74,6 +74,12 @@ export function reviewDrains(
   const review: Review = { accepted: [], underWay: [], refused: [] };
   for (const [index, node] of nodes.entries()) {
     onProgress(index);
+    const unreadable = snapshot.unreadableRecords?.[node.instanceId ?? ''];
+    if (unreadable) {
+      const message = `${unreadable.message} ${unreadable.remedy}`;
+      review.refused.push({ node: node.name, message, blockers: [], holds: [] });
+      continue;
+    }
     const earlier = records.get(node.instanceId ?? '');
     if (earlier && earlier.phase !== 'queued' && earlier.cancellation === undefined) {
       review.underWay.push(earlier);

@@ -51,6 +51,7 @@ export class Deployment {
     return explaining(`cannot read the DynamoDB table ${tableName}`, async () => {
       try {
         const control = await new Deployment(terminal, connection, table, {}).store.control.read();
+        for (const { message } of control.unreadable ?? []) terminal.note(message);
         return new Deployment(terminal, connection, table, control);
       } catch (error) {
         if (hasErrorName(error, /^ResourceNotFoundException$/)) return Deployment.absent(terminal, connection);

@@ -1,6 +1,7 @@
 import type { Context } from '../../lambda/context.js';
 import { observe } from '../../lambda/iteration/observe.js';
-import type { ControlState, IterationStatus } from '../../lambda/store/control.js';
+import type { ControlState } from '../../lambda/store/control.js';
+import type { IterationStatus } from '../../lambda/store/status.js';
 import type { ConnectionOptions } from '../options.js';
 import type { Situation } from '../situation.js';
 import type { Terminal } from '../terminal/terminal.js';
@@ -19,10 +20,11 @@ export async function observeSituation(
   context: Context,
   control: ControlState,
 ): Promise<Situation> {
-  const { snapshot, memory, unreadable } = await terminal.during('reading the cluster and the account', () =>
-    observe(context, control, nameAccountFailure),
+  const { snapshot, memory, unreadable, unreadableProtections } = await terminal.during(
+    'reading the cluster and the account',
+    () => observe(context, control, nameAccountFailure),
   );
-  for (const { message } of unreadable) terminal.note(message);
+  for (const { message } of [...unreadable, ...memory.unreadable, ...unreadableProtections]) terminal.note(message);
   return { snapshot, memory: memory.value, settings: context.settings, nowMs: context.clock.nowMs() };
 }
 

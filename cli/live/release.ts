@@ -1,9 +1,11 @@
 import pMap from 'p-map';
 import { withGroup, type Context } from '../../lambda/context.js';
+import { cancelBrokenRecord } from '../../lambda/drain/broken-record.js';
 import { cancelDrain, patchFreshNode, restore } from '../../lambda/drain/restore.js';
 import {
   liftProtection,
   readProtectionsCopy,
+  rebuildProtection,
   unprotect,
   writeProtectionsCopy,
 } from '../../lambda/iteration/protection.js';
@@ -15,6 +17,7 @@ import { CANCELLED_BY_OPERATOR, isOpen, type DeletionRecord } from '../../lambda
 import { CANDIDATE_TAINT, PROTECTIONS_CONFIG_MAP } from '../../lambda/model/well-known.js';
 import { rivalAutoscaler } from '../../lambda/policy/stand-down.js';
 import type { AccountPort } from '../../lambda/ports/account.js';
+import type { UnreadableItem } from '../../lambda/store/decode.js';
 import { messageOf } from '../errors.js';
 
 const CONCURRENT_PATCHES = 10;
@@ -60,8 +63,7 @@ export class Release {
 
   private async cancelDrains(): Promise<void> {
     const { records, unreadable } = await this.context.store.records.list();
-    // The node of an unreadable record would seem to have no record, and be restored while its drain still runs.
-    if (unreadable[0]) throw unreadable[0];
+    for (const each of unreadable) await this.cancelUnreadable(each);
     for (const stored of records.filter(({ value }) => isOpen(value))) {
       const { instanceId, node, phase } = stored.value;
       const name = node?.name ?? instanceId;
@@ -73,6 +75,17 @@ export class Release {
         await this.listUnfinishedRestarts(stored.value);
       });
     }
+  }
+
+  private async cancelUnreadable(unreadable: UnreadableItem): Promise<void> {
+    const instanceId = unreadable.item.sk;
+    this.instancesLeft.add(instanceId);
+    await this.attempt(instanceId, async () => {
+      const node = (await this.context.cluster.listNodes()).findLast((each) => each.instanceId === instanceId);
+      const record = await cancelBrokenRecord(this.context, unreadable, node, CANCELLATION);
+      this.instancesLeft.delete(instanceId);
+      if (record) this.result.cancelledDrains.push(node?.name ?? instanceId);
+    });
   }
 
   private async cancel({ instanceId, cause }: DeletionRecord): Promise<void> {
@@ -129,7 +142,13 @@ export class Release {
 
   private async liftProtections(): Promise<void> {
     const { cluster, store } = this.context;
-    const [recorded, copied] = await Promise.all([store.protections.list(), readProtectionsCopy(cluster)]);
+    for (const each of (await store.protections.list()).unreadable) {
+      await this.attempt(each.item.sk, () => rebuildProtection(this.context, each));
+    }
+    const [{ protections: recorded }, copied] = await Promise.all([
+      store.protections.list(),
+      readProtectionsCopy(cluster),
+    ]);
     const account = this.accountOf([...recorded, ...copied].map(({ group }) => group));
     const context = { ...this.context, account };
     for (const protection of recorded) {

@@ -1,13 +1,15 @@
 import type { Settings } from '../../lambda/config/settings.js';
+import { killedIteration } from '../../lambda/iteration/kills.js';
 import type { DrainCause } from '../../lambda/model/causes.js';
 import { DRAIN_BLOCKED, finding, REPAIR_HELD, type Finding } from '../../lambda/model/finding.js';
 import type { Blocker, NodeVerdict, Notice, Plan } from '../../lambda/model/plan.js';
 import { isOpen, isPending, type Consent, type DeletionRecord, type DrainPhase } from '../../lambda/model/record.js';
 import type { Pause } from '../../lambda/model/snapshot.js';
-import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { DAY_MS, isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { firstObjection } from '../../lambda/planning/disruption/validate.js';
 import { paused } from '../../lambda/policy/stand-down.js';
-import type { ControlState, IterationStatus } from '../../lambda/store/control.js';
+import type { ControlState } from '../../lambda/store/control.js';
+import { isKilled, type IterationStatus } from '../../lambda/store/status.js';
 import { type FailedDrain, failedDrainsOf } from '../failed-drains.js';
 import { countsOf } from '../format.js';
 
@@ -27,6 +29,9 @@ export interface LastIteration extends Pick<IterationStatus, 'iterationId' | 'er
   readonly isStale: boolean;
   readonly lastSucceededAt?: string;
   readonly standDown?: Finding;
+  readonly wasKilled: boolean;
+  /** The last iteration that was killed, if that is this one or was within a day. */
+  readonly lastKill?: Finding;
 }
 
 export interface DrainStatus {
@@ -74,7 +79,8 @@ export function pauseStatusOf({ scope, sinceMs, reason }: Pause): PauseStatus {
 }
 
 export function lastIterationOf(status: IterationStatus, { scanIntervalMs }: Settings, nowMs: number): LastIteration {
-  const { iterationId, error, reached, standDown, startedAtMs, finishedAtMs, lastSucceededAtMs } = status;
+  const { iterationId, error, reached, standDown, startedAtMs, finishedAtMs, lastSucceededAtMs, lastKill } = status;
+  const wasKilled = isKilled(status);
   return {
     iterationId,
     finishedAt: isoTime(finishedAtMs),
@@ -86,6 +92,8 @@ export function lastIterationOf(status: IterationStatus, { scanIntervalMs }: Set
     // The pause in the table is newer than the one that the last iteration saw.
     standDown: standDown?.reason === 'Paused' ? undefined : standDown,
     reached,
+    wasKilled,
+    lastKill: lastKill && (wasKilled || nowMs < lastKill.startedAtMs + DAY_MS) ? killedIteration(lastKill) : undefined,
   };
 }
 
@@ -93,6 +101,7 @@ export function lastIterationOf(status: IterationStatus, { scanIntervalMs }: Set
 export function standstillOf({ pause, status }: ControlState, settings: Settings, nowMs: number): Finding | undefined {
   if (pause) return paused(pause.value);
   const last = status && lastIterationOf(status.value, settings, nowMs);
+  if (last?.wasKilled) return last.lastKill;
   if (!last?.isStale) return last?.standDown;
   return finding('NoIteration', `No iteration has run since ${last.finishedAt}.`, 'Run `ebbtide doctor`.');
 }

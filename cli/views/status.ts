@@ -1,4 +1,4 @@
-import type { Notice } from '../../lambda/model/plan.js';
+import type { Finding, Notice } from '../../lambda/model/plan.js';
 import { SECOND_MS } from '../../lambda/model/time.js';
 import type { FailedDrain } from '../failed-drains.js';
 import { dollarsPerHour, inWords, roughDuration, tally } from '../format.js';
@@ -19,6 +19,7 @@ export function statusView(status: Status, showsAll: boolean): Line[] {
   const { roll, failedDrains, heldRepairs = [] } = status;
   const facts: [string, Span | undefined][] = [
     ['last iteration', iterationSpan(lastIteration)],
+    ['killed', lastIteration?.lastKill && killSpan(lastIteration.lastKill, lastIteration.wasKilled)],
     ['paused', pause && pauseSpan(pause)],
     ['nodes', nodesByState && (inWords(nodesByState) || 'none')],
     ['roll', roll && roll.nodes > 0 ? rollProgress(roll) : undefined],
@@ -47,9 +48,14 @@ export function statusView(status: Status, showsAll: boolean): Line[] {
 function iterationSpan(iteration: LastIteration | undefined): Span {
   if (iteration === undefined) return toned('bad', 'none yet. Run `ebbtide doctor`.');
   const age = `${roughDuration(iteration.ageSeconds * SECOND_MS)} ago`;
+  if (iteration.wasKilled) return toned('bad', `found killed ${age}`);
   if (iteration.error !== undefined) return toned('bad', `failed ${age}: ${iteration.error}`);
   if (iteration.isStale) return toned('bad', `${age}, which is too long. Run \`ebbtide doctor\`.`);
   return toned('good', `${age}, in ${String(iteration.durationMs)} ms`);
+}
+
+function killSpan({ message, remedy }: Finding, isLast: boolean): Span {
+  return toned(isLast ? 'bad' : 'warning', `${message} ${remedy}`);
 }
 
 function pauseSpan({ scope, since, reason }: PauseStatus): Span {

@@ -1,6 +1,7 @@
 import { DescribeAutoScalingInstancesCommand } from '@aws-sdk/client-auto-scaling';
-import type { GroupState, Machine } from '../model/group.js';
+import type { Group, GroupState, Machine } from '../model/group.js';
 import { SECOND_MS } from '../model/time.js';
+import { PRICE_TAG } from '../model/well-known.js';
 import type { AccountPort } from '../ports/account.js';
 import type { Clock } from '../ports/services.js';
 import { createAccountWrites } from './account-writes.js';
@@ -12,7 +13,7 @@ import { groupStateOf } from './convert/group-state.js';
 import { groupsFrom } from './convert/groups.js';
 import { nodegroupNameOf } from './convert/managed.js';
 import { isOnDemandByIdFrom } from './convert/purchase-options.js';
-import { AccountReader } from './reading/account-reader.js';
+import { AccountReader, type GroupFaults } from './reading/account-reader.js';
 import {
   describeActivities,
   describeGroups,
@@ -52,6 +53,18 @@ async function listTerminationHooks(clients: AwsClients, group: string): Promise
     .flatMap((hook) => hook.LifecycleHookName ?? []);
 }
 
+/** Launch settings with a piece unread are dropped: a node modelled on them could lack its taints, or be of another size. */
+function withFaults(group: Group, faults: GroupFaults | undefined, purchaseError: string | undefined): Group {
+  const { failures = [], isLaunchUnknown = false, priceError } = faults ?? {};
+  const readError = [...failures, ...(purchaseError === undefined ? [] : [purchaseError])].join(' ');
+  return {
+    ...group,
+    ...(readError !== '' && { readError }),
+    ...(isLaunchUnknown && { launch: undefined, missing: undefined }),
+    ...(priceError !== undefined && !(PRICE_TAG in group.tags) && { priceError }),
+  };
+}
+
 export function createAccountPort(clients: AwsClients, settings: DiscoverySettings, clock: Clock): AccountPort {
   const reader = new AccountReader(clients, settings, clock);
   const purchaseOptions = new PurchaseOptionReader(clients, clock);
@@ -72,12 +85,11 @@ export function createAccountPort(clients: AwsClients, settings: DiscoverySettin
     readActivities: async (group) => activitiesFrom(await describeActivities(clients, group)),
 
     async readGroups(shrinkingGroups) {
-      const { documents, errorsByGroup } = await reader.read((name) => shrinkingGroups.has(name), READ_BUDGET_MS);
+      const { documents, faultsByGroup } = await reader.read((name) => shrinkingGroups.has(name), READ_BUDGET_MS);
       const instances = await purchaseOptions.read(documents.AutoScalingGroups ?? []);
-      return groupsFrom({ ...documents, ...instances }, settings).map((group) => {
-        const readError = errorsByGroup.get(group.name);
-        return readError === undefined ? group : { ...group, readError };
-      });
+      return groupsFrom({ ...documents, ...instances }, settings).map((group) =>
+        withFaults(group, faultsByGroup.get(group.name), purchaseOptions.errorFor(group)),
+      );
     },
 
     async readGroupOfInstance(instanceId) {

@@ -22,7 +22,7 @@ function attributesOf({ pk, sk, schemaVersion, version, expiresAtMs, body }: Ite
   };
 }
 
-/** An item of a newer schema may lack any attribute. It is still returned, and the store rejects its schema version. */
+/** A broken item, or one of a newer schema, may lack any attribute. It is still returned, for the store to judge. */
 function itemOf({ pk, sk, schemaVersion, version, expiresAtMs, body }: Attributes): Item {
   return {
     pk: pk?.S ?? '',
@@ -39,17 +39,14 @@ function keyOf(pk: string, sk: string): Attributes {
 }
 
 function clauseOf(condition: Condition): { expression: string; values?: Attributes } {
-  switch (condition.kind) {
-    case 'absent':
-      return { expression: 'attribute_not_exists(pk)' };
-    case 'version':
-      return { expression: 'version = :expected', values: { ':expected': { S: condition.version } } };
-    case 'absent-or-expired':
-      return {
-        expression: 'attribute_not_exists(pk) OR expiresAtMs <= :now',
-        values: { ':now': { N: String(condition.nowMs) } },
-      };
-  }
+  if (condition.kind === 'absent') return { expression: 'attribute_not_exists(pk)' };
+  const expected = { ':expected': { S: condition.version } };
+  if (condition.version !== '') return { expression: 'version = :expected', values: expected };
+  // A broken item may have no version, or one that is no string. Both are read as empty.
+  return {
+    expression: 'attribute_exists(pk) AND (version = :expected OR NOT attribute_type(version, :string))',
+    values: { ...expected, ':string': { S: 'S' } },
+  };
 }
 
 async function conditionHeld(write: Promise<unknown>): Promise<boolean> {

@@ -2,6 +2,8 @@ import type { Context } from '../context.js';
 import { isInterruption } from '../model/causes.js';
 import { CANCELLED_BY_OPERATOR, isOpen, type DeletionRecord } from '../model/record.js';
 import { changedCluster } from '../policy/stand-down.js';
+import type { UnreadableItem } from '../store/decode.js';
+import { cancelBrokenRecord } from './broken-record.js';
 import { withRequest, type DrainRequest } from './request-review.js';
 import { cancelDrain } from './restore.js';
 
@@ -32,6 +34,25 @@ export async function queueDrain({ store, clock }: Context, request: DrainReques
   return stored.value;
 }
 
+const CANCELLATION = { reason: CANCELLED_BY_OPERATOR, message: 'An operator cancelled the drain.', isFailure: false };
+
+/** An unreadable record does not name its node, so `name` may also be the instance's id. */
+async function cancelUnreadable(
+  context: Context,
+  name: string,
+  all: readonly UnreadableItem[],
+): Promise<DeletionRecord> {
+  const nodes = all.length > 0 ? await context.cluster.listNodes() : [];
+  const node = nodes.findLast((each) => each.name === name || each.instanceId === name);
+  const unreadable = all.find(({ item }) => item.sk === (node?.instanceId ?? name));
+  if (!unreadable) throw new RequestRefused(`${name} is not being drained.`);
+  const record = await cancelBrokenRecord(context, unreadable, node, CANCELLATION);
+  if (record) return record;
+  throw new RequestRefused(
+    `It is too late: ${name} is being terminated, or has left its group. Its broken record is deleted.`,
+  );
+}
+
 /** Cancels the node's drain and restores the node, which is then left alone for a while. */
 export async function requestCancel(context: Context, nodeName: string): Promise<DeletionRecord> {
   await confirmCluster(context);
@@ -39,11 +60,10 @@ export async function requestCancel(context: Context, nodeName: string): Promise
   const record = records
     .map(({ value }) => value)
     .find((each) => each.node?.name === nodeName && isOpen(each) && each.phase !== 'cancelling');
-  if (!record) throw unreadable[0] ?? new RequestRefused(`${nodeName} is not being drained.`);
+  if (!record) return cancelUnreadable(context, nodeName, unreadable);
   if (isInterruption(record.cause)) {
     throw new RequestRefused(`AWS is taking ${nodeName} (${record.cause}), so its drain cannot be cancelled.`);
   }
-  const cancellation = { reason: CANCELLED_BY_OPERATOR, message: 'An operator cancelled the drain.', isFailure: false };
-  if (await cancelDrain(context, record.instanceId, cancellation, ({ cause }) => !isInterruption(cause))) return record;
+  if (await cancelDrain(context, record.instanceId, CANCELLATION, ({ cause }) => !isInterruption(cause))) return record;
   throw new RequestRefused(`It is too late: the instance of ${nodeName} is being terminated.`);
 }

@@ -105,9 +105,12 @@ async function handleInterruption(
     if (earlier && (isOpen(earlier) || earlier.phase === 'done' || nowMs < leftAloneUntilMs(earlier))) return undefined;
     return newRecord({ ...seed, phase: 'waiting' }, earlier, nowMs);
   };
-  const stored = await store.records.update(seed.instanceId, (earlier) =>
-    launchesFirst(seed.cause) ? advised(earlier) : withInterruption(earlier, seed, nowMs),
-  );
+  // AWS takes the instance whatever a broken record once said, and does not repeat its notice.
+  const stored = await (launchesFirst(seed.cause)
+    ? store.records.update(seed.instanceId, advised)
+    : store.records.update(seed.instanceId, (earlier) => withInterruption(earlier, seed, nowMs), {
+        replacesBroken: true,
+      }));
   if (!stored) return false;
   reporter.notify({ ...aboutRemoval(stored.value), ...entry });
   if (stored.value.phase === 'draining') await ensureExecution(context, stored);

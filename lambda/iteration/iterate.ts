@@ -1,8 +1,9 @@
 import { describeError } from '../errors.js';
 import type { IterationContext } from '../context.js';
 import { SECOND_MS } from '../model/time.js';
-import type { ControlState, IterationStatus } from '../store/control.js';
-import type { Lease } from '../store/leases.js';
+import type { ControlState } from '../store/control.js';
+import type { IterationStatus } from '../store/status.js';
+import { Phases, reportKill } from './kills.js';
 import { runIteration } from './run.js';
 
 /** Why an iteration is wanted: a tick of the cadence, or something that has just happened. */
@@ -35,7 +36,7 @@ async function runOnRecord(
   context: IterationContext,
   trigger: Trigger,
   control: ControlState,
-  lock: Lease,
+  phases: Phases,
 ): Promise<void> {
   const { store, clock, reporter } = context;
   const { error: lastError, standDown: _standDown, clearances: _clearances, ...lasting } = control.status?.value ?? {};
@@ -45,10 +46,12 @@ async function runOnRecord(
     iterationId: context.invocationId,
     startedAtMs: clock.nowMs(),
     reached: {},
+    pauseScope: control.pause?.value.scope,
   };
   try {
+    await phases.enter('observe');
     await store.control.saveSettings(context.settings, control);
-    await runIteration(context, control, lock, (changes) => (status = { ...status, ...changes }));
+    await runIteration(context, control, phases, (changes) => (status = { ...status, ...changes }));
   } catch (error) {
     status = { ...status, error: describeError(error) };
     if (lastError === undefined) {
@@ -64,12 +67,12 @@ async function runOnRecord(
 export async function iterate(context: IterationContext, trigger: Trigger): Promise<void> {
   const { store, timeLeftMs } = context;
   const maxWaitMs = trigger.kind === 'event' ? EVENT_LOCK_WAIT_MS : 0;
-  const lock = await store.leases.lockIteration({ timeLeftMs: timeLeftMs(), maxWaitMs });
+  const lock = await store.leases.lockIteration({ timeLeftMs: timeLeftMs(), maxWaitMs, isIteration: true });
   if (!lock) return skip(context, 'LockHeld');
   try {
-    const control = await store.control.read();
+    const control = await reportKill(context, lock, await store.control.read());
     if (isServed(trigger, control.status?.value)) return skip(context, 'DuplicateTick');
-    await runOnRecord(context, trigger, control, lock);
+    await runOnRecord(context, trigger, control, new Phases(context, lock, control.status?.value.lastKill));
   } finally {
     await lock.release();
   }

@@ -1,9 +1,12 @@
+import * as z from 'zod/mini';
 import type { Context } from '../context.js';
 import { isLeaving, type GroupState } from '../model/group.js';
 import { PROTECTIONS_CONFIG_MAP } from '../model/well-known.js';
 import type { AccountPort } from '../ports/account.js';
 import type { ClusterPort } from '../ports/cluster.js';
-import type { Protection } from '../store/protections.js';
+import type { UnreadableItem } from '../store/decode.js';
+import { PROTECTION_SCHEMA, type Protection } from '../store/protections.js';
+import { parseAs } from '../store/schemas.js';
 
 const COPY_KEY = 'protections.json';
 
@@ -12,9 +15,28 @@ export function writeProtectionsCopy(cluster: ClusterPort, protections: readonly
   return cluster.writeConfigMap(PROTECTIONS_CONFIG_MAP, { [COPY_KEY]: JSON.stringify(protections) });
 }
 
-export async function readProtectionsCopy(cluster: ClusterPort): Promise<Protection[]> {
-  const configMap = await cluster.readConfigMap(PROTECTIONS_CONFIG_MAP);
-  return JSON.parse(configMap?.data[COPY_KEY] ?? '[]') as Protection[];
+export async function readProtectionsCopy(cluster: ClusterPort): Promise<readonly Protection[]> {
+  const json = (await cluster.readConfigMap(PROTECTIONS_CONFIG_MAP))?.data[COPY_KEY] ?? '[]';
+  const parsed = parseAs(json, z.array(PROTECTION_SCHEMA), Infinity);
+  if ('value' in parsed) return parsed.value;
+  throw new Error(`The ConfigMap ${PROTECTIONS_CONFIG_MAP} is broken: its ${COPY_KEY}${parsed.fault}. Delete it.`);
+}
+
+/** Brings the copy up to date. Its entry for a group whose item cannot be read is the only good one, and stays. */
+export async function copyProtections(context: Context, liftedGroup?: string): Promise<void> {
+  const { protections, unreadable } = await context.store.protections.list();
+  const copied = unreadable.length > 0 ? await readProtectionsCopy(context.cluster) : [];
+  const kept = copied.filter(({ group }) => unreadable.some(({ item }) => item.sk === group));
+  await writeProtectionsCopy(
+    context.cluster,
+    [...protections, ...kept].filter(({ group }) => group !== liftedGroup),
+  );
+}
+
+/** The copy is written before any instance is protected, so it lists every protection that was set. */
+export async function rebuildProtection(context: Context, unreadable: UnreadableItem): Promise<void> {
+  const copy = (await readProtectionsCopy(context.cluster)).find(({ group }) => group === unreadable.item.sk);
+  await context.store.protections.replace(unreadable, copy);
 }
 
 /** Takes a fresh read of the group, since AWS refuses the whole call over one instance that has left. */
@@ -36,10 +58,9 @@ export async function liftProtection(
   group: GroupState | undefined,
   protection: Protection,
 ): Promise<void> {
-  const { account, cluster, store, reporter } = context;
+  const { account, store, reporter } = context;
   const instanceIds = await unprotect(account, group, protection);
-  const others = (await store.protections.list()).filter((each) => each.group !== protection.group);
-  await writeProtectionsCopy(cluster, others);
+  await copyProtections(context, protection.group);
   await store.protections.remove(protection.group);
   const message = 'The scale-in protection that Ebbtide set is lifted.';
   reporter.log({

@@ -8,11 +8,15 @@ import { ChangeLog } from '../reporting/change-log.js';
 import { reportIntentions } from '../reporting/decisions.js';
 import { metricsOf } from '../reporting/metrics.js';
 import { reportVerdicts } from '../reporting/verdicts.js';
-import type { ControlState, IterationStatus } from '../store/control.js';
-import type { Lease } from '../store/leases.js';
+import type { ControlState } from '../store/control.js';
+import type { IterationStatus } from '../store/status.js';
 import { act } from './act/act.js';
 import { Actor } from './act/actor.js';
+import { failedReads, lastingItems, reportItems } from './faults.js';
+import type { Phases } from './kills.js';
 import { observe } from './observe.js';
+
+const MAX_NAMED_PROBLEMS = 5;
 
 function shrinkingGroupsOf(plan: Plan, { groups }: Snapshot): string[] {
   const losing = plan.nodes.filter(({ state }) => ['idle', 'under-utilized-drainable', 'unready'].includes(state));
@@ -24,32 +28,42 @@ function shrinkingGroupsOf(plan: Plan, { groups }: Snapshot): string[] {
 export async function runIteration(
   context: IterationContext,
   control: ControlState,
-  lock: Lease,
+  phases: Phases,
   noteStatus: (changes: Partial<IterationStatus>) => void,
 ): Promise<void> {
   const { settings, clock, reporter, sink } = context;
   const observation = await observe(context, control, (reached) => noteStatus({ reached }));
-  const { snapshot, unreadable } = observation;
+  const { snapshot } = observation;
+  await phases.enter('plan');
   const nowMs = clock.nowMs();
   const { plan, memory } = makePlan(snapshot, observation.memory.value, settings, nowMs);
   const changes = new ChangeLog(memory.reported, nowMs);
-  const actor = new Actor(context, observation, memory, lock);
+  const actor = new Actor(context, observation, memory, phases.lockForActions());
 
   const mayAct = !settings.dryRun && !plan.standDown;
   if (!mayAct) reportIntentions(reporter, plan, changes);
+  if (mayAct) await phases.enter('act');
   const isAsPlanned = mayAct && (await act(actor, plan, changes));
+  await phases.enter('report');
+  reportItems(reporter, observation, control, { changes, mayAct });
   reportVerdicts(reporter, { plan, snapshot, namespace: settings.namespace, nowMs }, changes);
 
   // Saved before the time of the plan is, so that no timer can skip a plan that would have reset it.
   await observation.memory.save({ ...actor.memory, reported: changes.toMemory() });
   noteStatus({ lastPlannedAtMs: nowMs, standDown: plan.standDown, shrinkingGroups: shrinkingGroupsOf(plan, snapshot) });
+  noteStatus({ clusterUid: memory.cluster.identity?.uid });
   // Room that the plan found by cancelling a drain is not there until that drain is cancelled.
   if (isAsPlanned) noteStatus({ clearances: plan.clearances });
 
-  const problems = [...unreadable.map(({ message }) => message), ...actor.failures];
+  const problems = [
+    ...lastingItems(observation, control).map(({ message }) => message),
+    ...failedReads(snapshot),
+    ...actor.failures,
+  ];
   const isSuccessful = problems.length === 0 && plan.standDown?.reason !== WRONG_CLUSTER;
   sink.publishMetrics(metricsOf(plan, snapshot, isSuccessful, nowMs));
-  if (problems[0] !== undefined) throw new Error(`${counted(problems.length, 'problem')}. ${problems[0]}`);
+  if (problems.length > 0)
+    throw new Error(`${counted(problems.length, 'problem')}. ${problems.slice(0, MAX_NAMED_PROBLEMS).join(' ')}`);
   if (isSuccessful) noteStatus({ lastSucceededAtMs: nowMs });
   if (actor.actionCount > 0) {
     const details = { nodes: plan.nodes.length, pendingPods: plan.pods.length, actions: actor.actionCount };

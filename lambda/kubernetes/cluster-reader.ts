@@ -1,5 +1,6 @@
 import type { Settings } from '../config/settings.js';
-import type { Cluster, Lease } from '../model/cluster.js';
+import { failureOf } from '../errors.js';
+import type { Cluster, ConfigMap, Lease } from '../model/cluster.js';
 import { PRIORITY_CONFIG_MAP } from '../model/well-known.js';
 import { clusterUidOf } from '../policy/stand-down.js';
 import type { Clock } from '../ports/services.js';
@@ -22,6 +23,7 @@ export interface ReadingOptions {
 /** Reads objects and converts them to the model. Only `readCluster` uses a cache. */
 export class ClusterReader {
   private readonly kindReaders: readonly (readonly [Kind, KindReader<Converted[Kind]>])[];
+  private priorities: { configMap?: ConfigMap; error?: string } = {};
   private convertedCount = 0;
   /** Of the cluster that the caches hold. */
   private clusterUid: string | undefined;
@@ -54,17 +56,25 @@ export class ClusterReader {
 
   private async readKinds(): Promise<Cluster> {
     this.convertedCount = 0;
-    const { namespace, expanders } = this.settings;
     const reads: Promise<readonly [Kind, readonly object[]]>[] = [
       ...this.kindReaders.map(async ([kind, reader]) => [kind, await reader.read()] as const),
       asEntry('Lease', this.leaderLease()),
     ];
-    if (expanders.includes('priority')) {
-      reads.push(asEntry('ConfigMap', this.get('ConfigMap', PRIORITY_CONFIG_MAP, namespace)));
-    }
+    if (this.settings.expanders.includes('priority')) reads.push(asEntry('ConfigMap', this.readPriorities()));
     // A read left running would be frozen with the container, and resume in another invocation.
     await Promise.allSettled(reads);
-    return assembleCluster(Object.fromEntries(await Promise.all(reads)));
+    const cluster = assembleCluster(Object.fromEntries(await Promise.all(reads)));
+    return this.priorities.error === undefined ? cluster : { ...cluster, priorityError: this.priorities.error };
+  }
+
+  /** Growth does not have to wait for the priorities, so a failure gives the last ones read. */
+  private async readPriorities(): Promise<ConfigMap | undefined> {
+    try {
+      this.priorities = { configMap: await this.get('ConfigMap', PRIORITY_CONFIG_MAP, this.settings.namespace) };
+    } catch (error) {
+      this.priorities.error = failureOf(`Reading the ConfigMap ${PRIORITY_CONFIG_MAP}`, error);
+    }
+    return this.priorities.configMap;
   }
 
   leaderLease(): Promise<Lease | undefined> {

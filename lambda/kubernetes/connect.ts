@@ -4,10 +4,10 @@ import type { Deployment } from '../config/deployment.js';
 import type { Settings } from '../config/settings.js';
 import { SECOND_MS } from '../model/time.js';
 import type { Clock } from '../ports/services.js';
-import { openEksSession } from './eks-session.js';
+import { eksSessions } from './eks-session.js';
 import { HttpTransport } from './http-transport.js';
 import { loadKubeconfig, type KubeconfigChoice } from './kubeconfig.js';
-import { openSecretSession } from './secret-session.js';
+import { secretSessions } from './secret-session.js';
 import { currentCluster, openSession } from './session.js';
 import type { KubernetesTransport } from './transport.js';
 
@@ -24,10 +24,10 @@ export function connectFromLambda(
 ): KubernetesTransport {
   if (kubeconfigSecretId === undefined) {
     const eks = new EKSClient(AWS_CLIENT_CONFIG);
-    return new HttpTransport(() => openEksSession(eks, clusterName, clock.nowMs()), clock);
+    return new HttpTransport(eksSessions(eks, clusterName, clock), clock);
   }
   const secrets = new SecretsManagerClient(AWS_CLIENT_CONFIG);
-  return new HttpTransport(() => openSecretSession(secrets, kubeconfigSecretId, clock.nowMs()), clock);
+  return new HttpTransport(secretSessions(secrets, kubeconfigSecretId, clock), clock);
 }
 
 export interface KubeconfigConnection extends KubernetesTransport {

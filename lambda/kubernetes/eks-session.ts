@@ -3,29 +3,43 @@ import { DescribeClusterCommand, type EKSClient } from '@aws-sdk/client-eks';
 import { partition } from '@aws-sdk/core/client';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { SignatureV4, type SignatureV4Init } from '@smithy/signature-v4';
-import { MINUTE_MS } from '../model/time.js';
-import { openSession, type Session } from './session.js';
+import { HOUR_MS, MINUTE_MS } from '../model/time.js';
+import type { Clock } from '../ports/services.js';
+import { keepingLastGood } from './last-good.js';
+import { openSession, type SessionSource } from './session.js';
 
 /** EKS accepts a token for 15 minutes, whatever this says. It is the value that the reference client signs. */
 const EXPIRES_IN_SECONDS = 60;
 /** Leaves five of those minutes for clock skew and requests under way. */
 const RENEW_AFTER_MS = 10 * MINUTE_MS;
+/** The endpoint changes only when the cluster is rebuilt under its name. */
+const REDESCRIBE_AFTER_MS = HOUR_MS;
 
-/** Connects as the client's IAM role. */
-export async function openEksSession(eks: EKSClient, clusterName: string, nowMs: number): Promise<Session> {
-  const { cluster } = await eks.send(new DescribeClusterCommand({ name: clusterName }));
+async function describeEndpoint(eks: EKSClient, name: string): Promise<{ server: string; caData: string }> {
+  const { cluster } = await eks.send(new DescribeClusterCommand({ name }));
   const caData = cluster?.certificateAuthority?.data;
   if (cluster?.endpoint === undefined || caData === undefined) {
-    throw new Error(`The EKS cluster ${clusterName} has no endpoint yet: it is ${cluster?.status ?? 'unknown'}`);
+    throw new Error(`The EKS cluster ${name} has no endpoint yet: it is ${cluster?.status ?? 'unknown'}`);
   }
-  const region = await eks.config.region();
-  const token = await eksToken({ clusterName, region, credentials: eks.config.credentials, nowMs });
-  const config = new KubeConfig();
-  config.loadFromClusterAndUser(
-    { name: clusterName, server: cluster.endpoint, caData, skipTLSVerify: false },
-    { name: 'ebbtide', token },
-  );
-  return openSession(config, nowMs + RENEW_AFTER_MS);
+  return { server: cluster.endpoint, caData };
+}
+
+/** Connects as the client's IAM role. Only the first session needs an answer from EKS. */
+export function eksSessions(eks: EKSClient, clusterName: string, clock: Pick<Clock, 'nowMs'>): SessionSource {
+  const readEndpoint = keepingLastGood('DescribeCluster', () => describeEndpoint(eks, clusterName));
+  let known: { endpoint: { server: string; caData: string }; atMs: number } | undefined;
+  return async () => {
+    const nowMs = clock.nowMs();
+    if (!known || nowMs >= known.atMs + REDESCRIBE_AFTER_MS) known = { endpoint: await readEndpoint(), atMs: nowMs };
+    const region = await eks.config.region();
+    const token = await eksToken({ clusterName, region, credentials: eks.config.credentials, nowMs });
+    const config = new KubeConfig();
+    config.loadFromClusterAndUser(
+      { name: clusterName, ...known.endpoint, skipTLSVerify: false },
+      { name: 'ebbtide', token },
+    );
+    return openSession(config, nowMs + RENEW_AFTER_MS);
+  };
 }
 
 interface EksTokenRequest {

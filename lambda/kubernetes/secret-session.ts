@@ -1,19 +1,25 @@
 import { GetSecretValueCommand, type SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { HOUR_MS } from '../model/time.js';
+import type { Clock } from '../ports/services.js';
 import { parseKubeconfig } from './kubeconfig.js';
-import { currentCluster, openSession, type Session } from './session.js';
+import { keepingLastGood } from './last-good.js';
+import { currentCluster, openSession, type Session, type SessionSource } from './session.js';
 
 /** A 401 reveals a rotated token, but nothing reveals a new server address or CA, so the secret is read again. */
 const REREAD_AFTER_MS = HOUR_MS;
 
-/** Connects with the self-contained kubeconfig that the secret holds. */
-export async function openSecretSession(
+/** Connects with the self-contained kubeconfig that the secret holds, or last held if it cannot be read. */
+export function secretSessions(
   secrets: SecretsManagerClient,
   secretId: string,
-  nowMs: number,
-): Promise<Session> {
-  const { SecretString: text } = await secrets.send(new GetSecretValueCommand({ SecretId: secretId }));
+  clock: Pick<Clock, 'nowMs'>,
+): SessionSource {
+  const read = keepingLastGood('GetSecretValue', () => secrets.send(new GetSecretValueCommand({ SecretId: secretId })));
+  return async () => openSecretSession((await read()).SecretString, secretId, clock.nowMs());
+}
+
+function openSecretSession(text: string | undefined, secretId: string, nowMs: number): Promise<Session> {
   const source = `The secret ${secretId}`;
   if (text === undefined) throw new Error(`${source} is binary: store the kubeconfig as a string`);
   const config = parseKubeconfig(text, source);

@@ -76,6 +76,8 @@ export interface Cluster {
   readonly volumeAttachments: readonly VolumeAttachment[];
   /** The priority expander's, when it is in use. */
   readonly configMaps: readonly ConfigMap[];
+  /** Why that could not be read. `configMaps` then has the last one that was. */
+  readonly priorityError?: string;
   /** Cluster Autoscaler's leader lease, when there is one. */
   readonly leases: readonly Lease[];
   /** Every object that could not be understood. Absent when there is none. */

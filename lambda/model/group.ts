@@ -86,7 +86,7 @@ export interface Activity {
 }
 
 export interface Group extends GroupState {
-  /** Undefined when a piece is missing; `missing` then names it, with the command that fetches it. */
+  /** Undefined when a piece could not be read, or is missing. `missing` names that, with the command that fetches it. */
   readonly launch?: LaunchSettings;
   readonly missing?: string;
   readonly managed?: ManagedNodeGroup;
@@ -94,10 +94,17 @@ export interface Group extends GroupState {
   readonly activities: readonly Activity[];
   /** Who is rolling the group, in words: "an instance refresh", "a managed node group update". */
   readonly rollout?: string;
-  /** A read about this group failed, with this error. Nothing is done to it, and the other groups carry on. */
+  /** The reads about this group that failed. It still grows from their last good values, but nothing is taken from it. */
   readonly readError?: string;
+  /** Why a price is old or missing. An old price chooses among groups, but justifies no swap. */
+  readonly priceError?: string;
   /** List or spot price by instance type, averaged over the group's zones. The price tag is not applied here. */
   readonly dollarsPerHourByType: Readonly<Record<string, number>>;
+}
+
+/** Only the group's nodes, outdated or not, and the memory of them can then tell what it launches. */
+export function isLaunchUnread({ launch, readError }: Group): boolean {
+  return launch === undefined && readError !== undefined;
 }
 
 /** Counts towards desired capacity. */

@@ -19,7 +19,8 @@ export interface HookAction {
 /** Auto Scaling, EC2 and EKS. Only the groups that discovery selects are ever returned. */
 export interface AccountPort {
   /**
-   * Sizes and instances are always read fresh, and a partial read throws. What rarely changes is cached.
+   * Sizes and instances are always read fresh, and a partial list throws. What rarely changes is cached, and a
+   * failure to read that sets the group's `readError`.
    * Rollouts cost a call a group, so they are looked up only for `shrinkingGroups`.
    */
   readGroups(shrinkingGroups: ReadonlySet<string>): Promise<readonly Group[]>;

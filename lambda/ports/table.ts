@@ -3,7 +3,7 @@ export interface Item {
   readonly pk: string;
   readonly sk: string;
   readonly schemaVersion: number;
-  /** Unique to this write, so that a writer which read an earlier version fails its condition. */
+  /** Unique to this write, so that a writer which read an earlier version fails its condition. Empty if there is none. */
   readonly version: string;
   /** Leases only. */
   readonly expiresAtMs?: number;
@@ -11,10 +11,7 @@ export interface Item {
   readonly body: string;
 }
 
-export type Condition =
-  | { readonly kind: 'absent' }
-  | { readonly kind: 'version'; readonly version: string }
-  | { readonly kind: 'absent-or-expired'; readonly nowMs: number };
+export type Condition = { readonly kind: 'absent' } | { readonly kind: 'version'; readonly version: string };
 
 /** Consistent reads and single-item conditional writes. A write returns whether its condition held. */
 export interface TablePort {

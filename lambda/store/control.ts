@@ -1,33 +1,14 @@
+import * as z from 'zod/mini';
 import type { Settings } from '../config/settings.js';
-import type { Finding } from '../model/finding.js';
-import type { Clearance } from '../model/plan.js';
 import type { Pause } from '../model/snapshot.js';
-import type { Items, Key, Stored } from './items.js';
+import type { Clock } from '../ports/services.js';
+import { decode, isNewer, readable, unreadableAmong, UnreadableItem } from './decode.js';
+import type { Key, Slot, Stored } from './decode.js';
+import type { Decoder, Items } from './items.js';
+import { pastTime, text, time, type Schema } from './schemas.js';
+import { PAUSE_SCOPE, STATUS_SCHEMA, type IterationStatus } from './status.js';
 
 const PARTITION = 'control';
-
-/** The result of reading the cluster or the account: a summary, or the error. */
-export interface Contact {
-  readonly isReached: boolean;
-  readonly message: string;
-}
-
-export interface IterationStatus {
-  readonly iterationId: string;
-  readonly startedAtMs: number;
-  readonly finishedAtMs: number;
-  readonly error?: string;
-  readonly standDown?: Finding;
-  /** As in this iteration's plan. */
-  readonly clearances?: readonly Clearance[];
-  readonly reached: { readonly cluster?: Contact; readonly account?: Contact };
-  /** An iteration that does not set one of the fields below keeps its earlier value. */
-  readonly lastTickAtMs?: number;
-  readonly lastPlannedAtMs?: number;
-  readonly lastSucceededAtMs?: number;
-  /** Groups that may soon lose a node, and so are watched for rollouts. */
-  readonly shrinkingGroups?: readonly string[];
-}
 
 interface ControlItems {
   readonly pause: Pause;
@@ -38,48 +19,114 @@ interface ControlItems {
   readonly schedule: number;
 }
 
-export type ControlState = { readonly [Name in keyof ControlItems]?: Stored<ControlItems[Name]> };
+type Name = keyof ControlItems;
 
-function keyOf(sk: keyof ControlItems): Key {
+/** An item that cannot be read is absent, except for the pause. */
+export type ControlState = { readonly [Each in Name]?: Stored<ControlItems[Each]> } & {
+  readonly unreadable?: readonly UnreadableItem[];
+};
+
+const SCHEMAS: { readonly [Each in Name]: Schema<ControlItems[Each]> } = {
+  pause: z.object({ scope: PAUSE_SCOPE, sinceMs: time, reason: text }),
+  // Each release has other settings, and an iteration overwrites any that are not its own.
+  settings: z.custom<Settings>((value) => z.object({ clusterName: text }).safeParse(value).success),
+  status: STATUS_SCHEMA,
+  schedule: pastTime,
+};
+
+function keyOf(sk: Name): Key {
   return { pk: PARTITION, sk };
+}
+
+function decoderOf<Each extends Name>(name: Each): Decoder<ControlItems[Each]> {
+  return (item, nowMs) => decode(item, SCHEMAS[name], nowMs);
+}
+
+function slotOf(name: Name, state: ControlState): Slot<unknown> | undefined {
+  return state.unreadable?.find(({ item }) => item.sk === name) ?? state[name];
 }
 
 /** The items that the CLI and the iterations share: pause, settings, status and schedule. */
 export class Control {
-  constructor(private readonly items: Items) {}
+  constructor(
+    private readonly items: Items,
+    private readonly clock: Clock,
+  ) {}
 
   async read(): Promise<ControlState> {
-    return Object.fromEntries((await this.items.list(PARTITION)).map((stored) => [stored.sk, stored]));
+    const all = await this.items.table.query(PARTITION);
+    const slot = <Each extends Name>(name: Each): Slot<ControlItems[Each]> | undefined => {
+      const item = all.find(({ sk }) => sk === name);
+      return item && decoderOf(name)(item, this.clock.nowMs());
+    };
+    const [pause, settings, status, schedule] = [slot('pause'), slot('settings'), slot('status'), slot('schedule')];
+    return {
+      pause: pause instanceof UnreadableItem ? this.assumedPause(pause, readable(status)?.value) : pause,
+      settings: readable(settings),
+      status: readable(status),
+      schedule: readable(schedule),
+      unreadable: unreadableAmong([pause, settings, status, schedule]),
+    };
   }
 
   async readPause(): Promise<Pause | undefined> {
-    return (await this.items.get<Pause>(keyOf('pause')))?.value;
+    const slot = await this.items.read(keyOf('pause'), decoderOf('pause'));
+    return (slot instanceof UnreadableItem ? this.assumedPause(slot, await this.readStatus()) : slot)?.value;
   }
 
+  /** Undefined also when it cannot be read. */
   async readStatus(): Promise<IterationStatus | undefined> {
-    return (await this.items.get<IterationStatus>(keyOf('status')))?.value;
+    return readable(await this.items.read(keyOf('status'), decoderOf('status')))?.value;
   }
 
   async pause(pause: Pause): Promise<void> {
-    await this.items.update(keyOf('pause'), () => pause);
+    await this.items.update(keyOf('pause'), decoderOf('pause'), () => pause, { replacesBroken: true });
   }
 
   resume(): Promise<void> {
-    return this.items.clear(keyOf('pause'));
+    return this.items.clear(keyOf('pause'), decoderOf('pause'));
   }
 
   async saveSettings(settings: Settings, earlier: ControlState): Promise<void> {
-    if (JSON.stringify(settings) === JSON.stringify(earlier.settings?.value)) return;
-    await this.items.put(keyOf('settings'), settings, earlier.settings);
+    if (JSON.stringify(settings) !== JSON.stringify(earlier.settings?.value))
+      await this.save('settings', settings, earlier);
   }
 
-  async saveStatus(status: IterationStatus, earlier: ControlState): Promise<void> {
-    await this.items.put(keyOf('status'), status, earlier.status);
+  saveStatus(status: IterationStatus, earlier: ControlState): Promise<ControlState> {
+    return this.save('status', status, earlier);
   }
 
   /** Returns false if this scheduled event, or a later one, was already claimed. */
   async claimScheduledEvent(atMs: number): Promise<boolean> {
     const claim = (latestMs = 0): number | undefined => (atMs > latestMs ? atMs : undefined);
-    return (await this.items.update(keyOf('schedule'), claim)) !== undefined;
+    try {
+      const claimed = await this.items.update(keyOf('schedule'), decoderOf('schedule'), claim, {
+        replacesBroken: true,
+      });
+      return claimed !== undefined;
+    } catch (error) {
+      // The claim only saves duplicate ticks, which the lock and the status also catch.
+      if (error instanceof UnreadableItem) return true;
+      throw error;
+    }
+  }
+
+  /** Returns the state as it is after the write. An item of a newer schema is left as it is. */
+  private async save<Each extends Name>(
+    name: Each,
+    value: ControlItems[Each],
+    earlier: ControlState,
+  ): Promise<ControlState> {
+    const slot = slotOf(name, earlier);
+    const stored = isNewer(slot) ? undefined : await this.items.put(keyOf(name), value, slot);
+    if (!stored) return earlier;
+    return { ...earlier, [name]: stored, unreadable: earlier.unreadable?.filter((each) => each !== slot) };
+  }
+
+  /** Every pause stops scale-down. One that cannot be read also stops growth if it is known to have done so. */
+  private assumedPause({ item, problem }: UnreadableItem, status: IterationStatus | undefined): Stored<Pause> {
+    const scope = status?.pauseScope === 'all' || /"all"/.test(item.body) ? 'all' : 'scale-down';
+    const value = { scope, sinceMs: this.clock.nowMs(), reason: problem, isUnreadable: true } as const;
+    return { ...keyOf('pause'), version: item.version, value };
   }
 }

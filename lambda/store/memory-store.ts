@@ -1,6 +1,10 @@
 import { concurrently } from '../concurrently.js';
 import { EMPTY_MEMORY, type Memory } from '../model/memory.js';
-import type { Items, Key, Stored } from './items.js';
+import type { Clock } from '../ports/services.js';
+import type { Control } from './control.js';
+import { decode, isNewer, readable, unreadableAmong, UnreadableItem, type Key, type Slot } from './decode.js';
+import type { Decoder, Items } from './items.js';
+import { SHARD_SCHEMAS } from './memory-schema.js';
 import { reshard, type Shard } from './shards.js';
 
 const PARTITION = 'memory';
@@ -10,10 +14,17 @@ const CONCURRENT_WRITES = 8;
 const GROUPS_PER_SHARD = 25;
 
 type Write = () => Promise<unknown>;
+/** One section's shards, by number. */
+type Shards = ReadonlyMap<number, Slot<Shard>>;
 
 export interface LoadedMemory {
+  /** Without what the unreadable shards held. Iterations learn that again, and timers start anew. */
   readonly value: Memory;
-  /** Writes only the shards that differ from those loaded. A shard that another writer has changed since is skipped. */
+  readonly unreadable: readonly UnreadableItem[];
+  /**
+   * Writes only the shards that differ from those loaded, and replaces the broken ones. A shard that another writer has
+   * changed since is skipped.
+   */
   save(next: Memory): Promise<void>;
 }
 
@@ -21,24 +32,48 @@ function keyOf(section: keyof Memory, number: number): Key {
   return { pk: PARTITION, sk: `${section}/${number}` };
 }
 
-function shardsOf(section: keyof Memory, all: readonly Stored<Shard>[]): Map<number, Stored<Shard>> {
-  const prefix = `${section}/`;
-  return new Map(
-    all.filter(({ sk }) => sk.startsWith(prefix)).map((one) => [Number(one.sk.slice(prefix.length)), one]),
-  );
+/** Undefined for an item that is no shard of the section. */
+function numberOf(section: keyof Memory, sk: string): number | undefined {
+  const [, name, digits] = /^(\w+)\/(0|[1-9]\d{0,4})$/.exec(sk) ?? [];
+  return name === section ? Number(digits) : undefined;
 }
 
+function merged(shards: Shards): Shard {
+  return Object.fromEntries([...shards.values()].flatMap((slot) => Object.entries(readable(slot)?.value ?? {})));
+}
+
+const decodeCluster: Decoder<Memory['cluster']> = (item, nowMs) => decode(item, SHARD_SCHEMAS.cluster, nowMs);
+
 export class MemoryStore {
-  constructor(private readonly items: Items) {}
+  constructor(
+    private readonly items: Items,
+    private readonly clock: Clock,
+    private readonly control: Control,
+  ) {}
 
   async load(): Promise<LoadedMemory> {
-    const all = await this.items.list<Shard>(PARTITION);
-    const merged = (section: keyof Memory): Shard =>
-      Object.fromEntries([...shardsOf(section, all).values()].flatMap(({ value }) => Object.entries(value)));
+    const all = await this.items.table.query(PARTITION);
+    const shardsOf = (section: keyof Memory): Shards =>
+      new Map(
+        all.flatMap((item) => {
+          const number = numberOf(section, item.sk);
+          return number === undefined
+            ? []
+            : [[number, decode<Shard>(item, SHARD_SCHEMAS[section], this.clock.nowMs())] as const];
+        }),
+      );
+    const sections = SECTIONS.map((section) => ({ section, shards: shardsOf(section) }));
+    const unreadable = unreadableAmong(sections.flatMap(({ shards }) => [...shards.values()]));
+    const isClusterLost = unreadable.some(({ item }) => item.sk === keyOf('cluster', 0).sk);
     return {
-      value: { ...EMPTY_MEMORY, ...Object.fromEntries(SECTIONS.map((section) => [section, merged(section)])) },
+      value: {
+        ...EMPTY_MEMORY,
+        ...Object.fromEntries(sections.map(({ section, shards }) => [section, merged(shards)])),
+        ...(isClusterLost && (await this.recoverCluster())),
+      },
+      unreadable,
       save: async (next) => {
-        const writes = SECTIONS.flatMap((section) => this.writesFor(section, shardsOf(section, all), next[section]));
+        const writes = sections.flatMap(({ section, shards }) => this.writesFor(section, shards, next[section]));
         await concurrently(writes, CONCURRENT_WRITES, (write) => write());
       },
     };
@@ -46,27 +81,39 @@ export class MemoryStore {
 
   /** The `kube-system` UID of the cluster that has been scaled so far. */
   async readClusterUid(): Promise<string | undefined> {
-    return (await this.items.get<Memory['cluster']>(keyOf('cluster', 0)))?.value.identity?.uid;
+    const slot = await this.items.read(keyOf('cluster', 0), decodeCluster);
+    const cluster = slot instanceof UnreadableItem ? (await this.recoverCluster())?.cluster : slot?.value;
+    return cluster?.identity?.uid;
   }
 
   /** Makes the next iteration accept whichever cluster it reaches. */
   forgetCluster(): Promise<void> {
-    return this.items.clear(keyOf('cluster', 0));
+    return this.items.clear(keyOf('cluster', 0), decodeCluster);
   }
 
-  private writesFor(section: keyof Memory, earlier: ReadonlyMap<number, Stored<Shard>>, entries: Shard): Write[] {
+  /** Learning the UID again could learn that of the wrong cluster, so it is taken from its copy in the status. */
+  private async recoverCluster(): Promise<Pick<Memory, 'cluster'> | undefined> {
+    const uid = (await this.control.readStatus())?.clusterUid;
+    return uid === undefined ? undefined : { cluster: { identity: { firstContactAtMs: 0, uid } } };
+  }
+
+  private writesFor(section: keyof Memory, all: Shards, entries: Shard): Write[] {
+    // The cluster's identity is looked for in the first shard only.
+    if (section === 'cluster' && isNewer(all.get(0))) return [];
+    const earlier = [...all].filter(([, slot]) => !isNewer(slot));
     const next = reshard(
-      new Map([...earlier].map(([number, { value }]) => [number, value])),
+      new Map(earlier.map(([number, slot]) => [number, readable(slot)?.value ?? {}])),
       entries,
       section === 'groups' ? GROUPS_PER_SHARD : Infinity,
+      (number) => isNewer(all.get(number)),
     );
     const changed = [...next].filter(
-      ([number, shard]) => JSON.stringify(shard) !== JSON.stringify(earlier.get(number)?.value),
+      ([number, shard]) => JSON.stringify(shard) !== JSON.stringify(readable(all.get(number))?.value),
     );
-    const emptied = [...earlier].filter(([number]) => !next.has(number)).map(([, stored]) => stored);
+    const emptied = earlier.filter(([number]) => !next.has(number)).map(([, slot]) => slot);
     const puts = changed.map(([number, shard]): Write => {
-      return () => this.items.put(keyOf(section, number), shard, earlier.get(number));
+      return () => this.items.put(keyOf(section, number), shard, all.get(number));
     });
-    return [...puts, ...emptied.map((stored) => () => this.items.delete(stored))];
+    return [...puts, ...emptied.map((slot) => () => this.items.delete(slot))];
   }
 }

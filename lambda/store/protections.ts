@@ -1,4 +1,7 @@
-import type { Items, Key } from './items.js';
+import * as z from 'zod/mini';
+import { broken, decode, readable, unreadableAmong, type Key, type UnreadableItem } from './decode.js';
+import type { Decoder, Items } from './items.js';
+import { number, pastTime, text, type Schema } from './schemas.js';
 
 const PARTITION = 'protection';
 
@@ -11,31 +14,56 @@ export interface Protection {
   readonly desiredCapacity: number;
 }
 
+export interface ProtectionListing {
+  readonly protections: readonly Protection[];
+  /** The sort key of each is its group's name. */
+  readonly unreadable: readonly UnreadableItem[];
+}
+
+export const PROTECTION_SCHEMA: Schema<Protection> = z.object({
+  group: text,
+  instanceIds: z.array(text),
+  setAtMs: pastTime,
+  desiredCapacity: number,
+});
+
 function keyOf(group: string): Key {
   return { pk: PARTITION, sk: group };
 }
 
-/** Written only under the group's lease. */
+const decodeProtection: Decoder<Protection> = (item, nowMs) => {
+  const slot = decode(item, PROTECTION_SCHEMA, nowMs);
+  const group = readable(slot)?.value.group ?? item.sk;
+  return group === item.sk ? slot : broken(item, `its body is about ${group}`);
+};
+
+/** Written only under the group's lease, except to replace a broken item, which nothing else writes. */
 export class Protections {
   constructor(private readonly items: Items) {}
 
-  async list(): Promise<Protection[]> {
-    return (await this.items.list<Protection>(PARTITION)).map(({ value }) => value);
+  async list(): Promise<ProtectionListing> {
+    const slots = await this.items.list(PARTITION, decodeProtection);
+    return { protections: slots.flatMap((slot) => readable(slot)?.value ?? []), unreadable: unreadableAmong(slots) };
   }
 
   async get(group: string): Promise<Protection | undefined> {
-    return (await this.items.get<Protection>(keyOf(group)))?.value;
+    return (await this.items.get(keyOf(group), decodeProtection))?.value;
   }
 
   /** Adds to the instances that the group's item already lists. */
   async add(protection: Protection): Promise<void> {
-    await this.items.update<Protection>(keyOf(protection.group), (earlier) => ({
+    await this.items.update(keyOf(protection.group), decodeProtection, (earlier) => ({
       ...protection,
       instanceIds: [...new Set([...(earlier?.instanceIds ?? []), ...protection.instanceIds])],
     }));
   }
 
+  /** Overwrites a broken item, or deletes it if there is nothing to put in its place. */
+  async replace(item: UnreadableItem, protection: Protection | undefined): Promise<void> {
+    await (protection ? this.items.put(keyOf(protection.group), protection, item) : this.items.delete(item));
+  }
+
   remove(group: string): Promise<void> {
-    return this.items.clear(keyOf(group));
+    return this.items.clear(keyOf(group), decodeProtection);
   }
 }

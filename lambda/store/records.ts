@@ -1,5 +1,7 @@
 import type { DeletionRecord } from '../model/record.js';
-import { decode, isReadable, NewerSchemaError, type Items, type Key, type Stored } from './items.js';
+import { broken, decode, readable, unreadableAmong, type Key, type Stored, type UnreadableItem } from './decode.js';
+import type { Change, Decoder, Items } from './items.js';
+import { RECORD_SCHEMA } from './record-schema.js';
 
 const PARTITION = 'record';
 
@@ -7,42 +9,47 @@ export type StoredRecord = Stored<DeletionRecord>;
 
 export interface RecordListing {
   readonly records: readonly StoredRecord[];
-  /** One for each record that a later release wrote. */
-  readonly unreadable: readonly NewerSchemaError[];
+  /** The sort key of each is its instance's id. */
+  readonly unreadable: readonly UnreadableItem[];
 }
 
 function keyOf(instanceId: string): Key {
   return { pk: PARTITION, sk: instanceId };
 }
 
+const decodeRecord: Decoder<DeletionRecord> = (item, nowMs) => {
+  const slot = decode(item, RECORD_SCHEMA, nowMs);
+  const instanceId = readable(slot)?.value.instanceId ?? item.sk;
+  return instanceId === item.sk ? slot : broken(item, `its body is about ${instanceId}`);
+};
+
 export class Records {
   constructor(private readonly items: Items) {}
 
+  /** This and `update` throw for a record that cannot be read. */
   get(instanceId: string): Promise<StoredRecord | undefined> {
-    return this.items.get(keyOf(instanceId));
+    return this.items.get(keyOf(instanceId), decodeRecord);
   }
 
   async list(): Promise<RecordListing> {
-    const all = await this.items.table.query(PARTITION);
-    return {
-      records: all.filter(isReadable).map((item) => decode(item)),
-      unreadable: all.filter((item) => !isReadable(item)).map((item) => new NewerSchemaError(item)),
-    };
+    const slots = await this.items.list(PARTITION, decodeRecord);
+    return { records: slots.flatMap((slot) => readable(slot) ?? []), unreadable: unreadableAmong(slots) };
   }
 
   /** Returns undefined, and writes nothing, if the record has changed since `earlier` was read. */
-  put(record: DeletionRecord, earlier: StoredRecord | undefined): Promise<StoredRecord | undefined> {
+  put(record: DeletionRecord, earlier: StoredRecord | UnreadableItem | undefined): Promise<StoredRecord | undefined> {
     return this.items.put(keyOf(record.instanceId), record, earlier);
   }
 
   update(
     instanceId: string,
-    change: (current: DeletionRecord | undefined) => DeletionRecord | undefined,
+    change: Change<DeletionRecord>,
+    options?: { readonly replacesBroken: boolean },
   ): Promise<StoredRecord | undefined> {
-    return this.items.update(keyOf(instanceId), change);
+    return this.items.update(keyOf(instanceId), decodeRecord, change, options);
   }
 
-  delete(stored: StoredRecord): Promise<boolean> {
+  delete(stored: StoredRecord | UnreadableItem): Promise<boolean> {
     return this.items.delete(stored);
   }
 }

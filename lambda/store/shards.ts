@@ -11,6 +11,7 @@ export function reshard(
   earlier: ReadonlyMap<number, Shard>,
   entries: Shard,
   maxEntries = Infinity,
+  isReserved: (number: number) => boolean = () => false,
 ): Map<number, Shard> {
   const unplaced = new Map(Object.entries(entries));
   const shards = new Map<number, Shard>();
@@ -28,6 +29,7 @@ export function reshard(
   const added = [...unplaced].reverse();
   for (let number = 0; added.length > 0 || numbers.size > 0; number++) {
     numbers.delete(number);
+    if (isReserved(number)) continue;
     const members = kept.get(number) ?? [];
     let length = added.length > 0 ? JSON.stringify(members).length : 0;
     while (length < SHARD_TARGET_LENGTH && members.length < maxEntries) {

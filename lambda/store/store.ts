@@ -1,6 +1,7 @@
 import type { Clock } from '../ports/services.js';
 import type { TablePort } from '../ports/table.js';
 import { Control } from './control.js';
+import type { UnreadableItem } from './decode.js';
 import { Items } from './items.js';
 import { Leases } from './leases.js';
 import { MemoryStore } from './memory-store.js';
@@ -15,11 +16,16 @@ export class Store {
   readonly protections: Protections;
   readonly records: Records;
 
-  constructor(table: TablePort, clock: Clock, writerId: string) {
-    const items = new Items(table, clock, writerId);
-    this.control = new Control(items);
+  constructor(
+    table: TablePort,
+    clock: Clock,
+    writerId: string,
+    onRepair: (item: UnreadableItem) => void = () => undefined,
+  ) {
+    const items = new Items(table, clock, writerId, onRepair);
+    this.control = new Control(items, clock);
     this.leases = new Leases(items, clock, writerId);
-    this.memory = new MemoryStore(items);
+    this.memory = new MemoryStore(items, clock, this.control);
     this.protections = new Protections(items);
     this.records = new Records(items);
   }

@@ -19,7 +19,7 @@ function launchesToReach(group: SimGroup, target: string): number {
   return 1 + sumBy(zones, ({ zone, instances }) => Math.max(0, count + Number(isAhead(zone)) - instances.length));
 }
 
-function canHost(world: WorldView, group: SimGroup, pod: PodObject): boolean {
+export function canHost(world: WorldView, group: SimGroup, pod: PodObject): boolean {
   const { cluster, machines, autoscaler } = world;
   const isWorking =
     group.launchFailure === undefined &&

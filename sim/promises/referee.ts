@@ -8,6 +8,8 @@ import { watchDecrements, watchVictims } from './decrements.js';
 import { watchBudgets, watchGrace } from './evictions.js';
 import { watchExclusion, watchUnstarted } from './exclusion.js';
 import { History } from './history.js';
+import { watchHonesty, watchKills } from './honesty.js';
+import { watchStaleRemovals, watchStarvation } from './isolation.js';
 import { watchLimits } from './limits.js';
 import { OddObjects } from './odd-objects.js';
 import { Ownership } from './ownership.js';
@@ -17,6 +19,7 @@ import { ScaleUps } from './scale-ups.js';
 import { Services, watchDisruptions } from './services.js';
 import { watchFailedReads, watchStandDown } from './stand-down.js';
 import { Terminations } from './terminations.js';
+import { Troubles } from './troubles.js';
 import type { PromiseId, Watch } from './watch.js';
 
 /** Judges Ebbtide by what happens in the world: P10 and P11 when asked, and the other promises at every step. */
@@ -54,6 +57,11 @@ export class Referee {
     new Room(watch);
     watchBatchPods(watch);
     new OddObjects(watch);
+    const troubles = new Troubles(world);
+    watchHonesty(watch, troubles);
+    watchKills(watch, troubles);
+    watchStaleRemovals(watch, troubles);
+    watchStarvation(watch, troubles);
   }
 
   /** Runs the world until it has converged (P10) and stopped changing (P11), or reports which of the two failed. */

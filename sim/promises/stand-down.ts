@@ -17,7 +17,7 @@ const ACTIONS = new Set([
 const UNSTARTED = new Set(['queued', 'waiting']);
 const STARTED = new Set(['waiting', 'draining']);
 
-function isLeaseHeld({ cluster, clock, autoscaler: { settings } }: WorldView): boolean {
+export function isLeaseHeld({ cluster, clock, autoscaler: { settings } }: WorldView): boolean {
   const lease = cluster.store.opaque('leases').get(`${settings.namespace}/${settings.leaderLeaseName}`);
   if (lease === undefined) return false;
   const { renewTime, leaseDurationSeconds } = lease.spec as { renewTime: string; leaseDurationSeconds: number };

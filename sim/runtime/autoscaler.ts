@@ -36,6 +36,7 @@ export type Command = (ports: IterationPorts, settings: Settings, invocation: In
 
 export interface OutputListener {
   logged?(line: AuditLine): void;
+  published?(run: Run, metrics: IterationMetrics): void;
 }
 
 export interface Surroundings {
@@ -66,7 +67,11 @@ export class Autoscaler {
     this.iteration = this.createFunction(
       'iteration',
       ITERATION_TIMEOUT_MS,
-      (event) => (ports, deployed, invocation) => handleIterationEvent(event, invocation, deployed, ports),
+      // A command in an event's place lets a test of the referee misbehave as an iteration.
+      (event) =>
+        typeof event === 'function'
+          ? (event as Command)
+          : (ports, deployed, invocation) => handleIterationEvent(event, invocation, deployed, ports),
     );
     this.drain = this.createFunction(
       'drain',
@@ -166,6 +171,9 @@ export class Autoscaler {
       publishMetrics: (metrics) => {
         this.usage.metricPublications++;
         this.latestMetrics = metrics;
+        caller.whenAwake((run) => {
+          for (const listener of this.outputListeners) listener.published?.(run, metrics);
+        });
       },
     };
   }

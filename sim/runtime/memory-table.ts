@@ -18,9 +18,9 @@ export function itemBytes({ pk, sk, version, body }: Item): number {
 }
 
 function holds(condition: Condition, stored: Item | undefined): boolean {
-  if (condition.kind === 'version') return stored?.version === condition.version;
-  if (condition.kind === 'absent' || stored === undefined) return stored === undefined;
-  return stored.expiresAtMs !== undefined && stored.expiresAtMs <= condition.nowMs;
+  return condition.kind === 'absent'
+    ? stored === undefined
+    : stored !== undefined && stored.version === condition.version;
 }
 
 /** DynamoDB without the network, for long runs. One test holds it and the real adapter to the same contract. */

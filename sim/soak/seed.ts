@@ -3,6 +3,7 @@ import { PRIORITY_CONFIG_MAP } from '../../lambda/model/well-known.js';
 import { Random } from '../random.js';
 import { World } from '../world.js';
 import { randomCallFaults } from './call-faults.js';
+import { damageAnItem, failReads } from './lasting-faults.js';
 import { Load } from './load.js';
 import { MISHAPS } from './mishaps.js';
 import { strikeWithOddObject } from './odd-objects.js';
@@ -93,6 +94,14 @@ function scheduleOddObjects(world: World, random: Random): void {
   repeat(world, random, random.pick([1, 4]) * MINUTE_MS, () => strikeWithOddObject(world, random, endsAtMs));
 }
 
+/** Half of the seeds have reads that fail for long, and half have items damaged. */
+function scheduleLastingFaults(world: World, random: Random): void {
+  const endsAtMs = world.clock.nowMs() + FAULTY_MS;
+  if (random.chance(0.5)) repeat(world, random, 10 * MINUTE_MS, () => failReads(world, random, endsAtMs));
+  if (random.chance(0.5))
+    repeat(world, random, 5 * MINUTE_MS, () => world.clock.holdFor(damageAnItem(world, random, endsAtMs)));
+}
+
 /** A programming error always fails the seed. Once the faults have stopped, any error does. */
 function watchForErrors(world: World, calmFromMs: number): string[] {
   const errors: string[] = [];
@@ -114,6 +123,7 @@ export async function runSeed(seed: number): Promise<SeedResult> {
   repeat(world, loadRandom, loadRandom.pick([1, 2, 3]) * MINUTE_MS, () => load.shift());
   scheduleMishaps(world, load, new Random(seed, 'mishaps'));
   scheduleOddObjects(world, new Random(seed, 'odd objects'));
+  scheduleLastingFaults(world, new Random(seed, 'lasting faults'));
   const stopCallFaults = world.gate.intercept(randomCallFaults(new Random(seed, 'calls')));
   const calmFromMs = world.clock.nowMs() + FAULTY_MS + RECOVERY_MS;
   const errors = watchForErrors(world, calmFromMs);

@@ -12,7 +12,7 @@ const [ZONE_A, ZONE_B] = [`${REGION}a`, `${REGION}b`];
 const MAX_NODE_AGE_MS = 24 * HOUR_MS;
 
 const OPTIONAL_GROUPS: readonly GroupSpec[] = [
-  { name: 'twin', zones: [ZONE_B] },
+  { name: 'twin', zones: [ZONE_B], managed: { clusterName: 'demo', name: 'twin' } },
   { name: 'small', instanceType: 'm5.large' },
   { name: 'large', instanceType: 'c5.2xlarge', zones: [ZONE_B] },
   { name: 'spot', isSpot: true, desiredCapacity: 2 },

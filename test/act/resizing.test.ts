@@ -150,7 +150,9 @@ describe('a withdrawal', () => {
     const world = await aboutToWithdraw();
     const instanceIds = world.nodeNames().map((name) => world.instanceId(name));
     await justBefore(world, PROTECT, async () => {
-      expect(await operate(world, ({ store }) => store.protections.list())).toMatchObject([{ instanceIds }]);
+      expect((await operate(world, ({ store }) => store.protections.list())).protections).toMatchObject([
+        { instanceIds },
+      ]);
       expect(await operate(world, ({ cluster }) => readProtectionsCopy(cluster))).toMatchObject([{ instanceIds }]);
     });
   });
@@ -233,7 +235,7 @@ describe("a withdrawal's protections", () => {
     world.addGroup({ name: 'other', desiredCapacity: 1, minSize: 1 });
     world.account.updateGroup('general', { tags: {} });
     await world.run(3 * MINUTE_MS);
-    expect(await operate(world, ({ store }) => store.protections.list())).toEqual([]);
+    expect((await operate(world, ({ store }) => store.protections.list())).protections).toEqual([]);
   });
 
   it('are left alone when an operator has lifted them since the plan', async () => {

@@ -1,7 +1,9 @@
+import { PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { createAwsClients } from '../../lambda/aws/clients.js';
 import { createDynamoTable } from '../../lambda/aws/dynamo-table.js';
 import type { Condition, Item, TablePort } from '../../lambda/ports/table.js';
+import { Store } from '../../lambda/store/store.js';
 import { startDynamo, type LocalDynamo } from '../../sim/dynamo.js';
 import { json, serve } from '../kubernetes/support.js';
 
@@ -46,22 +48,42 @@ it('lets a write be repeated after its reply was lost', async () => {
   const writes: [Item, Condition][] = [
     [item('repeated', 'v1'), ABSENT],
     [item('repeated', 'v2', { expiresAtMs: 100 }), { kind: 'version', version: 'v1' }],
-    [item('repeated', 'v3', { expiresAtMs: 900 }), { kind: 'absent-or-expired', nowMs: 100 }],
   ];
   for (const write of writes) expect([await table.put(...write), await table.put(...write)]).toEqual([true, true]);
 });
 
 it('gives a lease to exactly one of many takers, and to none before it expires', async () => {
   async function winnersAt(nowMs: number) {
-    const leases = Array.from({ length: 16 }, (_, index) =>
-      item('lease', `${nowMs}-${index}`, { expiresAtMs: nowMs + 1000 }),
-    );
-    const outcomes = await Promise.all(leases.map((lease) => table.put(lease, { kind: 'absent-or-expired', nowMs })));
-    return leases.filter((_, index) => outcomes[index]);
+    const clock = { nowMs: () => nowMs, sleep: async () => undefined };
+    const takers = Array.from({ length: 16 }, (_, index) => new Store(table, clock, `taker-${index}`).leases);
+    const leases = await Promise.all(takers.map((each) => each.lockIteration({ timeLeftMs: 5000, maxWaitMs: 0 })));
+    return leases.filter(Boolean).length;
   }
-  expect(await winnersAt(0)).toEqual([await table.get('lease', 'key')]);
-  expect(await winnersAt(999)).toEqual([]);
-  expect(await winnersAt(1000)).toEqual([await table.get('lease', 'key')]);
+  expect([await winnersAt(0), await winnersAt(9999), await winnersAt(10_000)]).toEqual([1, 0, 1]);
+});
+
+it.each([
+  ['no attribute but its keys', {}],
+  ['attributes of the wrong types', { version: { N: '7' }, schemaVersion: { S: '1' }, expiresAtMs: { S: 'soon' } }],
+  ['a null expiry', { version: { S: 'v' }, schemaVersion: { N: '1' }, expiresAtMs: { NULL: true } }],
+])('takes over a lease, and deletes a record, that has %s', async (sk, attributes) => {
+  const { dynamoDb } = createAwsClients({ endpoint: dynamo.endpoint });
+  for (const [pk, key] of [
+    ['lease', `group/${sk}`],
+    ['record', sk],
+  ]) {
+    const Item = { pk: { S: pk }, sk: { S: key }, ...attributes };
+    await dynamoDb.send(new PutItemCommand({ TableName: 'ebbtide', Item }));
+  }
+  const clock = { nowMs: () => 1000, sleep: async () => undefined };
+  const takers = ['a', 'b', 'c'].map((owner) => new Store(table, clock, owner).leases);
+  const leases = await Promise.all(takers.map((each) => each.lockGroup(sk, { timeLeftMs: 5000, maxWaitMs: 0 })));
+  expect(leases.filter(Boolean)).toHaveLength(1);
+
+  const { records } = new Store(table, clock, 'a');
+  const [unreadable] = (await records.list()).unreadable;
+  expect(unreadable.message).toContain(`record/${sk} is broken`);
+  expect([await records.delete(unreadable), await records.delete(unreadable)]).toEqual([true, false]);
 });
 
 it('reads a partition of more than one page', async () => {

@@ -40,7 +40,10 @@ describe('an on-demand base in the account', () => {
       return undefined;
     };
     const [group] = await read();
-    expect([group?.readError, group?.onDemandBaseUnits]).toEqual([undefined, 1]);
+    expect([group?.readError, group?.onDemandBaseUnits]).toEqual([
+      expect.stringMatching(/^DescribeInstances failed/),
+      1,
+    ]);
     expect([group, await port.readGroup('based')].flatMap(onDemandOf)).toEqual(Array(4).fill(undefined));
     expect(takeCounts().DescribeInstances).toBe(1);
     hooks.intercept = undefined;

@@ -181,7 +181,35 @@ describe('what is cached', () => {
     const faults = ['DescribeInstanceTypes', 'GetProducts', 'DescribeSpotPriceHistory'].map((name) => failing(name));
     hooks.intercept = (call) => void faults.forEach((fault) => fault(call));
     clock.atMs += 2 * DAY_MS;
-    expect(await read()).toEqual(before);
+    const priceError = expect.stringMatching(/^(GetProducts|DescribeSpotPriceHistory) failed/);
+    expect(await read()).toEqual(before.map((group) => ({ ...group, priceError })));
+  });
+
+  it('keeps launch settings and node groups through a refresh that fails, and names each read', async () => {
+    const { clock, hooks, read } = accountWith(VARIETY);
+    const before = await read();
+    const names = [
+      'DescribeLaunchTemplateVersions',
+      'DescribeLaunchConfigurations',
+      'DescribeImages',
+      'DescribeNodegroup',
+    ];
+    hooks.intercept = (call) => void names.forEach((name) => failing(name)(call));
+    clock.atMs += DAY_MS;
+    const during = await read();
+    expect(during).toEqual(before.map((group) => ({ ...group, readError: expect.stringContaining('failed') })));
+    expect(during[1].readError).toMatch(/^DescribeLaunchTemplateVersions failed.*DescribeImages.*DescribeNodegroup/);
+  });
+
+  it('does not wait in every read for a call that times out', async () => {
+    const { clock, hooks, read, takeCounts } = accountWith([{ name: 'g' }]);
+    hooks.intercept = (call) => {
+      if (call.operation === 'DescribeImages') clock.atMs += 15 * SECOND_MS;
+      return failing('DescribeImages')(call);
+    };
+    for (let count = 0; count < 4; count++, clock.atMs += 10 * SECOND_MS)
+      expect(errorsOf(await read())).toHaveLength(1);
+    expect(takeCounts().DescribeImages).toBe(1);
   });
 });
 
@@ -202,7 +230,7 @@ describe('one broken group', () => {
     hooks.intercept = undefined;
     const after = await read('plain', 'spot');
     const isOther = ({ name }: { name: string }) => name !== broken;
-    expect(during.find((group) => !isOther(group))?.readError).toBe('Throttling: Rate exceeded');
+    expect(during.find((group) => !isOther(group))?.readError).toBe(`${operation} failed: Throttling: Rate exceeded.`);
     expect(during.filter(isOther)).toEqual(after.filter(isOther));
     expect(errorsOf(after)).toEqual([]);
   });
@@ -230,7 +258,10 @@ describe('one broken group', () => {
     await read();
     account.addGroup({ name: 'new', instanceType: 'c5.large' });
     hooks.intercept = failing('DescribeInstanceTypes');
-    expect((await read()).map(({ readError }) => readError)).toEqual([undefined, 'Throttling: Rate exceeded']);
+    expect((await read()).map(({ readError }) => readError)).toEqual([
+      undefined,
+      'DescribeInstanceTypes failed: Throttling: Rate exceeded.',
+    ]);
   });
 
   it('is none when prices cannot be had, which are not asked for again for a quarter of an hour', async () => {

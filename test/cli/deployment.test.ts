@@ -2,7 +2,7 @@ import { afterAll, beforeEach, describe, expect, it, vi } from 'vitest';
 import { targetOfEntry } from '../../cli/live/target.js';
 import { newRecord } from '../../lambda/drain/records.js';
 import { HOUR_MS } from '../../lambda/model/time.js';
-import type { IterationStatus } from '../../lambda/store/control.js';
+import type { IterationStatus } from '../../lambda/store/status.js';
 import { Store } from '../../lambda/store/store.js';
 import { startDynamo } from '../../sim/dynamo.js';
 import { ebbtide, file, json } from './support.js';

@@ -57,7 +57,7 @@ it('connects as the role to what DescribeCluster names, and renews the token bef
     await port.readCluster();
   }
   expect([...new Set(signedAt)]).toEqual(['20260601T000000Z', '20260601T001100Z']);
-  expect(eks.seen.map(({ url }) => url.pathname)).toEqual(['/clusters/prod', '/clusters/prod']);
+  expect(eks.seen.map(({ url }) => url.pathname)).toEqual(['/clusters/prod']);
 
   await expect(connect('other').listNodes()).rejects.toMatchObject({ status: 401 });
   authority = String(rootCertificates[0]);

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { HOUR_MS, MINUTE_MS } from '../../lambda/model/time.js';
-import { SCHEMA_VERSION } from '../../lambda/store/items.js';
+import { SCHEMA_VERSION } from '../../lambda/store/decode.js';
 import { HARD_TAINT, hasTaint } from '../../sim/cluster/facts.js';
 import type { World } from '../../sim/world.js';
 import { watchResizes, worldMidDrain } from './stories.js';

@@ -3,9 +3,11 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { inspect } from 'node:util';
 import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { EKSClient } from '@aws-sdk/client-eks';
 import { dump } from 'js-yaml';
 import { connectFromKubeconfig, connectFromLambda } from '../../lambda/kubernetes/connect.js';
-import { eksToken } from '../../lambda/kubernetes/eks-session.js';
+import { eksSessions, eksToken } from '../../lambda/kubernetes/eks-session.js';
+import { MINUTE_MS } from '../../lambda/model/time.js';
 import { json, manualClock, serve, signatureFor, urlOfToken } from './support.js';
 
 const GET = { method: 'GET', path: '/version' } as const;
@@ -55,7 +57,61 @@ describe('the EKS token', () => {
   });
 });
 
+describe('a session with EKS', () => {
+  async function setUp() {
+    const cluster = { endpoint: '', isDescribed: true };
+    const aws = await serve((_, response) =>
+      cluster.isDescribed
+        ? json(response, 200, { cluster: { endpoint: cluster.endpoint, certificateAuthority: { data: '' } } })
+        : json(response, 403, { message: 'Denied' }),
+    );
+    const clock = manualClock();
+    cluster.endpoint = aws.url.replace('http:', 'https:');
+    return { cluster, aws, clock, open: eksSessions(new EKSClient({ endpoint: aws.url }), 'prod', clock) };
+  }
+
+  it('renews its token without DescribeCluster, and outlasts its failure', async () => {
+    const { cluster, aws, clock, open } = await setUp();
+    const tokens = new Set();
+    for (let count = 0; count < 18; count++, clock.atMs += 10 * MINUTE_MS) {
+      tokens.add((await open()).headers.Authorization);
+      cluster.isDescribed = false;
+    }
+    // Once an hour, in case the cluster was rebuilt.
+    expect([tokens.size, aws.seen.length]).toEqual([18, 3]);
+  });
+
+  it('follows a rebuilt cluster within an hour', async () => {
+    const { cluster, clock, open } = await setUp();
+    await open();
+    cluster.endpoint += '/rebuilt';
+    clock.atMs += 60 * MINUTE_MS;
+    expect((await open()).server).toBe(cluster.endpoint);
+  });
+
+  it('names DescribeCluster when it has never had an answer', async () => {
+    const { cluster, open } = await setUp();
+    cluster.isDescribed = false;
+    await expect(open()).rejects.toThrow(/^DescribeCluster failed: .*Denied/);
+  });
+});
+
 describe('a kubeconfig in Secrets Manager', () => {
+  it('goes on with the last one when the secret cannot be read again', async () => {
+    const cluster = await serveAccepting(() => 'token');
+    const aws = await serve((_, response) =>
+      aws.seen.length > 1
+        ? json(response, 400, { __type: 'AccessDeniedException' })
+        : json(response, 200, { SecretString: kubeconfig(cluster.url, { token: 'token' }) }),
+    );
+    vi.stubEnv('AWS_ENDPOINT_URL', aws.url);
+    const clock = manualClock();
+    const transport = connectFromLambda({ clusterName: 'c' }, { kubeconfigSecretId: 'kc' }, clock);
+    await transport.send(GET);
+    clock.atMs += 61 * MINUTE_MS;
+    expect([(await transport.send(GET)).status, aws.seen.length]).toEqual([200, 2]);
+  });
+
   async function connect(secret: () => string) {
     const aws = await serve((_, response) => json(response, 200, { SecretString: secret() }));
     vi.stubEnv('AWS_ENDPOINT_URL', aws.url);

@@ -80,7 +80,7 @@ describe('buying for pending pods', () => {
 
   it('goes on with the other groups when one is unreadable, unknown or suspended', () => {
     const groups = [
-      group('a', { readError: 'throttled' }),
+      group('a', { readError: 'throttled', launch: undefined }),
       group('b', { launch: undefined, missing: 'No launch template.' }),
       group('c', { suspendedProcesses: ['Launch'] }),
       group('d', { cores: 32 }),

@@ -49,7 +49,7 @@ it('doctor names a drain that failed', async () => {
   const world = drainWorld([{ name: 'slow', kind: 'StatefulSet', graceSeconds: 600 }]);
   await world.runUntil(() => world.records.ofNode('general-2')?.stage === 'evict', 10 * MINUTE_MS);
   world.people.untaint('general-2', HARD_TAINT);
-  await world.runUntil(() => world.lines('drain-failed').length > 0, 5 * MINUTE_MS);
+  await world.runUntil(() => world.records.ofNode('general-2')?.phase === 'cancelled', 5 * MINUTE_MS);
   expect((await checksOf(world)).at(-1)).toMatchObject({
     status: 'warning',
     message: expect.stringMatching(/^The drain of general-2 failed .* ago: TaintRemoved/),

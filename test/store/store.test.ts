@@ -121,14 +121,47 @@ describe('items of a newer schema', () => {
     await table.put(newer('record', 'i-1'), { kind: 'absent' });
     const { records } = storeOf('a');
 
-    expect(await records.list()).toMatchObject({ records: [], unreadable: [{ key: { sk: 'i-1' } }] });
+    expect(await records.list()).toMatchObject({ records: [], unreadable: [{ item: { sk: 'i-1' } }] });
     await expect(records.update('i-1', (record) => record)).rejects.toThrow('record/i-1 has schema version 2');
     expect(await table.get('record', 'i-1')).toEqual(newer('record', 'i-1'));
   });
 
-  it('stop a read of the memory', async () => {
+  it('keep their shard of the memory, whose entries go into another', async () => {
     const { table, storeOf } = setUp();
-    await table.put(newer('memory', 'groups/0'), { kind: 'absent' });
-    await expect(storeOf('a').memory.load()).rejects.toThrow('schema version 2');
+    await table.put(newer('memory', 'unneededSinceMs/0'), { kind: 'absent' });
+    await (await storeOf('a').memory.load()).save({ ...EMPTY_MEMORY, unneededSinceMs: { 'i-1': 5 } });
+
+    const { value, unreadable } = await storeOf('b').memory.load();
+    expect([value.unneededSinceMs, unreadable]).toMatchObject([{ 'i-1': 5 }, [{ isNewer: true }]]);
+    expect(await table.get('memory', 'unneededSinceMs/0')).toEqual(newer('memory', 'unneededSinceMs/0'));
+  });
+
+  it('are not taken over as a lease that may still be held', async () => {
+    const { table, storeOf } = setUp();
+    await table.put(newer('lease', 'iteration'), { kind: 'absent' });
+    await table.put({ ...newer('lease', 'group/expired'), expiresAtMs: 1 }, { kind: 'absent' });
+    await expect(storeOf('a').leases.lockIteration(TERMS)).rejects.toThrow('lease/iteration has schema version 2');
+    expect(await storeOf('a').leases.lockGroup('expired', TERMS)).toBeDefined();
+  });
+
+  it('are not overwritten or deleted as a pause', async () => {
+    const { table, storeOf } = setUp();
+    await table.put(newer('control', 'pause'), { kind: 'absent' });
+    const { control } = storeOf('a');
+    await expect(control.resume()).rejects.toThrow('control/pause has schema version 2');
+    await expect(control.pause({ scope: 'all', sinceMs: 0, reason: '' })).rejects.toThrow('schema version 2');
+    expect(await control.readPause()).toMatchObject({ scope: 'scale-down', isUnreadable: true });
   });
 });
+
+it.each(['groups/first', 'groups/99999999999', 'groups/-1', 'groups', 'later/0'])(
+  'leaves the memory item %s alone, which is no shard',
+  async (sk) => {
+    const { table, storeOf } = setUp();
+    const stray = { pk: 'memory', sk, schemaVersion: 1, version: 'v', body: '{"a":1}' };
+    await table.put(stray, { kind: 'absent' });
+    const loaded = await storeOf('a').memory.load();
+    await loaded.save(EMPTY_MEMORY);
+    expect([loaded.value, await table.query('memory')]).toEqual([EMPTY_MEMORY, [stray]]);
+  },
+);

@@ -8,7 +8,7 @@ import { mergeAwsDocuments, type AwsDocuments } from '../convert/aws-documents.j
 import type { DiscoverySettings } from '../convert/discovery.js';
 import { launchSourcesOf } from '../convert/launch-sources.js';
 import { launchesSpot } from '../convert/launch.js';
-import { describeError } from '../../errors.js';
+import type { GroupRead } from './cache.js';
 import { listGroups } from './group-calls.js';
 import { InstanceTypeCache, instanceTypeSource, listPriceSource, spotPriceSource } from './instance-type-cache.js';
 import { LaunchReader } from './launch-reader.js';
@@ -19,33 +19,25 @@ const MAX_RETRY_AFTER_MS = 30 * SECOND_MS;
 /** The rest is for instance types and prices. */
 const GROUPS_SHARE_OF_BUDGET = 0.75;
 
-interface AccountReading {
-  readonly documents: AwsDocuments;
-  readonly errorsByGroup: ReadonlyMap<string, string>;
+/** What went wrong in reading one group. */
+export interface GroupFaults {
+  readonly failures: readonly string[];
+  /** A read that says what the group launches has no earlier value to fall back on. */
+  readonly isLaunchUnknown: boolean;
+  readonly priceError: string | undefined;
 }
 
-interface GroupReading {
+interface AccountReading {
+  readonly documents: AwsDocuments;
+  readonly faultsByGroup: ReadonlyMap<string, GroupFaults>;
+}
+
+interface GroupReading extends Omit<GroupFaults, 'priceError'> {
   readonly name: string;
   readonly documents: AwsDocuments;
   readonly launchTypeNames: readonly string[];
   readonly runningTypeNames: readonly string[];
   readonly isSpot: boolean;
-  readonly error?: string;
-}
-
-function readingOf(group: AutoScalingGroup, documents: AwsDocuments, error?: string): GroupReading {
-  const sources = launchSourcesOf(group, documents);
-  return {
-    name: group.AutoScalingGroupName ?? '',
-    documents,
-    launchTypeNames: [
-      ...sources.flatMap((source) => source.typeName ?? []),
-      ...(documents.MatchedInstanceTypes ?? []).flatMap((matched) => matched.Names),
-    ],
-    runningTypeNames: (group.Instances ?? []).flatMap((instance) => instance.InstanceType ?? []),
-    isSpot: launchesSpot({ group, sources, nodegroup: documents.nodegroup?.[0] }),
-    error,
-  };
 }
 
 function pricedTypeNames(readings: readonly GroupReading[], isSpot: boolean): string[] {
@@ -74,37 +66,57 @@ export class AccountReader {
   }
 
   /**
-   * Throws when the listing fails. A group that is not reached within `budgetMs` gets an error. The next read finds
-   * the earlier groups cached, and so gets further.
+   * Throws only when the listing fails. Any other read that fails, or is not reached within `budgetMs`, gives its last
+   * good value and a fault. The next read finds the earlier groups cached, and so gets further.
    */
   async read(isShrinking: (name: string) => boolean, budgetMs: number): Promise<AccountReading> {
     const groups = await listGroups(this.clients, this.settings);
     const retryAfterMs = Math.min(MAX_RETRY_AFTER_MS, paceMsFor(groups.length));
-    this.launches.begin(groups, retryAfterMs);
-    this.statuses.begin(groups, isShrinking, retryAfterMs);
+    this.launches.begin(groups);
+    this.statuses.begin(groups, isShrinking);
 
-    const groupsDeadlineMs = this.clock.nowMs() + budgetMs * GROUPS_SHARE_OF_BUDGET;
-    const readings = await pMap(groups, (group) => this.readGroup(group, groupsDeadlineMs), {
-      concurrency: CONCURRENT_GROUPS,
-    });
+    const deadlineMs = this.clock.nowMs() + budgetMs * GROUPS_SHARE_OF_BUDGET;
+    const readGroup = (group: AutoScalingGroup): Promise<GroupReading> =>
+      this.readGroup(group, { deadlineMs, retryAfterMs, failures: new Set() });
+    const readings = await pMap(groups, readGroup, { concurrency: CONCURRENT_GROUPS });
     const byType = await this.readByType(readings, this.clock.nowMs() + budgetMs * (1 - GROUPS_SHARE_OF_BUDGET));
-
-    const errorsByGroup = new Map<string, string>();
-    for (const { name, launchTypeNames, error = this.types.errorFor(launchTypeNames) } of readings) {
-      if (error !== undefined) errorsByGroup.set(name, error);
-    }
-    return { documents: mergeAwsDocuments([...readings.map((reading) => reading.documents), byType]), errorsByGroup };
+    return {
+      documents: mergeAwsDocuments([...readings.map((reading) => reading.documents), byType]),
+      faultsByGroup: new Map(readings.map((reading) => [reading.name, this.faultsOf(reading)])),
+    };
   }
 
-  private async readGroup(group: AutoScalingGroup, deadlineMs: number): Promise<GroupReading> {
-    const listedOnly = { AutoScalingGroups: [group] };
-    if (this.clock.nowMs() > deadlineMs)
-      return readingOf(group, listedOnly, 'There was no time left to read this group');
-    try {
-      return readingOf(group, mergeAwsDocuments([await this.launches.read(group), await this.statuses.read(group)]));
-    } catch (error) {
-      return readingOf(group, listedOnly, describeError(error));
-    }
+  private async readGroup(group: AutoScalingGroup, read: GroupRead): Promise<GroupReading> {
+    // Auto Scaling's reads come first, so that a slow EC2 or EKS cannot hide a failed launch.
+    const parts = [
+      await this.statuses.read(group, read),
+      ...(await this.launches.read(group, read)),
+      await this.statuses.readNodegroup(group, read),
+    ];
+    const documents = mergeAwsDocuments(parts.filter((part) => part !== undefined));
+    const sources = launchSourcesOf(group, documents);
+    return {
+      name: group.AutoScalingGroupName ?? '',
+      documents,
+      launchTypeNames: [
+        ...sources.flatMap((source) => source.typeName ?? []),
+        ...(documents.MatchedInstanceTypes ?? []).flatMap((matched) => matched.Names),
+      ],
+      runningTypeNames: (group.Instances ?? []).flatMap((instance) => instance.InstanceType ?? []),
+      isSpot: launchesSpot({ group, sources, nodegroup: documents.nodegroup?.[0] }),
+      failures: [...read.failures],
+      isLaunchUnknown: parts.includes(undefined),
+    };
+  }
+
+  private faultsOf(reading: GroupReading): GroupFaults {
+    const { failures, isLaunchUnknown, launchTypeNames, isSpot } = reading;
+    const typeError = this.types.errorFor(launchTypeNames);
+    return {
+      failures: typeError === undefined ? failures : [...failures, typeError],
+      isLaunchUnknown: isLaunchUnknown || typeError !== undefined,
+      priceError: (isSpot ? this.spotPrices : this.listPrices).stalenessOf(pricedTypeNames([reading], isSpot)),
+    };
   }
 
   private async readByType(readings: readonly GroupReading[], deadlineMs: number): Promise<AwsDocuments> {

@@ -6,11 +6,13 @@ import type { Clock } from '../../ports/services.js';
 import { allPages, batchesOf } from '../batches.js';
 import type { AwsClients } from '../clients.js';
 import { parseProduct, PLAIN_LINUX_ATTRIBUTES } from '../convert/prices.js';
-import { describeError } from '../../errors.js';
+import { failureOf } from '../../errors.js';
+import { outOfTime, retryDelayMs } from './cache.js';
 
 const PRICE_RETRY_AFTER_MS = 15 * MINUTE_MS;
 
 interface Source<Entry> {
+  readonly operation: string;
   readonly maxAgeMs: number;
   /** After a failure, no call is made for this long. */
   readonly retryAfterMs: number;
@@ -22,7 +24,7 @@ interface Source<Entry> {
 /** Descriptions or prices by instance type, fetched in batches. Old entries are kept when a refresh fails. */
 export class InstanceTypeCache<Entry> {
   private readonly known = new Map<string, { entries: Entry[]; loadedAtMs: number }>();
-  private failure?: { atMs: number; message: string };
+  private failure?: { retryAtMs: number; message: string };
 
   constructor(
     private readonly clock: Clock,
@@ -32,10 +34,9 @@ export class InstanceTypeCache<Entry> {
   /** Never throws. What is not fetched by `deadlineMs` is left for the next read. */
   async read(typeNames: Iterable<string>, deadlineMs: number): Promise<Entry[]> {
     const names = [...new Set(typeNames)];
-    const oldestMs = this.clock.nowMs() - this.source.maxAgeMs;
-    const due = names.filter((name) => (this.known.get(name)?.loadedAtMs ?? -Infinity) <= oldestMs);
+    const due = names.filter((name) => this.isDue(name));
     for (const batch of batchesOf(due, this.source.typesPerCall)) {
-      const isBackingOff = this.failure && this.clock.nowMs() - this.failure.atMs < this.source.retryAfterMs;
+      const isBackingOff = this.failure && this.clock.nowMs() < this.failure.retryAtMs;
       if (isBackingOff || this.clock.nowMs() > deadlineMs) break;
       await this.load(batch);
     }
@@ -45,10 +46,20 @@ export class InstanceTypeCache<Entry> {
   /** Returns undefined when every one of the types has been fetched. */
   errorFor(typeNames: readonly string[]): string | undefined {
     if (typeNames.every((name) => this.known.has(name))) return undefined;
-    return this.failure?.message ?? 'There was no time left to read its instance types';
+    return this.failure?.message ?? outOfTime(this.source.operation);
+  }
+
+  /** Why one of the types has no entry, or an old one. */
+  stalenessOf(typeNames: readonly string[]): string | undefined {
+    return typeNames.some((name) => this.isDue(name)) ? this.failure?.message : undefined;
+  }
+
+  private isDue(typeName: string): boolean {
+    return (this.known.get(typeName)?.loadedAtMs ?? -Infinity) <= this.clock.nowMs() - this.source.maxAgeMs;
   }
 
   private async load(names: string[]): Promise<void> {
+    const startedAtMs = this.clock.nowMs();
     try {
       const entries = await this.source.load(names);
       const loadedAtMs = this.clock.nowMs();
@@ -56,7 +67,9 @@ export class InstanceTypeCache<Entry> {
       for (const entry of entries) this.known.get(this.source.typeNameOf(entry) ?? '')?.entries.push(entry);
       this.failure = undefined;
     } catch (error) {
-      this.failure = { atMs: this.clock.nowMs(), message: describeError(error) };
+      const nowMs = this.clock.nowMs();
+      const retryAtMs = nowMs + retryDelayMs(this.source.retryAfterMs, nowMs - startedAtMs);
+      this.failure = { retryAtMs, message: failureOf(this.source.operation, error) };
     }
   }
 }
@@ -64,6 +77,7 @@ export class InstanceTypeCache<Entry> {
 /** Uses a filter, because one unknown name in `InstanceTypes` fails the whole call. */
 export function instanceTypeSource({ ec2: client }: AwsClients): Source<InstanceTypeInfo> {
   return {
+    operation: 'DescribeInstanceTypes',
     maxAgeMs: DAY_MS,
     retryAfterMs: 0,
     typesPerCall: 100,
@@ -79,6 +93,7 @@ export function instanceTypeSource({ ec2: client }: AwsClients): Source<Instance
 /** A start time of now gives the current price in each zone. */
 export function spotPriceSource({ ec2: client }: AwsClients, clock: Clock): Source<SpotPrice> {
   return {
+    operation: 'DescribeSpotPriceHistory',
     maxAgeMs: HOUR_MS,
     retryAfterMs: PRICE_RETRY_AFTER_MS,
     typesPerCall: 100,
@@ -93,6 +108,7 @@ export function spotPriceSource({ ec2: client }: AwsClients, clock: Clock): Sour
 
 export function listPriceSource({ pricing: client, ec2 }: AwsClients): Source<string> {
   return {
+    operation: 'GetProducts',
     maxAgeMs: DAY_MS,
     retryAfterMs: PRICE_RETRY_AFTER_MS,
     // A filter's value holds 1,024 characters.

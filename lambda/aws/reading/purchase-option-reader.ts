@@ -1,5 +1,7 @@
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
 import type { Instance } from '@aws-sdk/client-ec2';
+import { failureOf } from '../../errors.js';
+import type { GroupState } from '../../model/group.js';
 import { MINUTE_MS } from '../../model/time.js';
 import type { Clock } from '../../ports/services.js';
 import type { AwsClients } from '../clients.js';
@@ -14,6 +16,7 @@ const RETRY_AFTER_MS = MINUTE_MS;
 export class PurchaseOptionReader {
   private readonly instancesById = new Map<string, Instance>();
   private retryAtMs = 0;
+  private failure: string | undefined;
 
   constructor(
     private readonly clients: AwsClients,
@@ -29,12 +32,20 @@ export class PurchaseOptionReader {
     return { Reservations: [{ Instances: ids.flatMap((id) => this.instancesById.get(id) ?? []) }] };
   }
 
+  /** Why the last read left out an instance of the group, if a failure did that. */
+  errorFor({ onDemandBaseUnits, instances }: GroupState): string | undefined {
+    const isComplete = onDemandBaseUnits === undefined || instances.every(({ id }) => this.instancesById.has(id));
+    return isComplete ? undefined : this.failure;
+  }
+
   private async load(ids: readonly string[]): Promise<void> {
     try {
       for (const { InstanceId = '', InstanceLifecycle } of await describeInstances(this.clients, ids)) {
         this.instancesById.set(InstanceId, { InstanceId, InstanceLifecycle });
       }
-    } catch {
+      this.failure = undefined;
+    } catch (error) {
+      this.failure = failureOf('DescribeInstances', error);
       this.retryAtMs = this.clock.nowMs() + RETRY_AFTER_MS;
     }
   }

@@ -1,12 +1,12 @@
-import type { AutoScalingGroup, Instance } from '@aws-sdk/client-auto-scaling';
+import type { Activity, AutoScalingGroup, Instance, InstanceRefresh } from '@aws-sdk/client-auto-scaling';
 import { unmetUnits } from '../../model/group.js';
 import { MINUTE_MS } from '../../model/time.js';
 import type { Clock } from '../../ports/services.js';
 import type { AwsClients } from '../clients.js';
-import { mergeAwsDocuments, type AwsDocuments } from '../convert/aws-documents.js';
+import type { AwsDocuments } from '../convert/aws-documents.js';
 import { groupStateOf, tagsOf } from '../convert/group-state.js';
 import { nodegroupNameOf } from '../convert/managed.js';
-import { Cache } from './cache.js';
+import { Cache, type GroupRead } from './cache.js';
 import { describeActivities, describeNodegroup, describeRefreshes, describeWarmPool } from './group-calls.js';
 
 const ROLLOUT_MAX_AGE_MS = MINUTE_MS;
@@ -23,74 +23,66 @@ export function paceMsFor(groupCount: number): number {
 
 /** Reads groups' activities, instance refreshes, warm pools and managed node groups. Each takes one call per group. */
 export class StatusReader {
-  private readonly documents: Cache<AwsDocuments>;
+  private readonly activities: Cache<Activity[]>;
+  private readonly refreshes: Cache<InstanceRefresh[]>;
   private readonly warmPools: Cache<Instance[]>;
+  private readonly nodegroups: Cache<AwsDocuments>;
   private unmet: ReadonlySet<AutoScalingGroup> = new Set();
   private shrinking: ReadonlySet<AutoScalingGroup> = new Set();
-  private retryAfterMs = 0;
 
   constructor(
     private readonly clients: AwsClients,
     clock: Clock,
   ) {
-    this.documents = new Cache(clock);
-    this.warmPools = new Cache(clock);
+    this.activities = new Cache(clock, 'DescribeScalingActivities');
+    this.refreshes = new Cache(clock, 'DescribeInstanceRefreshes');
+    this.warmPools = new Cache(clock, 'DescribeWarmPool');
+    this.nodegroups = new Cache(clock, 'DescribeNodegroup');
   }
 
   /** Call with every new listing, before `read`. */
-  begin(groups: readonly AutoScalingGroup[], isShrinking: (name: string) => boolean, retryAfterMs: number): void {
+  begin(groups: readonly AutoScalingGroup[], isShrinking: (name: string) => boolean): void {
     this.unmet = new Set(groups.filter((group) => unmetUnits(groupStateOf(group)) > 0));
     this.shrinking = new Set(groups.filter((group) => isShrinking(group.AutoScalingGroupName ?? '')));
-    this.retryAfterMs = retryAfterMs;
   }
 
   /** Includes the group itself, with its warm pool among its instances. */
-  async read(group: AutoScalingGroup): Promise<AwsDocuments> {
-    return mergeAwsDocuments([
-      { AutoScalingGroups: [await this.withWarmPool(group)] },
-      this.unmet.has(group) ? await this.readActivities(group) : {},
-      this.shrinking.has(group) ? await this.readRefreshes(group) : {},
-      await this.readNodegroup(group),
-    ]);
+  async read(group: AutoScalingGroup, read: GroupRead): Promise<AwsDocuments> {
+    const { clients, unmet, shrinking } = this;
+    const { AutoScalingGroupName: name = '' } = group;
+    return {
+      AutoScalingGroups: [await this.withWarmPool(group, read)],
+      Activities: unmet.has(group)
+        ? await this.activities.get(name, paceMsFor(unmet.size), read, () => describeActivities(clients, name))
+        : undefined,
+      InstanceRefreshes: shrinking.has(group)
+        ? await this.refreshes.get(name, this.rolloutMaxAgeMs(), read, () => describeRefreshes(clients, name))
+        : undefined,
+    };
   }
 
-  private async withWarmPool(group: AutoScalingGroup): Promise<AutoScalingGroup> {
-    const { AutoScalingGroupName: name = '', Instances = [], WarmPoolConfiguration } = group;
-    if (!WarmPoolConfiguration) return group;
-    const freshness = { maxAgeMs: WARM_POOL_MAX_AGE_MS, retryAfterMs: this.retryAfterMs };
-    const pool = await this.warmPools.get(name, freshness, () => describeWarmPool(this.clients, name));
-    const listed = new Set(Instances.map((instance) => instance.InstanceId));
-    const warm = pool.filter((each) => each.LifecycleState?.startsWith('Warmed') && !listed.has(each.InstanceId));
-    return { ...group, Instances: [...Instances, ...warm] };
-  }
-
-  private readActivities({ AutoScalingGroupName: name = '' }: AutoScalingGroup): Promise<AwsDocuments> {
-    return this.cached(`activities ${name}`, paceMsFor(this.unmet.size), async () => ({
-      Activities: await describeActivities(this.clients, name),
-    }));
-  }
-
-  private readRefreshes({ AutoScalingGroupName: name = '' }: AutoScalingGroup): Promise<AwsDocuments> {
-    return this.cached(`refreshes ${name}`, this.rolloutMaxAgeMs(), async () => ({
-      InstanceRefreshes: await describeRefreshes(this.clients, name),
-    }));
-  }
-
-  private async readNodegroup(group: AutoScalingGroup): Promise<AwsDocuments> {
+  /** Undefined when the group has a managed node group that has never been read. */
+  async readNodegroup(group: AutoScalingGroup, read: GroupRead): Promise<AwsDocuments | undefined> {
     const name = nodegroupNameOf(tagsOf(group));
     if (!name) return {};
     const maxAgeMs = this.shrinking.has(group) ? this.rolloutMaxAgeMs() : NODEGROUP_MAX_AGE_MS;
-    return this.cached(`nodegroup ${name.clusterName} ${name.nodegroupName}`, maxAgeMs, async () => {
+    return this.nodegroups.get(`${name.clusterName} ${name.nodegroupName}`, maxAgeMs, read, async () => {
       const nodegroup = await describeNodegroup(this.clients, name);
       return { nodegroup: nodegroup && [nodegroup] };
     });
   }
 
-  private rolloutMaxAgeMs(): number {
-    return Math.max(ROLLOUT_MAX_AGE_MS, paceMsFor(this.shrinking.size));
+  private async withWarmPool(group: AutoScalingGroup, read: GroupRead): Promise<AutoScalingGroup> {
+    const { AutoScalingGroupName: name = '', Instances = [], WarmPoolConfiguration } = group;
+    if (!WarmPoolConfiguration) return group;
+    const pool =
+      (await this.warmPools.get(name, WARM_POOL_MAX_AGE_MS, read, () => describeWarmPool(this.clients, name))) ?? [];
+    const listed = new Set(Instances.map((instance) => instance.InstanceId));
+    const warm = pool.filter((each) => each.LifecycleState?.startsWith('Warmed') && !listed.has(each.InstanceId));
+    return { ...group, Instances: [...Instances, ...warm] };
   }
 
-  private cached(key: string, maxAgeMs: number, load: () => Promise<AwsDocuments>): Promise<AwsDocuments> {
-    return this.documents.get(key, { maxAgeMs, retryAfterMs: this.retryAfterMs }, load);
+  private rolloutMaxAgeMs(): number {
+    return Math.max(ROLLOUT_MAX_AGE_MS, paceMsFor(this.shrinking.size));
   }
 }

@@ -47,9 +47,6 @@ export async function act(actor: Actor, plan: Plan, changes: ChangeLog): Promise
   const forReplacement = plan.scaleUps.filter(({ reason }) => reason === 'Replacement');
   const forDemand = plan.scaleUps.filter(({ reason }) => reason !== 'Replacement');
   await actor.each('ScaleUp', forDemand, (each) => scaleUp(actor, each));
-  // With a record that cannot be read, the plan may be wrong about drains.
-  if (actor.observation.unreadable.length > 0) return false;
-
   await actor.each('Adopt', plan.adoptions, (each) => removals.adopt(each));
   const areCancelled = await actor.each('Cancel', plan.cancelledDrains, (each) => removals.cancel(each));
   await actor.each('Withdraw', plan.withdrawals, (each) => withdraw(actor, each));

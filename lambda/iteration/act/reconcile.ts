@@ -10,6 +10,7 @@ import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../model/time.js';
 import { DELETION_TAINT } from '../../model/well-known.js';
 import { clusterUidOf } from '../../policy/stand-down.js';
 import type { StoredRecord } from '../../store/records.js';
+import { rebuildProtection } from '../protection.js';
 import type { About, Actor } from './actor.js';
 
 /** When a step is this late, the iteration checks that its execution still runs. */
@@ -103,7 +104,18 @@ export async function reconcile(actor: Actor): Promise<void> {
     const run = correctionOf(actor, stored, instances.get(instanceId));
     if (run) corrections.push({ instanceId, group, node: node?.name, run });
   }
-  const recorded = new Set([...actor.records.keys(), ...snapshot.records.map(({ instanceId }) => instanceId)]);
+  const { unreadable, unreadableProtections } = actor.observation;
+  for (const each of unreadable.filter(({ item, isNewer }) => !isNewer && !snapshot.unreadableRecords?.[item.sk])) {
+    corrections.push({ instanceId: each.item.sk, run: () => actor.context.store.records.delete(each) });
+  }
+  for (const each of unreadableProtections.filter(({ isNewer }) => !isNewer)) {
+    corrections.push({ group: each.item.sk, run: () => rebuildProtection(actor.context, each) });
+  }
+  const recorded = new Set([
+    ...actor.records.keys(),
+    ...snapshot.records.map(({ instanceId }) => instanceId),
+    ...unreadable.map(({ item }) => item.sk),
+  ]);
   for (const node of snapshot.cluster.nodes.filter(hasStrayMarks)) {
     if (node.instanceId === undefined || !instances.has(node.instanceId) || recorded.has(node.instanceId)) continue;
     const run = (): Promise<boolean> =>

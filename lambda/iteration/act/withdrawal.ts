@@ -4,7 +4,7 @@ import type { Withdrawal } from '../../model/plan.js';
 import { MINUTE_MS } from '../../model/time.js';
 import { withdrawalEntry } from '../../reporting/decisions.js';
 import type { Protection } from '../../store/protections.js';
-import { liftProtection, writeProtectionsCopy } from '../protection.js';
+import { copyProtections, liftProtection } from '../protection.js';
 import type { Actor } from './actor.js';
 
 /** Long enough for a launch that was under way to show in the group. */
@@ -16,11 +16,11 @@ function isAsPlanned(group: GroupState | undefined, { from }: Withdrawal): group
 }
 
 async function protectInstances(actor: Actor, group: GroupState, desiredCapacity: number): Promise<void> {
-  const { store, cluster, account } = actor.context;
+  const { store, account } = actor.context;
   const instanceIds = group.instances.filter((each) => isInService(each) && !each.isProtected).map(({ id }) => id);
   await store.protections.add({ group: group.name, instanceIds, setAtMs: actor.nowMs, desiredCapacity });
   if (instanceIds.length === 0) return;
-  await writeProtectionsCopy(cluster, await store.protections.list());
+  await copyProtections(actor.context);
   await account.setProtection(group.name, instanceIds, true);
 }
 

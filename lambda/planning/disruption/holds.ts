@@ -32,6 +32,7 @@ export function standingHolds(state: PlanState, managed: ManagedNode, view: Grou
   const retryAtMs = leftAloneUntilMs(lastDrain);
   return findingsAmong([
     managed.node.setAside && setAsideFinding(managed.node.setAside),
+    cluster.snapshot.unreadableRecords?.[instance.id],
     !settings.scaleDownEnabled && finding('ScaleDownDisabled', 'Scale-down is off.', 'Set --scale-down-enabled=true.'),
     !cluster.isHealthy && clusterUnhealthy(cluster),
     managed.condition === 'unready' &&

@@ -125,7 +125,10 @@ export function reserveRoom(state: PlanState): Reservation[] {
   const voluntary = running
     .filter((view) => isVoluntary(causeOf(view)))
     .flatMap((view) => reserveForVoluntaryDrain(state, view) ?? []);
-  for (const view of state.runningDrains.values()) state.budgets.charge(view, causeOf(view));
+  for (const view of state.runningDrains.values()) {
+    // A drain whose record cannot be read takes no step, so it would keep the other drains waiting for ever.
+    if (!state.cluster.snapshot.unreadableRecords?.[view.instance.id]) state.budgets.charge(view, causeOf(view));
+  }
 
   const waiting = state.cluster.nodes
     .filter(isManaged)

@@ -92,11 +92,14 @@ export function swapForPrice(
   available: readonly ScalableGroup[],
 ): Swap | undefined {
   const { cluster } = state;
+  if (candidates.some(({ group }) => group.group.priceError !== undefined)) return undefined;
   const oldDollars = costOf(candidates);
   const leastPriority = Math.max(...candidates.map(({ group }) => group.priority));
   const groups = available.filter(
-    ({ priority, template }) =>
-      priority >= leastPriority && isWorthSwapping(oldDollars, template.dollarsPerHour ?? Infinity, cluster.settings),
+    ({ priority, template, group }) =>
+      group.priceError === undefined &&
+      priority >= leastPriority &&
+      isWorthSwapping(oldDollars, template.dollarsPerHour ?? Infinity, cluster.settings),
   );
   if (groups.length === 0 && !mayLookAhead(cluster)) return undefined;
 

@@ -12,10 +12,15 @@ export function clusterUnhealthy({ groups }: ClusterState): Finding {
 }
 
 export function unreadGroup(readError: string): Finding {
-  return finding('GroupUnreadable', `The group could not be read: ${readError}`, 'Run `ebbtide doctor`.');
+  return finding(
+    'GroupUnreadable',
+    `Not all of the group could be read. ${readError}`,
+    "Check the iteration function's role and network. Until then the group grows only from what is known, and does not shrink.",
+  );
 }
 
 export function unknownTemplate({ group }: GroupView): Finding {
+  if (group.readError !== undefined) return unreadGroup(group.readError);
   const message = group.missing ?? 'Nothing says what a new node of the group would be.';
   return finding('TemplateUnknown', message, 'Supply the missing piece.');
 }
@@ -27,7 +32,6 @@ export function unavailability(view: GroupView, cluster: ClusterState): Finding 
   if (!cluster.settings.scaleUpFromZero && cluster.counts.ready === 0) {
     return finding('NoReadyNode', 'The cluster has no ready node.', 'Set --scale-up-from-zero=true.');
   }
-  if (group.readError !== undefined) return unreadGroup(group.readError);
   if (!view.template) return unknownTemplate(view);
   if (group.suspendedProcesses.includes('Launch')) {
     return finding('LaunchSuspended', "The group's Launch process is suspended.", 'Resume the process.');

@@ -13,7 +13,7 @@ export function planWithdrawals(cluster: ClusterState): Withdrawal[] {
   return cluster.groups.flatMap((view) => {
     const { name, group, launchFailure } = view;
     const to = Math.max(launchedUnits(group), view.minSize + departingUnits(view, cluster));
-    if (launchFailure === undefined || to >= group.desiredCapacity) return [];
+    if (launchFailure === undefined || group.readError !== undefined || to >= group.desiredCapacity) return [];
     const message = `${counted(group.desiredCapacity - to, 'unit')} of ${name} could not be launched: ${launchFailure}`;
     return [{ group: name, from: group.desiredCapacity, to, message }];
   });
@@ -45,6 +45,7 @@ export function planUnregisteredRemovals(cluster: ClusterState): Removal[] {
         record.phase !== 'queued' &&
         (isOpen(record) || record.phase === 'done' || nowMs < leftAloneUntilMs(record));
       const isDue = cluster.instanceMemory[instance.id]?.timedOut && neverRegistered(instance, group, cluster);
+      if (cluster.snapshot.unreadableRecords?.[instance.id]) continue;
       if (isTaken || !isDue || instance.weight > spareUnits) continue;
       spareUnits -= instance.weight;
       removals.push({

@@ -1,4 +1,4 @@
-import { unmetUnits, type Group, type Instance } from '../../model/group.js';
+import { isLaunchUnread, unmetUnits, type Group, type Instance } from '../../model/group.js';
 import type { Backoff, GroupMemory, InstanceMemory, LearnedTemplate } from '../../model/memory.js';
 import type { NodeCounts } from '../../model/plan.js';
 import { formatDuration } from '../../model/time.js';
@@ -104,6 +104,8 @@ function templateOf(
     learned,
     daemonSets,
   });
+  // Without the launch settings, nothing says which of them the sample node shows.
+  if (isLaunchUnread(group) && remembered) return { template, learned: remembered };
   return { template, learned: learned && worthRemembering(learned, earlier) };
 }
 

@@ -49,7 +49,7 @@ export function launchFailureOf(
   provisionTimeMs: number,
   nowMs: number,
 ): Failure | undefined {
-  if (memory.unmetSinceMs === undefined || group.readError !== undefined) return undefined;
+  if (memory.unmetSinceMs === undefined) return undefined;
   const failure = failedAttemptOf(group, Math.max(nowMs - provisionTimeMs, memory.metAtMs ?? 0));
   if (failure) return failure;
   const timedOutAtMs = memory.unmetSinceMs + provisionTimeMs;

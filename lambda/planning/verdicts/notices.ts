@@ -16,6 +16,12 @@ function groupFindings(view: GroupView, cluster: ClusterState): Finding[] {
   else if (!template) findings.push(unknownTemplate(view));
 
   const usesPrices = settings.expanders.includes('price') || settings.consolidation === 'replace';
+  if (usesPrices && group.priceError !== undefined) {
+    const message = `${group.priceError} Any earlier price is used for growth, but for no swap.`;
+    findings.push(
+      finding('PriceUnreadable', message, `Check the function's role and network, or tag the group ${PRICE_TAG}.`),
+    );
+  }
   if (usesPrices && template && template.dollarsPerHour === undefined) {
     const message = 'The group has no price. It is chosen, by least-waste, only when no priced group can help.';
     findings.push(finding('NoPrice', message, `Tag it ${PRICE_TAG}.`));
@@ -23,7 +29,7 @@ function groupFindings(view: GroupView, cluster: ClusterState): Finding[] {
   const strays = view.lost.filter(
     (instance) => !cluster.recordByInstance.has(instance.id) && !neverRegistered(instance, view, cluster),
   );
-  if (strays[0]) {
+  if (strays[0] && group.readError === undefined) {
     const message = `${counted(strays.length, 'instance')} with no Node may once have had one, and will be left alone: ${strays[0].id} is one.`;
     findings.push(finding('InstanceWithoutNode', message, 'Restart its kubelet, or terminate it by hand.'));
   }
@@ -42,7 +48,11 @@ function clusterFindings(cluster: ClusterState): Finding[] {
       finding('UnknownGroup', `The settings name the group ${name}, which was not found.`, 'Correct the name.'),
     );
   if (!cluster.isHealthy) findings.push(clusterUnhealthy(cluster));
-  if (cluster.priorityProblem !== undefined) {
+  const { priorityError } = cluster.snapshot.cluster;
+  if (priorityError !== undefined) {
+    const message = `${priorityError} Groups grow by the last priorities read, if any, and no node is swapped.`;
+    findings.push(finding('PrioritiesUnreadable', message, 'Run `ebbtide doctor`.'));
+  } else if (cluster.priorityProblem !== undefined) {
     findings.push(
       finding('PriorityConfigMapInvalid', cluster.priorityProblem, 'Correct it. Until then all groups rank alike.'),
     );

@@ -29,8 +29,9 @@ function bestOf(swaps: readonly (Swap | undefined)[]): Swap | undefined {
 export const consolidation: Method = (state, candidates) => {
   const { cluster } = state;
   const { settings, nowMs } = cluster;
-  if (settings.consolidation !== 'replace') return [];
-  const available = availableGroups(cluster);
+  // A swap destroys a node, so it rests only on what has just been read.
+  if (settings.consolidation !== 'replace' || cluster.snapshot.cluster.priorityError !== undefined) return [];
+  const available = availableGroups(cluster).filter(({ group }) => group.readError === undefined);
   const ranked = candidates
     .filter((candidate) => candidate.view.isReady && isSettled(candidate, nowMs))
     .map((candidate) => ({ candidate, rate: dollarsPerWork(candidate) }))

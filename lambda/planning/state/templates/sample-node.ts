@@ -1,5 +1,5 @@
 import type { Settings } from '../../../config/settings.js';
-import type { Group } from '../../../model/group.js';
+import { isLaunchUnread, type Group } from '../../../model/group.js';
 import type { LearnedTemplate } from '../../../model/memory.js';
 import type { Node } from '../../../model/node.js';
 import { amountOf, GIB } from '../../../model/resources.js';
@@ -44,7 +44,10 @@ export function chooseSampleNode(
 ): ManagedNode | undefined {
   const current = managedNodes.filter(
     ({ node, instance, isReady }) =>
-      isReady && !node.setAside && !instance.isOutdated && launchesType(group, instance.typeName),
+      isReady &&
+      !node.setAside &&
+      (!instance.isOutdated || isLaunchUnread(group)) &&
+      launchesType(group, instance.typeName),
   );
   const settled = current.filter(({ node }) => !node.isCordoned && nowMs - node.readyChangedAtMs >= SETTLING_TIME_MS);
   let best: ManagedNode | undefined;

@@ -1,0 +1,55 @@
+import type { Context } from '../context.js';
+import { isLeaving } from '../model/group.js';
+import { deletionTaintValue, drainMarkOf } from '../model/node-marks.js';
+import type { Node } from '../model/node.js';
+import type { Cancellation, DeletionRecord } from '../model/record.js';
+import type { UnreadableItem } from '../store/decode.js';
+import { newRecord, nodeReference } from './records.js';
+import { asCancelling, reportCancellation, restore } from './restore.js';
+
+/** The instance's group, unless the instance has left it or is being terminated, which shows first as an activity. */
+async function groupKeeping({ account }: Context, instanceId: string): Promise<string | undefined> {
+  const group = await account.readGroupOfInstance(instanceId);
+  if (!group?.instances.some((instance) => instance.id === instanceId && !isLeaving(instance))) return undefined;
+  const isTerminated = (await account.readActivities(group.name)).some(
+    (activity) => activity.kind === 'terminate' && activity.instanceId === instanceId && activity.outcome !== 'failed',
+  );
+  return isTerminated ? undefined : group.name;
+}
+
+/**
+ * Replaces a broken record with a cancelled one, and restores the node from the marks that it bears. If it is too late
+ * for that, deletes the record and returns undefined. Throws for a record of a newer schema.
+ */
+export async function cancelBrokenRecord(
+  context: Context,
+  unreadable: UnreadableItem,
+  node: Node | undefined,
+  cancellation: Cancellation,
+): Promise<DeletionRecord | undefined> {
+  const { cluster, store, clock } = context;
+  const instanceId = unreadable.item.sk;
+  if (unreadable.isNewer) throw unreadable;
+  const group = await groupKeeping(context, instanceId);
+  if (group === undefined) {
+    await store.records.delete(unreadable);
+    return undefined;
+  }
+  const removalId = node && drainMarkOf(node)?.removalId;
+  const taintValue = node && deletionTaintValue(node);
+  const seed = {
+    instanceId,
+    group,
+    clusterUid: (await cluster.readIdentity()).uid,
+    node: node && nodeReference(node),
+    ...(removalId !== undefined && { removalId }),
+    ...(taintValue !== undefined && { taintValue }),
+  };
+  const phase = taintValue === undefined ? 'queued' : 'draining';
+  const record = newRecord({ ...seed, cause: 'adopted', phase }, undefined, clock.nowMs());
+  const stored = await store.records.put(asCancelling(record, cancellation), unreadable);
+  if (!stored) throw new Error(`The record of ${instanceId} has just changed. Try again.`);
+  reportCancellation(context, stored.value, cancellation);
+  await restore(context, stored);
+  return record;
+}

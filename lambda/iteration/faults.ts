@@ -1,0 +1,51 @@
+import { groupBy } from '../model/collections.js';
+import type { Snapshot } from '../model/snapshot.js';
+import type { ChangeLog } from '../reporting/change-log.js';
+import type { Reporter } from '../reporting/reporter.js';
+import type { ControlState } from '../store/control.js';
+import type { UnreadableItem } from '../store/decode.js';
+import type { Observation } from './observe.js';
+
+const MAX_NAMED_GROUPS = 5;
+
+/** The items that hold something back until a person acts. The other broken ones an iteration replaces or deletes. */
+export function lastingItems(observation: Observation, control: ControlState): UnreadableItem[] {
+  const { snapshot, unreadable: records, memory, unreadableProtections } = observation;
+  return [
+    ...records.filter(({ item }) => snapshot.unreadableRecords?.[item.sk] !== undefined),
+    ...(control.unreadable ?? []).filter(({ item, isNewer }) => isNewer || item.sk === 'pause'),
+    ...[...memory.unreadable, ...unreadableProtections].filter(({ isNewer }) => isNewer),
+  ];
+}
+
+/** Names each item once. One that this iteration replaces is named as it is replaced. */
+export function reportItems(
+  reporter: Reporter,
+  observation: Observation,
+  control: ControlState,
+  { changes, mayAct }: { readonly changes: ChangeLog; readonly mayAct: boolean },
+): void {
+  const lasting = lastingItems(observation, control);
+  const untouched = [...observation.unreadable, ...observation.unreadableProtections].filter(
+    ({ isNewer }) => isNewer || !mayAct,
+  );
+  for (const each of new Set([...lasting, ...untouched])) {
+    const { item, problem: message, remedy } = each;
+    if (!changes.shouldReport(`item/${item.pk}/${item.sk}`, message)) continue;
+    const level = lasting.includes(each) ? 'error' : 'warning';
+    const instanceId = item.pk === 'record' ? item.sk : undefined;
+    const node = instanceId && observation.snapshot.cluster.nodes.find((one) => one.instanceId === instanceId)?.name;
+    reporter.log({ event: 'notice', level, reason: 'ItemUnreadable', message, remedy, instanceId, node });
+  }
+}
+
+/** One problem for each distinct error, with the groups that met it. Prices are left out: they are never required. */
+export function failedReads({ groups, cluster }: Snapshot): string[] {
+  const unread = groups.filter(({ readError }) => readError !== undefined);
+  const ofGroups = [...groupBy(unread, ({ readError }) => readError ?? '')].map(([error, members]) => {
+    const names = members.slice(0, MAX_NAMED_GROUPS).map(({ name }) => name);
+    const others = members.length > names.length ? ` and ${members.length - names.length} more` : '';
+    return `For ${names.join(', ')}${others}: ${error}`;
+  });
+  return cluster.priorityError === undefined ? ofGroups : [...ofGroups, cluster.priorityError];
+}

@@ -1,0 +1,52 @@
+import * as z from 'zod/mini';
+import type { Memory } from '../model/memory.js';
+import type { Taint } from '../model/node.js';
+import { mapOf, number, pastTime, text, time, type Schema } from './schemas.js';
+
+const amounts = mapOf(number);
+const flag = z.optional(z.literal(true));
+
+const template = z.object({
+  launchKey: text,
+  typeName: text,
+  labels: mapOf(text),
+  // A later Kubernetes may add an effect.
+  taints: z.array(
+    z.object({ key: text, value: text, effect: z.custom<Taint['effect']>((effect) => typeof effect === 'string') }),
+  ),
+  capacity: amounts,
+  allocatable: amounts,
+  attachLimits: amounts,
+  staticPodRequests: z.array(amounts),
+});
+
+const streak = z.optional(z.object({ atMs: pastTime, count: number }));
+const reason = z.enum(['LaunchFailed', 'LaunchTimedOut', 'NeverRegistered']);
+const group = z.object({
+  firstSeenAtMs: pastTime,
+  desiredCapacity: number,
+  scaledUpAtMs: z.optional(pastTime),
+  replacedAtMs: z.optional(pastTime),
+  unmetSinceMs: z.optional(pastTime),
+  metAtMs: z.optional(pastTime),
+  backoff: z.optional(z.object({ failedAtMs: pastTime, untilMs: time, durationMs: number, reason, message: text })),
+  headroomLoss: streak,
+  swapLoss: streak,
+  repairs: streak,
+  template: z.optional(template),
+});
+const timers = mapOf(pastTime);
+
+/** What each section's shards hold. */
+export const SHARD_SCHEMAS: { readonly [Section in keyof Memory]: Schema<Memory[Section]> } = {
+  cluster: mapOf(z.object({ firstContactAtMs: pastTime, uid: z.optional(text) })),
+  groups: mapOf(group),
+  instances: mapOf(z.object({ firstSeenAtMs: time, hadNode: flag, group: z.optional(text), timedOut: flag })),
+  unneededSinceMs: timers,
+  underUsedSinceMs: timers,
+  blockedSinceMs: timers,
+  drainedSinceMs: timers,
+  purchases: mapOf(z.object({ group: text, atMs: pastTime, isCounted: flag, futileCounts: amounts })),
+  resumeAt: amounts,
+  reported: mapOf(z.object({ digest: text, atMs: pastTime })),
+};

@@ -1,0 +1,93 @@
+import { DAY_MS } from '../../lambda/model/time.js';
+import { PRIORITY_CONFIG_MAP } from '../../lambda/model/well-known.js';
+import type { Item } from '../../lambda/ports/table.js';
+import { isDamaged, itemsIn } from '../damaged-items.js';
+import type { Call, Fault, Outcome, Run } from '../runtime/call.js';
+import type { WorldView } from '../world-view.js';
+
+/** The reads of AWS that an iteration can grow a group without. Prices are not among them: no job needs those. */
+export const OPTIONAL_READS = [
+  'DescribeLaunchTemplateVersions',
+  'DescribeLaunchConfigurations',
+  'DescribeImages',
+  'DescribeInstanceTypes',
+  'DescribeInstances',
+  'DescribeNodegroup',
+  'DescribeScalingActivities',
+  'DescribeInstanceRefreshes',
+  'DescribeWarmPool',
+];
+
+/** What one iteration met. */
+export interface Trouble {
+  /** The optional reads for its plan that failed, and that it did not make good. */
+  readonly failedReads: Map<string, Call>;
+  /** By `pk/sk`. */
+  readonly damagedItems: Map<string, Item>;
+  /** The items that it wrote. */
+  readonly written: Set<string>;
+  /** One of its other calls failed or stalled, so it may not have got as far as it would have. */
+  hasOtherFault: boolean;
+  hasSeenPause: boolean;
+  /** From its read of the records to its next write. */
+  isObserving: boolean;
+}
+
+/** What a message has to contain to name the read. Undefined for a call that is no optional read. */
+export function optionalReadOf({ operation, subject }: Call): string | undefined {
+  if (OPTIONAL_READS.includes(operation)) return operation;
+  return operation === 'get configmaps' && subject === PRIORITY_CONFIG_MAP ? subject : undefined;
+}
+
+/** Follows the failed reads and damaged items that each iteration meets, from its calls alone. */
+export class Troubles {
+  private readonly byRun = new WeakMap<Run, Trouble>();
+  private typesReadAtMs = Infinity;
+
+  constructor(private readonly world: WorldView) {
+    world.gate.observe({
+      delayed: ({ run }) => (this.of(run).hasOtherFault = true),
+      finished: (call, outcome, fault) => {
+        if (call.run.kind === 'iteration') this.note(call, outcome, fault);
+      },
+    });
+  }
+
+  of(run: Run): Trouble {
+    const trouble = this.byRun.get(run) ?? {
+      failedReads: new Map(),
+      damagedItems: new Map(),
+      written: new Set(),
+      hasOtherFault: false,
+      hasSeenPause: false,
+      isObserving: false,
+    };
+    this.byRun.set(run, trouble);
+    return trouble;
+  }
+
+  private note(call: Call, outcome: Outcome, fault: Fault | undefined): void {
+    const trouble = this.of(call.run);
+    const nowMs = this.world.clock.nowMs();
+    if (call.operation === 'Query' && call.subject === 'record') trouble.isObserving = true;
+    if (call.operation === 'PutItem') trouble.written.add(call.subject);
+    if (call.isWrite) trouble.isObserving = false;
+    for (const item of fault === undefined ? itemsIn(call, outcome) : []) {
+      trouble.hasSeenPause ||= item.sk === 'pause';
+      if (isDamaged(item, nowMs)) trouble.damagedItems.set(`${item.pk}/${item.sk}`, item);
+    }
+    const read = optionalReadOf(call);
+    if (read === undefined || !trouble.isObserving) {
+      trouble.hasOtherFault ||= fault !== undefined;
+      return;
+    }
+    if (read === 'DescribeInstanceTypes') {
+      if (outcome.isHeard) this.typesReadAtMs = Math.min(this.typesReadAtMs, nowMs);
+      // An instance type never changes, so the daily read of one that is known may fail at no cost.
+      if (nowMs >= this.typesReadAtMs + DAY_MS) return;
+    }
+    const key = `${read} ${call.service === 'kubernetes' ? '' : JSON.stringify(call.input)}`;
+    if (fault === undefined) trouble.failedReads.delete(key);
+    else trouble.failedReads.set(key, call);
+  }
+}
