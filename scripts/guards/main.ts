@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import ts from 'typescript';
 import { SECOND_MS } from '../../lambda/model/time.js';
 import { findMutants } from './find.js';
+import { orderTests } from './order.js';
 import type { Trial } from './runner.js';
 import { Suite, type RecordedTest } from './suite.js';
 
@@ -30,14 +31,14 @@ if (!options.survivors) for (const { key } of mutants) caughtBy.delete(key);
 
 setPriority(NICENESS);
 const suite = await Suite.open(mutants, options.tests);
-const tests = (await suite.record()).toSorted((a, b) => a.cpuMs - b.cpuMs);
+const testsByMutant = orderTests(mutants, await suite.record());
 const searches = mutants.map(({ key, line }, id) => {
-  const untried = tests.filter(({ decisiveIds }) => decisiveIds.includes(id));
+  const untried = testsByMutant[id] ?? [];
   return { id, key, line, untried, testCount: untried.length, spentMs: 0 };
 });
 const survivors = (): typeof searches => searches.filter(({ key }) => !caughtBy.has(key));
 
-/** Gives each survivor its cheapest untried tests, until it has used this much time. */
+/** Gives each survivor its best untried tests, until it has used this much time. */
 function nextTrials(limitMs: number): Map<RecordedTest, Trial> {
   const trials = new Map<RecordedTest, Trial>();
   for (const search of survivors()) {
