@@ -1,10 +1,12 @@
 import { describe, expect, it } from 'vitest';
+import { readRules } from '../../lambda/drain/checks.js';
 import { MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { HARD_TAINT } from '../../sim/cluster/facts.js';
 import { makeOdd, type OddKind } from '../../sim/cluster/oddities.js';
 import type { Workload } from '../../sim/cluster/workload.js';
 import type { World } from '../../sim/world.js';
 import { isOpen, isTainted, nodesOf, SAFE_TO_EVICT, timeOf } from '../scenarios/support.js';
+import { budget, clusterOf, pod } from '../support/objects.js';
 import {
   announce,
   askToDrain,
@@ -206,14 +208,26 @@ describe('a node that is annotated to stay in mid-drain', () => {
 describe.each<[OddKind, string, string | undefined]>([
   ['Pod', 'default/web-2', 'default/web-2'],
   ['Node', VICTIM, undefined],
-])('a %s that is set aside after the check', (kind, key, pod) => {
+])('a %s that is set aside after the check', (kind, key, named) => {
   it.each([false, true])('keeps the node unless the operator said --disrupt: %s', async (disrupts) => {
     const world = briskWorld([{ name: 'web' }], LATER);
     await askToDrain(world, { disrupts });
     await justBefore(world, inStage(world, 'evict', 'get nodes'), () => makeOdd(world.cluster.store, kind, key));
     await untilClosed(world);
     expect([cancellationOf(world), isInService(world)]).toMatchObject(
-      disrupts ? [undefined, false] : [{ reason: 'SetAside', ...(pod && { pod }), isFailure: false }, true],
+      disrupts ? [undefined, false] : [{ reason: 'SetAside', ...(named && { pod: named }), isFailure: false }, true],
     );
   });
+});
+
+it('reads the budgets of every namespace that has a pod on the node', async () => {
+  const { pods, budgets } = clusterOf(
+    ['left', 'right'].flatMap((name) => [
+      pod(`${name}/web`, { node: 'n1', labels: { app: 'web' } }),
+      budget(`${name}/web`, { app: 'web' }, 0),
+    ]),
+  );
+  const cluster = { listPdbs: async (name: string) => budgets.filter(({ namespace }) => namespace === name) };
+  const { pdbsOf } = await readRules({ cluster, clock: { nowMs: () => 0 } } as any, pods);
+  expect(pods.map((each) => pdbsOf(each).length)).toEqual([1, 1]);
 });

@@ -6,6 +6,7 @@ import { TOLERATE_EVERYTHING, type Workload } from '../../sim/cluster/workload.j
 import type { World, WorldOptions } from '../../sim/world.js';
 import { SAFE_TO_EVICT, timeOf } from '../scenarios/support.js';
 import {
+  announce,
   briskWorld,
   cancellationOf,
   evicted,
@@ -14,6 +15,7 @@ import {
   inStage,
   isInService,
   justBefore,
+  LATER,
   pause,
   recordOf,
   resume,
@@ -37,7 +39,7 @@ describe('a delay-deletion annotation', () => {
     [{ [DELAY]: 'false' }, 0],
     [{ 'example.com/backup': 'true' }, 0],
   ])('%j holds the node for %i minutes', async (annotations, minutes) => {
-    const world = briskWorld();
+    const world = briskWorld([{ name: 'slow', graceSeconds: 120, shutdownSeconds: Infinity }]);
     world.people.annotate(VICTIM, annotations);
     expect(await minutesFromDetach(world)).toBeCloseTo(minutes, 0);
   });
@@ -124,6 +126,15 @@ describe('a dead node', () => {
     expect(evicted(world)).toEqual(['web']);
   });
 
+  it('is repaired although a pod on it has no controller', async () => {
+    const tolerations = [{ key: 'node.kubernetes.io/unreachable', operator: 'Exists' }] as const;
+    const world = briskWorld([{ name: 'bare', kind: 'Pod', cpu: 3, tolerations }], { settings });
+    await world.run(10 * SECOND_MS);
+    world.machines.killKubelet(world.machines.instanceNamed(VICTIM));
+    await untilClosed(world);
+    expect(recordOf(world)).toMatchObject({ cause: 'repair', phase: 'done' });
+  });
+
   it('still gives up for a new pod that has started there', async () => {
     const world = briskWorld([{ name: 'slow', graceSeconds: 3600, shutdownSeconds: Infinity }]);
     await world.runUntil(() => evicted(world).length > 0);
@@ -203,6 +214,17 @@ describe('a DaemonSet pod', () => {
     const world = briskWorld([{ name: 'web' }], { workloads: [LOGS] });
     obstruct(world);
     expect(await minutesFromDetach(world)).toBeCloseTo(minutes, 0);
+  });
+
+  it('is evicted only once, although a late pod takes the drain back', async () => {
+    const world = briskWorld([{ name: 'web' }], { ...LATER, workloads: [{ ...LOGS, shutdownSeconds: 1 }] });
+    announce(world);
+    await justBefore(world, inStage(world, 'terminate', 'PutItem lease'), async () => {
+      world.apply({ name: 'late', kind: 'StatefulSet', cpu: 0.1, on: [VICTIM] });
+      await world.runUntil(() => daemonOn(world), 20 * SECOND_MS);
+    });
+    await untilClosed(world);
+    expect(evicted(world)).toEqual(['web', 'logs', 'late']);
   });
 
   it('is still evicted when a pause came in between', async () => {

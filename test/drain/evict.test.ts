@@ -92,6 +92,7 @@ describe('each eviction', () => {
     const { atMs, details } = world.lines('pod-evicted')[0]!;
     const marginMs = recordOf(world)!.reclaimAtMs! - atMs - Number(details?.graceSeconds) * SECOND_MS;
     expect(Math.floor(marginMs / SECOND_MS)).toBe(5);
+    expect(world.pods('slow')[0]?.metadata.deletionGracePeriodSeconds).toBe(details?.graceSeconds);
   });
 
   it('never asks for no grace at all, which would not wait for the containers', async () => {
@@ -175,8 +176,34 @@ describe('a drain that has begun to evict', () => {
     expect(recordOf(world)?.overdueAtMs).toBeDefined();
   });
 
+  it('does not count the wait at the check towards that time', async () => {
+    const world = briskWorld([{ name: 'db', kind: 'StatefulSet' }]);
+    await justBefore(world, inStage(world, 'taint'), () => world.setBudget('db', 1));
+    await world.run(90 * SECOND_MS);
+    world.setBudget('db', 0);
+    await beforeEvicting(world, () => world.setBudget('db', 1));
+    expect(await untilClosed(world)).toBeGreaterThan(2 * MINUTE_MS);
+  });
+
+  it.each([
+    [undefined, false],
+    [TOLERATE_EVERYTHING, true],
+  ])('fails for a new pod with the tolerations %j, and expects it back: %s', async (tolerations, hasPodReturned) => {
+    const world = briskWorld([{ name: 'web' }]);
+    await beforeEvicting(world, () => world.apply({ name: 'late', cpu: 0.1, tolerations, on: [VICTIM] }));
+    await untilClosed(world);
+    expect(cancellationOf(world)).toMatchObject({ reason: 'NewWorkload', isFailure: true, hasPodReturned });
+  });
+
+  it('evicts the largest pods first, as the plan placed them', async () => {
+    const small = several(5, { cpu: 0.05, kind: 'Pod', annotations: { [SAFE_TO_EVICT]: 'true' } });
+    const world = briskWorld([...small, { ...small[0]!, name: 'zebra', cpu: 1 }]);
+    await untilClosed(world);
+    expect(evicted(world).indexOf('zebra')).toBeLessThan(5);
+  });
+
   it('says until when its pods may take', async () => {
-    const world = briskWorld([SLOW]);
+    const world = briskWorld([SLOW, { name: 'brisk', cpu: 0.1 }]);
     await world.runUntil(() => evicted(world).length > 0);
     for (const waitMs of [SECOND_MS, MINUTE_MS]) {
       await world.run(waitMs);
@@ -205,6 +232,31 @@ describe('room for the pods', () => {
     await justBefore(world, 'evict pods', () => stopIterations(world));
     await world.run(MINUTE_MS);
     expect([world.readyPods('web').length, evicted(world)]).toEqual([2, ['web']]);
+  });
+
+  it('is not taken on trust from a plan that was begun before the last eviction, and finished after it', async () => {
+    const settings = { nodeDeleteDelayAfterTaintMs: 65 * SECOND_MS };
+    const world = briskWorld([{ name: 'web', cpu: 0.2, on: [VICTIM, VICTIM] }], { settings });
+    await world.runUntil(() => world.lines('drain-waiting').length > 0);
+    await justBefore(
+      world,
+      ({ run, operation }) => run.kind === 'iteration' && operation === 'DescribeAutoScalingGroups',
+      async () => {
+        stopIterations(world);
+        await world.runUntil(() => evicted(world).length > 0, 20 * SECOND_MS);
+        await world.run(SECOND_MS);
+      },
+    );
+    await world.run(MINUTE_MS);
+    expect([world.readyPods('web').length, evicted(world)]).toEqual([2, ['web']]);
+  });
+
+  it('is awaited after a spot warning, where a plan comes within five seconds', async () => {
+    const world = briskWorld([BUSY], LATER);
+    await world.run(90 * SECOND_MS);
+    world.faults.once('DescribeAutoScalingGroups', { stallMs: 2 * SECOND_MS });
+    world.account.interruptSpot(world.instanceId(VICTIM));
+    expect(await world.runUntil(() => evicted(world).length > 0)).toBeGreaterThan(30 * SECOND_MS);
   });
 
   it("is not taken on trust from a plan that was made before a manual drain's taint", async () => {
@@ -312,6 +364,13 @@ describe('shortly before maintenance', () => {
     await world.run(5 * MINUTE_MS);
     expect(recordOf(world)?.waitingFor).toContain(words);
     expect((await world.runUntil(() => evicted(world).length > 0)) / MINUTE_MS).toBeCloseTo(22.5, 1);
+  });
+
+  it("counts the hour from the pods' longest grace period", async () => {
+    const world = briskWorld([{ ...SLOW, graceSeconds: 3600, annotations: { [SAFE_TO_EVICT]: 'false' } }], LATER);
+    announce(world, 100 * MINUTE_MS);
+    await world.run(3 * MINUTE_MS);
+    expect([recordOf(world)?.stage, world.lines('node-restored')]).toEqual(['evict', []]);
   });
 
   it('stops waiting for a turn eight minutes before the last moment', async () => {

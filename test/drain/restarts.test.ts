@@ -263,6 +263,14 @@ describe('undoing a restart', () => {
     expect(markOn(world)).toBeDefined();
   });
 
+  it('works for a patch whose step died before it heard the answer', async () => {
+    const world = singleReplica(Infinity);
+    const crash = world.faults.once(PATCH, 'crash-after');
+    await world.runUntil(() => crash.hits);
+    await cancel(world);
+    expect([markOn(world), world.lines('restart-undone').length]).toEqual([undefined, 1]);
+  });
+
   it('is tried again after a conflict', async () => {
     const world = await restarted();
     world.faults.repeat(PATCH, 'conflict', 4);

@@ -78,6 +78,51 @@ describe('a step', () => {
     expect(evicted(world)).toEqual(names);
   });
 
+  it("does not take Cluster Autoscaler's lease for lapsed because its own reads were slow", async () => {
+    const world = briskWorld();
+    await justBefore(world, isStep, () => world.people.holdLeaderLease(HOUR_MS));
+    await justBefore(world, inStage(world, 'taint', 'GetItem control/pause'), () => world.run(20 * SECOND_MS));
+    await world.run(10 * SECOND_MS);
+    expect(isOpen(world, VICTIM)).toBe(true);
+  });
+
+  it('keeps the record under a pause while the instance is only stopped', async () => {
+    const world = briskWorld([SLOW], { timings: { healthCheckDelayMs: HOUR_MS } });
+    await world.runUntil(() => evicted(world).length > 0);
+    await pause(world, 'all');
+    world.account.stopInstance(world.instanceId(VICTIM));
+    await world.run(2 * MINUTE_MS);
+    expect(recordOf(world)?.phase).toBe('draining');
+  });
+
+  it('sends three heartbeats within the timeout of a hook', async () => {
+    const world = briskWorld([SLOW], HOOKED);
+    const beats = watchOperation(world, 'RecordLifecycleActionHeartbeat');
+    expire(world);
+    await untilClosed(world, 15 * MINUTE_MS);
+    const gapsMs = beats.slice(1).map(({ atMs }, index) => atMs - beats[index]!.atMs);
+    expect(Math.max(...gapsMs) / SECOND_MS).toBeCloseTo(100, -1);
+  });
+
+  it('comes in time to terminate a spot instance, so that its group does not replace it', async () => {
+    const world = briskWorld([{ ...SLOW, hasFinalizer: true }], LATER);
+    await world.run(MINUTE_MS);
+    world.people.deletePod('slow-2');
+    world.account.interruptSpot(world.instanceId(VICTIM));
+    expect((await untilClosed(world)) / SECOND_MS).toBeCloseTo(116, -0.5);
+    expect(world.desired('general')).toBe(1);
+  });
+
+  it('comes at least every two minutes, however long it has waited for a turn', async () => {
+    const slow: Workload = { ...SLOW, graceSeconds: 7200, kind: 'StatefulSet', cpu: 0.2, on: [VICTIM, VICTIM] };
+    const world = briskWorld([slow], { settings: { scanIntervalMs: 10 * MINUTE_MS } });
+    await world.run(HOUR_MS);
+    expect(recordOf(world)!.stepDueAtMs! - world.clock.nowMs()).toBeLessThanOrEqual(2 * MINUTE_MS);
+    const calls = world.watchCalls();
+    await world.run(10 * MINUTE_MS);
+    expect(new Set(calls.filter(isStep).map(({ run }) => run)).size).toBeGreaterThanOrEqual(5);
+  });
+
   it('closes the record under a pause once the instance is gone', async () => {
     const world = briskWorld([SLOW]);
     await world.runUntil(() => evicted(world).length > 0);

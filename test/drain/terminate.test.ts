@@ -49,6 +49,26 @@ describe('the last look before a termination', () => {
     expect([isInService(world), isOpen(world, VICTIM), nodesOf(world, 'late')]).toEqual([true, true, [VICTIM]]);
   });
 
+  it('sees a pod whose volume is being provisioned for the node', async () => {
+    const world = briskWorld();
+    await justBefore(world, isGroupLease, async () => {
+      world.apply({ ...LATE, kind: 'StatefulSet', volume: { provisionSeconds: 300 } });
+      await world.run(SECOND_MS);
+    });
+    await untilClosed(world, 5 * SECOND_MS);
+    expect(cancellationOf(world)).toMatchObject({ reason: 'PodInFlight', pod: 'default/late-0' });
+  });
+
+  it('sees a late pod that is ending, and gives it its grace before maintenance', async () => {
+    const world = briskWorld();
+    announce(world);
+    await justBefore(world, isGroupLease, () => {
+      world.apply({ ...SLOW, kind: 'Pod', graceSeconds: 120, on: [VICTIM] });
+      world.people.deletePod(world.pods('slow')[0]!.metadata.name);
+    });
+    expect(await untilClosed(world)).toBeGreaterThan(2 * MINUTE_MS);
+  });
+
   it('does not give way to a pod that is in flight to another node', async () => {
     const world = briskWorld();
     await justBefore(world, isGroupLease, async () => {
@@ -262,6 +282,23 @@ describe('a call to terminate with no answer', () => {
     expect([cancellationOf(world)?.reason, isInService(world)]).toEqual(['NewWorkload', true]);
   });
 
+  it('takes the claim back before maintenance, to drain a pod that has arrived since', async () => {
+    const world = briskWorld();
+    announce(world);
+    const lost = world.faults.once(TERMINATE, 'lost-request');
+    await world.runUntil(() => lost.hits);
+    world.apply({ ...SLOW, kind: 'StatefulSet', on: [VICTIM] });
+    await world.runUntil(() => evicted(world).length > 0, 5 * MINUTE_MS);
+    expect([recordOf(world)?.phase, isInService(world)]).toEqual(['draining', true]);
+  });
+
+  it('is made five times, and then the drain has failed', async () => {
+    const world = briskWorld();
+    const lost = world.faults.repeat(TERMINATE, 'lost-request');
+    await untilClosed(world);
+    expect([lost.hits, cancellationOf(world)]).toMatchObject([5, { reason: 'TerminationFailed', isFailure: true }]);
+  });
+
   it('is repeated without limit before maintenance', async () => {
     const world = briskWorld();
     announce(world);
@@ -307,6 +344,13 @@ describe('a call to terminate that AWS turns away', () => {
     expect(activities.filter(({ run }) => run.kind === 'drain')).toEqual([]);
   });
 
+  it('fails the drain, so that it is not started again at once', async () => {
+    const world = briskWorld();
+    await justBefore(world, TERMINATE, () => world.account.updateGroup('general', { minSize: 2 }));
+    await untilClosed(world);
+    expect(cancellationOf(world)).toMatchObject({ reason: 'TerminationRefused', isFailure: true });
+  });
+
   it('does not end the drain before maintenance', async () => {
     const world = briskWorld();
     announce(world);
@@ -349,7 +393,10 @@ describe('a group that would kill a busy node to make up for the instance', () =
     });
     await untilClosed(world);
 
-    expect([cancellationOf(world)?.reason, isInService(world)]).toEqual(['OnDemandBase', true]);
+    expect([cancellationOf(world), isInService(world)]).toMatchObject([
+      { reason: 'OnDemandBase', isFailure: true },
+      true,
+    ]);
   });
 });
 
