@@ -5,7 +5,7 @@ import { tableNameOf } from '../lambda/config/deployment.js';
 import { environmentOf } from '../lambda/config/environment.js';
 import { ACCOUNT_ID, REGION } from '../sim/account/types.js';
 import { startDynamo } from '../sim/dynamo.js';
-import { startControlPlane } from '../sim/lab/control-plane.js';
+import { startControlPlane, type ControlPlane } from '../sim/lab/control-plane.js';
 import { Teardown } from '../sim/lab/teardown.js';
 import { findTools } from '../sim/lab/tools.js';
 import { median } from './median.js';
@@ -13,7 +13,7 @@ import { serveAccount } from './reading-account.js';
 import { changePods, fillCluster, meanPodBytes } from './reading-cluster.js';
 import { MeasuredFunction, type FunctionSpec } from './reading-function.js';
 import type { Usage } from './reading-probe.js';
-import { benchmarkWorkload } from './workload.js';
+import { benchmarkWorkload, type Workload } from './workload.js';
 
 export interface ReadingSize {
   readonly nodeCount: number;
@@ -92,15 +92,33 @@ function medianOf(usages: readonly Usage[], figure: keyof Usage): number {
   return median(usages.map((usage) => usage[figure]));
 }
 
-async function measureAt(size: ReadingSize, teardown: Teardown): Promise<ReadingFigures> {
-  const { objects, aws, clusterName } = benchmarkWorkload(size.nodeCount);
+/** Starts a cluster, an account and a table that hold the workload. */
+async function deploy(
+  { objects, aws, clusterName }: Workload,
+  memoryMb: number,
+  teardown: Teardown,
+): Promise<{ plane: ControlPlane; spec: FunctionSpec }> {
   const plane = teardown.own(await startControlPlane());
   await fillCluster(plane, objects, defaultSettings(clusterName));
-  const podBytes = await meanPodBytes(plane);
   const account = teardown.own(await serveAccount(aws, plane.ebbtideIdentity.kubeconfig));
   const dynamo = await startDynamo(tableNameOf(clusterName));
   teardown.add(() => dynamo.close());
-  const spec = await functionSpec(clusterName, size.memoryMb, account.url, dynamo.endpoint);
+  return { plane, spec: await functionSpec(clusterName, memoryMb, account.url, dynamo.endpoint) };
+}
+
+/** A new container's first two iterations: the one that scales up for the workload, and the next. */
+export function measureBurst(workload: Workload, memoryMb: number): Promise<Usage[]> {
+  const teardown = new Teardown();
+  return deploy(workload, memoryMb, teardown)
+    .then(({ spec }) => inNewContainer(spec, (container) => inTurn(2, () => container.iterate())))
+    .finally(() => teardown.run());
+}
+
+async function measureAt(size: ReadingSize, teardown: Teardown): Promise<ReadingFigures> {
+  const workload = benchmarkWorkload(size.nodeCount);
+  const { objects } = workload;
+  const { plane, spec } = await deploy(workload, size.memoryMb, teardown);
+  const podBytes = await meanPodBytes(plane);
 
   // The first iterations scale up and report on every pod. Cold and warm are compared afterwards, on the same work.
   const first = await inNewContainer(spec, (container) => inTurn(2, () => container.iterate()));

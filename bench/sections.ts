@@ -8,7 +8,7 @@ import { countMonth, NODE_COUNT } from './bill/month.js';
 import { measureShape } from './growth.js';
 import { measureLatency } from './latency.js';
 import { measurePlanning, type PlanningFigures } from './planning.js';
-import { measureBundleLoad, measureReading, type ReadingFigures, type ReadingSize } from './reading.js';
+import { measureBundleLoad, measureBurst, measureReading, type ReadingFigures, type ReadingSize } from './reading.js';
 import {
   atLeast,
   atMost,
@@ -23,7 +23,7 @@ import {
   under,
   type Figure,
 } from './report.js';
-import { IDENTICAL, SHAPES } from './shapes.js';
+import { IDENTICAL, SHAPES, TEAMS } from './shapes.js';
 import { compareWeeks, type Comparison } from './weeks/compare.js';
 import type { WeekFigures } from './weeks/play.js';
 
@@ -96,6 +96,22 @@ async function* reading(): AsyncIterable<Line[]> {
   }
 }
 
+async function* burst(): AsyncIterable<Line[]> {
+  const { iterationMemoryMb } = deployedByDefault();
+  for (const podCount of [10_000, 30_000]) {
+    const usages = await measureBurst(TEAMS.build(podCount), iterationMemoryMb);
+    const [size, peakMib] = [`${count(podCount)} pending pods`, Math.max(...usages.map((usage) => usage.peakMib))];
+    yield figureTable([
+      ...usages.map(({ cpuMs }, index) => ({
+        measure: `CPU of iteration ${index + 1}, ${size}`,
+        value: cpuMs,
+        format: milliseconds,
+      })),
+      { measure: 'Peak memory', value: peakMib, format: mebibytes, target: under(iterationMemoryMb) },
+    ]);
+  }
+}
+
 async function* load(): AsyncIterable<Line[]> {
   const { wallMs } = await measureBundleLoad();
   yield figureTable([
@@ -160,4 +176,7 @@ async function* cost(): AsyncIterable<Line[]> {
   yield figureTable(comparisons.flatMap(weekFigures));
 }
 
-export const SECTIONS = { planning, growth, load, reading, latency, bill, cost } satisfies Record<string, Section>;
+export const SECTIONS = { planning, growth, load, reading, burst, latency, bill, cost } satisfies Record<
+  string,
+  Section
+>;

@@ -84,17 +84,19 @@ export const IDENTICAL: Shape = {
   build: (count) => workloadOf(90, replicas(deployment('web', '1'), count), FEW_GROUPS),
 };
 
+export const TEAMS: Shape = {
+  name: 'Unlike pods, a group for each of 500 teams',
+  build: (count) =>
+    workloadOf(
+      0,
+      unlike(count, (index) => ({ nodeSelector: { team: String(index % TEAM_GROUPS.count) } })),
+      TEAM_GROUPS,
+    ),
+};
+
 export const SHAPES: readonly Shape[] = [
   { name: 'Unlike pods, 200 small groups', build: (count) => workloadOf(0, unlike(count), SMALL_GROUPS) },
-  {
-    name: 'Unlike pods, a group for each of 500 teams',
-    build: (count) =>
-      workloadOf(
-        0,
-        unlike(count, (index) => ({ nodeSelector: { team: String(index % TEAM_GROUPS.count) } })),
-        TEAM_GROUPS,
-      ),
-  },
+  TEAMS,
   {
     name: 'Unlike pods that suit none of 500 groups',
     build: (count) =>

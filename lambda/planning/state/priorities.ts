@@ -16,7 +16,8 @@ function parsePatterns(text: string): [priority: number, pattern: RE2JS][] {
   }
   return Object.entries(document).flatMap(([key, patterns]: [string, unknown]) => {
     if (!/^[+-]?\d+$/.test(key)) throw new Error(`the priority ${key} is not a whole number`);
-    if (!Array.isArray(patterns)) throw new Error(`priority ${key} holds no list of patterns`);
+    if (!Array.isArray(patterns) || patterns.some((pattern) => typeof pattern !== 'string'))
+      throw new Error(`priority ${key} holds no list of patterns`);
     return patterns.map((pattern): [number, RE2JS] => [Number(key), RE2JS.compile(String(pattern))]);
   });
 }
