@@ -1,8 +1,9 @@
 import { describe, expect, it } from 'vitest';
+import { parseAwsDocument } from '../../lambda/aws/convert/parse-documents.js';
 import type { GroupState } from '../../lambda/model/group.js';
 import { DAY_MS, MINUTE_MS } from '../../lambda/model/time.js';
 import { AwsError } from '../../sim/account/errors.js';
-import { documentsOf, groupFrom, instance, mixed } from './documents.js';
+import { groupFrom, instance, mixed } from './documents.js';
 import { accountWith } from './embedded.js';
 
 const SPOT = { isSpot: true, overrides: [{ instanceType: 'm5.large' }], desiredCapacity: 2 };
@@ -75,7 +76,7 @@ describe('an on-demand base in files', () => {
   });
 
   it('names an instance that has no id', () => {
-    expect(() => documentsOf({ Reservations: [{ Instances: [{}] }] })).toThrow(
+    expect(parseAwsDocument({ Reservations: [{ Instances: [{}] }] }).oddEntries[0]?.problem).toContain(
       'Reservations[0].Instances[0].InstanceId',
     );
   });
