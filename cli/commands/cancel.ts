@@ -38,12 +38,15 @@ export async function runCommand(
 
 /** The queued ones come first, so that none of them takes the turn that a cancelled drain frees. */
 async function drainedNodes({ cluster, store }: Context, selector: Selector): Promise<string[]> {
-  const selected = new Set(chosenNodes({ selector }, await cluster.listNodes()).map(({ name }) => name));
-  const names = (await store.records.list()).records
+  const nodes = chosenNodes({ selector }, await cluster.listNodes());
+  const selected = new Set(nodes.map(({ name }) => name));
+  const { records, unreadable } = await store.records.list();
+  const names = records
     .map(({ value }) => value)
     .filter((record) => isOpen(record) && record.phase !== 'cancelling')
     .sort((left, right) => Number(right.phase === 'queued') - Number(left.phase === 'queued'))
     .flatMap(({ node }) => (node && selected.has(node.name) ? node.name : []));
+  for (const { name, instanceId } of nodes) if (unreadable.some(({ item }) => item.sk === instanceId)) names.push(name);
   if (names.length === 0) throw new Error('No node that matches the selector is being drained.');
   return names;
 }

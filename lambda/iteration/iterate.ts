@@ -54,7 +54,9 @@ async function runOnRecord(
     await runIteration(context, control, phases, (changes) => (status = { ...status, ...changes }));
   } catch (error) {
     status = { ...status, error: describeError(error) };
-    if (lastError === undefined) {
+    // A status of a newer schema cannot hold the last error, and every iteration would seem the first to fail.
+    const isStatusKept = !control.unreadable?.some(({ item, isNewer }) => isNewer && item.sk === 'status');
+    if (lastError === undefined && isStatusKept) {
       const message = `Iterations have begun to fail. ${describeError(error)}`;
       reporter.notify({ event: 'notice', level: 'error', reason: 'IterationsFailing', message });
     }

@@ -32,7 +32,8 @@ export function killedIteration({ iterationId, startedAtMs, phase, count }: Kill
 
 /** An iteration that stored its status was not killed: it only failed to release the lock. */
 function killOf({ owner, startedAtMs, phase }: Holder, last: IterationStatus | undefined): Kill | undefined {
-  if (startedAtMs === undefined || (last && last.startedAtMs >= startedAtMs)) return undefined;
+  // Lambda keeps the request id when it retries an event, so the time has to match too.
+  if (startedAtMs === undefined || (last?.iterationId === owner && last.startedAtMs >= startedAtMs)) return undefined;
   const earlierCount = last && isKilled(last) ? last.lastKill?.count : 0;
   return { iterationId: owner, startedAtMs, phase, count: (earlierCount ?? 0) + 1 };
 }

@@ -76,6 +76,14 @@ describe('an item that iterations can do without', () => {
   });
 });
 
+it('scales beside a status of a newer schema, without a notification for each iteration', async () => {
+  const world = await start();
+  const item = await damageItem(world.table, 'control/status', NEWER);
+  await expectToScale(world);
+  expect([await world.table.get('control', 'status'), succeeded(world)]).toEqual([item, 0]);
+  expect(world.lines('notice').map(({ reason }) => reason)).toEqual(['ItemUnreadable']);
+});
+
 it('still knows the wrong cluster with no instance to tell by, when the memory of the right one is broken', async () => {
   const world = await start({ workloads: [] });
   await world.runUntil(() => world.account.group('general').instances.length === 0);
@@ -154,6 +162,7 @@ describe('a broken record', () => {
   it.each([
     ['by the name of its node', () => ['cancel', 'general-2']],
     ['by the id of its instance', (world: World) => ['cancel', world.instanceId('general-2')]],
+    ['by a selector', () => ['cancel', '--selector=kubernetes.io/os=linux']],
     ['with everything else', () => ['release']],
   ])('is cleared %s, which restores the node', async (_, argsOf) => {
     const { world } = await brokenMidDrain(DAMAGE['no version']);

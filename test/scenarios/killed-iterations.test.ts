@@ -71,6 +71,18 @@ it('knows the phase of a first kill if the iteration had begun to act', async ()
   expect(kills(world)).toMatchObject([{ details: { phase: 'act' } }]);
 });
 
+it('notices the kill of an iteration that another overtook on its way to the lock', async () => {
+  const world = await start();
+  const held = world.faults.hold(inIteration('PutItem lease/iteration'));
+  await world.runUntil(() => held.isHeld);
+  world.autoscaler.iteration.invoke({});
+  await world.run(5 * SECOND_MS);
+  world.faults.once(inIteration('list pods'), 'crash-before');
+  held.release();
+  await world.run(4 * MINUTE_MS);
+  expect(kills(world)).toHaveLength(1);
+});
+
 it('marks the phases of a slow iteration', async () => {
   const world = await start();
   world.faults.once('DescribeAutoScalingGroups', { stallMs: 20 * SECOND_MS });
