@@ -11,31 +11,36 @@ export function isRestartOverdue({ startedAtMs }: Restart, nowMs: number, settin
   return nowMs - startedAtMs > settings.maxNodeProvisionTimeMs;
 }
 
-/** Puts the pod template back as it was, so that the Deployment keeps its old pod and drops the new. Safe to repeat. */
+/**
+ * Puts the pod template back as it was, so that the Deployment keeps its old pod and drops the new. Safe to repeat.
+ * Returns false if that is needed and could not be done.
+ */
 export async function undoRestart(
   { cluster, reporter, clock, settings }: Context,
   record: DeletionRecord,
   restart: Restart,
-): Promise<void> {
+): Promise<boolean> {
   const name = `Deployment ${restart.namespace}/${restart.deployment}`;
-  const leave = (why: string): void => {
+  const leave = (why: string): false => {
     const message = `The restart of ${name} could not be undone. ${why}`;
     reporter.log({ ...aboutRemoval(record), event: 'notice', level: 'warning', reason: 'RestartNotUndone', message });
+    return false;
   };
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const deployment = await cluster.readDeployment(restart.namespace, restart.deployment);
-    if (!record.node || (deployment && deployment.restartedFor !== record.removalId)) return;
+    if (!record.node || (deployment && deployment.restartedFor !== record.removalId)) return true;
     // Once the old pod is on its way out, going back would be a second restart, unless a copy has taken its place.
     const isStalled = deployment?.hasOldPods && isRestartOverdue(restart, clock.nowMs(), settings);
     const pods = await cluster.listPodsOn(record.node.name);
-    if (!isStalled && !pods.some((pod) => pod.uid === restart.podUid && needsEviction(pod))) return;
+    if (!isStalled && !pods.some((pod) => pod.uid === restart.podUid && needsEviction(pod))) return true;
     if (!deployment) return leave('It may not be read.');
     const fault = await cluster.findRestartPolicyFault();
     if (fault !== undefined) return leave(fault);
     const { outcome, message } = await cluster.markRestart(deployment, restart.restartedFor);
     if (outcome === 'refused') return leave(message);
     if (outcome === 'patched') {
-      return reporter.log({ ...aboutRemoval(record), event: 'restart-undone', message: `${name} keeps its old pod.` });
+      reporter.log({ ...aboutRemoval(record), event: 'restart-undone', message: `${name} keeps its old pod.` });
+      return true;
     }
   }
   throw new Error(`${name} kept changing while its restart was being undone.`);
@@ -43,6 +48,11 @@ export async function undoRestart(
 
 /** A restart outlives its drain when the old pod is lost in some other way, and may stall all the same. */
 export async function settleRestarts(context: Context, stored: StoredRecord): Promise<void> {
-  for (const restart of stored.value.restarts ?? []) await undoRestart(context, stored.value, restart);
-  await context.store.records.put({ ...stored.value, restarts: undefined }, stored);
+  const left: Restart[] = [];
+  for (const restart of stored.value.restarts ?? []) {
+    // With a new start it is overdue, and so tried again, after another provision time.
+    if (!(await undoRestart(context, stored.value, restart)))
+      left.push({ ...restart, startedAtMs: context.clock.nowMs() });
+  }
+  await context.store.records.put({ ...stored.value, restarts: left.length > 0 ? left : undefined }, stored);
 }

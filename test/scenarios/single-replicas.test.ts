@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { cancelDrain } from '../../lambda/drain/restore.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { isReady } from '../../sim/cluster/facts.js';
 import type { Workload } from '../../sim/cluster/workload.js';
@@ -158,6 +159,22 @@ describe('a restart that fails', () => {
     world.setRestartPolicy(false);
     await world.runUntil(() => world.records.ofNode('general-2')?.phase === 'cancelled');
     expect(count('patch deployments')).toBe(1);
+    expect(api.fewestReady).toBe(1);
+  });
+
+  it('keeps its node while a stalled restart cannot be undone, and undoes it once it can', async () => {
+    const { world, api } = await singleReplica();
+    world.change('api', { readySeconds: Infinity });
+    await world.runUntil(() => markOn(world), 5 * MINUTE_MS);
+    world.setRestartPolicy(false);
+    const cancellation = { reason: 'PendingPod', message: '', isFailure: false };
+    const { instanceId } = world.records.ofNode('general-2')!;
+    await operate(world, (context) => cancelDrain(context, instanceId, cancellation, () => true));
+    await world.run(HOUR_MS);
+    expect(lastVerdict(world, 'general-2')?.details?.holds).toMatchObject([{ reason: 'Restoring' }]);
+
+    world.setRestartPolicy(true);
+    await world.runUntil(() => markOn(world) === undefined, 20 * MINUTE_MS);
     expect(api.fewestReady).toBe(1);
   });
 });

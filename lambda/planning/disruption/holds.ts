@@ -20,6 +20,12 @@ function mayReplaceInstanceAtRisk({ node }: ManagedNode, { group, options }: Gro
   );
 }
 
+/** A new drain would forget a restart that may yet have to be undone, and evict the pod that still serves. */
+function isRestoring({ record, pods }: ManagedNode): boolean {
+  if (record?.phase !== 'cancelled') return record?.phase === 'cancelling';
+  return record.restarts?.some(({ podUid }) => pods.some(({ uid }) => uid === podUid)) ?? false;
+}
+
 /** While one of these lasts the node does not count as unneeded, and its timer does not run. */
 export function standingHolds(state: PlanState, managed: ManagedNode, view: GroupView): Finding[] {
   const { cluster } = state;
@@ -44,7 +50,7 @@ export function standingHolds(state: PlanState, managed: ManagedNode, view: Grou
     !isInService(instance) && finding('NotInService', `The instance is ${instance.lifecycleState}.`, WAIT),
     managed.isReady && managed.pods.some(needsEviction) && backoffAfterLoss(view.memory.headroomLoss, nowMs),
     expected && finding('PodExpected', `${podKey(expected)} is expected on it.`, WAIT),
-    record?.phase === 'cancelling' && finding('Restoring', 'Its last drain is being undone.', WAIT),
+    isRestoring(managed) && finding('Restoring', 'Its last drain is being undone.', WAIT),
     nowMs < retryAtMs &&
       finding(
         'DrainBackoff',
