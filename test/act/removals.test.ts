@@ -213,3 +213,60 @@ describe('an abandoned drain', () => {
     expect(isTainted(world, 'general-2')).toBe(false);
   });
 });
+
+it('starts no drain when one of several cancellations fails', async () => {
+  const slow = { cpu: 0.5, graceSeconds: 3600, shutdownSeconds: Infinity, ...EVICTED };
+  const victims = ['general-2', 'general-3'];
+  const world = drainWorld([], {
+    groups: [{ name: 'general', desiredCapacity: 4 }],
+    workloads: [
+      ...victims.map((name) => ({ name: `on-${name}`, on: [name], ...slow })),
+      { name: 'other', cpu: 3.5, on: ['general-4'] },
+    ],
+    settings: AT_ONCE,
+  });
+  await world.runUntil(() => world.lines('pod-evicted').length === 2);
+  world.apply(...victims.map((name) => ({ name: `for-${name}`, cpu: 3, nodeSelector: { [HOSTNAME]: name } })));
+  world.scale('other', 0);
+  await afterPlanning(world, () => world.faults.once(RECORD_WRITE, 'server-error'));
+  expect(world.lines('drain-cancelled')).toHaveLength(1);
+  expect(world.records.ofNode('general-4')).toBeUndefined();
+});
+
+it('starts no execution for a drain that it has just cancelled', async () => {
+  const world = await aboutToCancel();
+  const { stepFunctions } = world.autoscaler;
+  for (const execution of stepFunctions.running()) stepFunctions.stop(execution, 'ABORTED');
+  const { calls } = await afterPlanning(world, () => undefined);
+  expect(world.lines('drain-cancelled')).toHaveLength(1);
+  expect(calls.filter(({ service }) => service === 'states')).toEqual([]);
+});
+
+it('gives a replacement the time that its node may take to start', async () => {
+  const world = driftedWorld();
+  await world.runUntil(() => !world.node('general-2') || !world.node('general-1'), 15 * MINUTE_MS);
+  expect(world.lines('drain-failed')).toEqual([]);
+});
+
+describe('a queued drain that gets its turn', () => {
+  it("keeps the operator's consent, and takes a pod that came after the plan", async () => {
+    const world = drainWorld([{ name: 'bare', kind: 'Pod', cpu: 0.5 }], { settings: { scaleDownEnabled: false } });
+    await world.run(10 * SECOND_MS);
+    await operate(world, (context) => requestDrain(context, 'general-2', { evictsUnreplicated: true }));
+    await afterPlanning(world, () => world.apply({ name: 'late', cpu: 0.5, on: ['general-2'], ...EVICTED }));
+    await world.runUntil(() => !world.node('general-2'), 10 * MINUTE_MS);
+    expect(world.records.all()).toMatchObject([{ cause: 'manual', phase: 'done' }]);
+  });
+
+  it("keeps AWS's deadline, and the event by which AWS may call it off", async () => {
+    const world = drainWorld([{ name: 'web', graceSeconds: 3600, shutdownSeconds: Infinity }], {
+      settings: { scaleDownEnabled: false },
+    });
+    const maintenance = world.account.scheduleMaintenance(world.instanceId('general-2'), DAY_MS);
+    const reclaimAtMs = world.clock.nowMs() + DAY_MS;
+    await world.runUntil(() => isTainted(world, 'general-2'));
+    expect(world.records.ofNode('general-2')).toMatchObject({ reclaimAtMs });
+    maintenance.close();
+    await world.runUntil(() => !isTainted(world, 'general-2'), 2 * MINUTE_MS);
+  });
+});

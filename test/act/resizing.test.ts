@@ -218,6 +218,13 @@ describe("a withdrawal's protections", () => {
     expect(calls.filter(byIteration('PutItem', 'lease/group'))).toEqual([]);
   });
 
+  it('fail the iteration that cannot lift them, and are lifted by the next', async () => {
+    const world = await withdrawn();
+    const { run } = await afterPlanning(world, () => world.faults.once('SetInstanceProtection', 'server-error'));
+    expect([run.ending, protectedNodes(world)]).toEqual(['threw', BOTH]);
+    await world.runUntil(() => protectedNodes(world).length === 0, 2 * MINUTE_MS);
+  });
+
   it('stay when a surplus shows after the plan', async () => {
     const world = await withdrawn();
     await afterPlanning(world, () => addSurplus(world));

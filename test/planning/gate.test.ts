@@ -9,6 +9,7 @@ import {
   minutesFromNow,
   planFor,
   record,
+  timestamp,
   usedNode,
   type GroupOptions,
   type Situation,
@@ -77,6 +78,7 @@ describe('a requested drain', () => {
       { fields: { setback: { cancellation: FAILED, closedAtMs: minutesFromNow(-1), failures: 1 } } },
       UNHURRIED,
     ],
+    ['nodes being bought', { objects: [pod('pending', { cpu: '3500m' })] }, UNHURRIED],
     ['a lack of room', { objects: [fillsN1], options: { maxSize: 2 } }, ['manual', 'distant', 'approved']],
     [
       'a lack of room, with a new node that is not ready',
@@ -208,4 +210,53 @@ describe('the removal of an unneeded node', () => {
     const { keeping, drained } = planWith(obstacle);
     expect([keeping('n2'), drained]).toEqual([reasons, reasons.length === 0 ? ['n2'] : []]);
   });
+});
+
+describe('a repair', () => {
+  const otherDrain = { objects: [node('n3', { taints: [DRAIN_TAINT] })], records: [record('n3')] };
+  const kept = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'false' };
+
+  it.each<[string, Obstacle, string[]]>([
+    ['a window', { flags: [WINDOW] }, []],
+    ['parallelism', { ...otherDrain, flags: ['--max-scale-down-parallelism=1'] }, []],
+    ['the disruption budget', { ...otherDrain, flags: ['--disruption-budget=1'] }, []],
+    ['a pause', { pause: PAUSE }, ['Paused']],
+    ['a rollout', { options: { rollout: 'an instance refresh' } }, ['GroupRolling']],
+    [
+      'a pod that asks to stay, although Kubernetes has begun to delete it',
+      { objects: [pod('kept', { node: 'n2', annotations: kept, deletedAt: timestamp(-10) })] },
+      ['NotSafeToEvictAnnotation'],
+    ],
+  ])('is held by %s, or not', (_, { objects = [], options, ...rest }, reasons) => {
+    const { keeping, drained } = planFor({
+      objects: [usedNode('n1', '3'), node('n2', { ready: false }), ...objects],
+      groups: [group('general', { instances: ['n1', 'n2', ...(rest.records ? ['n3'] : [])], ...options })],
+      ...rest,
+    });
+    expect([keeping('n2'), drained]).toEqual([reasons, reasons.length === 0 ? ['n2'] : []]);
+  });
+});
+
+it.each(['n1', 'n2', 'n3'])('merges no nodes of which one, %s, is held', (held) => {
+  const names = ['n1', 'n2', 'n3'];
+  const { replaced } = planFor({
+    objects: names.map((name) => usedNode(name, '2100m')),
+    groups: [group('small', { price: 0.2, instances: names }), group('medium', { cores: 8, price: 0.4 })],
+    flags: [
+      ...AT_ONCE,
+      '--consolidation=replace',
+      '--scale-down-utilization-threshold=0.6',
+      '--scale-down-delay-after-failure=0s',
+    ],
+    records: [
+      record(held, {
+        group: 'small',
+        phase: 'cancelled',
+        closedAtMs: minutesFromNow(-1),
+        cancellation: FAILED,
+        failures: 1,
+      }),
+    ],
+  });
+  expect(replaced).not.toContain(held);
 });

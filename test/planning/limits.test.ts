@@ -231,3 +231,37 @@ describe('an increase', () => {
     expect(planOf({ instances: ['n1', 'n2'], desiredCapacity: 1 }).plan.scaleUps).toMatchObject([{ from: 1, to: 2 }]);
   });
 });
+
+it('counts an instance that never registered against --max-nodes-total until it is gone', () => {
+  const { added } = planFor({
+    objects: [usedNode('n1', '4'), pods('web', 3, { cpu: '3' })],
+    groups: [group('broken', { instances: ['lost'] }), group('general', { instances: ['n1'] })],
+    machines: { 'i-lost': { launchedAtMs: minutesFromNow(-60), state: 'running' } },
+    flags: ['--max-nodes-total=3'],
+  });
+  expect(Object.values(added)).toEqual([1]);
+});
+
+it("counts a draining instance's whole weight against the minimum", () => {
+  const instances = ['n1', 'n2', 'n3'].map((name) => ({ node: name, weight: 2 }));
+  const { keeping } = planFor({
+    objects: [usedNode('n1', '3'), draining('n2'), node('n3')],
+    groups: [group('general', { types: [{ ...instanceType(4), weight: 2 }], instances, minSize: 3 })],
+    flags: AT_ONCE,
+    records: [record('n2')],
+  });
+  expect(keeping('n3')).toEqual(['MinSize']);
+});
+
+it.each(['--max-scale-down-parallelism=2', '--max-drain-parallelism=2', '--disruption-budget=2'])(
+  'keeps a place within %s for each node of a roll that waits for its replacement',
+  (flag) => {
+    const names = ['n1', 'n2', 'n3'];
+    const { replaced } = planFor({
+      objects: names.map((name) => usedNode(name, '3')),
+      groups: [group('general', { instances: names })],
+      flags: ['--max-node-age=24h', ...(flag.includes('budget') ? [] : ['--disruption-budget=10']), flag],
+    });
+    expect(replaced).toHaveLength(2);
+  },
+);
