@@ -50,6 +50,17 @@ describe('an iteration', () => {
     expect([done(world), run.ending]).toEqual([{ grown: 0, drains: 1 }, 'threw']);
   });
 
+  it('grows one group while the call for another hangs', async () => {
+    const names = ['left', 'right'];
+    const world = new World({
+      groups: names.map((name) => ({ name, tags: labelled('pool', name) })),
+      workloads: names.map((name) => ({ name, nodeSelector: { pool: name } })),
+    });
+    world.faults.hold('SetDesiredCapacity');
+    await world.run(10 * SECOND_MS);
+    expect(world.desired('left') + world.desired('right')).toBe(1);
+  });
+
   it('with nothing to do does not read its lock', async () => {
     const world = new World({ groups: [{ name: 'general' }] });
     const calls = world.watchCalls();
@@ -71,6 +82,11 @@ describe('the status ConfigMap', () => {
     world.apply({ name: 'web' });
     await world.run(10 * SECOND_MS);
     expect(calls.filter(STATUS)).toHaveLength(4);
+  });
+
+  it('is not written when that is turned off', async () => {
+    const world = growAndDrain({ writeStatusConfigMap: false });
+    expect((await afterPlanning(world, () => undefined)).calls.filter(STATUS)).toEqual([]);
   });
 
   it('is not written when time is short', async () => {

@@ -82,6 +82,42 @@ describe('a closed record', () => {
     expect(await storedRecords(world)).toEqual([]);
   });
 
+  async function withClosedRecord(fieldsFor: (nowMs: number) => Partial<DeletionRecord>) {
+    const world = await tainted();
+    await cancel(world);
+    const id = world.instanceId('general-2');
+    const stored = (await world.table.get('record', id))!;
+    const body = JSON.stringify({ ...JSON.parse(stored.body), phase: 'done', ...fieldsFor(world.clock.nowMs()) });
+    await world.table.put({ ...stored, body }, { kind: 'version', version: stored.version });
+    return world;
+  }
+
+  it('of a removal is not kept for a day by an instance that lingers', async () => {
+    const world = await withClosedRecord(() => ({}));
+    await world.run(17 * MINUTE_MS);
+    expect(await storedRecords(world)).toEqual([]);
+  });
+
+  const restarts = (startedAtMs: number) => [
+    { namespace: 'default', deployment: 'web', podUid: 'gone', startedAtMs, generation: 1 },
+  ];
+
+  it('keeps its restart until that has had its time, and then looks at the Deployment once', async () => {
+    const world = await withClosedRecord((nowMs) => ({ restarts: restarts(nowMs + 10 * MINUTE_MS) }));
+    const calls = world.watchCalls();
+    await world.run(20 * MINUTE_MS);
+    expect(await storedRecords(world)).toMatchObject([{ restarts: [{ deployment: 'web' }] }]);
+    await world.run(10 * MINUTE_MS);
+    expect([calls.filter(byIteration('get deployments')).length, await storedRecords(world)]).toEqual([1, []]);
+  });
+
+  it("of another cluster goes without a look at this one's Deployment", async () => {
+    const world = await withClosedRecord(() => ({ restarts: restarts(0), clusterUid: 'former' }));
+    const calls = world.watchCalls();
+    await world.run(17 * MINUTE_MS);
+    expect([calls.filter(byIteration('get deployments')), await storedRecords(world)]).toEqual([[], []]);
+  });
+
   it('of a cancelled drain goes soon after its instance', async () => {
     const world = await tainted();
     await cancel(world);
@@ -101,8 +137,22 @@ describe('a node is restored by the next iteration', () => {
     stopSteps(world);
     world.faults.once('patch nodes', 'server-error');
     await expect(cancel(world)).rejects.toThrow('503');
+    world.faults.repeat('StartExecution', 'server-error');
     await world.run(70 * SECOND_MS);
     expect([isOpen(world, 'general-2'), world.records.ofNode('general-2')?.phase]).toEqual([true, 'cancelled']);
+  });
+
+  it("before anyone else's taint on it is adopted", async () => {
+    const world = await tainted();
+    stopSteps(world);
+    world.faults.once(
+      ({ subject, input }) => subject.startsWith('record/') && /"phase":"cancelled"/.test((input as any).body),
+      'server-error',
+    );
+    await expect(cancel(world)).rejects.toThrow();
+    world.people.abandonDrain('general-2');
+    await afterPlanning(world, () => undefined);
+    expect(await storedRecords(world)).toMatchObject([{ cause: 'unneeded', phase: 'cancelled' }]);
   });
 
   it('when its taint landed after the cancellation', async () => {
@@ -212,6 +262,20 @@ describe('a queued drain', () => {
       operate(world, ({ store }) => store.records.update(id, (record) => ({ ...record!, ...changes }))),
     );
     expect(await storedRecords(world)).toMatchObject([{ phase: 'queued', ...changes }]);
+  });
+
+  it('keeps its cause when someone else taints its node', async () => {
+    const world = await queued('manual');
+    world.people.abandonDrain('general-2');
+    await afterPlanning(world, () => undefined);
+    expect(world.records.ofNode('general-2')).toMatchObject({ cause: 'manual', phase: 'draining' });
+  });
+
+  it('for distant maintenance becomes a repair when its node dies', async () => {
+    const world = await queued('maintenance');
+    world.machines.killKubelet(world.machines.instanceNamed('general-2'));
+    await world.runUntil(() => world.records.ofNode('general-2')?.phase === 'draining');
+    expect(world.records.ofNode('general-2')?.cause).toBe('repair');
   });
 
   it('for maintenance waits while its instance has no Node, and then follows the new one', async () => {

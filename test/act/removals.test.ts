@@ -270,3 +270,33 @@ describe('a queued drain that gets its turn', () => {
     await world.runUntil(() => !isTainted(world, 'general-2'), 2 * MINUTE_MS);
   });
 });
+
+describe('a hook whose event was lost', () => {
+  async function waitingUnderHook() {
+    const world = drainWorld([{ name: 'web' }], {
+      groups: [{ name: 'general', desiredCapacity: 2, hook: { name: 'drain', heartbeatTimeoutSeconds: 3600 } }],
+      settings: { lifecycleHookNames: ['drain'], scaleDownEnabled: false },
+    });
+    world.autoscaler.triggers.isEnabled = false;
+    world.account.expireInstance(world.instanceId('general-2'));
+    await world.run(30 * SECOND_MS);
+    world.autoscaler.triggers.isEnabled = true;
+    return world;
+  }
+
+  it('is completed all the same', async () => {
+    const world = await waitingUnderHook();
+    await world.runUntil(() => !world.node('general-2'), 10 * MINUTE_MS);
+    expect(world.lines('instance-terminated')[0]?.message).toMatch(/hook of .* is completed/);
+  });
+
+  it('still has its node drained when the hook is deleted just then', async () => {
+    const world = await waitingUnderHook();
+    const { account } = world;
+    const call = account.call.bind(account);
+    account.call = (service, operation, input) =>
+      'LifecycleHookNames' in input ? { LifecycleHooks: [] } : call(service, operation, input);
+    await afterPlanning(world, () => undefined);
+    expect(world.records.ofNode('general-2')).toMatchObject({ cause: 'lifecycle-hook', phase: 'draining' });
+  });
+});

@@ -4,7 +4,7 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { AwsError } from '../../sim/account/errors.js';
 import type { Call } from '../../sim/runtime/call.js';
 import { World } from '../../sim/world.js';
-import { changesIn, operate } from '../scenarios/support.js';
+import { changesIn, drainWorld, operate, timeOf } from '../scenarios/support.js';
 import { afterPlanning, byIteration, deferrals, justBefore, protectedNodes } from './support.js';
 
 const holdLease = (world: World) =>
@@ -29,6 +29,27 @@ describe('a scale-up', () => {
     const { calls, run } = await afterPlanning(world, () => change(world));
     expect([resizes(calls), deferrals(world), run.ending]).toEqual([[], ['ScaleUp'], 'returned']);
     expect(world.lines('scale-up')).toEqual([]);
+  });
+
+  it('is remembered at once, for the cooldown and so that its pods cannot buy in vain for ever', async () => {
+    const world = shortOfTwo();
+    await afterPlanning(world, () => undefined);
+    const { groups, purchases } = (await operate(world, ({ store }) => store.memory.load())).value;
+    expect(groups.general).toMatchObject({ desiredCapacity: 3, scaledUpAtMs: timeOf(world, 'scale-up') });
+    expect(groups.general?.replacedAtMs).toBeUndefined();
+    expect(Object.keys(purchases).sort()).toEqual(
+      world
+        .pendingPods()
+        .map(({ metadata }) => metadata.uid)
+        .sort(),
+    );
+  });
+
+  it('for a replacement is not announced on the running pods', async () => {
+    const world = drainWorld([{ name: 'web', cpu: 3 }], { settings: { replaceDriftedNodes: true } });
+    world.account.publishTemplateVersion('general');
+    await afterPlanning(world, () => undefined);
+    expect(eventsOf(world)).toEqual([['ScaledUpGroup', 'cluster-autoscaler-status']]);
   });
 
   it('may reach the maximum', async () => {
@@ -211,6 +232,7 @@ describe("a withdrawal's protections", () => {
 
   it('stay while the group has a surplus, without a write to the table', async () => {
     const world = await withdrawn();
+    world.addGroup({ name: 'another', maxSize: 0 });
     addSurplus(world);
     const calls = world.watchCalls();
     await world.run(4 * MINUTE_MS);

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { EMPTY_MEMORY } from '../../lambda/model/memory.js';
 import type { DeletionRecord } from '../../lambda/model/record.js';
 import { budget, node, pod } from '../support/objects.js';
 import {
@@ -19,6 +20,7 @@ import {
 } from '../support/planning.js';
 
 const draining = (name: string, options = {}) => node(name, { taints: [DRAIN_TAINT], ...options });
+const OPT_OUT = { annotations: { 'cluster-autoscaler.kubernetes.io/scale-down-disabled': 'true' } };
 const waiting = { phase: 'waiting', giveUpAtMs: minutesFromNow(10) } as const;
 
 describe.each(['--max-nodes-total=3', '--cores-total=0:12', '--memory-total=0:48'])('%s', (flag) => {
@@ -265,3 +267,95 @@ it.each(['--max-scale-down-parallelism=2', '--max-drain-parallelism=2', '--disru
     expect(replaced).toHaveLength(2);
   },
 );
+
+describe('a roll', () => {
+  const planOf = (options: GroupOptions, flags: string[], rest: Partial<Situation> = {}) =>
+    planFor({
+      objects: [usedNode('n1', '3'), node('spare', { cpu: '32' })],
+      groups: [group('general', { instances: ['n1'], ...options })],
+      flags,
+      records: [record('n1', { cause: 'max-age', ...waiting })],
+      ...rest,
+    });
+  const launched = { firstSeenAtMs: 0, desiredCapacity: 1, replacedAtMs: minutesFromNow(-0.5) };
+  const memory = { ...EMPTY_MEMORY, groups: { general: launched } };
+
+  it("goes below the cluster's minimum only if it has launched a node in its place", () => {
+    expect(planOf({}, ['--cores-total=36:100']).keeping('n1')).toEqual(['ClusterMinimum']);
+    expect(planOf({}, ['--cores-total=36:100'], { memory }).drained).toEqual(['n1']);
+  });
+
+  it("never goes below the group's own", () => {
+    expect(planOf({ minSize: 1 }, [], { memory }).keeping('n1')).toEqual(['MinSize']);
+  });
+
+  it('at the minimum launches one node for each that it replaces', () => {
+    const objects = [usedNode('n1', '3'), usedNode('n2', '3')];
+    const flags = ['--max-node-age=24h', '--disruption-budget=2'];
+    const result = planOf({ instances: ['n1', 'n2'], minSize: 2 }, flags, { objects, records: [] });
+    expect([result.replaced, result.added]).toEqual([['n1', 'n2'], { general: 2 }]);
+  });
+});
+
+it('counts each node of a swap against the minimum and the zones of its own group', () => {
+  const small = (name: string) => group(name, { price: 0.2, instances: [`${name}1`, `${name}2`], minSize: 1 });
+  const { replaced } = planFor({
+    objects: [
+      usedNode('a1', '2100m'),
+      usedNode('b1', '2100m'),
+      ...['a2', 'b2'].map((name) => usedNode(name, '4', OPT_OUT)),
+    ],
+    groups: [small('a'), small('b'), group('medium', { cores: 8, price: 0.25 })],
+    flags: [...AT_ONCE, '--consolidation=replace', '--scale-down-utilization-threshold=0.6'],
+  });
+  expect(replaced).toEqual(['a1', 'b1']);
+});
+
+describe('an on-demand base of one, beside a busy spot node', () => {
+  const drainedOf = (baseUnits: number, isSecondOnDemand: boolean) =>
+    planFor({
+      objects: [node('n1'), node('n2'), usedNode('n3', '3')],
+      groups: [
+        group('mixed', {
+          onDemandBaseUnits: baseUnits,
+          instances: [true, isSecondOnDemand, false].map((isOnDemand, index) => ({
+            node: `n${index + 1}`,
+            isOnDemand,
+          })),
+        }),
+      ],
+      flags: AT_ONCE,
+    }).drained;
+
+  it('lets one of two on-demand nodes go', () => {
+    expect(drainedOf(1, true)).toHaveLength(1);
+  });
+
+  it('lets a spot node go, also while the base is short', () => {
+    expect([drainedOf(1, false), drainedOf(2, false)]).toEqual([['n2'], ['n2']]);
+  });
+});
+
+describe('zones of two and two', () => {
+  const instances = ['a1', 'a2', { node: 'b1', zone: ZONE_B }, { node: 'b2', zone: ZONE_B }];
+  const groups = [group('general', { zones: [ZONE_A, ZONE_B], instances })];
+  const busy = ['b1', 'b2'].map((name) => usedNode(name, '3', { zone: ZONE_B }));
+
+  it('lose only one node of one zone, which alone counts as unneeded', () => {
+    const { drained, memory } = planFor({ objects: [node('a1'), node('a2'), ...busy], groups, flags: AT_ONCE });
+    expect([drained, Object.keys(memory.unneededSinceMs)]).toEqual([['a1'], ['i-a1']]);
+  });
+
+  it('lose no second node of one zone while the drains in both have pods', () => {
+    const slow = (name: string, zone: string) => [
+      draining(name, { zone }),
+      pod(`on-${name}`, { node: name, deletedAt: timestamp(60) }),
+    ];
+    const objects = [slow('a1', ZONE_A), node('a2'), slow('b1', ZONE_B), busy[1]!];
+    const situation = { objects, groups, flags: AT_ONCE, records: [record('a1'), record('b1')] };
+    expect(planFor(situation).keeping('a2')).toEqual(['ZoneBalance']);
+    expect(planFor({ ...situation, pause: { scope: 'scale-down', sinceMs: 0, reason: '' } }).keeping('a2')).toEqual([
+      'Paused',
+    ]);
+  });
+});

@@ -54,8 +54,8 @@ export class Removals {
     actor.records.delete(instanceId);
     const isSameDrain = (record: DeletionRecord): boolean =>
       record.removalId === removalId && !isInterruption(record.cause);
-    const isCancelled = await cancelDrain(actor.context, instanceId, cancellation, isSameDrain);
-    return isCancelled || actor.defer('Cancel', { instanceId, node }, 'The drain had moved on.');
+    if (await cancelDrain(actor.context, instanceId, cancellation, isSameDrain)) return true;
+    return actor.defer('Cancel', { instanceId, node }, 'The drain had moved on.');
   }
 
   /** The plan may have known of a rollout only from a cache. */

@@ -45,12 +45,13 @@ function recordRefusal(actor: Actor, group: string, error: unknown): void {
   rememberGroup(actor, group, ({ backoff }) => ({ backoff: nextBackoff(backoff, failure, settings, actor.nowMs) }));
 }
 
-export async function scaleUp(actor: Actor, planned: ScaleUp): Promise<boolean> {
+export async function scaleUp(actor: Actor, planned: ScaleUp): Promise<void> {
   const { context } = actor;
   const outcome = await withGroup(context, planned.group, async (group) => {
     const maxSize = group ? boundsOf(group, context.settings).maxSize : 0;
     if (group?.desiredCapacity !== planned.from || planned.to > maxSize) {
-      return actor.defer('ScaleUp', planned, 'The group changed after it was read.');
+      actor.defer('ScaleUp', planned, 'The group changed after it was read.');
+      return;
     }
     try {
       await context.account.setDesiredCapacity(group.name, planned.to);
@@ -59,7 +60,6 @@ export async function scaleUp(actor: Actor, planned: ScaleUp): Promise<boolean> 
       throw error;
     }
     recordScaleUp(actor, planned, maxSize);
-    return true;
   });
-  return outcome === 'busy' ? actor.defer('ScaleUp', planned, 'A drain is changing the group.') : outcome;
+  if (outcome === 'busy') actor.defer('ScaleUp', planned, 'A drain is changing the group.');
 }

@@ -28,9 +28,9 @@ async function protectInstances(actor: Actor, group: GroupState, desiredCapacity
  * Launches may succeed between any read and the write, and AWS would then pick victims. With the existing instances
  * protected it can only pick the new ones, which are empty.
  */
-export async function withdraw(actor: Actor, planned: Withdrawal): Promise<boolean> {
+export async function withdraw(actor: Actor, planned: Withdrawal): Promise<void> {
   const { context } = actor;
-  const putOff = (): false => actor.defer('Withdraw', planned, 'The group is changing.');
+  const putOff = (): void => void actor.defer('Withdraw', planned, 'The group is changing.');
   const outcome = await withGroup(context, planned.group, async (before) => {
     if (!isAsPlanned(before, planned)) return putOff();
     await protectInstances(actor, before, planned.to);
@@ -40,9 +40,8 @@ export async function withdraw(actor: Actor, planned: Withdrawal): Promise<boole
     if (group.instances.some((instance) => isActive(instance) && !instance.isProtected)) return putOff();
     await context.account.setDesiredCapacity(group.name, planned.to);
     context.reporter.log(withdrawalEntry(planned));
-    return true;
   });
-  return outcome === 'busy' ? putOff() : outcome;
+  if (outcome === 'busy') putOff();
 }
 
 function hasSettled(group: GroupState | undefined, protection: Protection, nowMs: number): boolean {

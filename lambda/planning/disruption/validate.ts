@@ -133,9 +133,9 @@ function isPassing({ cluster }: PlanState, { candidates, record }: Command, bloc
 }
 
 /** A workload that is short because of another drain is no reason not to start: the two then take turns to evict. */
-function recoveringWorkloads({ cluster, budgets }: PlanState, { view, isDead }: Candidate): Blocker[] {
+function recoveringWorkloads({ cluster, budgets }: PlanState, { view }: Candidate): Blocker[] {
   return view.pods.filter(needsEviction).flatMap((pod) => {
-    const shortage = isDead ? undefined : workloadShortage(pod, cluster.rules);
+    const shortage = workloadShortage(pod, cluster.rules);
     const isOwnDoing = shortage && budgets.isDraining(cluster.rules.workloadOf(pod));
     return shortage && !isOwnDoing ? { pod: podKey(pod), ...shortage } : [];
   });
