@@ -4,6 +4,7 @@ import type { DeletionRecord } from '../../lambda/model/record.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { HARD_TAINT } from '../../sim/cluster/facts.js';
 import { withMetadata } from '../../sim/cluster/objects.js';
+import { damageItem } from '../../sim/damaged-items.js';
 import { requestDrain } from '../../sim/operator.js';
 import type { World } from '../../sim/world.js';
 import { drainWorld, isOpen, isTainted, operate } from '../scenarios/support.js';
@@ -150,6 +151,7 @@ describe('a node is restored by the next iteration', () => {
       'server-error',
     );
     await expect(cancel(world)).rejects.toThrow();
+    await world.run(5 * SECOND_MS);
     world.people.abandonDrain('general-2');
     await afterPlanning(world, () => undefined);
     expect(await storedRecords(world)).toMatchObject([{ cause: 'unneeded', phase: 'cancelled' }]);
@@ -305,4 +307,11 @@ describe('a queued drain', () => {
     await skip(world, 10 * MINUTE_MS);
     expect(await storedRecords(world)).toMatchObject([{ phase: 'cancelled' }]);
   });
+});
+
+it('leaves alone a protection that a newer release wrote', async () => {
+  const world = drainWorld([]);
+  const item = await damageItem(world.table, 'protection/general', { schemaVersion: 2, version: 'newer' });
+  await world.run(2 * MINUTE_MS);
+  expect(await world.table.get(item.pk, item.sk)).toEqual(item);
 });

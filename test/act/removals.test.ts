@@ -294,9 +294,11 @@ describe('a hook whose event was lost', () => {
     const world = await waitingUnderHook();
     const { account } = world;
     const call = account.call.bind(account);
-    account.call = (service, operation, input) =>
-      'LifecycleHookNames' in input ? { LifecycleHooks: [] } : call(service, operation, input);
-    await afterPlanning(world, () => undefined);
+    let reads = 0;
+    await afterPlanning(world, () => {
+      account.call = (service, operation, input) =>
+        operation === 'DescribeLifecycleHooks' && ++reads > 1 ? { LifecycleHooks: [] } : call(service, operation, input);
+    });
     expect(world.records.ofNode('general-2')).toMatchObject({ cause: 'lifecycle-hook', phase: 'draining' });
   });
 });

@@ -25,6 +25,7 @@ describe('a pod with nowhere to go', () => {
 
   it('is shown failing on another node that it is meant for, or else on any', () => {
     expect(messageBeside(usedNode('a1', '3'), usedNode('n2', '3', POOL))).toMatch(/On n2, for one, .*cpu/i);
+    expect(messageBeside(usedNode('a1', '3', POOL), usedNode('n2', '3'))).toMatch(/On a1, for one, .*cpu/i);
     expect(messageBeside(usedNode('a1', '3'))).toMatch(/On a1, for one, /);
     expect(messageBeside()).toBe('It fits on no other node.');
   });

@@ -108,6 +108,12 @@ describe('a budget that a running drain has spent', () => {
     expect(planOf(shared, besides(fields)).keeping('n1')).toEqual(['NotEnoughPdb']);
   });
 
+  it('holds a repair whose pod is still taken for Ready', () => {
+    const conditions = [{ type: 'Ready', status: 'Unknown', lastTransitionTime: timestamp(-2) }];
+    const objects = shared.with(1, [node('n1', { status: { conditions } }), pod('own', { node: 'n1', ...WEB })]);
+    expect(planOf(objects, { records: [record('n2')] }).keeping('n1')).toEqual(['NotEnoughPdb']);
+  });
+
   it('lets no swap launch', () => {
     const groups = [group('general', { instances: ['n1', 'n2'], price: 1 }), group('cheap', { price: 0.1 })];
     const situation = { objects: shared, groups, records: [record('n2', { cause: 'spot-interruption' })] };

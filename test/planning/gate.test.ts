@@ -69,6 +69,7 @@ describe('a requested drain', () => {
     ['a pause', { pause: PAUSE }, ['manual', 'disrupt']],
     ['a window', { flags: [WINDOW] }, ['distant', 'approved']],
     ["the node's opt-out", { victim: OPT_OUT }, ['distant']],
+    ['a node that is set aside', { victim: { cpu: 'plenty' } }, ['manual', 'distant', 'approved']],
     ['a pod that blocks', { objects: [pod('bare', { node: 'n2', owner: null })] }, UNHURRIED],
     ['a spent disruption budget', { ...otherDrain, flags: ['--disruption-budget=1'] }, UNHURRIED],
     ['parallelism', { ...otherDrain, flags: ['--max-scale-down-parallelism=1'] }, UNHURRIED],

@@ -23,7 +23,7 @@ const draining = (name: string, options = {}) => node(name, { taints: [DRAIN_TAI
 const OPT_OUT = { annotations: { 'cluster-autoscaler.kubernetes.io/scale-down-disabled': 'true' } };
 const waiting = { phase: 'waiting', giveUpAtMs: minutesFromNow(10) } as const;
 
-describe.each(['--max-nodes-total=3', '--cores-total=0:12', '--memory-total=0:48'])('%s', (flag) => {
+describe.each(['--max-nodes-total=3', '--cores-total=0:14', '--memory-total=0:56'])('%s', (flag) => {
   const addedBeside = (
     objects: Situation['objects'],
     instances: GroupOptions['instances'],
@@ -161,6 +161,16 @@ describe('drains that run at once', () => {
     ['only waits for a pod to end', [ending], ['n3', 'n4']],
   ])('count one that %s against --max-scale-down-parallelism, or not', (_, onDraining, drained) => {
     expect(planBeside(onDraining, ['--max-scale-down-parallelism=2']).drained).toEqual(drained);
+  });
+
+  it('count one that this plan starts, even if it will only wait for a pod to end', () => {
+    const names = ['n1', 'n2'];
+    const { drained } = planFor({
+      objects: names.map((name) => [node(name), pod(`on-${name}`, { node: name, deletedAt: timestamp(60) })]),
+      groups: [group('general', { instances: names })],
+      flags: [...AT_ONCE, '--max-scale-down-parallelism=1'],
+    });
+    expect(drained).toHaveLength(1);
   });
 
   it('leave --max-drain-parallelism to nodes with pods to evict', () => {
