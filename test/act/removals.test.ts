@@ -297,7 +297,9 @@ describe('a hook whose event was lost', () => {
     let reads = 0;
     await afterPlanning(world, () => {
       account.call = (service, operation, input) =>
-        operation === 'DescribeLifecycleHooks' && ++reads > 1 ? { LifecycleHooks: [] } : call(service, operation, input);
+        operation === 'DescribeLifecycleHooks' && ++reads > 1
+          ? { LifecycleHooks: [] }
+          : call(service, operation, input);
     });
     expect(world.records.ofNode('general-2')).toMatchObject({ cause: 'lifecycle-hook', phase: 'draining' });
   });

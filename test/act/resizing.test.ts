@@ -275,3 +275,16 @@ describe("a withdrawal's protections", () => {
     expect([run.ending, world.lines('protection-lifted')]).toEqual(['returned', []]);
   });
 });
+
+it.each([{ maxNodesTotal: 2 }, { coresTotal: { min: 0, max: 8 } }, { memoryTotalGib: { min: 0, max: 32 } }])(
+  'stays within %j while a node drains, and grows once it is gone',
+  async (settings) => {
+    const world = drainWorld([{ name: 'slow', graceSeconds: 600, shutdownSeconds: Infinity }], { settings });
+    await world.runUntil(() => world.lines('pod-evicted').length > 0);
+    world.apply({ name: 'large', cpu: 3.5 });
+    await world.run(8 * MINUTE_MS);
+    expect(world.desired('general')).toBe(2);
+    await world.runUntil(() => world.readyPods('large').length > 0, 10 * MINUTE_MS);
+    expect(world.nodeNames()).toEqual(['general-1', 'general-3']);
+  },
+);
