@@ -3,6 +3,7 @@ import { isLeaving } from '../model/group.js';
 import { deletionTaintValue, drainMarkOf } from '../model/node-marks.js';
 import type { Node } from '../model/node.js';
 import type { Cancellation, DeletionRecord } from '../model/record.js';
+import { rivalAutoscaler } from '../policy/stand-down.js';
 import type { UnreadableItem } from '../store/decode.js';
 import { newRecord, nodeReference } from './records.js';
 import { asCancelling, reportCancellation, restore } from './restore.js';
@@ -36,14 +37,17 @@ export async function cancelBrokenRecord(
     return undefined;
   }
   const removalId = node && drainMarkOf(node)?.removalId;
-  const taintValue = node && deletionTaintValue(node);
+  const { uid: clusterUid, lease } = await cluster.readIdentity();
+  // A deletion taint with no mark of Ebbtide's is Cluster Autoscaler's for as long as that runs.
+  const isOwn = removalId !== undefined || !rivalAutoscaler(lease, clock.nowMs());
+  const taintValue = node && isOwn ? deletionTaintValue(node) : undefined;
   const seed = {
     instanceId,
     group,
-    clusterUid: (await cluster.readIdentity()).uid,
+    clusterUid,
     node: node && nodeReference(node),
     ...(removalId !== undefined && { removalId }),
-    ...(taintValue !== undefined && { taintValue }),
+    taintValue: taintValue ?? '',
   };
   const phase = taintValue === undefined ? 'queued' : 'draining';
   const record = newRecord({ ...seed, cause: 'adopted', phase }, undefined, clock.nowMs());

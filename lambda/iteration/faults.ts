@@ -29,7 +29,9 @@ export function reportItems(
   const untouched = [...observation.unreadable, ...observation.unreadableProtections].filter(
     ({ isNewer }) => isNewer || !mayAct,
   );
-  for (const each of new Set([...lasting, ...untouched])) {
+  // Only the minute's scheduled event replaces the schedule, and a tick may meet it first.
+  const schedule = (control.unreadable ?? []).filter(({ item }) => item.sk === 'schedule');
+  for (const each of new Set([...lasting, ...untouched, ...schedule])) {
     const { item, problem: message, remedy } = each;
     if (!changes.shouldReport(`item/${item.pk}/${item.sk}`, message)) continue;
     const level = lasting.includes(each) ? 'error' : 'warning';

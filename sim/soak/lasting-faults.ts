@@ -4,6 +4,7 @@ import { MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { PRIORITY_CONFIG_MAP } from '../../lambda/model/well-known.js';
 import type { Item } from '../../lambda/ports/table.js';
 import { DAMAGE, damageItem, isDamaged, LEASE_DAMAGE } from '../damaged-items.js';
+import { isLeaseHeld } from '../promises/stand-down.js';
 import { OPTIONAL_READS } from '../promises/troubles.js';
 import type { Random } from '../random.js';
 import type { Command } from '../runtime/autoscaler.js';
@@ -32,6 +33,8 @@ function mending(world: World, { pk, sk }: Item, remedy: (context: Context) => P
     const item = await world.table.get(pk, sk);
     if (!item || !isDamaged(item, world.clock.nowMs())) return;
     world.clock.schedule(30 * SECOND_MS, () => world.autoscaler.operator.invoke(command));
+    // The referee holds even an operator's commands to standing down beside Cluster Autoscaler.
+    if (isLeaseHeld(world)) return;
     await remedy(openContext(ports, settings, invocation)).catch(() => undefined);
   };
   return command;

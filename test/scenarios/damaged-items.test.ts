@@ -197,6 +197,14 @@ describe('a broken record', () => {
     expect(naming(world, 'record/i-gone')).toMatchObject([{ level: 'warning' }]);
   });
 
+  it("is cleared without touching Cluster Autoscaler's taint while that runs", async () => {
+    const world = await start();
+    world.people.holdLeaderLease(10 * MINUTE_MS);
+    world.people.abandonDrain('general-2');
+    await damageItem(world.table, `record/${world.instanceId('general-2')}`, NOT_JSON);
+    expect([(await ebbtideIn(world, ['cancel', 'general-2'])).code, isTainted(world, 'general-2')]).toEqual([0, true]);
+  });
+
   it('gives way to a spot warning, so that the pods are still evicted', async () => {
     const world = await start({ groups: [{ name: 'general', desiredCapacity: 2, isSpot: true }] });
     const id = world.instanceId('general-1');
