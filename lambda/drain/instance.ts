@@ -82,8 +82,7 @@ export async function checkInstance(drain: Drain): Promise<'over' | undefined> {
     return undefined;
   }
   if ((await locateInstance(drain, group)) === 'over') return 'over';
-  const isOutlived =
-    cause === 'maintenance' && phase === 'draining' && drain.nowMs > reclaimAtMs + MAINTENANCE_WINDOW_MS;
+  const isOutlived = cause === 'maintenance' && drain.nowMs > reclaimAtMs + MAINTENANCE_WINDOW_MS;
   if (!isOutlived || stage !== 'evict' || drain.record.podsDeadlineMs !== undefined) return undefined;
   const message = 'The instance has outlived its maintenance, with pods that could not be evicted.';
   return drain.cancel({ reason: 'MaintenanceOver', message, isFailure: true });

@@ -19,6 +19,7 @@ import {
   pause,
   recordOf,
   resume,
+  stopIterations,
   untilClosed,
   VICTIM,
 } from './support.js';
@@ -79,7 +80,7 @@ describe('a dead node', () => {
     await world.runUntil(() => evicted(world).length > 0);
     world.account.stopInstance(world.instanceId(VICTIM));
     await untilClosed(world, 3 * MINUTE_MS);
-    expect(isInService(world)).toBe(false);
+    expect([isInService(world), world.lines('drain-overdue')]).toEqual([false, []]);
   });
 
   it('evicts the pods of a stopped instance before it goes, so that their budgets are asked', async () => {
@@ -122,6 +123,7 @@ describe('a dead node', () => {
     world.machines.killKubelet(world.machines.instanceNamed(VICTIM));
     await world.run(6 * MINUTE_MS);
     expire(world);
+    await justBefore(world, inStage(world, 'taint'), () => stopIterations(world));
     await untilClosed(world, 3 * MINUTE_MS);
     expect(evicted(world)).toEqual(['web']);
   });
@@ -214,6 +216,11 @@ describe('a DaemonSet pod', () => {
     const world = briskWorld([{ name: 'web' }], { workloads: [LOGS] });
     obstruct(world);
     expect(await minutesFromDetach(world)).toBeCloseTo(minutes, 0);
+    const isAlarmed = minutes > 0;
+    expect([world.lines('drain-overdue').length > 0, recordOf(world)?.overdueAtMs !== undefined]).toEqual([
+      isAlarmed,
+      isAlarmed,
+    ]);
   });
 
   it('is evicted only once, although a late pod takes the drain back', async () => {

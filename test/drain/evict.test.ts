@@ -20,6 +20,7 @@ import {
   pause,
   recordOf,
   resume,
+  rewriteRecord,
   SLOW,
   stopIterations,
   untilClosed,
@@ -111,6 +112,8 @@ describe('a drain that has begun to evict', () => {
 
     expect(cancellationOf(world)).toMatchObject({ reason: 'NotSafeToEvictAnnotation', isFailure: true });
     expect(evicted(world)).toEqual([]);
+    await world.run(SECOND_MS / 2);
+    expect(world.autoscaler.stepFunctions.running()).toEqual([]);
   });
 
   it.each([
@@ -153,7 +156,8 @@ describe('a drain that has begun to evict', () => {
   });
 
   it('starts that time again whenever a pod goes, by eviction or otherwise', async () => {
-    const world = briskWorld(several(3, { kind: 'Pod', annotations: { [SAFE_TO_EVICT]: 'true' } }));
+    const world = briskWorld(several(3, { kind: 'Pod', annotations: { [SAFE_TO_EVICT]: 'true' } }), LATER);
+    await askToDrain(world, { disrupts: true });
     await beforeEvicting(world, () => [0, 1, 2].forEach((index) => world.setBudget(`web${index}`, 1)));
     await world.run(90 * SECOND_MS);
     world.setBudget('web0', 0);
@@ -219,8 +223,9 @@ describe('room for the pods', () => {
   it('is not taken on trust from a plan that has grown old', async () => {
     const world = briskWorld([{ name: 'web' }], { settings: { nodeDeleteDelayAfterTaintMs: 80 * SECOND_MS } });
     await justBefore(world, inStage(world, 'taint'), () => stopIterations(world));
+    const workloadReads = watchOperation(world, 'list replicasets');
     await world.run(10 * MINUTE_MS);
-    expect([evicted(world), cancellationOf(world)]).toEqual([[], undefined]);
+    expect([evicted(world), cancellationOf(world), workloadReads]).toEqual([[], undefined, []]);
 
     world.autoscaler.triggers.isEnabled = true;
     await untilClosed(world);
@@ -265,6 +270,46 @@ describe('room for the pods', () => {
     await justBefore(world, inStage(world, 'taint'), () => stopIterations(world));
     await world.run(MINUTE_MS);
     expect(evicted(world)).toEqual([]);
+  });
+
+  it('is not taken on trust when no iteration has ever finished', async () => {
+    const world = briskWorld([{ name: 'web' }]);
+    world.faults.repeat(
+      ({ operation, subject }) => operation === 'PutItem' && subject === 'control/status',
+      'crash-before',
+    );
+    await world.run(3 * MINUTE_MS);
+    expect([recordOf(world)?.stage, evicted(world), world.lines('action-failed')]).toEqual(['evict', [], []]);
+  });
+
+  it.each([
+    [VICTIM, 'general-3'],
+    ['general-3', VICTIM],
+  ])("is not taken from another drain's clearance, with the small pod on %s", async (small, large) => {
+    const world = briskWorld(
+      [
+        { name: 'small', on: [small] },
+        { ...BUSY, on: [large] },
+      ],
+      {
+        ...LATER,
+        groups: [{ name: 'general', desiredCapacity: 3 }],
+      },
+    );
+    await world.run(90 * SECOND_MS);
+    for (const name of [small, large]) world.account.interruptSpot(world.instanceId(name));
+    await world.run(40 * SECOND_MS);
+    expect(evicted(world)).toEqual(['small']);
+  });
+
+  it('is awaited after a spot warning by a pod with a short grace period, although another has to go', async () => {
+    const groups = [{ name: 'general', desiredCapacity: 2, maxSize: 2 }];
+    const world = briskWorld([BUSY, { ...SLOW, cpu: 0.1 }], { ...LATER, groups });
+    await world.run(90 * SECOND_MS);
+    world.faults.repeat('evict pods', 'server-error', 3);
+    world.account.interruptSpot(world.instanceId(VICTIM));
+    await world.run(40 * SECOND_MS);
+    expect(evicted(world)).toEqual(['slow']);
   });
 
   it('is taken from the plan that started a voluntary drain', async () => {
@@ -437,34 +482,47 @@ describe('long before maintenance', () => {
 });
 
 describe('after its maintenance has passed', () => {
-  /** The instance is still there, and a budget has held its pod until now. */
-  async function outlived(workloads: Workload[], sinceMs: number) {
+  /** AWS announces maintenance that never comes, and a budget holds the pod `held`. */
+  async function outlived(workloads: Workload[], inMs: number) {
     const world = briskWorld(workloads, { settings: { ...LATER.settings, scanIntervalMs: 10 * MINUTE_MS } });
     await world.run(10 * SECOND_MS);
-    world.setBudget('slow', 1);
-    announceMaintenance(world.account, world.machines.instanceNamed(VICTIM), world.clock.nowMs() + MINUTE_MS);
-    await world.run(MINUTE_MS + sinceMs);
+    world.setBudget('held', 1);
+    announceMaintenance(world.account, world.machines.instanceNamed(VICTIM), world.clock.nowMs() + inMs);
     return world;
   }
 
-  it('keeps the node closed while an evicted pod ends, and then for its load balancers', async () => {
-    const world = await outlived([{ ...SLOW, kind: 'StatefulSet' }], 115 * MINUTE_MS);
-    world.autoscaler.deploy({ loadBalancerDrainTimeMs: 135 * MINUTE_MS });
-    world.setBudget('slow', 0);
+  it('keeps the node closed while an evicted pod ends', async () => {
+    const world = await outlived([{ ...SLOW, name: 'held', kind: 'StatefulSet' }], MINUTE_MS);
+    await world.run(115 * MINUTE_MS);
+    world.setBudget('held', 0);
     await untilClosed(world, HOUR_MS);
     expect([cancellationOf(world), isInService(world)]).toEqual([undefined, false]);
   });
 
-  it('gives the node back once the evicted pod has ended, when another is still refused', async () => {
-    const held: Workload = { name: 'held', kind: 'StatefulSet', cpu: 0.1 };
-    const world = await outlived(
-      [
-        { ...SLOW, kind: 'StatefulSet' },
-        { ...held, graceSeconds: 10 },
-      ],
-      100 * MINUTE_MS,
-    );
-    await untilClosed(world, 25 * MINUTE_MS);
-    expect([evicted(world), cancellationOf(world)?.reason]).toEqual([['held'], 'MaintenanceOver']);
+  it('gives the node back for a pod that is still refused, once the others have ended', async () => {
+    const held: Workload = { name: 'held', kind: 'StatefulSet', cpu: 0.1, annotations: { [SAFE_TO_EVICT]: 'false' } };
+    const world = await outlived([SLOW, held], 10 * MINUTE_MS);
+    await world.run(9 * MINUTE_MS);
+    expect(recordOf(world)).toMatchObject({ podsDeadlineMs: expect.any(Number), refusedSinceMs: expect.any(Number) });
+
+    await untilClosed(world, 125 * MINUTE_MS);
+    expect([evicted(world), cancellationOf(world)?.reason]).toEqual([['slow'], 'MaintenanceOver']);
+  });
+
+  it('goes on with a drain that has no pods left', async () => {
+    const world = briskWorld([], { settings: { loadBalancerDrainTimeMs: MINUTE_MS } });
+    await world.runUntil(() => world.lines('drain-waiting').length > 1);
+    await rewriteRecord(world, { cause: 'maintenance', reclaimAtMs: world.clock.nowMs() - 3 * HOUR_MS });
+    await untilClosed(world);
+    expect(recordOf(world)?.phase).toBe('done');
+  });
+
+  it('does not put the failure of a drain with another cause down to it', async () => {
+    const world = briskWorld([{ name: 'held', kind: 'StatefulSet' }]);
+    await beforeEvicting(world, () => world.setBudget('held', 1));
+    await world.run(SECOND_MS);
+    await rewriteRecord(world, { reclaimAtMs: world.clock.nowMs() - 3 * HOUR_MS });
+    await untilClosed(world);
+    expect(cancellationOf(world)?.reason).toBe('EvictionRefused');
   });
 });

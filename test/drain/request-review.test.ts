@@ -1,22 +1,33 @@
 import { describe, expect, it } from 'vitest';
 import { defaultSettings } from '../../lambda/config/defaults.js';
 import { isRefusal, reviewRequest } from '../../lambda/drain/request-review.js';
-import type { DeletionRecord } from '../../lambda/model/record.js';
-import { budget, clusterOf, node, pod, replicaSet, type PodOptions, type RawObject } from '../support/objects.js';
+import type { Consent, DeletionRecord } from '../../lambda/model/record.js';
+import {
+  budget,
+  clusterOf,
+  node,
+  pod,
+  replicaSet,
+  type NodeOptions,
+  type PodOptions,
+  type RawObject,
+} from '../support/objects.js';
 import { aged, group, NOW_MS, record, timestamp, type GroupOptions } from '../support/planning.js';
 
 interface Situation {
   objects?: RawObject[];
   instances?: GroupOptions['instances'];
   records?: DeletionRecord[];
+  own?: NodeOptions;
+  consent?: Consent;
 }
 
 /** The refusal of a request to drain n1, or undefined. */
-function refusalOf({ objects = [], instances = ['n0', 'n1'], records = [] }: Situation) {
-  const cluster = clusterOf(node('n1'), node('n0'), objects);
+function refusalOf({ objects = [], instances = ['n0', 'n1'], records = [], own, consent = {} }: Situation) {
+  const cluster = clusterOf(node('n1', own), node('n0'), objects);
   const groups = [group('other', { instances: ['n9'] }), group('general', { instances })];
-  const own = cluster.nodes.find(({ name }) => name === 'n1')!;
-  const review = reviewRequest({ cluster, groups, records }, own, {}, defaultSettings('demo'), NOW_MS);
+  const target = cluster.nodes.find(({ name }) => name === 'n1')!;
+  const review = reviewRequest({ cluster, groups, records }, target, consent, defaultSettings('demo'), NOW_MS);
   return isRefusal(review) ? review : undefined;
 }
 
@@ -28,6 +39,13 @@ describe('a request to drain a node', () => {
     ['being removed already', { records: [record('n1')] }],
   ])('is refused as %s', (message, situation) => {
     expect(refusalOf(situation)?.message).toContain(message);
+  });
+
+  it.each([false, true])('that is set aside is accepted with --disrupt alone: %s', (disrupts) => {
+    const own = { status: { allocatable: { cpu: '10e399' } } };
+    expect(refusalOf({ own, consent: { disrupts } })?.message).toEqual(
+      disrupts ? undefined : expect.stringContaining('set aside'),
+    );
   });
 
   it("is not refused for another node's drain or pods", () => {

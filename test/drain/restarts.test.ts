@@ -131,7 +131,7 @@ describe('a restart', () => {
     const world = singleReplica(Infinity, [{ name: 'db', kind: 'StatefulSet', cpu: 0.3, on: [VICTIM, 'general-1'] }]);
     await justBefore(world, inStage(world, 'evict'), () => world.setBudget('db', 2));
     await world.runUntil(() => markOn(world));
-    await world.run(20 * SECOND_MS);
+    await world.run(70 * SECOND_MS);
     await justBefore(world, inStage(world, 'evict', 'get deployments'), () =>
       world.people.annotateTemplate('api', { [MARK]: null }),
     );

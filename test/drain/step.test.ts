@@ -178,7 +178,10 @@ describe('a step', () => {
     await world.run(3 * MINUTE_MS);
 
     expect(evicted(world)).toEqual(names);
-    expect(world.lines('action-failed')[0]?.reason).toBe('DrainStep');
+    expect(world.lines('action-failed')[0]).toMatchObject({
+      reason: 'DrainStep',
+      level: names[0] ? 'warning' : 'error',
+    });
   });
 
   it('evicts nothing more once the instance has left its group', async () => {
@@ -207,7 +210,7 @@ describe('a step', () => {
     ['unneeded', 10],
   ])('after a refused eviction in a drain for %s comes %i s later', async (cause, seconds) => {
     const world = briskWorld(
-      [{ name: 'db', kind: 'Pod', annotations: { [SAFE_TO_EVICT]: 'true' } }],
+      [{ ...SLOW, name: 'db', kind: 'Pod', annotations: { [SAFE_TO_EVICT]: 'true' } }],
       cause === 'unneeded' ? {} : LATER,
     );
     await world.run(5 * SECOND_MS);

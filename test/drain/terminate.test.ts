@@ -126,9 +126,11 @@ describe('the last look before a termination', () => {
     await justBefore(world, isGroupLease, () =>
       operate(world, ({ store }) => store.leases.lockGroup('general', terms)),
     );
+    const reads = watchOperation(world, 'DescribeAutoScalingGroups');
 
     expect(await untilClosed(world)).toBeGreaterThan(2 * MINUTE_MS);
     expect([isInService(world), world.lines('action-failed')]).toEqual([false, []]);
+    expect(reads.filter(({ run }) => run.kind === 'drain')).toHaveLength(1);
   });
 
   it('waits for a pod in flight before maintenance, and drains that too', async () => {
@@ -227,12 +229,12 @@ describe('an instance that its group has taken out of service', () => {
     expect([calls.length, cancellationOf(world)]).toEqual([1, undefined]);
   });
 
-  it('has its hook completed although the group has come to show it in another state', async () => {
+  it('has its hook completed when it is on its way back to a warm pool', async () => {
     const world = briskWorld([{ name: 'web' }], HOOKED);
     const calls = watchOperation(world, 'CompleteLifecycleAction');
     expire(world);
     await world.runUntil(() => evicted(world).length > 0);
-    Object.assign(world.machines.instanceNamed(VICTIM), { staleLifecycleState: 'Quarantined' });
+    Object.assign(world.machines.instanceNamed(VICTIM), { staleLifecycleState: 'Warmed:Pending:Wait' });
     await untilClosed(world);
     expect([calls.length, cancellationOf(world)]).toEqual([1, undefined]);
   });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
-import { withMetadata } from '../../sim/cluster/objects.js';
+import { failure, withMetadata } from '../../sim/cluster/objects.js';
 import type { Workload } from '../../sim/cluster/workload.js';
 import type { Call } from '../../sim/runtime/call.js';
 import type { World, WorldOptions } from '../../sim/world.js';
@@ -59,6 +59,26 @@ describe("a workload's turn", () => {
 
     expect(await world.runUntil(() => evicted(world).length > 0)).toBeGreaterThan(4 * MINUTE_MS);
     expect(world.lines('drain-failed')).toEqual([]);
+  });
+
+  it('neither ends a drain nor gives it more time when it cannot be tried for the lease', async () => {
+    const world = await web(1, 1);
+    const throttled = { ...failure(429, 'TooManyRequests', 'Too many requests'), retryAfterMs: SECOND_MS };
+    world.cluster.api.intercept = (_, { subresource }) => (subresource === 'eviction' ? throttled : undefined);
+    await world.runUntil(() => recordOf(world)?.refusedSinceMs);
+    const terms = { timeLeftMs: 4 * MINUTE_MS, maxWaitMs: 5 * SECOND_MS };
+    await operate(world, ({ store }) => store.leases.lockWorkload('Deployment default/web', terms));
+
+    expect((await untilClosed(world)) / MINUTE_MS).toBeCloseTo(4.3, 0);
+    expect(cancellationOf(world)?.reason).toBe('EvictionFailed');
+  });
+
+  it('is not looked up for a pod that has no controller', async () => {
+    const world = await web(1, 0, { kind: 'Pod', annotations: { [SAFE_TO_EVICT]: 'true' } });
+    const calls = world.watchCalls();
+    await untilClosed(world);
+    const lists = calls.filter(({ run, operation }) => run.kind === 'drain' && operation === 'list pods');
+    expect(lists.filter(({ subject }) => !/spec.nodeName=|metadata.name=/.test(subject))).toEqual([]);
   });
 
   it.each([

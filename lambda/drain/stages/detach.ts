@@ -1,5 +1,5 @@
 import { counted } from '../../model/finding.js';
-import { isFinished, type Pod } from '../../model/pod.js';
+import type { Pod } from '../../model/pod.js';
 import { SECOND_MS } from '../../model/time.js';
 import { DELAY_DELETION_PREFIX } from '../../model/well-known.js';
 import type { Drain, Progress, Wait } from '../drain.js';
@@ -39,8 +39,7 @@ export async function detachStage(drain: Drain, nodeState: LiveNodeState): Promi
   if (wait) return wait;
   const { daemonSetEvictionForEmptyNodes, daemonSetEvictionForOccupiedNodes } = drain.context.settings;
   const byDefault = drain.record.podUids?.length ? daemonSetEvictionForOccupiedNodes : daemonSetEvictionForEmptyNodes;
-  const isToGo = (pod: Pod): boolean =>
-    pod.isDaemon && !pod.isMirror && !isFinished(pod) && (pod.wantsDaemonEviction ?? byDefault);
+  const isToGo = (pod: Pod): boolean => pod.isDaemon && !pod.isMirror && (pod.wantsDaemonEviction ?? byDefault);
   const daemonUids =
     drain.record.daemonUids ?? (nodeState.terms.isDead ? [] : nodeState.pods.filter(isToGo).map(({ uid }) => uid));
   return drain.enter(daemonUids.length > 0 ? 'daemons' : 'terminate', { daemonUids });
