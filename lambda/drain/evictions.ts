@@ -19,9 +19,9 @@ export interface Eviction extends Omit<EvictionResult, 'outcome'> {
 
 /** Undefined where the pod's own grace period holds. */
 function shortenedGraceSeconds({ context, record, nowMs }: Drain, pod: Pod): number | undefined {
-  const { reclaimAtMs = Infinity, cause } = record;
+  const { reclaimAtMs = Infinity } = record;
   // An instance can outlive its maintenance, and then there is no deadline any more.
-  const leftMs = cause === 'maintenance' && nowMs > reclaimAtMs ? Infinity : reclaimAtMs - nowMs - RECLAIM_MARGIN_MS;
+  const leftMs = nowMs > reclaimAtMs ? Infinity : reclaimAtMs - nowMs - RECLAIM_MARGIN_MS;
   const limitSeconds = Math.min(context.settings.maxGracefulTerminationSeconds ?? Infinity, leftMs / SECOND_MS);
   // Zero would delete the pod without waiting for its containers.
   const graceSeconds = Math.max(1, Math.floor(limitSeconds));
