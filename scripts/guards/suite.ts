@@ -66,7 +66,8 @@ export class Suite {
     const tests = modules.flatMap((module) => [...module.children.allTests()]);
     for (const test of tests) {
       const [error] = test.result().errors ?? [];
-      if (error) console.warn(`Not used, as it fails with no guard disabled: ${test.fullName}: ${error.message}`);
+      if (error)
+        console.warn(`Not used, as it fails with no guard disabled: ${test.fullName}: ${error.message.split('\n')[0]}`);
     }
     return tests;
   }

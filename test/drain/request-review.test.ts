@@ -5,6 +5,7 @@ import type { Consent, DeletionRecord } from '../../lambda/model/record.js';
 import {
   budget,
   clusterOf,
+  namespace,
   node,
   pod,
   replicaSet,
@@ -46,6 +47,13 @@ describe('a request to drain a node', () => {
     expect(refusalOf({ own, consent: { disrupts } })?.message).toEqual(
       disrupts ? undefined : expect.stringContaining('set aside'),
     );
+  });
+
+  it('names the cluster, so that the drain acts in no other', () => {
+    const cluster = clusterOf(namespace('kube-system'), node('n1'));
+    const snapshot = { cluster, groups: [group('general', { instances: ['n1'] })], records: [] };
+    const review = reviewRequest(snapshot, cluster.nodes[0]!, {}, defaultSettings('demo'), NOW_MS);
+    expect(review).toMatchObject({ record: { clusterUid: expect.stringContaining('kube-system') } });
   });
 
   it("is not refused for another node's drain or pods", () => {

@@ -193,6 +193,14 @@ describe('a step', () => {
     expect([evicted(world), isOpen(world, VICTIM), world.lines('action-failed')]).toEqual([[], true, []]);
   });
 
+  it('says when the next is due, so that no iteration has to ask after its execution', async () => {
+    const world = briskWorld([SLOW]);
+    await world.runUntil(() => evicted(world).length > 0);
+    const starts = watchOperation(world, 'StartExecution');
+    await world.run(5 * MINUTE_MS);
+    expect(starts).toEqual([]);
+  });
+
   it('makes no call to Auto Scaling for a spot warning until the pods are gone, and then reads the group once', async () => {
     const world = briskWorld([{ name: 'web' }], LATER);
     await world.run(MINUTE_MS);
