@@ -313,5 +313,5 @@ it('leaves alone a protection that a newer release wrote', async () => {
   const world = drainWorld([]);
   const item = await damageItem(world.table, 'protection/general', { schemaVersion: 2, version: 'newer' });
   await world.run(2 * MINUTE_MS);
-  expect(await world.table.get(item.pk, item.sk)).toEqual(item);
+  expect([await world.table.get(item.pk, item.sk), world.lines('action-failed')]).toEqual([item, []]);
 });

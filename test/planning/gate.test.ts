@@ -165,6 +165,11 @@ describe('the removal of an unneeded node', () => {
     });
   const closed = (fields: Partial<DeletionRecord>) =>
     record('gone', { phase: 'cancelled', closedAtMs: minutesFromNow(-1), ...fields });
+  const restarted = (podUid: string) =>
+    record('n2', {
+      phase: 'cancelled',
+      restarts: [{ namespace: 'default', deployment: 'web', podUid, startedAtMs: 0, generation: 1 }],
+    });
   const surplus = { hasCapacityRebalancing: true, instances: ['n1', 'n2', 'n3'], desiredCapacity: 2 };
   const n3 = usedNode('n3', '4');
   const AFTER_DELETE = '--scale-down-delay-after-delete=5m';
@@ -193,6 +198,8 @@ describe('the removal of an unneeded node', () => {
       { records: [record('n2', { phase: 'cancelling', cancellation: FAILED })] },
       ['Restoring'],
     ],
+    ['a node whose pod a cancelled drain has restarted', { records: [restarted('default/on-n2')] }, ['Restoring']],
+    ['a node whose restarted pod has gone', { records: [restarted('gone')] }, []],
     ['a node after a failed drain', { records: [closed({ cancellation: FAILED })] }, ['Cooldown']],
     ['a node after a cancelled drain', { records: [closed({ cancellation: { ...FAILED, isFailure: false } })] }, []],
     ['a node after a removal', { records: [closed({ phase: 'done' })], flags: [AFTER_DELETE] }, ['Cooldown']],
