@@ -84,6 +84,13 @@ describe('reading with only the printed role', () => {
   it('reads the parts that a drain needs', async () => {
     const system = await plane.admin.request<{ metadata: { uid: string } }>('GET', '/api/v1/namespaces/kube-system');
     expect(await port.readIdentity()).toMatchObject({ uid: system.metadata.uid, lease: { durationMs: 15_000 } });
+    const written = await plane.admin.request(
+      'GET',
+      '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/cluster-autoscaler',
+    );
+    expect((await port.readIdentity()).lease?.renewedAtMs).toBeGreaterThanOrEqual(
+      Date.parse(written.metadata.creationTimestamp) - 1000,
+    );
     expect(await port.readNode('absent')).toBeUndefined();
     expect(await port.listNodes()).toEqual([await port.readNode('n1')]);
     expect(names(await port.listPodsOn('n1'))).toEqual(['bound', 'done']);
@@ -171,6 +178,7 @@ describe('eviction', () => {
     expect(await plane.admin.request('GET', `/api/v1/namespaces/default/pods/${name}`)).toMatchObject({
       metadata: { deletionGracePeriodSeconds: expectedSeconds },
     });
+    expect(await port.readPod('default', name)).toMatchObject({ uid: pod.uid, deletionGraceSeconds: expectedSeconds });
   });
 
   it('spares a pod that was replaced under the same name', async () => {
