@@ -77,10 +77,14 @@ describe('cancelling a drain whose record is broken', () => {
     expect(isTainted(world, VICTIM)).toBe(true);
   });
 
-  it('leaves alone a record of a newer schema', async () => {
-    const { world, id } = await broken();
-    const item = await damageItem(world.table, `record/${id}`, { schemaVersion: 2 });
-    await expect(cancel(world)).rejects.toThrow(id);
-    expect([isTainted(world, VICTIM), await world.table.get('record', id)]).toEqual([true, item]);
-  });
+  it.each(['Failed', 'Successful'] as const)(
+    'leaves alone a record of a newer schema, after a %s termination',
+    async (status) => {
+      const { world, id } = await broken();
+      addActivity(world, terminateDescription(id), status);
+      const item = await damageItem(world.table, `record/${id}`, { schemaVersion: 2 });
+      await expect(cancel(world)).rejects.toThrow(id);
+      expect([isTainted(world, VICTIM), await world.table.get('record', id)]).toEqual([true, item]);
+    },
+  );
 });

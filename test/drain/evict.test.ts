@@ -206,6 +206,13 @@ describe('a drain that has begun to evict', () => {
     expect(evicted(world).indexOf('zebra')).toBeLessThan(5);
   });
 
+  it('says until when a pod may take that someone else has deleted', async () => {
+    const world = briskWorld([SLOW]);
+    await beforeEvicting(world, () => world.people.deletePod('slow-2'));
+    await world.run(SECOND_MS);
+    expect((recordOf(world)!.podsDeadlineMs! - world.clock.nowMs()) / MINUTE_MS).toBeCloseTo(10, 1);
+  });
+
   it('says until when its pods may take', async () => {
     const world = briskWorld([SLOW, { name: 'brisk', cpu: 0.1 }]);
     await world.runUntil(() => evicted(world).length > 0);
@@ -409,6 +416,18 @@ describe('shortly before maintenance', () => {
     await world.run(5 * MINUTE_MS);
     expect(recordOf(world)?.waitingFor).toContain(words);
     expect((await world.runUntil(() => evicted(world).length > 0)) / MINUTE_MS).toBeCloseTo(22.5, 1);
+  });
+
+  it('evicts such a pod on time also while it waits for another to end', async () => {
+    const world = briskWorld(
+      [
+        { name: 'job', kind: 'Job', cpu: 0.1 },
+        { ...SLOW, graceSeconds: 1250 },
+      ],
+      LATER,
+    );
+    announce(world);
+    expect((await world.runUntil(() => evicted(world).includes('job'))) / MINUTE_MS).toBeCloseTo(27.5, 1);
   });
 
   it("counts the hour from the pods' longest grace period", async () => {

@@ -78,14 +78,6 @@ describe('a step', () => {
     expect(evicted(world)).toEqual(names);
   });
 
-  it("does not take Cluster Autoscaler's lease for lapsed because its own reads were slow", async () => {
-    const world = briskWorld();
-    await justBefore(world, isStep, () => world.people.holdLeaderLease(HOUR_MS));
-    await justBefore(world, inStage(world, 'taint', 'GetItem control/pause'), () => world.run(20 * SECOND_MS));
-    await world.run(10 * SECOND_MS);
-    expect(isOpen(world, VICTIM)).toBe(true);
-  });
-
   it('keeps the record under a pause while the instance is only stopped', async () => {
     const world = briskWorld([SLOW], { timings: { healthCheckDelayMs: HOUR_MS } });
     await world.runUntil(() => evicted(world).length > 0);

@@ -415,5 +415,5 @@ it.each([
   expect(events).toContainEqual(expect.objectContaining({ reason, message: `${VICTIM} is removed.` }));
   expect(events).toContainEqual(expect.objectContaining({ reason: 'ScaleDown', message }));
   expect(world.lines('instance-terminated')).toMatchObject([{ message, details: { isDecremented: true } }]);
-  expect(recordOf(world)?.isDecremented).toBe(true);
+  expect([recordOf(world)?.isDecremented, world.autoscaler.stepFunctions.running()]).toEqual([true, []]);
 });
