@@ -296,6 +296,17 @@ describe('undoing a restart', () => {
     expect([reasonsOf(world), recordOf(world)?.phase]).toEqual([['RestartNotUndone'], 'cancelled']);
   });
 
+  it('is tried again later, for as long as it is owed', async () => {
+    const world = await restarted();
+    world.setRestartPolicy(false);
+    await cancel(world);
+    world.autoscaler.triggers.isEnabled = true;
+    await world.runUntil(() => reasonsOf(world).filter((reason) => reason === 'RestartNotUndone').length === 2);
+    world.setRestartPolicy(true);
+    await world.runUntil(() => markOn(world) === undefined, 5 * MINUTE_MS);
+    expect(world.pods('api')[0]?.metadata.name).toBe('api-2');
+  });
+
   it('is no longer owed once the restart has settled', async () => {
     const world = singleReplica(10);
     await untilClosed(world);
