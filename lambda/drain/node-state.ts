@@ -26,8 +26,13 @@ export interface LiveNodeState {
 
 export type Inspection = { readonly nodeState: LiveNodeState } | { readonly progress: Progress };
 
-export function newcomers({ podUids }: DeletionRecord, { holding }: LiveNodeState): Pod[] {
-  return podUids ? holding.filter(({ uid }) => !podUids.includes(uid)) : [];
+/** A pod that tolerates every taint can be bound to a dead node again and again, but never starts there. */
+function neverStarts({ phase }: Pod, terms: DrainTerms): boolean {
+  return terms.isDead === true && phase === 'Pending';
+}
+
+export function newcomers({ podUids }: DeletionRecord, { holding, terms }: LiveNodeState): Pod[] {
+  return podUids ? holding.filter((pod) => !podUids.includes(pod.uid) && !neverStarts(pod, terms)) : [];
 }
 
 /** The node, or a pod on it, has come to be set aside since the plan was made. */
@@ -79,10 +84,9 @@ export async function inspectNode(drain: Drain, known: NonNullable<DeletionRecor
   const hasEnded = (pod: Pod): boolean => isPastDeadline(pod, drain.nowMs) || (isStopped && isTerminating(pod));
   const { cause, consent, podUids } = drain.record;
   const terms = { cause, consent, isDead: isStopped || cause === 'repair' || isDead(node, drain.nowMs) };
-  // A pod that tolerates every taint can be bound to a dead node again and again, but never starts there.
-  const neverStarts = ({ uid, phase }: Pod): boolean =>
-    terms.isDead && phase === 'Pending' && podUids?.includes(uid) === false;
-  const holding = pods.filter((pod) => isWorkload(pod) && !hasEnded(pod) && !neverStarts(pod));
+  const isIdleNewcomer = (pod: Pod): boolean =>
+    neverStarts(pod, terms) && !isTerminating(pod) && podUids?.includes(pod.uid) === false;
+  const holding = pods.filter((pod) => isWorkload(pod) && !hasEnded(pod) && !isIdleNewcomer(pod));
   const nodeState = { node, pods, isStopped, terms, holding };
 
   if (drain.isForced) {

@@ -152,3 +152,16 @@ it('repairs a node that a pod which tolerates everything keeps being bound to', 
 
   expect(world.lines('drain-failed')).toEqual([]);
 });
+
+it('keeps the grace period of a pod that is bound to a dead node late, and then deleted', async () => {
+  const world = await deadNode();
+  await world.runUntil(() => world.records.ofNode('general-1')?.stage === 'detach');
+  world.apply({ name: 'late', kind: 'Pod', cpu: 0.1, on: ['general-1'], tolerations: [{ operator: 'Exists' }] });
+  const [late] = world.pods('late');
+  world.cluster.store.pods.put({ ...late!, status: { phase: 'Pending' } });
+  world.people.deletePod(late!.metadata.name);
+  const afterMs = await world.runUntil(() => world.lines('instance-terminated').length > 0, 3 * MINUTE_MS);
+
+  expect(afterMs).toBeGreaterThan(30 * SECOND_MS);
+  expect(world.lines('drain-failed')).toEqual([]);
+});
