@@ -155,7 +155,7 @@ it('repairs a node that a pod which tolerates everything keeps being bound to', 
 
 it('keeps the grace period of a pod that is bound to a dead node late, and then deleted', async () => {
   const world = await deadNode();
-  await world.runUntil(() => world.records.ofNode('general-1')?.stage === 'detach');
+  await world.runUntil(() => world.records.ofNode('general-1')?.stage === 'terminate');
   world.apply({ name: 'late', kind: 'Pod', cpu: 0.1, on: ['general-1'], tolerations: [{ operator: 'Exists' }] });
   const [late] = world.pods('late');
   world.cluster.store.pods.put({ ...late!, status: { phase: 'Pending' } });
