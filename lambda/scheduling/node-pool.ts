@@ -4,6 +4,7 @@ import type { CycleState } from './filters/filter.js';
 import type { NodeInfo } from './node-info.js';
 import type { ResourceTable } from './resource-table.js';
 import { RoomTree } from './room-tree.js';
+import { WORK_PER_SET } from './topology/topology.js';
 import type { UndoLog } from './undo-log.js';
 
 /** Up to this size, scanning is cheaper than keeping an index. */
@@ -105,6 +106,7 @@ export class NodePool {
   }
 
   private fitsAt(slot: number, state: CycleState): boolean {
+    this.context.meter.work += state.rules.sets.length * WORK_PER_SET;
     const nodeInfo = this.memberAt(slot);
     return nodeInfo !== undefined && passesFilters(state, nodeInfo);
   }

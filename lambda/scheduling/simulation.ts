@@ -9,7 +9,7 @@ import { NodeInfo, type Placement } from './node-info.js';
 import { NodePool, type PoolContext } from './node-pool.js';
 import { ResourceTable } from './resource-table.js';
 import { SuitabilityIds } from './suitability.js';
-import { Topology } from './topology/topology.js';
+import { Topology, WORK_PER_SET } from './topology/topology.js';
 import { UndoLog } from './undo-log.js';
 import type { BoundPvc } from './volumes/catalog.js';
 import { VolumeState } from './volumes/volume-state.js';
@@ -238,8 +238,7 @@ export class Simulation {
   }
 
   private count(placement: Placement, step: 1 | -1): void {
-    this.meter.work++;
-    this.topology.countPod(placement, step);
+    this.meter.work += 1 + this.topology.countPod(placement, step) * WORK_PER_SET;
     this.storage.countPod(placement, step);
     this.changes.push(placement.nodeInfo);
   }

@@ -8,6 +8,7 @@ import type { AuditEntry } from '../../lambda/ports/audit.js';
 import { ChangeLog } from '../../lambda/reporting/change-log.js';
 import { reportVerdicts } from '../../lambda/reporting/verdicts.js';
 import {
+  affinity,
   antiAffinity,
   claim,
   clusterOf,
@@ -17,6 +18,8 @@ import {
   pod,
   spread,
   storageClass,
+  volume,
+  ZONE,
   type PodOptions,
 } from '../support/objects.js';
 import {
@@ -26,6 +29,9 @@ import {
   planFor,
   pods,
   TEMPLATE_TAG,
+  ZONE_A,
+  ZONE_B,
+  ZONE_C,
   type GroupOptions,
   type Situation,
 } from '../support/planning.js';
@@ -86,6 +92,12 @@ describe('the work of a plan grows in step with', () => {
       ],
       groups: groupsOf(60, 10),
     }),
+    'pods that preempt, one a node': () => ({
+      objects: [
+        ...underUsed(SIZE, () => ({ cpu: '3', spec: { priority: -100 } })).objects,
+        ...pods('web', SIZE, { cpu: '3' }),
+      ],
+    }),
     'unlike pods that keep apart': () => ({
       objects: unlike('solo', SIZE, () => ({ ...solo, spec: antiAffinity(HOSTNAME, solo.labels) })),
       groups: groupsOf(3, 5000),
@@ -102,6 +114,14 @@ describe('the work of a plan grows in step with', () => {
   it.each(Object.keys(shapes))('%s', (name) => {
     const { plan } = planFor({ ...shapes[name]!(), workLimit: 600 * SIZE });
     expect(count(plan, 'triggers-scale-up') + count(plan, 'fits-existing-node')).toBe(SIZE);
+  });
+
+  it('under-used nodes in groups with headroom', () => {
+    const names = times(600, (index) => `n${index}`);
+    const groups = times(60, (index) => group(`g${index}`, { instances: names.slice(10 * index, 10 * index + 10) }));
+    const flags = groups.map(({ name }) => `--headroom=group=${name},pods=10,cpu=500m`);
+    const { objects } = underUsed(600, () => ({}));
+    expect(planFor({ objects, groups, flags, workLimit: 600 * 3000 }).notices).not.toContain('WorkLimit');
   });
 
   it.each([
@@ -133,6 +153,34 @@ describe('demand of many batches', () => {
       expect(planFor({ ...situation, groups, memory: { ...memory, purchases } }).added).toEqual({});
     },
   );
+
+  it('serves replicas that spread over the zones of their volumes', () => {
+    const zones = [ZONE_A, ZONE_B, ZONE_C];
+    const labels = { app: 'db' };
+    const objects = times(600, (index) => [
+      volume(`pv-${index}`, { on: { [ZONE]: zones[Math.floor(index / 200)]! } }),
+      claim(`data-${index}`, { volume: `pv-${index}` }),
+      pod(`db-${index}`, { cpu: '1', labels, claims: [`data-${index}`], spec: spread(ZONE, labels) }),
+    ]);
+    const full = zones.map((zone) => node(zone, { zone, cpu: '100m' }));
+    const groups = zones.map((zone) => group(zone, { zones: [zone] }));
+    expect(count(planFor({ objects: [storageClass(), full, ...objects], groups }).plan, 'triggers-scale-up')).toBe(600);
+  });
+
+  it('serves a pod that needs the company of one in a later batch', () => {
+    const follower = pod('web', { cpu: '3', spec: affinity(ZONE, { app: 'cache' }) });
+    const objects = [follower, ...unlike('job', 300), pod('cache', { cpu: '10m', labels: { app: 'cache' } })];
+    expect(planFor({ objects, groups: groupsOf(1, 500) }).pod('web').outcome).toBe('triggers-scale-up');
+  });
+
+  it('gives the last places of a group to the highest priority', () => {
+    const objects = [
+      ...pods('bulk', 20, { cpu: '3500m' }),
+      ...pods('urgent', 5, { cpu: '3', spec: { priority: 1000 } }),
+    ];
+    const { plan } = planFor({ objects, groups: groupsOf(1, 5) });
+    expect(plan.scaleUps[0]!.pods).toEqual(times(5, (index) => `default/urgent-${index}`));
+  });
 
   it('fills every preferred group before any other, also when only a few groups are compared', () => {
     const priorities = configMap('kube-system/cluster-autoscaler-priority-expander', {

@@ -63,14 +63,28 @@ export function removalOf(view: ManagedNode, cause: DrainCause, removalId: strin
 
 /** Dead nodes are left to `repair`. Other unready nodes come first, then the longest unneeded, which keeps the choice steady, then the most wasteful. */
 export function inRemovalOrder(state: PlanState, candidates: readonly Candidate[]): Candidate[] {
+  const countsByZone = new Map<string, number>();
+  // Among equals a group's zones take turns, as zone balance will make them.
+  const turnOf = ({ group, view }: Candidate): number => {
+    const key = `${group.name} ${view.instance.zone}`;
+    const turn = group.group.zones.length > 1 ? (countsByZone.get(key) ?? 0) : 0;
+    countsByZone.set(key, turn + 1);
+    return turn;
+  };
   return candidates
     .filter(({ name, view }) => view.isUnderUsed && isKubeletReady(view.node) && !state.expectedPods.has(name))
-    .map((candidate) => ({ candidate, view: candidate.view, sinceMs: candidate.timerStartMs('unneededSinceMs') }))
+    .map((candidate) => ({
+      candidate,
+      view: candidate.view,
+      sinceMs: candidate.timerStartMs('unneededSinceMs'),
+      turn: turnOf(candidate),
+    }))
     .sort(
       (a, b) =>
         Number(a.view.isReady) - Number(b.view.isReady) ||
         a.sinceMs - b.sinceMs ||
-        wastedDollarsPerHour(b.candidate) - wastedDollarsPerHour(a.candidate),
+        wastedDollarsPerHour(b.candidate) - wastedDollarsPerHour(a.candidate) ||
+        a.turn - b.turn,
     )
     .map(({ candidate }) => candidate);
 }

@@ -57,7 +57,7 @@ class Pipeline {
   }
 
   run(queue: string, commands: readonly Command[]): void {
-    const { minimums, drains, workLimit } = this.state;
+    const { minimums, budgets, drains, workLimit } = this.state;
     const inTurns = workLimit.inTurns(queue, commands, (command) => this.reviews.get(command) === DEFERRED);
     this.isSpent = workLimit.start();
     this.unbalancing = [...this.unbalancing, ...inTurns];
@@ -67,6 +67,7 @@ class Pipeline {
         const { candidates, unneededSinceMs } = command;
         const isPlainRemoval = unneededSinceMs !== undefined;
         if (isPlainRemoval && minimums.wouldUnbalance(candidates.map(({ view }) => view))) return true;
+        if (this.reviews.has(command) && candidates.some(({ view }) => budgets.wouldUnbalance(view))) return true;
         const objections = this.reviews.has(command)
           ? this.admit(command, this.outcomes.get(command))
           : this.review(command);

@@ -110,6 +110,20 @@ function prefersSpareNode(state: PlanState, pod: Pod): boolean {
   return state.cluster.settings.maxBulkSoftTaintCount === 0 || tolerates(pod.needs.tolerations, SOFT_TAINT);
 }
 
+/** Of the nodes that may hold placeholders, those that the scheduler would like best for any of the pods. */
+function emptiestHeadroomNodes(
+  { cluster, simulation, placeholderNodes, ready }: PlanState,
+  pods: readonly Pod[],
+): string[] {
+  const names: string[] = [];
+  for (const name of placeholderNodes.size > 0 ? cluster.emptiestFirst : []) {
+    if (!placeholderNodes.has(name) || !ready.has(name)) continue;
+    const isWanted = pods.some((pod) => !isPlaceholder(pod) && simulation.suits(pod, simulation.node(name)));
+    if (isWanted && names.push(name) === EMPTIEST_NODES_SCORED) break;
+  }
+  return names;
+}
+
 /**
  * With no new node to draw them, moved pods take headroom wherever they can: the scheduler sees it as free, and likes
  * the emptiest node. So the placeholders are taken off, and must find room again after the pods.
@@ -121,11 +135,11 @@ function moveToReadyNodes(state: PlanState, nodeName: string, pods: readonly Pod
     .podsOn(nodeName)
     .filter((pod) => needsEviction(pod) && isExpendable(pod, cluster.settings));
   const movesRealPods = expendable.length > 0 || !pods.every(isPlaceholder);
-  const headroomNodes = movesRealPods ? [...state.placeholderNodes.keys()].filter((name) => state.ready.has(name)) : [];
+  const headroomNodes = movesRealPods ? emptiestHeadroomNodes(state, [...pods, ...expendable]) : [];
   const displaced = headroomNodes.flatMap((name) => {
     const placeholders = simulation.podsOn(name).filter(isPlaceholder);
     for (const pod of placeholders) simulation.unplace(pod, name);
-    return placeholders;
+    return placeholders.map((pod) => ({ pod, name }));
   });
   const placeClearOfSpares: Place = (pod) => {
     if (!fitsSpareNode(state, pod)) return placeOnReady(state, pod);
@@ -140,7 +154,10 @@ function moveToReadyNodes(state: PlanState, nodeName: string, pods: readonly Pod
   );
   if (headroomNodes.length > 0)
     movePods(state, nodeName, expendable, (pod) => placeOnEmptiest(state, pod, headroomNodes));
-  return [...stranded, ...displaced.filter((pod) => placeIn(state, pod, state.ready) === undefined)];
+  const lost = displaced.filter(
+    ({ pod, name }) => (placeOnEmptiest(state, pod, [name]) ?? placeIn(state, pod, state.ready)) === undefined,
+  );
+  return [...stranded, ...lost.map(({ pod }) => pod)];
 }
 
 /** Launches nodes for the pods, and returns the pods that those cannot take. */
@@ -229,14 +246,10 @@ export function fitsInSchedulerOrder(
   return state.whatIf(() => {
     for (const { name } of candidates) state.ready.remove(name);
     const templates = newNodes.flatMap(({ group, zone }) => group.template.zones.filter((each) => each.zone === zone));
-    const emptiest = state.cluster.nodes
-      .filter(({ node }) => state.ready.has(node.name))
-      .sort((a, b) => a.utilization - b.utilization)
+    const emptiest = state.cluster.emptiestFirst
+      .filter((name) => state.ready.has(name))
       .slice(0, EMPTIEST_NODES_SCORED);
-    const names = [
-      ...templates.map((template) => state.addSimulatedNode(template)),
-      ...emptiest.map(({ node }) => node.name),
-    ];
+    const names = [...templates.map((template) => state.addSimulatedNode(template)), ...emptiest];
     const place: Place = (pod) => placeOnEmptiest(state, pod, names) ?? placeAnywhere(state, pod);
     const nodeOf = new Map(candidates.flatMap(({ name }) => podsToMove(state, name).map((pod) => [pod, name])));
     // A pod that depends on others is tried again once they have moved.

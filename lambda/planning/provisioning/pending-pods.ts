@@ -9,7 +9,7 @@ import type { PlanState } from '../state/plan-state.js';
 import { growthHold } from './availability.js';
 import { inServingOrder, serveInBatches } from './batches.js';
 import { cancelsDrain, exemption, inFlight, placed, waitBeforeBuying, type PodDecisions } from './pod-decisions.js';
-import { groupEquivalentPods, placePodGroups } from './pod-groups.js';
+import { groupEquivalentPods, placePodGroups, type PodEquivalenceGroup } from './pod-groups.js';
 
 /** Pods of a node that is being drained have no verdict of their own, and keep no node. */
 export function notePlacement(state: PlanState, decisions: PodDecisions, pod: Pod, nodeName: string): void {
@@ -80,7 +80,7 @@ function placeByCancelling(state: PlanState, decisions: PodDecisions, pod: Pod):
   return false;
 }
 
-function placeBatch(state: PlanState, decisions: PodDecisions, pods: readonly Pod[]): void {
+function placeBatch(state: PlanState, decisions: PodDecisions, pods: readonly Pod[]): PodEquivalenceGroup[] {
   const place = (pod: Pod): boolean => {
     const name = placeAnywhere(state, pod);
     if (name !== undefined) notePlacement(state, decisions, pod, name);
@@ -90,8 +90,7 @@ function placeBatch(state: PlanState, decisions: PodDecisions, pods: readonly Po
   const placeOrCancel = (pod: Pod): boolean =>
     (state.cancelledDrains.size > 0 && place(pod)) || placeByCancelling(state, decisions, pod);
 
-  let rest = groupEquivalentPods(state, pods, (pod) => `${String(pod.priority)} ${String(pod.mayPreempt)}`);
-  rest.sort((a, b) => b.sample.priority - a.sample.priority);
+  let rest = groupEquivalentPods(state, pods, ({ mayPreempt }) => String(mayPreempt));
   for (const attempt of [place, placeOrCancel]) {
     let decidedBefore = decisions.size;
     rest = placePodGroups(rest, attempt);
@@ -101,6 +100,7 @@ function placeBatch(state: PlanState, decisions: PodDecisions, pods: readonly Po
       rest = placePodGroups(rest, (pod) => dependsOnOthers(pod) && attempt(pod));
     }
   }
+  return rest;
 }
 
 /**

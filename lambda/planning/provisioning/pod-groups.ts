@@ -13,16 +13,19 @@ export interface PodEquivalenceGroup {
 
 const NO_GROUPS: ReadonlySet<ScalableGroup> = new Set();
 
-/** Largest first. `kindOf` keeps apart pods that differ in ways that the filters do not see. */
+/** By priority, then the largest first. `kindOf` keeps apart pods that differ in ways that the filters do not see. */
 export function groupEquivalentPods(
   state: PlanState,
   pods: readonly Pod[],
   kindOf: (pod: Pod) => string = () => '',
 ): PodEquivalenceGroup[] {
-  const alike = groupBy(pods, (pod) => `${String(state.simulation.equivalenceIdOf(pod))} ${kindOf(pod)}`);
+  const alike = groupBy(
+    pods,
+    (pod) => `${String(state.simulation.equivalenceIdOf(pod))} ${String(pod.priority)} ${kindOf(pod)}`,
+  );
   return [...alike.values()]
     .flatMap((each) => (each[0] ? [{ sample: each[0], pods: each, groups: NO_GROUPS }] : []))
-    .sort((a, b) => sizeOf(b.sample) - sizeOf(a.sample));
+    .sort((a, b) => b.sample.priority - a.sample.priority || sizeOf(b.sample) - sizeOf(a.sample));
 }
 
 /** Offers each pod group's pods to `place` until one is refused, and returns the pods that are left. */

@@ -103,7 +103,9 @@ export function provision(
         );
       return getOrAdd(byExhausted, exhausted.join(), others).assignTo(podGroup);
     });
-    refusals.refuse(launchFor(state, decisions, expanders, demand));
+    const rest = launchFor(state, decisions, expanders, demand);
+    refusals.refuse(rest);
+    return rest;
   });
   trimLaunches(state);
 

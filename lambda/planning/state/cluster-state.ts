@@ -3,9 +3,8 @@ import { finding, findingsAmong, WAIT, type Finding } from '../../model/finding.
 import type { InstanceMemory } from '../../model/memory.js';
 import type { Node } from '../../model/node.js';
 import type { NodeCounts } from '../../model/plan.js';
-import { sumOf, type Resources } from '../../model/resources.js';
 import { ruleContext } from '../../policy/drain-rules/all.js';
-import { isExpendable, type RuleContext, type WorkloadContext } from '../../policy/drain-rules/rule.js';
+import { type RuleContext, type WorkloadContext } from '../../policy/drain-rules/rule.js';
 import { withWorkloads } from '../../policy/drain-rules/workload.js';
 import { paused } from '../../policy/stand-down.js';
 import { isWindowOpen } from '../../policy/windows.js';
@@ -19,6 +18,7 @@ export interface ClusterState extends PlanInput {
   readonly groups: readonly GroupView[];
   readonly groupByName: ReadonlyMap<string, GroupView>;
   readonly nodes: readonly NodeView[];
+  readonly emptiestFirst: readonly string[];
   /** The node names of each group, and of the unmanaged nodes. */
   readonly emptiestFirstByGroup: readonly (readonly string[])[];
   readonly counts: NodeCounts;
@@ -27,8 +27,6 @@ export interface ClusterState extends PlanInput {
   /** What stops every voluntary drain just now. */
   readonly holds: readonly Finding[];
   readonly rules: RuleContext & WorkloadContext;
-  /** What the expendable pods request, on each node that has any. */
-  readonly expendableRequestsByNode: ReadonlyMap<string, Resources>;
   /** Why the priority expander's ConfigMap cannot be used. */
   readonly priorityProblem: string | undefined;
   readonly instanceMemory: Readonly<Record<string, InstanceMemory>>;
@@ -49,12 +47,6 @@ function clusterHolds({ settings, snapshot, nowMs }: PlanInput): Finding[] {
   ]);
 }
 
-function expendableRequests({ snapshot, settings }: PlanInput): Map<string, Resources> {
-  const pods = snapshot.cluster.pods.filter((pod) => isExpendable(pod, settings));
-  const byNode = [...groupBy(pods, ({ nodeName }) => nodeName ?? '')];
-  return new Map(byNode.map(([name, onNode]) => [name, sumOf(onNode.map(({ needs }) => needs.requests))]));
-}
-
 export function readClusterState(input: PlanInput): ClusterState {
   const { snapshot, settings, nowMs } = input;
   const { budgets, controllers, pods } = snapshot.cluster;
@@ -70,10 +62,8 @@ export function readClusterState(input: PlanInput): ClusterState {
   const nodes = snapshot.cluster.nodes
     .map((node) => managedNodes.get(node.name) ?? viewUnmanaged(node, mayBeWarm, input))
     .sort((a, b) => (a.node.name < b.node.name ? -1 : 1));
-  const byGroup = groupBy(
-    nodes.toSorted((a, b) => a.utilization - b.utilization),
-    ({ groupName }) => groupName,
-  );
+  const emptiestFirst = nodes.toSorted((a, b) => a.utilization - b.utilization);
+  const byGroup = groupBy(emptiestFirst, ({ groupName }) => groupName);
   const counts = countNodes(
     nodes,
     sumBy(groups, (group) => group.counts.unregistered),
@@ -84,12 +74,12 @@ export function readClusterState(input: PlanInput): ClusterState {
     groups,
     groupByName: new Map(groups.map((group) => [group.name, group])),
     nodes,
+    emptiestFirst: emptiestFirst.map(({ node }) => node.name),
     emptiestFirstByGroup: [...byGroup.values()].map((views) => views.map(({ node }) => node.name)),
     counts,
     isHealthy: isHealthy(countNodes([...managedNodes.values()], 0, 0), settings),
     holds: clusterHolds(input),
     rules: withWorkloads({ ...rules, drainedSinceMs: input.memory.drainedSinceMs }, pods, controllers),
-    expendableRequestsByNode: expendableRequests(input),
     priorityProblem: priorities.problem,
     instanceMemory: Object.fromEntries(viewed.flatMap(({ instances }) => Object.entries(instances))),
   };

@@ -21,16 +21,18 @@ function placeByPreempting(state: PlanState, pod: Pod): string | undefined {
   const { simulation, cluster } = state;
   const isVictim = (other: Pod): boolean =>
     other.priority < pod.priority && isExpendable(other, cluster.settings) && !isTerminating(other);
-  for (const [name, expendable] of cluster.expendableRequestsByNode) {
+  for (const [name, expendable] of state.preemptible) {
     const isTooSmall = (resource: string): boolean =>
       amountOf(pod.needs.requests, resource) + simulation.requestedOn(name, resource) - amountOf(expendable, resource) >
       amountOf(simulation.node(name).allocatable, resource);
     if (!state.ready.has(name) || isTooSmall('cpu') || isTooSmall('memory')) continue;
+    if (!simulation.suits(pod, simulation.node(name))) continue;
     const fits = state.transaction(() => {
       for (const victim of simulation.podsOn(name).filter(isVictim)) simulation.unplace(victim, name);
       return simulation.fits(pod, name);
     });
     if (!fits) continue;
+    if (!simulation.podsOn(name).some((other) => isExpendable(other, cluster.settings))) state.preemptible.delete(name);
     simulation.place(pod, name);
     return name;
   }

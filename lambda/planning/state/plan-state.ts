@@ -1,9 +1,11 @@
-import { getOrAdd } from '../../model/collections.js';
+import { getOrAdd, groupBy } from '../../model/collections.js';
 import { asRestored } from '../../model/node-marks.js';
 import type { CancelledDrain, NodeRemoval, NodeReplacement, ScaleUp } from '../../model/plan.js';
 import type { Pod } from '../../model/pod.js';
 import type { Cancellation } from '../../model/record.js';
+import { sumOf, type Resources } from '../../model/resources.js';
 import { HOSTNAME_LABEL } from '../../model/well-known.js';
+import { isExpendable } from '../../policy/drain-rules/rule.js';
 import type { NodePool } from '../../scheduling/node-pool.js';
 import { Simulation } from '../../scheduling/simulation.js';
 import { UndoLog } from '../../scheduling/undo-log.js';
@@ -55,6 +57,8 @@ export class PlanState {
   readonly expectedPods = new UndoMap<string, Pod>(this.undoLog);
   /** The Ready nodes on which placeholder pods may be. */
   readonly placeholderNodes = new UndoMap<string, GroupView>(this.undoLog);
+  /** What the expendable pods request, on each node that still has any. */
+  readonly preemptible = new UndoMap<string, Resources>(this.undoLog);
   /** The drains under way that this plan lets go on. */
   readonly runningDrains = new UndoMap<string, ManagedNode>(this.undoLog);
   readonly cancelledDrains = new UndoMap<string, CancelledDrain>(this.undoLog);
@@ -90,6 +94,9 @@ export class PlanState {
       .filter(({ condition, isRoomUnknown }) => condition === 'ready' && !isRoomUnknown)
       .sort((a, b) => b.utilization - a.utilization);
     this.ready = this.simulation.createPool(ready.map(({ node }) => node.name));
+    const expendable = objects.pods.filter((pod) => isExpendable(pod, cluster.settings));
+    for (const [name, pods] of groupBy(expendable, ({ nodeName }) => nodeName ?? ''))
+      this.preemptible.set(name, sumOf(pods.map(({ needs }) => needs.requests)));
     this.upcoming = this.simulation.createPool();
     this.launching = this.simulation.createPool();
     this.spare = this.simulation.createPool();

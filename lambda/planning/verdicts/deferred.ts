@@ -1,4 +1,4 @@
-import { counted, WORK_LIMIT } from '../../model/finding.js';
+import { counted, WAIT, WORK_LIMIT } from '../../model/finding.js';
 import type { NodeVerdict, Notice, PodVerdict } from '../../model/plan.js';
 
 export function deferredAmong(
@@ -19,6 +19,6 @@ export function deferralNotices(pods: readonly PodVerdict[], nodes: readonly Nod
   );
   if (left.length === 0) return [];
   const message = `The plan reached its work limit, and left ${left.join(' and ')} to later iterations.`;
-  const remedy = 'If this lasts, delete the pending pods that can never run.';
+  const remedy = podCount > 0 ? 'If this lasts, delete the pending pods that can never run.' : WAIT;
   return [{ severity: 'warning', reason: WORK_LIMIT, message, remedy }];
 }

@@ -41,6 +41,8 @@ const FILTERS: readonly Filter[] = [
 const STATIC_FILTERS = FILTERS.filter((filter): filter is StaticFilter<unknown, keyof PodNeeds> => 'reads' in filter);
 const STATIC_FIELDS = [...new Set(STATIC_FILTERS.flatMap(({ reads }) => reads))];
 const KEYED_FILTERS = FILTERS.filter((filter) => 'keyOf' in filter);
+/** With more, making a pod's key costs more than the index saves. */
+const MAX_SETS_IN_KEY = 32;
 
 // For speed: most pods have no volumes, and most nodes are rejected for lack of resources.
 const WITHOUT_VOLUMES = [resources, ...FILTERS.filter((filter) => filter !== resources && !filter.isForVolumes)];
@@ -86,6 +88,7 @@ export function prefiltersOf(state: CycleState, suitabilityId: number): Prefilte
   // What a waiting PVC can bind to depends on the pods that were placed before.
   const volumes = state.volumes.bound.length > 0 ? { ...state.volumes, waiting: [] } : NO_VOLUMES;
   const suits: Prefilter = { key: String(suitabilityId), passes: ({ node }) => suitsNode(state.needs, node, volumes) };
+  if (state.rules.sets.length > MAX_SETS_IN_KEY) return [suits];
   const keys = KEYED_FILTERS.map((filter) => filter.keyOf?.(state) ?? []);
   if (keys.every(({ length }) => length === 0)) return [suits];
   const passes = (nodeInfo: NodeInfo): boolean =>

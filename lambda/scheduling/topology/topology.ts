@@ -9,6 +9,9 @@ import type { NodeInfo, Placement } from '../node-info.js';
 import { DomainCounter, scopeOf, SpreadDomains } from './domains.js';
 import { PodSets, type Member, type PodQuery, type PodSet } from './pod-sets.js';
 
+/** What each selector that matches a pod adds to the work of placing it, or of trying a node for it. */
+export const WORK_PER_SET = 0.25;
+
 export interface AffinityRule {
   readonly term: AffinityTerm;
   readonly counter: DomainCounter;
@@ -84,12 +87,14 @@ export class Topology {
     return [id, isByNode ? limit : counter.counts.above(limit)];
   }
 
-  countPod(placement: Placement, step: 1 | -1): void {
+  /** Returns how many sets select the pod. */
+  countPod(placement: Placement, step: 1 | -1): number {
     const { placements, sets, antiAffinityCounters } = this.stateOf(placement.group);
     if (step === 1) placement.slot = placements.push(placement) - 1;
     else removeUnordered(placements, placement);
     for (const counter of antiAffinityCounters) counter.count(placement, step);
     for (const set of sets) for (const counter of set.counters) counter.count(placement, step);
+    return sets.length;
   }
 
   countNodeWithPods(nodeInfo: NodeInfo, step: 1 | -1): void {

@@ -46,7 +46,6 @@ function hasSizeAndMode(volume: Volume, pvc: Pvc): boolean {
 
 function isAvailableTo(volume: Volume, pvc: Pvc): boolean {
   return (
-    volume.claimRef === undefined &&
     hasSizeAndMode(volume, pvc) &&
     pvc.accessModes.every((mode) => volume.accessModes.includes(mode)) &&
     matchesSelector(pvc.selector ?? [], volume.labels)
@@ -54,13 +53,13 @@ function isAvailableTo(volume: Volume, pvc: Pvc): boolean {
 }
 
 function findVolume(
-  { pvc, unboundVolumes }: WaitingPvc,
+  { pvc, reserved, free }: WaitingPvc,
   node: Node,
   isTaken: (volume: Volume) => boolean,
 ): Volume | undefined {
-  const reserved = unboundVolumes.find((volume) => isReservedFor(volume, pvc) && hasSizeAndMode(volume, pvc));
-  if (reserved !== undefined) return isReachable(reserved, node) ? reserved : undefined;
-  return unboundVolumes.find((volume) => isAvailableTo(volume, pvc) && isReachable(volume, node) && !isTaken(volume));
+  const own = reserved.find((volume) => isReservedFor(volume, pvc) && hasSizeAndMode(volume, pvc));
+  if (own !== undefined) return isReachable(own, node) ? own : undefined;
+  return free.near(node).find((volume) => !isTaken(volume) && isAvailableTo(volume, pvc) && isReachable(volume, node));
 }
 
 function bind(

@@ -2,6 +2,7 @@ import type { Cluster } from '../../model/cluster.js';
 import { append, getOrAdd } from '../../model/collections.js';
 import { podKey, type Pod, type PodPvc } from '../../model/pod.js';
 import type { Pvc, CsiVolume, StorageClass, Volume } from '../../model/storage.js';
+import { bySize, FreeVolumes } from './free-volumes.js';
 
 export type PvcFault = 'missing' | 'lost' | 'deleting' | 'foreign' | 'unbound' | 'volume-missing' | 'set-aside';
 
@@ -9,8 +10,9 @@ export type PvcFault = 'missing' | 'lost' | 'deleting' | 'foreign' | 'unbound' |
 export interface WaitingPvc {
   readonly pvc: Pvc;
   readonly storageClass: StorageClass;
-  /** The existing volumes of its class that are reserved for it, then those that are free, smallest first. */
-  readonly unboundVolumes: readonly Volume[];
+  /** The existing volumes of its class that name it, smallest first. */
+  readonly reserved: readonly Volume[];
+  readonly free: FreeVolumes;
 }
 
 export interface BoundPvc {
@@ -38,14 +40,10 @@ export function volumesKey({ faults, bound, waiting }: PodVolumes): unknown {
   return [
     faults.length > 0,
     bound.map(({ volume, isEphemeral }) => [volume.nodeAffinity, volume.migrated, volume.labels, isEphemeral]),
-    waiting.map(({ pvc, storageClass, unboundVolumes }) =>
-      unboundVolumes.length > 0 ? pvc : [storageClass.name, pvc.selectedNodeName],
+    waiting.map(({ pvc, storageClass, reserved, free }) =>
+      reserved.length > 0 || !free.isEmpty ? pvc : [storageClass.name, pvc.selectedNodeName],
     ),
   ];
-}
-
-function bySize(left: { readonly bytes: number }, right: { readonly bytes: number }): number {
-  return left.bytes - right.bytes;
 }
 
 function faultOf(pvc: Pvc, pod: Pod, { isEphemeral }: PodPvc): PvcFault | undefined {
@@ -60,6 +58,7 @@ export class VolumeCatalog {
   private readonly volumes: Map<string, Volume>;
   private readonly classes: Map<string | undefined, StorageClass>;
   private readonly freeByClass = new Map<string | undefined, Volume[]>();
+  private readonly indexedByClass = new Map<string, FreeVolumes>();
   private readonly reservedByPvc = new Map<string, Volume[]>();
   private readonly resolved = new Map<Pod, PodVolumes>();
 
@@ -130,8 +129,12 @@ export class VolumeCatalog {
   }
 
   private waiting(pvc: Pvc, storageClass: StorageClass): WaitingPvc {
-    const free = this.freeByClass.get(storageClass.name) ?? [];
+    const free = getOrAdd(
+      this.indexedByClass,
+      storageClass.name,
+      (name) => new FreeVolumes(this.freeByClass.get(name) ?? []),
+    );
     const reserved = this.reservedByPvc.get(podKey(pvc))?.filter((each) => each.storageClassName === storageClass.name);
-    return { pvc, storageClass, unboundVolumes: reserved ? [...reserved, ...free] : free };
+    return { pvc, storageClass, reserved: reserved ?? [], free };
   }
 }
