@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { requestCancel } from '../../lambda/drain/requests.js';
 import { MINUTE_MS } from '../../lambda/model/time.js';
 import { endActivities, launchDescription, startActivity, terminateDescription } from '../../sim/account/activities.js';
+import { withMetadata } from '../../sim/cluster/objects.js';
 import { DAMAGE, damageItem } from '../../sim/damaged-items.js';
 import type { World } from '../../sim/world.js';
 import { isOpen, isTainted, operate } from '../scenarios/support.js';
@@ -59,6 +60,14 @@ describe('cancelling a drain whose record is broken', () => {
       expect(isOpen(world, VICTIM)).toBe(hasNode);
     },
   );
+
+  it.each([false, true])('leaves a taint with no mark only while Cluster Autoscaler runs: %s', async (isRunning) => {
+    const { world } = await broken();
+    world.cluster.store.nodes.put(withMetadata(world.node(VICTIM)!, { annotations: {} }));
+    if (isRunning) world.people.holdLeaderLease(MINUTE_MS);
+    await cancel(world);
+    expect(isTainted(world, VICTIM)).toBe(isRunning);
+  });
 
   it('is refused for another node', async () => {
     const { world } = await broken();
