@@ -30,7 +30,8 @@ export const consolidation: Method = (state, candidates) => {
   const { cluster } = state;
   const { settings, nowMs } = cluster;
   // A swap destroys a node, so it rests only on what has just been read.
-  if (settings.consolidation !== 'replace' || cluster.snapshot.cluster.priorityError !== undefined) return [];
+  const priorityFault = cluster.snapshot.cluster.priorityError ?? cluster.priorityProblem;
+  if (settings.consolidation !== 'replace' || priorityFault !== undefined) return [];
   const available = availableGroups(cluster).filter(({ group }) => group.readError === undefined);
   const ranked = candidates
     .filter((candidate) => candidate.view.isReady && isSettled(candidate, nowMs))
