@@ -1,6 +1,6 @@
 import { describeError } from '../errors.js';
 import { isInterruption, isQueuedFirst } from '../model/causes.js';
-import { isActive, isLeaving, type GroupState, type Instance, type Machine } from '../model/group.js';
+import { isActive, isLeaving, isStateKnown, type GroupState, type Instance, type Machine } from '../model/group.js';
 import { HOUR_MS } from '../model/time.js';
 import type { HookAction } from '../ports/account.js';
 import type { Drain } from './drain.js';
@@ -52,7 +52,9 @@ export async function locateInstance(drain: Drain, group: GroupState | undefined
   const { instanceId, cause, phase, hooks } = drain.record;
   const instance = group?.instances.find(({ id }) => id === instanceId);
   if (group && instance) {
-    if (isActive(instance) || hooks) return { group, instance };
+    // In an unknown state, only a drain that cannot be called off goes on.
+    const mayGoOn = isStateKnown(instance) || isInterruption(cause) || phase === 'terminating';
+    if ((isActive(instance) && mayGoOn) || hooks) return { group, instance };
     // A reclaimed instance runs on for a while after its group has given it up.
     if (isLeaving(instance))
       return isInterruption(cause) && phase === 'draining' ? { group, instance } : closeAsGone(drain);

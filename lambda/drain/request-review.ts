@@ -1,6 +1,6 @@
 import type { Settings } from '../config/settings.js';
 import type { Cluster, Pdb } from '../model/cluster.js';
-import { isActive } from '../model/group.js';
+import { isActive, isStateKnown } from '../model/group.js';
 import { isDead, type Node } from '../model/node.js';
 import type { Blocker } from '../model/plan.js';
 import { isTerminating, podKey, type Pod } from '../model/pod.js';
@@ -86,7 +86,8 @@ export function reviewRequest(
   const group = snapshot.groups.find(({ instances }) => instances.some(({ id }) => id === node.instanceId));
   const instance = group?.instances.find(({ id }) => id === node.instanceId);
   if (!group || !instance) return refusal(`${node.name} is in no group that Ebbtide manages.`);
-  if (!isActive(instance)) return refusal(`The instance of ${node.name} is ${instance.lifecycleState}.`);
+  if (!isActive(instance) || !isStateKnown(instance))
+    return refusal(`The instance of ${node.name} is ${instance.lifecycleState}.`);
   if (node.setAside && !consent.disrupts) return refusal(setAsideFinding(node.setAside).message);
 
   const seed = { instanceId: instance.id, group: group.name, clusterUid: clusterUidOf(snapshot) ?? '' };

@@ -1,3 +1,4 @@
+import { finding, type Finding } from './finding.js';
 import type { Taint } from './node.js';
 import type { Labels } from './selector.js';
 
@@ -107,9 +108,42 @@ export function isLaunchUnread({ launch, readError }: Group): boolean {
   return launch === undefined && readError !== undefined;
 }
 
-/** Counts towards desired capacity. */
+type Standing = 'active' | 'aside' | 'leaving';
+
+/** By the part of a lifecycle state before any colon. */
+const STANDINGS = new Map<string, Standing>([
+  ['Pending', 'active'],
+  ['InService', 'active'],
+  ['Quarantined', 'active'],
+  ['ReplacingRootVolume', 'active'],
+  ['RootVolumeReplaced', 'active'],
+  ['EnteringStandby', 'aside'],
+  ['Standby', 'aside'],
+  ['Detaching', 'aside'],
+  ['Detached', 'aside'],
+  ['Warmed', 'aside'],
+  ['Terminating', 'leaving'],
+  ['Terminated', 'leaving'],
+]);
+
+function standingOf({ lifecycleState: state }: Instance): Standing | undefined {
+  return STANDINGS.get(state) ?? STANDINGS.get(state.slice(0, Math.max(0, state.indexOf(':'))));
+}
+
+export function isStateKnown(instance: Instance): boolean {
+  return standingOf(instance) !== undefined;
+}
+
+export const UNKNOWN_STATE = 'UnknownLifecycleState';
+
+export function unknownState({ id, lifecycleState }: Instance): Finding {
+  const message = `${id} is in the lifecycle state "${lifecycleState}", which this release does not know. It counts as capacity, and is not removed.`;
+  return finding(UNKNOWN_STATE, message, 'Wait for the state to pass, or upgrade Ebbtide.');
+}
+
+/** Counts towards desired capacity. An unknown state does, since withdrawing its capacity would have AWS pick a victim. */
 export function isActive(instance: Instance): boolean {
-  return /^(Pending|InService|Quarantined|ReplacingRootVolume)/.test(instance.lifecycleState);
+  return (standingOf(instance) ?? 'active') === 'active';
 }
 
 export function isInService(instance: Instance): boolean {
@@ -117,7 +151,7 @@ export function isInService(instance: Instance): boolean {
 }
 
 export function isLeaving(instance: Instance): boolean {
-  return instance.lifecycleState.startsWith('Terminat');
+  return standingOf(instance) === 'leaving';
 }
 
 export function launchedUnits(group: GroupState): number {

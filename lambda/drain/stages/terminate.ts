@@ -1,6 +1,6 @@
 import { withGroup } from '../../context.js';
 import { Throttling } from '../../errors.js';
-import { isActive } from '../../model/group.js';
+import { isActive, isStateKnown } from '../../model/group.js';
 import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
 import { ON_DEMAND_BASE } from '../../policy/on-demand-base.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
@@ -71,7 +71,8 @@ async function endInstance(drain: Drain, placement: Placement): Promise<Progress
     await completeHooks(drain);
     return finish(drain, `The lifecycle hook of ${record.instanceId} is completed, and AWS terminates it.`, false);
   }
-  if (!isActive(placement.instance)) return finish(drain, `${record.instanceId} is drained, and left to AWS.`, false);
+  if (!isActive(placement.instance) || !isStateKnown(placement.instance))
+    return finish(drain, `${record.instanceId} is drained, and left to AWS.`, false);
 
   const others = (await context.store.records.list()).records.map(({ value }) => value);
   const ending = chooseEnding(record, placement, others, context.settings);

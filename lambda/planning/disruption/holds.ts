@@ -1,6 +1,6 @@
 import { launchesFirst } from '../../model/causes.js';
 import { finding, findingsAmong, WAIT, type Finding } from '../../model/finding.js';
-import { isInService, launchedUnits } from '../../model/group.js';
+import { isInService, isStateKnown, launchedUnits, unknownState } from '../../model/group.js';
 import { needsEviction, podKey } from '../../model/pod.js';
 import { lastDrainOf, leftAloneUntilMs, type DeletionRecord } from '../../model/record.js';
 import { setAsideFinding } from '../../model/set-aside.js';
@@ -47,6 +47,7 @@ export function standingHolds(state: PlanState, managed: ManagedNode, view: Grou
     rollout !== undefined && finding('GroupRolling', `The group is under ${rollout}.`, 'Wait for it to end.'),
     group.suspendedProcesses.includes('Terminate') &&
       finding('TerminateSuspended', "The group's Terminate process is suspended.", 'Resume the process.'),
+    !isStateKnown(instance) && unknownState(instance),
     !isInService(instance) && finding('NotInService', `The instance is ${instance.lifecycleState}.`, WAIT),
     managed.isReady && managed.pods.some(needsEviction) && backoffAfterLoss(view.memory.headroomLoss, nowMs),
     expected && finding('PodExpected', `${podKey(expected)} is expected on it.`, WAIT),

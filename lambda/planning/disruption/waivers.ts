@@ -1,5 +1,6 @@
 import { CAUSES, isQueuedFirst, isRoll } from '../../model/causes.js';
 import { NO_PLACE_TO_MOVE, NO_ROOM, TAKES_OTHER_PODS, type Finding } from '../../model/finding.js';
+import { UNKNOWN_STATE } from '../../model/group.js';
 import { OPTED_OUT } from '../../model/node-marks.js';
 import { SET_ASIDE } from '../../model/set-aside.js';
 import { ON_DEMAND_BASE } from '../../policy/on-demand-base.js';
@@ -41,7 +42,7 @@ function requestWaivers({ cause, record, urgency, candidates }: Command): Waiver
   const isOperators = cause === 'manual' || record?.consent !== undefined;
   if (isOperators && candidates.every(({ isDead }) => isDead))
     return { heedsBlocker, heedsHold: only(['Paused', ...setAside]) };
-  const turns = ['ReplacementQueued', 'Parallelism', 'DisruptionBudget', 'GroupUnreadable'];
+  const turns = ['ReplacementQueued', 'Parallelism', 'DisruptionBudget', 'GroupUnreadable', UNKNOWN_STATE];
   const room = record?.consent?.disrupts ? [] : [NO_ROOM, TAKES_OTHER_PODS.reason];
   return {
     heedsBlocker,

@@ -1,5 +1,6 @@
 import { groupBy } from '../../model/collections.js';
 import { counted, finding, type Finding } from '../../model/finding.js';
+import { isStateKnown, unknownState } from '../../model/group.js';
 import type { Notice } from '../../model/plan.js';
 import { SET_ASIDE, setAsideFinding, type SetAside } from '../../model/set-aside.js';
 import { PRICE_TAG } from '../../model/well-known.js';
@@ -14,6 +15,8 @@ function groupFindings(view: GroupView, cluster: ClusterState): Finding[] {
   const findings = view.tagProblems.map((problem) => finding('MalformedTag', problem, 'Correct the tag.'));
   if (group.readError !== undefined) findings.push(unreadGroup(group.readError));
   else if (!template) findings.push(unknownTemplate(view));
+  const inUnknownState = group.instances.find((instance) => !isStateKnown(instance));
+  if (inUnknownState) findings.push(unknownState(inUnknownState));
 
   const usesPrices = settings.expanders.includes('price') || settings.consolidation === 'replace';
   if (usesPrices && group.priceError !== undefined) {
@@ -27,7 +30,8 @@ function groupFindings(view: GroupView, cluster: ClusterState): Finding[] {
     findings.push(finding('NoPrice', message, `Tag it ${PRICE_TAG}.`));
   }
   const strays = view.lost.filter(
-    (instance) => !cluster.recordByInstance.has(instance.id) && !neverRegistered(instance, view, cluster),
+    (instance) =>
+      isStateKnown(instance) && !cluster.recordByInstance.has(instance.id) && !neverRegistered(instance, view, cluster),
   );
   if (strays[0] && group.readError === undefined) {
     const message = `${counted(strays.length, 'instance')} with no Node may once have had one, and will be left alone: ${strays[0].id} is one.`;
@@ -54,7 +58,11 @@ function clusterFindings(cluster: ClusterState): Finding[] {
     findings.push(finding('PrioritiesUnreadable', message, 'Run `ebbtide doctor`.'));
   } else if (cluster.priorityProblem !== undefined) {
     findings.push(
-      finding('PriorityConfigMapInvalid', cluster.priorityProblem, 'Correct it. Until then all groups rank alike.'),
+      finding(
+        'PriorityConfigMapInvalid',
+        cluster.priorityProblem,
+        'Correct it. Until then all groups rank alike, and no node is swapped.',
+      ),
     );
   }
   if (cluster.groups.length === 0) {
