@@ -8,6 +8,11 @@ import type { Observation } from './observe.js';
 
 const MAX_NAMED_GROUPS = 5;
 
+/** The iteration did all its work, except what failed optional reads held back. */
+export class OptionalReadsFailed extends Error {
+  override readonly name = 'OptionalReadsFailed';
+}
+
 /** The items that hold something back until a person acts. The other broken ones an iteration replaces or deletes. */
 export function lastingItems(observation: Observation, control: ControlState): UnreadableItem[] {
   const { snapshot, unreadable: records, memory, unreadableProtections } = observation;

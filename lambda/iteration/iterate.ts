@@ -1,8 +1,9 @@
 import { describeError } from '../errors.js';
 import type { IterationContext } from '../context.js';
-import { SECOND_MS } from '../model/time.js';
+import { MINUTE_MS, SECOND_MS } from '../model/time.js';
 import type { ControlState } from '../store/control.js';
 import type { IterationStatus } from '../store/status.js';
+import { OptionalReadsFailed } from './faults.js';
 import { Phases, reportKill } from './kills.js';
 import { runIteration } from './run.js';
 
@@ -31,6 +32,27 @@ export function skip({ reporter }: IterationContext, reason: keyof typeof SKIPS)
   reporter.log({ event: 'iteration-skipped', reason, message: SKIPS[reason] });
 }
 
+/** A throttled call, or a cold start with many groups, passes well within this time. */
+const READ_FAILURE_PATIENCE_MS = 5 * MINUTE_MS;
+
+/** Tells the topic once for each run of failures. Returns when the run began, if it is still too early to tell. */
+function reportFailure(
+  { reporter, clock }: IterationContext,
+  control: ControlState,
+  error: unknown,
+): number | undefined {
+  const last = control.status?.value;
+  const isReported = last?.error !== undefined && last.readsFailingSinceMs === undefined;
+  // A status of a newer schema cannot hold the last error, and every iteration would seem the first to fail.
+  const isStatusNewer = control.unreadable?.some(({ item, isNewer }) => isNewer && item.sk === 'status');
+  if (isReported || isStatusNewer) return undefined;
+  const sinceMs = last?.readsFailingSinceMs ?? clock.nowMs();
+  if (error instanceof OptionalReadsFailed && clock.nowMs() - sinceMs < READ_FAILURE_PATIENCE_MS) return sinceMs;
+  const message = `Iterations have begun to fail. ${describeError(error)}`;
+  reporter.notify({ event: 'notice', level: 'error', reason: 'IterationsFailing', message });
+  return undefined;
+}
+
 /** Stores the iteration's status, however it ends. */
 async function runOnRecord(
   context: IterationContext,
@@ -38,8 +60,14 @@ async function runOnRecord(
   control: ControlState,
   phases: Phases,
 ): Promise<void> {
-  const { store, clock, reporter } = context;
-  const { error: lastError, standDown: _standDown, clearances: _clearances, ...lasting } = control.status?.value ?? {};
+  const { store, clock } = context;
+  const {
+    error: _error,
+    readsFailingSinceMs: _sinceMs,
+    standDown: _standDown,
+    clearances: _clearances,
+    ...lasting
+  } = control.status?.value ?? {};
   let status: Omit<IterationStatus, 'finishedAtMs'> = {
     ...lasting,
     ...(trigger.kind === 'tick' && { lastTickAtMs: trigger.atMs }),
@@ -53,13 +81,7 @@ async function runOnRecord(
     await store.control.saveSettings(context.settings, control);
     await runIteration(context, control, phases, (changes) => (status = { ...status, ...changes }));
   } catch (error) {
-    status = { ...status, error: describeError(error) };
-    // A status of a newer schema cannot hold the last error, and every iteration would seem the first to fail.
-    const isStatusKept = !control.unreadable?.some(({ item, isNewer }) => isNewer && item.sk === 'status');
-    if (lastError === undefined && isStatusKept) {
-      const message = `Iterations have begun to fail. ${describeError(error)}`;
-      reporter.notify({ event: 'notice', level: 'error', reason: 'IterationsFailing', message });
-    }
+    status = { ...status, error: describeError(error), readsFailingSinceMs: reportFailure(context, control, error) };
     throw error;
   } finally {
     await store.control.saveStatus({ ...status, finishedAtMs: clock.nowMs() }, control);

@@ -52,7 +52,14 @@ export async function reportKill(context: IterationContext, lock: Lease, control
   else reporter.log(entry);
 
   const ending = { iterationId, startedAtMs, finishedAtMs: clock.nowMs(), error: found.message, reached: {} };
-  const status = { ...last, ...ending, standDown: undefined, clearances: undefined, lastKill };
+  const status = {
+    ...last,
+    ...ending,
+    standDown: undefined,
+    clearances: undefined,
+    readsFailingSinceMs: undefined,
+    lastKill,
+  };
   const saved = await store.control.saveStatus(status, control);
   await reporter.flush();
   return saved;

@@ -12,7 +12,7 @@ import type { ControlState } from '../store/control.js';
 import type { IterationStatus } from '../store/status.js';
 import { act } from './act/act.js';
 import { Actor } from './act/actor.js';
-import { failedReads, lastingItems, reportItems } from './faults.js';
+import { failedReads, lastingItems, OptionalReadsFailed, reportItems } from './faults.js';
 import type { Phases } from './kills.js';
 import { observe } from './observe.js';
 
@@ -55,15 +55,18 @@ export async function runIteration(
   // Room that the plan found by cancelling a drain is not there until that drain is cancelled.
   if (isAsPlanned) noteStatus({ clearances: plan.clearances });
 
+  const readProblems = failedReads(snapshot);
   const problems = [
     ...lastingItems(observation, control).map(({ message }) => message),
-    ...failedReads(snapshot),
+    ...readProblems,
     ...actor.failures,
   ];
   const isSuccessful = problems.length === 0 && plan.standDown?.reason !== WRONG_CLUSTER;
   sink.publishMetrics(metricsOf(plan, snapshot, isSuccessful, nowMs));
-  if (problems.length > 0)
-    throw new Error(`${counted(problems.length, 'problem')}. ${problems.slice(0, MAX_NAMED_PROBLEMS).join(' ')}`);
+  if (problems.length > 0) {
+    const message = `${counted(problems.length, 'problem')}. ${problems.slice(0, MAX_NAMED_PROBLEMS).join(' ')}`;
+    throw problems.length === readProblems.length ? new OptionalReadsFailed(message) : new Error(message);
+  }
   if (isSuccessful) noteStatus({ lastSucceededAtMs: nowMs });
   if (actor.actionCount > 0) {
     const details = { nodes: plan.nodes.length, pendingPods: plan.pods.length, actions: actor.actionCount };

@@ -29,6 +29,8 @@ export interface IterationStatus {
   /** For a killed iteration, when the next one found it so. */
   readonly finishedAtMs: number;
   readonly error?: string;
+  /** Since when iterations have failed for optional reads alone, while the topic has not been told. */
+  readonly readsFailingSinceMs?: number;
   readonly standDown?: Finding;
   /** As in this iteration's plan. */
   readonly clearances?: readonly Clearance[];
@@ -58,6 +60,7 @@ export const STATUS_SCHEMA: Schema<IterationStatus> = z.object({
   startedAtMs: pastTime,
   finishedAtMs: pastTime,
   error: z.optional(text),
+  readsFailingSinceMs: z.optional(pastTime),
   standDown: z.optional(z.object({ reason: text, message: text, remedy: text })),
   clearances: z.optional(z.array(clearance)),
   reached: z.object({ cluster: contact, account: contact }),

@@ -259,6 +259,23 @@ describe('a swap', () => {
     await world.runUntil(() => world.lines('replacement-started').length > 0, 20 * MINUTE_MS);
   });
 
+  it.each([
+    ['not YAML', { priorities: '20: [large\n10: [".*"]' }],
+    ['missing', {}],
+  ])('is not made while the priorities are %s', async (_, data) => {
+    const world = new World({
+      groups,
+      workloads,
+      settings: { consolidation: 'replace', expanders: ['priority', 'price'] },
+    });
+    const metadata = { name: PRIORITY_CONFIG_MAP, namespace: world.autoscaler.settings.namespace };
+    world.cluster.store.opaque('configmaps').put({ metadata, data });
+    await world.run(30 * MINUTE_MS);
+    expect([world.records.all(), notices(world, 'PriorityConfigMapInvalid').length]).toEqual([[], 1]);
+    world.cluster.store.opaque('configmaps').put({ metadata, data: { priorities: '10: [".*"]' } });
+    await world.runUntil(() => world.lines('replacement-started').length > 0, 15 * MINUTE_MS);
+  });
+
   it('is not made on old priorities, which still choose the group that grows', async () => {
     const world = new World({
       groups: [
@@ -282,5 +299,62 @@ describe('a swap', () => {
     await world.runUntil(() => world.desired('roomy') === 1, 2 * MINUTE_MS);
     fault.stop();
     await world.runUntil(() => world.records.ofNode('large-1'), 30 * MINUTE_MS);
+  });
+});
+
+describe('the topic', () => {
+  const pages = (world: World) => notices(world, 'IterationsFailing');
+
+  it('hears nothing of reads that fail now and then', async () => {
+    const world = busyWorld({ managed: MANAGED });
+    for (let round = 0; round < 3; round++) {
+      world.faults.once('DescribeNodegroup', 'throttle');
+      await world.run(10 * MINUTE_MS);
+    }
+    expect([world.lines('iteration-failed').length, pages(world)]).toEqual([3, []]);
+  });
+
+  it('hears once of a read that keeps failing', async () => {
+    const world = busyWorld({ managed: MANAGED });
+    failCold(world, 'DescribeNodegroup');
+    await world.run(4 * MINUTE_MS);
+    expect(pages(world)).toEqual([]);
+    await world.run(20 * MINUTE_MS);
+    expect(pages(world)).toHaveLength(1);
+  });
+
+  it('hears at once of a worse failure that follows a failed read', async () => {
+    const world = busyWorld({ managed: MANAGED });
+    failCold(world, 'DescribeNodegroup');
+    await world.run(2 * MINUTE_MS);
+    world.faults.repeat('DescribeAutoScalingGroups', 'server-error');
+    await world.run(2 * MINUTE_MS);
+    expect(pages(world)).toHaveLength(1);
+  });
+});
+
+describe('a cold start with 500 groups', () => {
+  function crowdedWorld(stallMs: number) {
+    const groups = Array.from({ length: 500 }, (_, index) => ({
+      name: `g${index}`,
+      managed: { clusterName: 'demo', name: `pool${index}` },
+    }));
+    const world = new World({ groups });
+    world.faults.repeat(({ service }) => service === 'eks' || service === 'ec2', { stallMs });
+    return world;
+  }
+
+  it('soon reads them all, and tells the topic nothing', async () => {
+    const world = crowdedWorld(100);
+    await world.run(8 * MINUTE_MS);
+    expect([succeeded(world), notices(world, 'IterationsFailing')]).toEqual([1, []]);
+  });
+
+  it('reaches each in turn, even if calls are too slow to keep all fresh', async () => {
+    const world = crowdedWorld(500);
+    const calls = world.watchCalls();
+    await world.run(12 * MINUTE_MS);
+    const read = calls.filter(({ operation }) => operation === 'DescribeNodegroup');
+    expect(new Set(read.map(({ input }) => JSON.stringify(input))).size).toBe(500);
   });
 });

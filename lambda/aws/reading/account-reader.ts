@@ -52,6 +52,8 @@ export class AccountReader {
   private readonly types: InstanceTypeCache<InstanceTypeInfo>;
   private readonly listPrices: InstanceTypeCache<string>;
   private readonly spotPrices: InstanceTypeCache<SpotPrice>;
+  /** By group name: when the group was last read to its end within the time. */
+  private readAtMs = new Map<string | undefined, number>();
 
   constructor(
     private readonly clients: AwsClients,
@@ -67,7 +69,7 @@ export class AccountReader {
 
   /**
    * Throws only when the listing fails. Any other read that fails, or is not reached within `budgetMs`, gives its last
-   * good value and a fault. The next read finds the earlier groups cached, and so gets further.
+   * good value and a fault. The next read begins with the groups that this one did not reach.
    */
   async read(isShrinking: (name: string) => boolean, budgetMs: number): Promise<AccountReading> {
     const groups = await listGroups(this.clients, this.settings);
@@ -76,14 +78,30 @@ export class AccountReader {
     this.statuses.begin(groups, isShrinking);
 
     const deadlineMs = this.clock.nowMs() + budgetMs * GROUPS_SHARE_OF_BUDGET;
-    const readGroup = (group: AutoScalingGroup): Promise<GroupReading> =>
-      this.readGroup(group, { deadlineMs, retryAfterMs, failures: new Set() });
-    const readings = await pMap(groups, readGroup, { concurrency: CONCURRENT_GROUPS });
+    const readings = await this.readInTurn(groups, { deadlineMs, retryAfterMs });
     const byType = await this.readByType(readings, this.clock.nowMs() + budgetMs * (1 - GROUPS_SHARE_OF_BUDGET));
     return {
       documents: mergeAwsDocuments([...readings.map((reading) => reading.documents), byType]),
       faultsByGroup: new Map(readings.map((reading) => [reading.name, this.faultsOf(reading)])),
     };
+  }
+
+  /** In a fixed order, renewing what the first groups have cached could use up the time, and the last would never be read. */
+  private async readInTurn(
+    groups: readonly AutoScalingGroup[],
+    limits: Omit<GroupRead, 'failures'>,
+  ): Promise<GroupReading[]> {
+    const startedAtMs = this.clock.nowMs();
+    const lastReadAtMs = (group: AutoScalingGroup): number => this.readAtMs.get(group.AutoScalingGroupName) ?? 0;
+    this.readAtMs = new Map(groups.map((group) => [group.AutoScalingGroupName, lastReadAtMs(group)]));
+    const queue = [...groups.entries()].sort(([, a], [, b]) => lastReadAtMs(a) - lastReadAtMs(b));
+    const readings: GroupReading[] = [];
+    const readOne = async ([index, group]: [number, AutoScalingGroup]): Promise<void> => {
+      readings[index] = await this.readGroup(group, { ...limits, failures: new Set() });
+      if (this.clock.nowMs() <= limits.deadlineMs) this.readAtMs.set(group.AutoScalingGroupName, startedAtMs);
+    };
+    await pMap(queue, readOne, { concurrency: CONCURRENT_GROUPS });
+    return readings;
   }
 
   private async readGroup(group: AutoScalingGroup, read: GroupRead): Promise<GroupReading> {
