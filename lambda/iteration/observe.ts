@@ -15,6 +15,7 @@ import type { LoadedMemory } from '../store/memory-store.js';
 import type { Protection } from '../store/protections.js';
 import type { RecordListing } from '../store/records.js';
 import type { Contact, IterationStatus } from '../store/status.js';
+import { withForgottenInstances } from './forgotten-instances.js';
 
 export interface Observation extends RecordListing {
   readonly snapshot: Snapshot;
@@ -110,5 +111,11 @@ export async function observe(
     lastPlannedAtMs: status?.lastPlannedAtMs,
     readAtMs,
   };
-  return { ...listing, snapshot, memory, protections, unreadableProtections };
+  return {
+    ...listing,
+    snapshot,
+    memory: withForgottenInstances(memory, snapshot, readAtMs),
+    protections,
+    unreadableProtections,
+  };
 }

@@ -51,6 +51,8 @@ export interface GroupMemory {
 export interface InstanceMemory {
   readonly firstSeenAtMs: number;
   readonly hadNode?: true;
+  /** Its earlier entry may have been lost. It is awaited like a new instance, but never taken for one that failed to join. */
+  readonly mayHaveHadNode?: true;
   /** Kept once it has a Node, so that a spot warning needs no call to Auto Scaling. */
   readonly group?: string;
   readonly timedOut?: true;

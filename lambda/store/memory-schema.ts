@@ -41,7 +41,9 @@ const timers = mapOf(pastTime);
 export const SHARD_SCHEMAS: { readonly [Section in keyof Memory]: Schema<Memory[Section]> } = {
   cluster: mapOf(z.object({ firstContactAtMs: pastTime, uid: z.optional(text) })),
   groups: mapOf(group),
-  instances: mapOf(z.object({ firstSeenAtMs: time, hadNode: flag, group: z.optional(text), timedOut: flag })),
+  instances: mapOf(
+    z.object({ firstSeenAtMs: time, hadNode: flag, mayHaveHadNode: flag, group: z.optional(text), timedOut: flag }),
+  ),
   unneededSinceMs: timers,
   underUsedSinceMs: timers,
   blockedSinceMs: timers,

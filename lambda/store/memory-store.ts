@@ -5,6 +5,7 @@ import type { Control } from './control.js';
 import { decode, isNewer, readable, unreadableAmong, UnreadableItem, type Key, type Slot } from './decode.js';
 import type { Decoder, Items } from './items.js';
 import { SHARD_SCHEMAS } from './memory-schema.js';
+import { validEntries } from './schemas.js';
 import { reshard, type Shard } from './shards.js';
 
 const PARTITION = 'memory';
@@ -18,9 +19,11 @@ type Write = () => Promise<unknown>;
 type Shards = ReadonlyMap<number, Slot<Shard>>;
 
 export interface LoadedMemory {
-  /** Without what the unreadable shards held. Iterations learn that again, and timers start anew. */
+  /** Without the broken entries, and those of a newer schema. Iterations learn that again, and timers start anew. */
   readonly value: Memory;
   readonly unreadable: readonly UnreadableItem[];
+  /** The sections that may have lost entries. */
+  readonly partialSections: readonly (keyof Memory)[];
   /**
    * Writes only the shards that differ from those loaded, and replaces the broken ones. A shard that another writer has
    * changed since is skipped.
@@ -36,10 +39,6 @@ function keyOf(section: keyof Memory, number: number): Key {
 function numberOf(section: keyof Memory, sk: string): number | undefined {
   const [, name, digits] = /^(\w+)\/(0|[1-9]\d{0,4})$/.exec(sk) ?? [];
   return name === section ? Number(digits) : undefined;
-}
-
-function merged(shards: Shards): Shard {
-  return Object.fromEntries([...shards.values()].flatMap((slot) => Object.entries(readable(slot)?.value ?? {})));
 }
 
 const decodeCluster: Decoder<Memory['cluster']> = (item, nowMs) => decode(item, SHARD_SCHEMAS.cluster, nowMs);
@@ -65,13 +64,18 @@ export class MemoryStore {
     const sections = SECTIONS.map((section) => ({ section, shards: shardsOf(section) }));
     const unreadable = unreadableAmong(sections.flatMap(({ shards }) => [...shards.values()]));
     const isClusterLost = unreadable.some(({ item }) => item.sk === keyOf('cluster', 0).sk);
+    const merged = (section: keyof Memory, shards: Shards): Shard =>
+      Object.fromEntries([...shards.values()].flatMap((slot) => Object.entries(this.entriesIn(section, slot))));
     return {
       value: {
         ...EMPTY_MEMORY,
-        ...Object.fromEntries(sections.map(({ section, shards }) => [section, merged(shards)])),
+        ...Object.fromEntries(sections.map(({ section, shards }) => [section, merged(section, shards)])),
         ...(isClusterLost && (await this.recoverCluster())),
       },
       unreadable,
+      partialSections: sections
+        .filter(({ shards }) => unreadableAmong([...shards.values()]).length > 0)
+        .map(({ section }) => section),
       save: async (next) => {
         const writes = sections.flatMap(({ section, shards }) => this.writesFor(section, shards, next[section]));
         await concurrently(writes, CONCURRENT_WRITES, (write) => write());
@@ -91,6 +95,12 @@ export class MemoryStore {
     return this.items.clear(keyOf('cluster', 0), decodeCluster);
   }
 
+  /** Entries are independent, so a broken shard still gives those that are valid. */
+  private entriesIn(section: keyof Memory, slot: Slot<Shard>): Shard {
+    if (!(slot instanceof UnreadableItem)) return slot.value;
+    return slot.isNewer ? {} : validEntries(slot.item.body, SHARD_SCHEMAS[section], this.clock.nowMs());
+  }
+
   /** Learning the UID again could learn that of the wrong cluster, so it is taken from its copy in the status. */
   private async recoverCluster(): Promise<Pick<Memory, 'cluster'> | undefined> {
     const uid = (await this.control.readStatus())?.clusterUid;
@@ -102,7 +112,7 @@ export class MemoryStore {
     if (section === 'cluster' && isNewer(all.get(0))) return [];
     const earlier = [...all].filter(([, slot]) => !isNewer(slot));
     const next = reshard(
-      new Map(earlier.map(([number, slot]) => [number, readable(slot)?.value ?? {}])),
+      new Map(earlier.map(([number, slot]) => [number, this.entriesIn(section, slot)])),
       entries,
       section === 'groups' ? GROUPS_PER_SHARD : Infinity,
       (number) => isNewer(all.get(number)),

@@ -39,3 +39,10 @@ export function parseAs<Value>(
   const [issue] = schema.safeParse(value).error?.issues ?? [];
   return issue ? { fault: `${['', ...issue.path.map(String)].join('.')} is not valid` } : { value: value as Value };
 }
+
+/** The entries of a map that are valid by themselves. Empty if the JSON is no map. */
+export function validEntries(json: string, schema: Schema<unknown>, nowMs: number): Record<string, unknown> {
+  const parsed = parseAs(json, mapOf(z.unknown()), nowMs);
+  const entries = 'value' in parsed ? Object.entries(parsed.value) : [];
+  return Object.fromEntries(entries.filter(([key, entry]) => schema.safeParse({ [key]: entry }).success));
+}

@@ -1,5 +1,5 @@
 import { counted } from '../../model/finding.js';
-import { launchedUnits, type Instance } from '../../model/group.js';
+import { isStateKnown, launchedUnits, type Instance } from '../../model/group.js';
 import type { Removal, Withdrawal } from '../../model/plan.js';
 import { isOpen, leftAloneUntilMs, removalIdOf } from '../../model/record.js';
 import type { ClusterState } from '../state/cluster-state.js';
@@ -23,7 +23,7 @@ export function planWithdrawals(cluster: ClusterState): Withdrawal[] {
 export function neverRegistered(instance: Instance, group: GroupView, cluster: ClusterState): boolean {
   const memory = cluster.instanceMemory[instance.id];
   const launchedAtMs = cluster.snapshot.machines[instance.id]?.launchedAtMs;
-  if (!memory || memory.hadNode || launchedAtMs === undefined) return false;
+  if (!memory || memory.hadNode || memory.mayHaveHadNode || launchedAtMs === undefined) return false;
   const allowedMs = group.options.maxNodeProvisionTimeMs;
   const mayBeItsNode = cluster.snapshot.cluster.nodes.some(
     ({ name, instanceId, createdAtMs }) =>
@@ -45,7 +45,7 @@ export function planUnregisteredRemovals(cluster: ClusterState): Removal[] {
         record.phase !== 'queued' &&
         (isOpen(record) || record.phase === 'done' || nowMs < leftAloneUntilMs(record));
       const isDue = cluster.instanceMemory[instance.id]?.timedOut && neverRegistered(instance, group, cluster);
-      if (cluster.snapshot.unreadableRecords?.[instance.id]) continue;
+      if (cluster.snapshot.unreadableRecords?.[instance.id] || !isStateKnown(instance)) continue;
       if (isTaken || !isDue || instance.weight > spareUnits) continue;
       spareUnits -= instance.weight;
       removals.push({

@@ -112,7 +112,7 @@ export function trackRegistration(group: Group, provisionTimeMs: number, input: 
       if (isOverdue && !memory.hadNode && !memory.timedOut) {
         memory = { ...memory, timedOut: true };
         // An instance that was overdue when first seen says nothing of how the group launches today.
-        if (memory.firstSeenAtMs < nowMs) result.timedOut.push(instance);
+        if (memory.firstSeenAtMs < nowMs && !memory.mayHaveHadNode) result.timedOut.push(instance);
       }
     }
     result.memory[instance.id] = memory;
