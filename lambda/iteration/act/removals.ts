@@ -110,7 +110,11 @@ export class Removals {
     const isTaken = earlier !== undefined && isOpen(earlier.value) && !isPending(earlier.value);
     const seed = { ...this.seedOf(removal), ...particulars, ...requestOf(earlier?.value, removal) };
     const record = newRecord(seed, earlier?.value, actor.nowMs);
-    const stored = isTaken ? undefined : await actor.context.store.records.put(record, earlier);
+    // A hook may time out before the next iteration, so its drain does not wait for a broken record to be deleted.
+    const broken = actor.observation.unreadable.find(
+      ({ item, isNewer }) => removal.cause === 'lifecycle-hook' && item.sk === removal.instanceId && !isNewer,
+    );
+    const stored = isTaken ? undefined : await actor.context.store.records.put(record, earlier ?? broken);
     if (!stored) return actor.defer('Drain', removal, 'The instance has another record.');
     actor.records.set(removal.instanceId, stored);
     actor.context.reporter.log(removalEntry(removal, event));
