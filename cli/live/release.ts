@@ -84,7 +84,9 @@ export class Release {
       const node = (await this.context.cluster.listNodes()).findLast((each) => each.instanceId === instanceId);
       const record = await cancelBrokenRecord(this.context, unreadable, node, CANCELLATION);
       this.instancesLeft.delete(instanceId);
-      if (record) this.result.cancelledDrains.push(node?.name ?? instanceId);
+      if (!record) return;
+      this.result.cancelledDrains.push(node?.name ?? instanceId);
+      await this.listUnfinishedRestarts(record);
     });
   }
 

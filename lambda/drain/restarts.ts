@@ -29,6 +29,14 @@ function saveRestart(drain: Drain, earlier: Restart | undefined, next: Restart |
   return drain.save({ restarts: next ? [...others, next] : others });
 }
 
+/** An earlier drain's restart has stalled, and its record may be lost. The old pod is then the only one that can serve. */
+export function refusalByEarlierRestart(drain: Drain, pod: Pod, workload: Workload): RestartRefusal | undefined {
+  if (!workload.isRestarting || !mayBeRestarted(workload, drain.context.settings)) return undefined;
+  if (workload.pods.some((other) => other.uid !== pod.uid && isAvailable(other))) return undefined;
+  const message = `An earlier restart of ${workload.name} has stalled, and was not undone. \`kubectl rollout undo\` ends it.`;
+  return { reason: RESTART_FAILED, pod: podKey(pod), message, isPassing: false, workload: workload.name };
+}
+
 /** The pod's Deployment, if a restart can move the pod. */
 export async function findRestartable(drain: Drain, pod: Pod, workload: Workload): Promise<Deployment | undefined> {
   const { cluster, settings } = drain.context;

@@ -17,7 +17,14 @@ import { indexWorkloads, type Workload } from '../policy/workloads.js';
 import type { Drain } from './drain.js';
 import { CONCURRENT_EVICTIONS, EVICTION_TIME_MS, evictPod, evictPods, type Eviction } from './evictions.js';
 import type { Refusal } from './pacing.js';
-import { findRestartable, followRestart, restartOf, startRestart, type RestartRefusal } from './restarts.js';
+import {
+  findRestartable,
+  followRestart,
+  refusalByEarlierRestart,
+  restartOf,
+  startRestart,
+  type RestartRefusal,
+} from './restarts.js';
 
 const LEASE_WAIT_MS = 3 * SECOND_MS;
 /** To read a workload twice, and evict from it. */
@@ -141,6 +148,8 @@ async function moveSingleReplica(round: Round, pod: Pod, workload: Workload): Pr
     const message = `${workload.name} is starting ${podKey(successor)} in its place.`;
     return { reason: 'AwaitingSuccessor', pod: podKey(pod), message, isPassing: true };
   }
+  const stalled = refusalByEarlierRestart(drain, pod, workload);
+  if (stalled && !isPressing) return stalled;
   if (lackOfRoom) return lackOfRoom;
   // Not left to the Eviction API, which would evict the pod if the budget had just come to allow it.
   const budget = pdbRule(pod, rules);

@@ -38,6 +38,8 @@ export interface Controller extends MayBeSetAside {
   readonly ownerReplicas?: number;
   /** Annotated `ebbtide/restart: "false"`. A Deployment copies its annotations to its current ReplicaSet. */
   readonly optsOutOfRestart?: boolean;
+  /** Its pod template's `ebbtide/restarted-for` annotation. */
+  readonly restartedFor?: string;
 }
 
 export interface DaemonSet extends MayBeSetAside {

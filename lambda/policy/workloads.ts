@@ -12,6 +12,8 @@ export interface Workload {
   /** No controller states `desired`, so it is counted from the pods. */
   readonly isDesiredInferred: boolean;
   readonly optsOutOfRestart: boolean;
+  /** Its ReplicaSets from before and after a restart both want a pod. */
+  readonly isRestarting: boolean;
   readonly startsInOrder: boolean;
   readonly pods: readonly Pod[];
   /** Those that are neither Ready nor terminating. */
@@ -74,6 +76,8 @@ export function indexWorkloads(pods: readonly Pod[], controllers: readonly Contr
           desired: stated ?? inferredReplicas(members),
           isDesiredInferred: stated === undefined,
           optsOutOfRestart: stating.some(({ replicas, optsOutOfRestart }) => replicas !== 0 && optsOutOfRestart),
+          isRestarting:
+            new Set(stating.filter(({ replicas }) => replicas !== 0).map((each) => each.restartedFor)).size > 1,
           startsInOrder: own?.startsInOrder ?? false,
           pods: members,
           unready,

@@ -37,6 +37,7 @@ export function convertController(kind: string, raw: ApiController): Controller 
     owner,
     ownerReplicas: owner && desiredReplicasOf(raw),
     optsOutOfRestart: optsOutOfRestart(raw) || undefined,
+    restartedFor: raw.spec?.template?.metadata?.annotations?.[RESTARTED_FOR_ANNOTATION],
   };
 }
 
