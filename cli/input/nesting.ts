@@ -39,7 +39,7 @@ export function checkAliases(documents: readonly unknown[], textLength: number):
       extent.characters += characters;
       extent.levels = Math.max(extent.levels, levels + 1);
     }
-    if (extent.characters > MAX_EXPANSION * textLength) {
+    if (extent.characters > MAX_EXPANSION * Math.max(1, textLength)) {
       throw new Error(`has nested aliases, or so many that they make it over ${String(MAX_EXPANSION)} times as large.`);
     }
     extents.set(value, extent);

@@ -25,7 +25,8 @@ async function readInto(dump: Dump, path: string, terminal: Terminal): Promise<n
   terminal.progress(`reading ${name}`);
   const documents = await parseDocuments(await readSource(path, terminal.streams));
   // A failed `kubectl get > file` leaves an empty file, and a plan without those objects would mislead.
-  if (documents.every((document) => document === null)) throw new Error(`is empty. ${EXPECTED}`);
+  if (documents.every((document) => document === null || document === undefined))
+    throw new Error(`is empty. ${EXPECTED}`);
   if (documents.some((document) => typeof document === 'string')) throw new Error(`is plain text. ${EXPECTED}`);
   const { usedCount, passedOver, oddEntries } = dump.addFile(documents);
   if (passedOver.length > 0) terminal.note(`${name}: passed over what planning does not read: ${tally(passedOver)}`);

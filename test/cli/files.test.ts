@@ -162,7 +162,9 @@ describe('one line names the file and the cause for', () => {
     ).join('');
 
   it.each<[string, unknown, RegExp]>([
-    ['an empty file', '\n', /is empty/],
+    ['an empty file', '', /is empty/],
+    ['an empty line', '\n', /is empty/],
+    ['a comment alone', '# nodes', /is empty/],
     ['an error message saved as output', 'No resources found', /is plain text/],
     ['a file of another tool', { name: 'left-pad' }, /nothing to plan from/],
     ['JSON that is cut short', pretty(list).slice(0, 2000), /not valid JSON: it is cut short/],

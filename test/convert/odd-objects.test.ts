@@ -245,3 +245,49 @@ describe('what cannot be read is taken cautiously', () => {
     expect(KINDS.Pod.convert(pod).deletionDeadlineMs).toBeGreaterThan(Date.parse('9999-01-01'));
   });
 });
+
+describe('beside what cannot be read', () => {
+  const odd = { key: 'app', operator: 'Matches', values: ['a'] };
+  const required = (value: unknown) => ({ requiredDuringSchedulingIgnoredDuringExecution: value });
+  const term = { topologyKey: make.ZONE, labelSelector: { matchLabels: labels } };
+  const nodeAffinity = required({ nodeSelectorTerms: [{ matchExpressions: [odd] }] });
+
+  it.each([
+    ['node affinity', { nodeAffinity, podAntiAffinity: required([term]) }],
+    ['term', { podAntiAffinity: required([{ ...term, labelSelector: { matchExpressions: [odd] } }, term]) }],
+  ])('an anti-affinity term is kept in spite of an odd %s', (_, affinity) => {
+    expect(KINDS.Pod.convert(make.pod('p', { spec: { affinity } }))).toMatchObject({
+      setAside: { kind: 'Pod' },
+      needs: { antiAffinity: [{ topologyKey: make.ZONE, selector: [{ key: 'app', values: ['odd'] }] }] },
+    });
+  });
+
+  it('the other labels are kept', () => {
+    const pod = make.pod('p', { labels: { a: 'x', b: 7 as any, c: 'y' } });
+    expect(KINDS.Pod.convert(pod).labels).toEqual({ a: 'x', c: 'y' });
+  });
+
+  it("a vast odd list costs a bounded number of tries, and not the pod's node", () => {
+    let reads = 0;
+    const toleration = {
+      get operator() {
+        reads++;
+        return 'Near';
+      },
+    };
+    const pod = { metadata: { name: 'p' }, spec: { tolerations: Array(10_000).fill(toleration), nodeName: 'n' } };
+    expect(KINDS.Pod.convert(pod).nodeName).toBe('n');
+    expect(reads).toBeLessThan(1000);
+  });
+});
+
+it.each([true, false, 'Perhaps'])('a status of %j sets an object aside, if the condition is used', (status) => {
+  const problems = (type: string) =>
+    [make.node, make.pod].map(
+      (object) => convert(object('a', { status: { conditions: [{ type, status }] } })).setAside?.problem,
+    );
+  const named = expect.stringContaining("a condition's status");
+  expect(problems('Ready')).toEqual([named, named]);
+  expect(problems('PodScheduled')).toEqual([undefined, named]);
+  expect(problems('DiskPressure')).toEqual([named, undefined]);
+});

@@ -94,6 +94,14 @@ export function optionalOneOf<Choice extends string>(
   return isAbsent(value) || value === '' ? undefined : oneOf(value, field, choices);
 }
 
+const CONDITION_STATUSES = ['True', 'False', 'Unknown'] as const;
+
+/** YAML reads an unquoted `True` as a boolean, which the API server refuses too. */
+export function conditionStatusOf(value: unknown): (typeof CONDITION_STATUSES)[number] | undefined {
+  if (typeof value === 'boolean') throw malformed("a condition's status", 'text in quotes', value);
+  return optionalOneOf(value, "a condition's status", CONDITION_STATUSES);
+}
+
 /** The last moment that the API can express. It stands for a time that may not have come yet. */
 export const LATEST_TIME_MS = Date.parse('9999-12-31T23:59:59Z');
 

@@ -12,6 +12,8 @@ const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;
 const PROVIDER_ID = /^aws:\/\/.*\/(i-[^/]+)$/;
 /** Several times the largest EC2 instance. A virtual node may report any size. */
 const LARGEST_SIZE = { cpu: 16_384_000, memory: 256 * 1024 * GIB };
+/** Anyone may add other conditions, with any status. */
+const USED_CONDITIONS = new Set<string | undefined>(['Ready', 'DiskPressure', 'NetworkUnavailable', 'Suspended']);
 const NO_LIMITS: Node['attachLimits'] = {};
 
 const sharedAmounts = new Interner<Resources>();
@@ -71,7 +73,7 @@ export function convertNode(raw: ApiNode): Node {
     capacity: sharedAmounts.intern(convertResources(status?.capacity ?? status?.allocatable)),
     allocatable: sharedAmounts.intern(convertResources(status?.allocatable ?? status?.capacity)),
     conditions: conditions
-      .filter((condition) => condition.status === 'True')
+      .filter(({ type, status }) => (USED_CONDITIONS.has(type) ? field.conditionStatusOf(status) : status) === 'True')
       .map(({ type }) => field.stringOf(type ?? '', "a condition's type")),
     readyChangedAtMs: field.timeMsOf(readyChangedAt, 'lastTransitionTime') ?? createdAtMs,
     attachLimits: NO_LIMITS,

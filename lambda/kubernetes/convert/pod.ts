@@ -72,11 +72,11 @@ function safeToEvictOf(value: string | undefined): Pod['safeToEvict'] {
 }
 
 function isReady({ type, status }: ApiCondition): boolean {
-  return type === 'Ready' && status === 'True';
+  return type === 'Ready' && field.conditionStatusOf(status) === 'True';
 }
 
 function isUnscheduled({ type, status }: ApiCondition): boolean {
-  return type === 'PodScheduled' && status === 'False';
+  return type === 'PodScheduled' && field.conditionStatusOf(status) === 'False';
 }
 
 /** Sets every field, in one order, so that all pods share a hidden class. */

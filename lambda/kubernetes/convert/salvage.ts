@@ -3,13 +3,16 @@ import type { ApiObject } from './api-objects.js';
 import { isMapping } from './fields.js';
 
 const UNNAMED = '(unnamed)';
+/** Each try converts the whole object, so one with thousands of entries must not get a try for each. */
+const MAX_TRIES = 200;
 
-/** The fields that were left out of an object, each as `spec` or `spec.selector`. */
+/** The fields that were left out of an object, each as `spec` or `spec.selector.matchLabels`. */
 export class UnreadFields {
   constructor(private readonly paths: readonly string[]) {}
 
+  /** Whether the field, or any part of it, was left out. */
   has(path: string): boolean {
-    return this.paths.some((unread) => path === unread || path.startsWith(`${unread}.`));
+    return this.paths.some((unread) => `${path}.`.startsWith(`${unread}.`) || unread.startsWith(`${path}.`));
   }
 }
 
@@ -22,30 +25,52 @@ export interface Converter<Model> {
   readonly assume?: (unread: UnreadFields, raw: ApiObject) => Partial<Model>;
 }
 
-type Fields = Record<string, unknown>;
+type Path = readonly string[];
+type Change = (earlier: unknown) => unknown;
 
-/** Converts what it can of an object, by adding the object's fields to a blank one and taking back each that fails. */
+function itemsOf(value: unknown): readonly unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+/** Copies what it changes, since a model may share a mapping with the object that it was converted from. */
+function changedAt(target: unknown, [key, ...rest]: Path, change: Change): unknown {
+  if (key === undefined) return change(target);
+  const fields = isMapping(target) ? target : {};
+  return { ...fields, [key]: changedAt(Object.hasOwn(fields, key) ? fields[key] : undefined, rest, change) };
+}
+
+/**
+ * Converts what it can of an object, by adding its fields to a blank one, the outermost first. A mapping or a list that
+ * fails is added entry by entry. An entry of a list is kept whole or not at all: half of a rule would be another rule.
+ */
 function salvage<Model>(raw: ApiObject, { convert, required, assume }: Converter<Model>): Model {
-  const readable: Fields = { metadata: { name: UNNAMED }, ...structuredClone(required) };
-  const unread: string[] = [];
+  let readable: ApiObject = { metadata: { name: UNNAMED }, ...required };
   let model = convert(readable);
-  const add = (target: Fields, key: string, value: unknown): boolean => {
-    const earlier = target[key];
-    target[key] = value;
+  let tries = 0;
+  const attempt = (path: Path, change: Change): boolean => {
+    if (++tries > MAX_TRIES) return false;
+    const candidate = changedAt(readable, path, change) as ApiObject;
     try {
-      model = convert(readable);
+      model = convert(candidate);
+      readable = candidate;
       return true;
     } catch {
-      target[key] = earlier;
       return false;
     }
   };
-  for (const [key, value] of Object.entries(raw as Fields)) {
-    if (add(readable, key, value)) continue;
-    const section: Fields = { ...(readable[key] as Fields | undefined) };
-    if (!isMapping(value) || !add(readable, key, section)) unread.push(key);
-    else for (const name in value) if (!add(section, name, value[name])) unread.push(`${key}.${name}`);
-  }
+  const unread: string[] = [];
+  const queue: (() => void)[] = [];
+  const addField = (path: Path, value: unknown): void => {
+    if (attempt(path, () => value)) return;
+    if (isMapping(value) && attempt(path, (earlier) => earlier ?? {})) {
+      for (const key in value) queue.push(() => addField([...path, key], value[key]));
+      return;
+    }
+    unread.push(path.join('.'));
+    for (const item of itemsOf(value)) queue.push(() => attempt(path, (earlier) => [...itemsOf(earlier), item]));
+  };
+  for (const [key, value] of Object.entries(raw)) addField([key], value);
+  for (const step of queue) step();
   return { ...model, ...assume?.(new UnreadFields(unread), raw) };
 }
 
