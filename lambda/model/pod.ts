@@ -233,3 +233,6 @@ export function sizeOf({ needs }: Pod): number {
 export function largestFirst(pods: readonly Pod[]): Pod[] {
   return pods.toSorted((a, b) => sizeOf(b) - sizeOf(a));
 }
+
+/** How `needs.unmodelled` names the devices that a pod claims through dynamic resource allocation. */
+export const RESOURCE_CLAIMS = 'DRA resource claims';

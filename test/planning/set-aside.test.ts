@@ -173,3 +173,43 @@ describe('a GPU node', () => {
     expect(verdictOn({ labels, resources }).state).toBe('unready');
   });
 });
+
+describe('the health gate', () => {
+  const several = (prefix: string, count: number) => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
+  const labels = { 'k8s.amazonaws.com/accelerator': 'nvidia-t4' };
+  const beside = (objects: (RawObject | RawObject[])[], instances: string[]) =>
+    planFor({
+      objects: [...objects, web],
+      groups: [group('general'), group('other', { instances, maxSize: instances.length })],
+    });
+  const gpus = several('g', 4);
+
+  it('takes a GPU node to work if a pod is Ready there with claimed devices', () => {
+    const spec = { resourceClaims: [{ name: 'gpu', resourceClaimTemplateName: 'gpu' }] };
+    const result = beside(
+      gpus.map((name) => [node(name, { labels }), pod(`ml-${name}`, { node: name, cpu: '3', spec })]),
+      gpus,
+    );
+    expect([result.added, result.drained]).toEqual([{ general: 1 }, []]);
+    expect(result.plan.groups.map(({ counts }) => counts.unready)).toEqual([0, 0]);
+  });
+
+  it('stops only their own group for Ready nodes that lack their devices', () => {
+    const objects = [gpus.map((name) => node(name, { labels })), web];
+    const gpu = group('gpu', { instances: gpus });
+    expect(planFor({ objects, groups: [gpu] }).added).toEqual({});
+    expect(planFor({ objects, groups: [gpu, group('general')] }).added).toEqual({ general: 1 });
+  });
+
+  it.each([
+    [true, { general: 1 }],
+    [false, {}],
+  ])('counts set-aside nodes in the total only if they are Ready: %s', (ready, added) => {
+    const [odd, dead] = [several('o', 20), several('d', 4)];
+    const nodes = [
+      odd.map((name) => node(name, { ready, taints: ['k:NoAdmit'] })),
+      dead.map((name) => node(name, { ready: false })),
+    ];
+    expect(beside(nodes, [...odd, ...dead]).added).toEqual(added);
+  });
+});

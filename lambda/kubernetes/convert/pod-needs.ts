@@ -1,4 +1,4 @@
-import type { HostPort, PodNeeds, Toleration } from '../../model/pod.js';
+import { RESOURCE_CLAIMS, type HostPort, type PodNeeds, type Toleration } from '../../model/pod.js';
 import type { Labels } from '../../model/selector.js';
 import type { ApiContainer, ApiPod, ApiPodSpec, ApiToleration } from './api-objects.js';
 import { integerOf, labelsOf, listOf, mapList, NO_LABELS, NONE, optionalOneOf, optionalTextOf } from './fields.js';
@@ -40,7 +40,7 @@ function hostPortsOf(spec: ApiPodSpec): readonly HostPort[] {
 }
 
 function unmodelledOf(spec: ApiPodSpec): readonly string[] {
-  return listOf(spec.resourceClaims, 'spec.resourceClaims').length > 0 ? ['DRA resource claims'] : NONE;
+  return listOf(spec.resourceClaims, 'spec.resourceClaims').length > 0 ? [RESOURCE_CLAIMS] : NONE;
 }
 
 /** `isPinned` is for a bound DaemonSet pod. Its node affinity names its node, and without that the pods share `needs`. */

@@ -9,8 +9,9 @@ import { withWorkloads } from '../../policy/drain-rules/workload.js';
 import { paused } from '../../policy/stand-down.js';
 import { isWindowOpen } from '../../policy/windows.js';
 import { viewGroup, type GroupView } from './groups.js';
+import { isClusterHealthy } from './health.js';
 import type { PlanInput } from './input.js';
-import { countNodes, isHealthy, viewNode, type NodeView } from './nodes.js';
+import { countNodes, viewNode, type NodeView } from './nodes.js';
 import { readPriorities } from './priorities.js';
 
 /** The cluster as it was read, before anything is decided. */
@@ -77,7 +78,7 @@ export function readClusterState(input: PlanInput): ClusterState {
     emptiestFirst: emptiestFirst.map(({ node }) => node.name),
     emptiestFirstByGroup: [...byGroup.values()].map((views) => views.map(({ node }) => node.name)),
     counts,
-    isHealthy: isHealthy(countNodes([...managedNodes.values()], 0, 0), settings),
+    isHealthy: isClusterHealthy([...managedNodes.values()], settings),
     holds: clusterHolds(input),
     rules: withWorkloads({ ...rules, drainedSinceMs: input.memory.drainedSinceMs }, pods, controllers),
     priorityProblem: priorities.problem,

@@ -6,6 +6,7 @@ import { boundsOf } from '../../policy/bounds.js';
 import { parseGroupTags, type GroupOptions, type GroupTags } from '../../policy/group-tags.js';
 import { isWindowOpen } from '../../policy/windows.js';
 import type { PlanInput } from './input.js';
+import { isGroupHealthy } from './health.js';
 import {
   failedAttemptOf,
   launchFailureOf,
@@ -14,7 +15,7 @@ import {
   trackSize,
   type Failure,
 } from './launches.js';
-import { countNodes, isHealthy, isManaged, viewNode, type ManagedNode } from './nodes.js';
+import { countNodes, isManaged, viewNode, type ManagedNode } from './nodes.js';
 import type { Priorities } from './priorities.js';
 import { rolloutOf } from './taints.js';
 import { buildTemplate, type GroupTemplate } from './templates/group-template.js';
@@ -150,7 +151,7 @@ export function viewGroup(
     backoff: backoff && nowMs < backoff.untilMs ? backoff : undefined,
     rollout: group.rollout ?? managedNodes.flatMap(({ node }) => node.taints.map(rolloutOf)).find(Boolean),
     counts,
-    isHealthy: isHealthy(counts, settings),
+    isHealthy: isGroupHealthy(managedNodes, settings),
     memory,
   };
   return { view, instances: registration.memory };

@@ -2,6 +2,7 @@ import type { Settings } from '../../config/settings.js';
 import { isActive, isLeaving, type Instance } from '../../model/group.js';
 import { bearsMarksOf, hasTaint } from '../../model/node-marks.js';
 import type { Node } from '../../model/node.js';
+import { RESOURCE_CLAIMS, type Pod } from '../../model/pod.js';
 import type { DeletionRecord } from '../../model/record.js';
 import { DELETION_TAINT } from '../../model/well-known.js';
 import { ACCELERATOR_LABEL, advertisedAccelerators, extendedResources } from './accelerators.js';
@@ -16,6 +17,7 @@ export type NodeCondition = 'ready' | 'starting' | 'unready' | 'draining' | 'lea
 
 export interface NodeFacts {
   readonly node: Node;
+  readonly pods: readonly Pod[];
   readonly instance: Instance | undefined;
   readonly record: DeletionRecord | undefined;
   /** Still within its startup time. */
@@ -24,22 +26,29 @@ export interface NodeFacts {
   readonly expectsDevices: boolean;
 }
 
-function lacksDevices({ node, isYoung, expectsDevices }: NodeFacts): boolean {
+function lacksAdvertisedDevices({ node, isYoung, expectsDevices }: NodeFacts): boolean {
   const isLabelled = ACCELERATOR_LABEL in node.labels;
   if (isYoung) return (isLabelled || expectsDevices) && advertisedAccelerators(node).length === 0;
   // Once it has had its time, its devices may go by any name. With no label, it may simply run no plugin for them.
   return isLabelled && extendedResources(node).length === 0;
 }
 
+/** A DRA driver advertises nothing on the Node, so only a pod that runs with its devices shows that they work. */
+function runsClaimedDevices({ pods }: NodeFacts): boolean {
+  return pods.some(({ isReady, needs }) => isReady && needs.unmodelled.includes(RESOURCE_CLAIMS));
+}
+
 export function isNodeReady(facts: NodeFacts, settings: Settings): boolean {
-  const { node } = facts;
+  return isReadyApartFromDevices(facts.node, settings) && (!lacksAdvertisedDevices(facts) || runsClaimedDevices(facts));
+}
+
+export function isReadyApartFromDevices(node: Node, settings: Settings): boolean {
   const { conditions } = node;
   return (
     conditions.includes('Ready') &&
     !conditions.includes('DiskPressure') &&
     !conditions.includes('NetworkUnavailable') &&
-    !node.taints.some((taint) => makesUnready(taint, settings)) &&
-    !lacksDevices(facts)
+    !node.taints.some((taint) => makesUnready(taint, settings))
   );
 }
 

@@ -1,4 +1,3 @@
-import type { Settings } from '../../config/settings.js';
 import type { DrainCause } from '../../model/causes.js';
 import type { Group, Instance } from '../../model/group.js';
 import { asRestored } from '../../model/node-marks.js';
@@ -85,15 +84,16 @@ export function viewNode(observed: Node, membership: Membership | undefined, inp
   const record = latest?.node?.uid === observed.uid ? latest : undefined;
   const node = isBeingRestored(observed, record) ? asRestored(observed) : observed;
   const type = membership?.group.launch?.options.find((option) => option.type.name === membership.instance.typeName);
+  const pods = input.podsByNode.get(node.name) ?? [];
   const facts: NodeFacts = {
     node,
+    pods,
     instance: membership?.instance,
     record,
     isYoung:
       nowMs - (membership ? startedAtMs(node, membership, input) : node.createdAtMs) < options.maxNodeStartupTimeMs,
     expectsDevices: type !== undefined && Object.keys(type.type.accelerators).length > 0,
   };
-  const pods = input.podsByNode.get(node.name) ?? [];
   const isReady = isNodeReady(facts, settings);
   const { utilization, isUnderUsed } = measureUse(node, pods, settings, options, nowMs);
   return {
@@ -114,8 +114,12 @@ export function viewNode(observed: Node, membership: Membership | undefined, inp
 
 const ENABLED_ANNOTATION = 'k8s.io/cluster-autoscaler-enabled';
 
+export function isCounted({ node }: NodeView): boolean {
+  return node.annotations[ENABLED_ANNOTATION] !== 'false';
+}
+
 export function countNodes(nodes: readonly NodeView[], unregistered: number, longUnregistered: number): NodeCounts {
-  const counted = nodes.filter(({ node }) => node.annotations[ENABLED_ANNOTATION] !== 'false');
+  const counted = nodes.filter(isCounted);
   const count = (...conditions: NodeCondition[]): number =>
     counted.filter(({ condition }) => conditions.includes(condition)).length;
   return {
@@ -126,9 +130,4 @@ export function countNodes(nodes: readonly NodeView[], unregistered: number, lon
     unregistered,
     longUnregistered,
   };
-}
-
-export function isHealthy({ ready, starting, unready, draining }: NodeCounts, settings: Settings): boolean {
-  const total = ready + starting + unready + draining;
-  return unready <= settings.okTotalUnreadyCount || unready * 100 <= settings.maxTotalUnreadyPercentage * total;
 }
