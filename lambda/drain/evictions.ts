@@ -28,16 +28,23 @@ function shortenedGraceSeconds({ context, record, nowMs }: Drain, pod: Pod): num
   return graceSeconds < pod.gracePeriodSeconds ? graceSeconds : undefined;
 }
 
-/** A webhook or a proxy can answer that the pod is evicted or gone, and leave it running. So the pod is read again. */
-async function confirmed({ context }: Drain, pod: Pod, result: EvictionResult): Promise<EvictionResult> {
+/** Where the pod cannot be read by its name, the list that the drain itself goes by may still be. */
+async function stillRuns({ context: { cluster } }: Drain, { namespace, name, uid, nodeName }: Pod): Promise<boolean> {
+  const current = await cluster.readPod(namespace, name).catch(async (error: unknown) => {
+    if (nodeName === undefined) throw error;
+    return (await cluster.listPodsOn(nodeName)).find((each) => each.uid === uid);
+  });
+  return current?.uid === uid && !isTerminating(current);
+}
+
+/** A webhook or a proxy can answer that the pod is evicted or gone, and leave it running. So only a read is believed. */
+async function confirmed(drain: Drain, pod: Pod, result: EvictionResult): Promise<EvictionResult> {
   if (result.outcome !== 'evicted' && result.outcome !== 'gone') return result;
-  // The answer stands when the read fails, since the eviction has most likely happened.
-  const current = await context.cluster.readPod(pod.namespace, pod.name).catch(() => undefined);
-  if (current?.uid !== pod.uid || isTerminating(current)) return result;
-  return {
-    outcome: 'retry',
-    message: `The API server calls it ${result.outcome}, but it still runs. ${result.message}`.trim(),
-  };
+  const isRunning = await stillRuns(drain, pod).catch(() => undefined);
+  if (isRunning === false) return result;
+  const doubt = isRunning ? 'it still runs' : 'it could not be read';
+  const message = `The API server calls it ${result.outcome}, but ${doubt}. ${result.message}`.trim();
+  return { outcome: 'retry', message };
 }
 
 export async function evictPod(drain: Drain, pod: Pod): Promise<Eviction> {

@@ -221,3 +221,49 @@ it("takes a budget's 429 for a refusal, whatever its Retry-After", async () => {
   expect(world.lines('drain-failed')).toMatchObject([{ reason: 'EvictionRefused' }]);
   expect(answeredAtMs[1]! - answeredAtMs[0]!).toBeLessThan(15 * SECOND_MS);
 });
+
+describe('when the read that confirms an eviction fails', () => {
+  const forbidden = failure(403, 'Forbidden', 'no');
+  const selects = (route: Route, field: string) =>
+    route.resource === 'pods' && route.query.get('fieldSelector')?.includes(field);
+
+  describe.each([404, 200, 201])('after an answer of %i that had no effect', (status) => {
+    it.each([false, true])("the drain ends, with the alarm (the node's list fails next: %s)", async (failsList) => {
+      const world = drainWorld([{ name: 'web', cpu: 0.1 }]);
+      let isConfirming = false;
+      world.cluster.api.intercept = (_, route) => {
+        if (isEviction(route)) return status === 404 ? failure(404, 'NotFound', 'no') : { status, body: SUCCESS };
+        const wasConfirming = isConfirming;
+        if (route.resource === 'pods') isConfirming = Boolean(selects(route, 'metadata.name'));
+        return selects(route, 'metadata.name') || (failsList && wasConfirming && selects(route, 'spec.nodeName'))
+          ? forbidden
+          : undefined;
+      };
+      await world.runUntil(() => world.lines('drain-failed').length > 0, 15 * MINUTE_MS);
+      const message = expect.stringContaining(failsList ? 'could not be read' : 'still runs');
+      expect(world.lines('drain-failed')).toMatchObject([{ reason: 'EvictionFailed', message }]);
+      expect(world.lines('pod-evicted')).toEqual([]);
+    });
+  });
+
+  it('an eviction that took effect is logged, and the drain ends well', async () => {
+    const world = drainWorld([{ name: 'web', cpu: 0.1 }]);
+    world.cluster.api.intercept = (_, route) => (selects(route, 'metadata.name') ? forbidden : undefined);
+    await world.runUntil(() => world.desired('general') === 1, 15 * MINUTE_MS);
+    expect(world.lines('pod-evicted')).toHaveLength(1);
+  });
+});
+
+it.each([10, 120])(
+  'a minute of a clock %i minutes behind neither revives a lapsed lease nor delays growth',
+  async (minutes) => {
+    const world = new World({ groups: [{ name: 'general', desiredCapacity: 0 }] });
+    world.people.holdLeaderLease(SECOND_MS);
+    await world.run(5 * MINUTE_MS);
+    world.cluster.api.clocks.set(0, -minutes * MINUTE_MS);
+    await world.run(MINUTE_MS);
+    world.cluster.api.clocks.set(0, 0);
+    world.apply({ name: 'web', cpu: 3 });
+    expect(await world.runUntil(() => world.lines('scale-up').length > 0)).toBeLessThan(3 * MINUTE_MS);
+  },
+);
