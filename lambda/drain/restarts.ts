@@ -37,11 +37,12 @@ export function refusalByEarlierRestart(drain: Drain, pod: Pod, workload: Worklo
   return { reason: RESTART_FAILED, pod: podKey(pod), message, isPassing: false, workload: workload.name };
 }
 
-/** The pod's Deployment, if a restart can move the pod. */
+/** The pod's Deployment, if a restart can move the pod, or if it is set aside so that this cannot be told. */
 export async function findRestartable(drain: Drain, pod: Pod, workload: Workload): Promise<Deployment | undefined> {
   const { cluster, settings } = drain.context;
   if (!mayBeRestarted(workload, settings)) return undefined;
   const deployment = await cluster.readDeployment(pod.namespace, workload.owner.name);
+  if (deployment?.setAside) return deployment;
   if (!deployment || !rollsWithoutGap(deployment)) return undefined;
   if (!fitsBesideItself(pod, pod.claims.length > 0 ? await cluster.listPvcs(pod.namespace) : [])) return undefined;
   const fault = await cluster.findRestartPolicyFault();

@@ -1,6 +1,7 @@
 import { concurrently } from '../concurrently.js';
 import { groupBy } from '../model/collections.js';
 import { podKey, type Pod } from '../model/pod.js';
+import type { Cancellation } from '../model/record.js';
 import { SECOND_MS } from '../model/time.js';
 import { pdbRule } from '../policy/drain-rules/pdb.js';
 import type { RuleContext } from '../policy/drain-rules/rule.js';
@@ -13,9 +14,9 @@ import {
   WORKLOAD_RECOVERING,
   type Availability,
 } from '../policy/availability.js';
-import { indexWorkloads, type Workload } from '../policy/workloads.js';
+import type { Workload } from '../policy/workloads.js';
 import type { Drain } from './drain.js';
-import { CONCURRENT_EVICTIONS, EVICTION_TIME_MS, evictPod, evictPods, type Eviction } from './evictions.js';
+import { CONCURRENT_EVICTIONS, evictPod, evictPods, type Eviction } from './evictions.js';
 import type { Refusal } from './pacing.js';
 import {
   findRestartable,
@@ -25,13 +26,12 @@ import {
   startRestart,
   type RestartRefusal,
 } from './restarts.js';
+import { endingFor, readWorkload, TURN_TIME_MS } from './workloads.js';
 
 const LEASE_WAIT_MS = 3 * SECOND_MS;
-/** To read a workload twice, and evict from it. */
-const TURN_TIME_MS = EVICTION_TIME_MS + 10 * SECOND_MS;
 
 /** What came of trying to move one pod. */
-export type Attempt = Eviction | RestartRefusal;
+export type Attempt = Eviction | RestartRefusal | { readonly cancellation: Cancellation };
 
 /** What holds for every pod of one round of evictions. */
 export interface Round {
@@ -44,18 +44,6 @@ export interface Round {
 
 function skipped(pod: Pod): Eviction {
   return { pod, outcome: 'skipped', message: '' };
-}
-
-async function readWorkload(drain: Drain, pod: Pod): Promise<Workload | undefined> {
-  if (!indexWorkloads([pod])(pod)) return undefined;
-  const { pods, controllers } = await drain.context.cluster.readWorkload(pod);
-  const workload = indexWorkloads(pods, controllers)(pod);
-  if (!workload?.isDesiredInferred) return workload;
-  // Otherwise a controller that recreates nothing would seem to want fewer replicas after each eviction.
-  const { inferredReplicas } = drain.record;
-  const desired = Math.max(workload.desired, inferredReplicas?.[workload.name] ?? 0);
-  drain.note({ inferredReplicas: { ...inferredReplicas, [workload.name]: desired } });
-  return { ...workload, desired };
 }
 
 function availabilityNow({ context, nowMs }: Drain, workload: Workload): Availability {
@@ -155,7 +143,9 @@ async function moveSingleReplica(round: Round, pod: Pod, workload: Workload): Pr
   const budget = pdbRule(pod, rules);
   if (budget) return { ...budget, pod: podKey(pod), isPassing: false };
   const deployment = await findRestartable(drain, pod, workload);
-  if (!deployment) return undefined;
+  const cancellation = deployment && endingFor(drain, pod, deployment);
+  if (cancellation) return { cancellation };
+  if (!deployment || deployment.setAside) return undefined;
   return (await drain.mayGoOn()) ? startRestart(drain, pod, workload, deployment) : skipped(pod);
 }
 
@@ -171,6 +161,8 @@ export async function moveInTurn(round: Round, pods: readonly Pod[]): Promise<At
     if (lackOfRoom && !drain.record.restarts?.length) return [lackOfRoom];
     const workload = await readWorkload(drain, pod);
     if (!workload) return lackOfRoom ? [lackOfRoom] : evictPods(drain, siblings);
+    const cancellation = endingFor(drain, pod, workload);
+    if (cancellation) return [{ cancellation }];
     if (workload.desired !== 1 || siblings.length > 1) return moveReplicas(round, siblings, workload);
     singles.push({ pod, workload });
     return [];

@@ -230,6 +230,7 @@ describe('room for the pods', () => {
   it('is not taken on trust from a plan that has grown old', async () => {
     const world = briskWorld([{ name: 'web' }], { settings: { nodeDeleteDelayAfterTaintMs: 80 * SECOND_MS } });
     await justBefore(world, inStage(world, 'taint'), () => stopIterations(world));
+    await world.runUntil(() => recordOf(world)?.stage === 'evict');
     const workloadReads = watchOperation(world, 'list replicasets');
     await world.run(10 * MINUTE_MS);
     expect([evicted(world), cancellationOf(world), workloadReads]).toEqual([[], undefined, []]);

@@ -3,6 +3,7 @@ import { HOUR_MS, MINUTE_MS } from '../../lambda/model/time.js';
 import { addOddClaim, makeOdd, type OddKind } from '../../sim/cluster/oddities.js';
 import { requestDrain } from '../../sim/operator.js';
 import { World } from '../../sim/world.js';
+import { watchService } from '../sim/support.js';
 import { drainWorld, isOpen, isTainted, lastVerdict, nodesOf, operate, QUICK } from './support.js';
 
 const notices = (world: World) => world.lines('notice').filter(({ reason }) => reason === 'SetAside');
@@ -145,4 +146,100 @@ it('headroom is not bought without end when every new node is odd', async () => 
   });
   await world.run(HOUR_MS);
   expect(world.desired('general')).toBe(1);
+});
+
+it.each(['logs', 'web'])(
+  'room for placeholders is not bought for each new pod when the pods of %s are odd',
+  async (name) => {
+    const world = new World({
+      groups: [{ name: 'general', desiredCapacity: 1, maxSize: 30 }],
+      settings: { headroom: [{ group: 'general', nodes: 0, pods: 1, requests: { cpu: 500 } }] },
+    });
+    world.cluster.store.pods.onChange(({ before, after }) => {
+      if (!before?.spec.nodeName && after?.spec.nodeName && after.metadata.name.startsWith(name))
+        world.clock.schedule(0, () => odd(world, 'Pod', `default/${after.metadata.name}`));
+    });
+    world.apply({ name: 'logs', kind: 'DaemonSet', cpu: 0.1 });
+    world.apply({ name: 'web', cpu: 0.2 });
+    for (let replicas = 2; replicas < 8; replicas++) {
+      world.scale('web', replicas);
+      await world.run(6 * MINUTE_MS);
+    }
+    expect(world.desired('general')).toBe(2);
+  },
+);
+
+describe('an odd StatefulSet', () => {
+  const db = { name: 'db', kind: 'StatefulSet' as const, cpu: 0.2, replicas: 2, on: ['general-2', 'general-2'] };
+
+  it.each([0, 1])('ends a drain that meets it after %i evictions', async (evictions) => {
+    const world = drainWorld([db]);
+    await world.runUntil(() => isTainted(world, 'general-2') && world.lines('pod-evicted').length === evictions);
+    odd(world, 'StatefulSet', 'default/db');
+    await world.run(HOUR_MS);
+    expect(world.lines('pod-evicted')).toHaveLength(evictions);
+    expect(world.lines('drain-cancelled')).toMatchObject([
+      { reason: 'SetAside', message: expect.stringContaining('StatefulSet default/db') },
+    ]);
+  });
+
+  it('starts no drain for maintenance until that is near', async () => {
+    const world = drainWorld([db]);
+    odd(world, 'StatefulSet', 'default/db');
+    world.account.scheduleMaintenance([world.instanceId('general-2')], 3 * HOUR_MS);
+    await world.run(1.5 * HOUR_MS);
+    expect([world.lines('pod-evicted'), world.lines('drain-cancelled')]).toEqual([[], []]);
+    await world.runUntil(() => !world.node('general-2'), HOUR_MS);
+  });
+});
+
+describe('an odd Deployment of one replica', () => {
+  async function setUp() {
+    const world = drainWorld([{ name: 'api', cpu: 0.5, deployment: {} }, mover]);
+    await world.run(5000);
+    const setStrategy = (type: string) => {
+      const deployment: any = world.deployment('api');
+      world.cluster.store.deployments.put({
+        ...deployment,
+        spec: { ...deployment.spec, strategy: { ...deployment.spec.strategy, type } },
+      });
+    };
+    return { world, setStrategy, service: watchService(world, 'api') };
+  }
+  const named = { reason: 'SetAside', message: expect.stringContaining('Deployment default/api') };
+
+  it('ends each drain before any pod is moved, ever more rarely, until it is corrected', async () => {
+    const { world, setStrategy, service } = await setUp();
+    setStrategy('SomethingNew');
+    await world.run(3 * HOUR_MS);
+    expect(world.lines('pod-evicted')).toEqual([]);
+    expect(world.lines('drain-failed')[0]).toMatchObject(named);
+    expect(world.lines('drain-failed').length).toBeLessThan(6);
+    setStrategy('RollingUpdate');
+    await world.runUntil(() => !world.node('general-2'), 7 * HOUR_MS);
+    expect(service.fewestReady).toBe(1);
+  });
+
+  it('ends a drain that is past its check', async () => {
+    const { world, setStrategy, service } = await setUp();
+    let reads = 0;
+    world.cluster.api.intercept = (_, { resource }) =>
+      void (resource === 'deployments' && ++reads === 1 && world.clock.schedule(0, () => setStrategy('SomethingNew')));
+    await world.runUntil(() => world.lines('drain-failed').length > 0, 20 * MINUTE_MS);
+    expect([world.lines('drain-failed'), service.fewestReady]).toMatchObject([[named], 1]);
+  });
+
+  it.each<[string, (world: World) => unknown]>([
+    [
+      'maintenance that is near',
+      (world) => world.account.scheduleMaintenance([world.instanceId('general-2')], 3 * HOUR_MS),
+    ],
+    ['--disrupt', (world) => operate(world, (context) => requestDrain(context, 'general-2', { disrupts: true }))],
+  ])('gives way to %s', async (_, override) => {
+    const { world, setStrategy } = await setUp();
+    setStrategy('SomethingNew');
+    await override(world);
+    await world.runUntil(() => !world.node('general-2'), 2.5 * HOUR_MS);
+    expect(world.lines('pod-evicted')).toHaveLength(2);
+  });
 });

@@ -6,6 +6,7 @@ import type { Drain, Progress } from '../drain.js';
 import { newcomers, type LiveNodeState } from '../node-state.js';
 import { waitOutRefusal } from '../pacing.js';
 import { isWorkloadRecovering } from '../turns.js';
+import { findSetAsideOwner } from '../workloads.js';
 
 /** The plan was made from an older read, of a node that was still open. So its checks are repeated before any eviction. */
 export async function checkStage(drain: Drain, nodeState: LiveNodeState): Promise<Progress> {
@@ -30,5 +31,7 @@ export async function checkStage(drain: Drain, nodeState: LiveNodeState): Promis
   const spent = blockers.find(({ reason }) => reason === NOT_ENOUGH_PDB);
   const pod = toEvict.find((each) => podKey(each) === spent?.pod);
   if (spent && pod) return waitOutRefusal(drain, { ...spent, isPassing: await isWorkloadRecovering(drain, pod) });
+  const setAside = await findSetAsideOwner(drain, toEvict, nodeState.terms);
+  if (setAside) return drain.cancel(setAside);
   return drain.enter('evict', { podUids, refusedSinceMs: undefined });
 }

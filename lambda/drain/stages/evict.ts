@@ -11,7 +11,7 @@ import { isoTime } from '../../model/time.js';
 import { latestEvictionMs, unpacedFromMs, urgencyOf } from '../../policy/deadlines.js';
 import { blockersOf } from '../../policy/drain-rules/all.js';
 import { isLeftToFinish } from '../../policy/drain-rules/batch.js';
-import { isExpendable, type RuleContext } from '../../policy/drain-rules/rule.js';
+import type { RuleContext } from '../../policy/drain-rules/rule.js';
 import { blockedBy, endsDrain, readRules } from '../checks.js';
 import { findLackOfRoom } from '../clearance.js';
 import type { Drain, Progress, Wait } from '../drain.js';
@@ -21,6 +21,7 @@ import type { LiveNodeState } from '../node-state.js';
 import { latestDeadlineMs, LONGEST_POLL_MS, pollMs, SHORTEST_POLL_MS, waitForPods, waitOutRefusal } from '../pacing.js';
 import type { RestartRefusal } from '../restarts.js';
 import { moveInTurn, type Attempt } from '../turns.js';
+import { ignoresWorkload } from '../workloads.js';
 
 /** Why the pod is not to be evicted yet, whatever its workload can spare. */
 function reasonToStay(
@@ -45,12 +46,8 @@ async function attemptAll(
   { terms }: LiveNodeState,
   rules: RuleContext,
 ): Promise<Attempt[]> {
-  const { context, record, nowMs } = drain;
-  const isExempt = (pod: Pod): boolean =>
-    terms.isDead === true ||
-    record.consent?.disrupts === true ||
-    isExpendable(pod, context.settings) ||
-    nowMs >= unpacedFromMs(pod, record);
+  const { record, nowMs } = drain;
+  const isExempt = (pod: Pod): boolean => ignoresWorkload(drain, pod, terms) || nowMs >= unpacedFromMs(pod, record);
   const pods = largestFirst(due);
   const paced = pods.filter((pod) => !isExempt(pod));
   const lackOfRoom = paced[0] && (await findLackOfRoom(drain, paced[0]));
@@ -69,6 +66,7 @@ function refusalsAmong(
   // A budget cannot recover until the pod that was evicted before has ended.
   const recovering = new Set(ending.flatMap(pdbsOf));
   return attempts.flatMap((attempt) => {
+    if ('cancellation' in attempt) return [];
     if (!('outcome' in attempt)) return attempt;
     const { outcome, pod, message, retryAfterMs } = attempt;
     if (outcome !== 'refused' && outcome !== 'retry') return [];
@@ -94,6 +92,8 @@ async function evict(
   const attempts = await attemptAll(drain, due, nodeState, rules);
   const outcomes = attempts.flatMap((attempt) => ('outcome' in attempt ? attempt.outcome : []));
   if (outcomes.includes('evicted')) drain.note({ evictedAtMs: drain.nowMs });
+  const ended = attempts.find((attempt) => 'cancellation' in attempt);
+  if (ended) return drain.cancel(ended.cancellation);
   if (outcomes.includes('skipped')) return INTERRUPTED;
   const refusals = refusalsAmong(attempts, ending, rules);
   const refusal =

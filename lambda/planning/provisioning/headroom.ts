@@ -1,5 +1,4 @@
 import type { Headroom } from '../../config/settings.js';
-import { minBy } from '../../model/collections.js';
 import { isWorkload, NO_NEEDS, simulatedPod } from '../../model/pod.js';
 import { GROUP_LABEL } from '../../model/well-known.js';
 import { isWindowOpen } from '../../policy/windows.js';
@@ -65,10 +64,15 @@ function keepSpareNodes(state: PlanState, group: ScalableGroup, count: number, c
   }
 }
 
-/** If every new node, or a DaemonSet pod on it, is set aside, no number of nodes would give the group headroom. */
-function isNewestNodeUnusable({ managedNodes }: ScalableGroup): boolean {
-  const newest = minBy(managedNodes, ({ node }) => -node.createdAtMs);
-  return newest !== undefined && newest.isRoomUnknown && !newest.pods.some(isWorkload);
+/**
+ * No room is counted where a node or a pod on it is set aside. If every new node comes to be so, buying more would have
+ * no end. So it stops when the newest node is so while still empty, and for placeholders when the two newest are so.
+ */
+function wouldNewNodeCount({ managedNodes }: ScalableGroup): { asSpare: boolean; asRoom: boolean } {
+  const [newest, previous] = managedNodes.toSorted((a, b) => b.node.createdAtMs - a.node.createdAtMs);
+  if (!newest?.isRoomUnknown) return { asSpare: true, asRoom: true };
+  const isUsed = newest.pods.some(isWorkload);
+  return { asSpare: isUsed, asRoom: isUsed && !previous?.isRoomUnknown };
 }
 
 function growToMinimum(state: PlanState, group: ScalableGroup): void {
@@ -91,8 +95,9 @@ export function keepMinimumsAndHeadroom(state: PlanState): void {
   for (const headroom of cluster.settings.headroom) {
     const group = cluster.groupByName.get(headroom.group);
     if (!group || !isScalable(group) || (headroom.window && !isWindowOpen(headroom.window, cluster.nowMs))) continue;
-    const canGrow = available.includes(group) && !isNewestNodeUnusable(group);
-    if (headroom.pods > 0) addPlaceholderPods(state, group, headroom, canGrow);
-    keepSpareNodes(state, group, headroom.nodes, canGrow);
+    const canGrow = available.includes(group);
+    const { asSpare, asRoom } = wouldNewNodeCount(group);
+    if (headroom.pods > 0) addPlaceholderPods(state, group, headroom, canGrow && asRoom);
+    keepSpareNodes(state, group, headroom.nodes, canGrow && asSpare);
   }
 }

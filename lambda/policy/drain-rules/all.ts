@@ -32,7 +32,8 @@ function usualRulesFor(pod: Pod, settings: Settings, { cause }: DrainTerms): rea
   if (cause === 'repair' || isExpendable(pod, settings)) return FOR_EVERY_POD;
   const consents = pod.safeToEvict === 'true';
   // What lives only on the node is lost with it, drained or not.
-  if (isInterruption(cause)) return [...FOR_EVERY_POD, workloadRule, ...(consents ? [] : [barePodRule])];
+  if (isInterruption(cause))
+    return [...FOR_EVERY_POD, workloadRule, setAsideControllerRule, ...(consents ? [] : [barePodRule])];
   return consents ? FOR_CONSENTING_PODS : FOR_OTHER_PODS;
 }
 
