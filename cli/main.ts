@@ -1,8 +1,12 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { run } from './program.js';
 
 // The SDK is bundled, so what its future releases will require is of no concern to the user.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
+// A plan is over in about a second. With inlining, V8 spends a fifth of its CPU on code that is ready too late to be used.
+if (process.argv[2] === 'plan') setFlagsFromString('--no-turbo-inlining');
 
 // A reader such as `head` may close the pipe early. The command still finishes its work.
 for (const stream of [process.stdout, process.stderr]) {
