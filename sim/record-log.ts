@@ -19,11 +19,15 @@ export class RecordLog {
   private readonly damaged = new Set<string>();
   private readonly listeners: ((change: RecordChange) => void)[] = [];
 
+  private readonly damageListeners: ((instanceId: string) => void)[] = [];
+
   constructor(gate: Gate) {
     gate.observe({
       finished: (call, outcome) => {
         for (const item of itemsIn(call, outcome)) {
-          if (item.pk === RECORDS_PARTITION && isDamaged(item, 0)) this.damaged.add(item.sk);
+          if (item.pk !== RECORDS_PARTITION || !isDamaged(item, 0)) continue;
+          this.damaged.add(item.sk);
+          for (const listener of this.damageListeners) listener(item.sk);
         }
         if (call.operation !== 'PutItem' || outcome.answer !== true) return;
         const { pk, body } = call.input as Item;
@@ -52,6 +56,10 @@ export class RecordLog {
 
   onChange(listener: (change: RecordChange) => void): void {
     this.listeners.push(listener);
+  }
+
+  onDamaged(listener: (instanceId: string) => void): void {
+    this.damageListeners.push(listener);
   }
 
   private note(after: DeletionRecord, call: Call): void {

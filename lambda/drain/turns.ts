@@ -4,6 +4,7 @@ import { podKey, type Pod } from '../model/pod.js';
 import type { Cancellation } from '../model/record.js';
 import { SECOND_MS } from '../model/time.js';
 import { pdbRule } from '../policy/drain-rules/pdb.js';
+import { setAsidePdbRule } from '../policy/drain-rules/set-aside.js';
 import type { RuleContext } from '../policy/drain-rules/rule.js';
 import {
   availabilityOf,
@@ -140,7 +141,7 @@ async function moveSingleReplica(round: Round, pod: Pod, workload: Workload): Pr
   if (stalled && !isPressing) return stalled;
   if (lackOfRoom) return lackOfRoom;
   // Not left to the Eviction API, which would evict the pod if the budget had just come to allow it.
-  const budget = pdbRule(pod, rules);
+  const budget = pdbRule(pod, rules) ?? setAsidePdbRule(pod, rules);
   if (budget) return { ...budget, pod: podKey(pod), isPassing: false };
   const deployment = await findRestartable(drain, pod, workload);
   const cancellation = deployment && endingFor(drain, pod, deployment);

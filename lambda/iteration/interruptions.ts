@@ -59,8 +59,12 @@ async function seedOf(
   if (!group) return undefined;
 
   const node = (await listNodes()).find((candidate) => candidate.instanceId === instanceId);
-  const clusterUid = (await store.memory.readClusterUid()) ?? (node && (await cluster.readIdentity()).uid);
-  if (clusterUid === undefined || (!node && !hook && !isQueuedFirst(cause))) return undefined;
+  if (!node && !hook && !isQueuedFirst(cause)) return undefined;
+  // AWS does not repeat a notice of maintenance, so that is recorded even before any instance has joined.
+  const mayAskCluster = node !== undefined || isQueuedFirst(cause);
+  const clusterUid =
+    (await store.memory.readClusterUid()) ?? (mayAskCluster ? (await cluster.readIdentity()).uid : undefined);
+  if (clusterUid === undefined) return undefined;
   const seed = { instanceId, group: group.name, clusterUid, cause, reclaimAtMs, node: node && nodeReference(node) };
   if (isQueuedFirst(cause))
     return { ...seed, phase: 'queued', ...withHealthEvents({ [healthEventArn]: reclaimAtMs ?? 0 }) };

@@ -1,4 +1,4 @@
-import { minBy } from '../model/collections.js';
+import { minBy, sumBy } from '../model/collections.js';
 import { finding } from '../model/finding.js';
 import { isActive, launchedUnits, type GroupState, type Instance } from '../model/group.js';
 
@@ -22,6 +22,12 @@ export class ZoneCounts {
       this.countIn(zone) - leaving.filter((each) => each.zone === zone && !this.isGone(each)).length;
     const fullest = Math.max(...[...this.counts.keys()].map(leftIn));
     return leaving.some(({ zone }) => leftIn(zone) < fullest - 1);
+  }
+
+  /** How many instances the emptier zones lack. */
+  get shortfall(): number {
+    const fullest = Math.max(...this.counts.values());
+    return sumBy(this.counts.values(), (count) => Math.max(0, fullest - 1 - count));
   }
 
   add(zone: string, step: 1 | -1): void {

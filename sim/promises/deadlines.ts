@@ -15,6 +15,8 @@ export class Deadlines {
   private readonly announcedMs = new Map<string, number[]>();
   /** The ARNs of the Health events that an iteration has handled. */
   private readonly heardArns = new Set<unknown>();
+  /** By instance id: those that went with its damaged record. AWS does not repeat them. */
+  private readonly lostArns = new Map<string, ReadonlySet<unknown>>();
 
   constructor(private readonly world: WorldView) {
     world.cluster.store.pods.onChange(({ before, after }) => {
@@ -28,6 +30,7 @@ export class Deadlines {
           this.heardArns.add((event as Partial<BridgeEvent>).detail?.eventArn);
       },
     });
+    world.records.onDamaged((instanceId) => this.lostArns.set(instanceId, new Set(this.heardArns)));
     world.account.on('event', ({ resources }) => {
       for (const { id, deadlines } of resources.flatMap((each) => world.account.instance(each) ?? [])) {
         this.announcedMs.set(id, [...(this.announcedMs.get(id) ?? []), ...deadlines.values()]);
@@ -43,7 +46,8 @@ export class Deadlines {
   /** The same, by the events that have reached Ebbtide. A maintenance record answers only for maintenance. */
   isKnownToBeComing(instance: SimInstance, cause: string): boolean {
     const isMaintenance = cause === 'maintenance';
-    const counts = (notice: string): boolean => (notice === 'spot' ? !isMaintenance : this.heardArns.has(notice));
+    const counts = (notice: string): boolean =>
+      notice === 'spot' ? !isMaintenance : this.heardArns.has(notice) && !this.lostArns.get(instance.id)?.has(notice);
     return this.isComingBy(isMaintenance ? { ...instance, hook: undefined } : instance, counts);
   }
 

@@ -75,6 +75,8 @@ export class Troubles {
     for (const item of fault === undefined ? itemsIn(call, outcome) : []) {
       trouble.hasSeenPause ||= item.sk === 'pause';
       if (isDamaged(item, nowMs)) trouble.damagedItems.set(`${item.pk}/${item.sk}`, item);
+      // Someone has mended it since this run's earlier read.
+      else trouble.damagedItems.delete(`${item.pk}/${item.sk}`);
     }
     const read = optionalReadOf(call);
     if (read === undefined || !trouble.isObserving) {

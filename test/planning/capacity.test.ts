@@ -101,6 +101,13 @@ describe('failed launches', () => {
     expect(planFor({ objects: [web], groups: spotFirst({ activities, desiredCapacity }) }).added).toEqual(added);
   });
 
+  it('leaves asked for the launch that would even out the zones', () => {
+    const zones = [ZONE_A, ZONE_B];
+    const instances = ['a1', 'a2', 'a3', { node: 'b1', zone: ZONE_B }];
+    const groups = spotFirst({ zones, instances, desiredCapacity: 7, activities: [launchActivity('failed', 1)] });
+    expect(planFor({ objects: [], groups }).plan.withdrawals).toMatchObject([{ to: 5 }]);
+  });
+
   it('never withdraws below the minimum', () => {
     const groups = spotFirst({ minSize: 2, desiredCapacity: 3, activities: [launchActivity('failed', 1)] });
     expect(planFor({ objects: [], groups }).plan.withdrawals).toMatchObject([{ to: 2 }]);

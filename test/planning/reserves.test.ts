@@ -4,6 +4,7 @@ import type { DeletionRecord } from '../../lambda/model/record.js';
 import { node, pod } from '../support/objects.js';
 import {
   AT_ONCE,
+  DRAIN_TAINT,
   group,
   minutesFromNow,
   planFor,
@@ -137,6 +138,24 @@ describe('headroom that a drain used up', () => {
     expect([keepingAt(29, once), keepingAt(30, once)]).toEqual([['HeadroomLost'], []]);
     const twice = buyBack(40, once);
     expect([keepingAt(129, twice), keepingAt(130, twice)]).toEqual([['HeadroomLost'], []]);
+  });
+
+  it.each([
+    ['an older drain', -30, 1],
+    ['a newer one', 0, undefined],
+  ])('is like the room that has to be bought for %s', (_, minute, count) => {
+    const done = record('gone', {
+      podUids: ['web'],
+      phase: 'done',
+      createdAtMs: minutesFromNow(-3),
+      closedAtMs: minutesFromNow(-1),
+    });
+    const { added, memory } = planFor({
+      objects: [usedNode('busy', '3'), usedNode('n1', '3', { taints: [DRAIN_TAINT] })],
+      groups: [group('general', { instances: ['busy', 'n1'] })],
+      records: [done, record('n1', { cause: 'manual', createdAtMs: minutesFromNow(minute) })],
+    });
+    expect([added, memory.groups.general!.headroomLoss?.count]).toEqual([{ general: 1 }, count]);
   });
 
   it('is put down to a drain whose termination set off a lifecycle hook', () => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { HOUR_MS, MINUTE_MS } from '../../lambda/model/time.js';
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { PRIORITY_CONFIG_MAP } from '../../lambda/model/well-known.js';
 import type { CallMatch } from '../../sim/faults.js';
 import type { Call } from '../../sim/runtime/call.js';
@@ -111,6 +111,24 @@ describe('a group at zero', () => {
     await world.runUntil(() => world.readyPods('picky').length === 1, 5 * MINUTE_MS);
     await world.run(3 * MINUTE_MS);
     expect(await templateOf()).toEqual(template);
+  });
+
+  it('has no other group buy again for the pods that its booting nodes are for', async () => {
+    const groups = [{ name: 'batch' }, { name: 'large', instanceType: 'm5.4xlarge', desiredCapacity: 1 }];
+    const world = new World({
+      settings: { scanIntervalMs: 10 * SECOND_MS },
+      groups,
+      workloads: [
+        { name: 'anchor', cpu: 15, on: ['large-1'] },
+        { name: 'web', cpu: 3 },
+      ],
+    });
+    await world.runUntil(() => world.desired('batch') === 1);
+    await world.run(2 * SECOND_MS);
+    failCold(world, EC2);
+    await world.runUntil(() => world.readyPods('web').length === 1);
+    expect([world.desired('batch'), world.desired('large')]).toEqual([1, 1]);
+    expect(notices(world, 'GroupUnreadable')).not.toEqual([]);
   });
 
   it('is modelled without its image', async () => {

@@ -284,3 +284,12 @@ describe('a termination that was lost, before a late pod sent the drain back', (
     expect([world.node('pool-1'), world.desired('pool')]).toEqual([undefined, 2]);
   });
 });
+
+it('records maintenance of the first instance of a cluster, before that has joined', async () => {
+  const world = new World({ groups: [{ name: 'general' }], workloads: [{ name: 'web' }] });
+  await world.runUntil(() => world.account.group('general').instances.length > 0);
+  const { id } = world.account.group('general').instances[0]!;
+  world.account.scheduleMaintenance(id, 5 * HOUR_MS);
+  await world.run(5 * MINUTE_MS);
+  expect(world.records.all()).toMatchObject([{ instanceId: id, cause: 'maintenance' }]);
+});

@@ -243,3 +243,14 @@ describe('an odd Deployment of one replica', () => {
     expect(world.lines('pod-evicted')).toHaveLength(2);
   });
 });
+
+it('a budget that is set aside is not bypassed by a restart in a drain that AWS forces', async () => {
+  const api = { name: 'api', cpu: 0.5, deployment: {} };
+  const world = drainWorld([api], { settings: { scaleDownEnabled: false } });
+  world.setBudget('api', 1);
+  odd(world, 'PodDisruptionBudget', 'default/api');
+  await world.run(MINUTE_MS);
+  world.account.scheduleMaintenance(world.instanceId('general-2'), 30 * MINUTE_MS);
+  await world.run(10 * MINUTE_MS);
+  expect([isTainted(world, 'general-2'), world.lines('workload-restarted')]).toEqual([true, []]);
+});

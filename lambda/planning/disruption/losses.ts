@@ -2,6 +2,7 @@ import { CAUSES, isSwap } from '../../model/causes.js';
 import { finding, WAIT, type Finding } from '../../model/finding.js';
 import type { GroupMemory, Streak } from '../../model/memory.js';
 import type { ScaleUp } from '../../model/plan.js';
+import type { Pod } from '../../model/pod.js';
 import type { DeletionRecord } from '../../model/record.js';
 import { HOUR_MS, isoTime, MINUTE_MS, SECOND_MS } from '../../model/time.js';
 import type { GroupView } from '../state/groups.js';
@@ -49,8 +50,19 @@ function undoneSwaps({ cluster, launches }: PlanState): DeletionRecord[] {
   );
 }
 
+/** The launches for pods whose own drain is older than one of these, and so had its room before. */
+function rebought(
+  { cluster, launches, runningDrains }: PlanState,
+  drains: readonly DeletionRecord[],
+): { group: string }[] {
+  const latestMs = Math.max(...drains.map(({ createdAtMs }) => createdAtMs));
+  const hadRoom = ({ nodeName = '' }: Pod): boolean =>
+    (runningDrains.get(nodeName)?.record?.createdAtMs ?? cluster.nowMs) < latestMs;
+  return [...launches.values()].filter(({ pods }) => pods.some(hadRoom)).map(({ group }) => ({ group: group.name }));
+}
+
 /**
- * The scheduler can place evicted pods in ways that no plan foresees: in headroom, or so that one finds no room. Buying
+ * The scheduler can place evicted pods in ways that no plan foresees: in headroom, in the room of another drain, or so that one finds no room. Buying
  * the room back and draining again would never end, so the groups remember it. Returns what each is to remember.
  */
 export function noteLosses(
@@ -58,8 +70,8 @@ export function noteLosses(
   scaleUps: readonly ScaleUp[],
 ): (group: GroupView) => Pick<GroupMemory, 'headroomLoss' | 'swapLoss'> {
   const { nowMs, snapshot } = state.cluster;
-  const refilled = scaleUps.filter(({ reason }) => reason === 'Headroom');
   const drains = snapshot.records.filter((record) => movedPodsToSave(record, nowMs));
+  const refilled = [...scaleUps.filter(({ reason }) => reason === 'Headroom'), ...rebought(state, drains)];
   const undone = undoneSwaps(state);
   const involves = (name: string, first: readonly { group: string }[], second: readonly { group: string }[]): boolean =>
     first.length > 0 && second.length > 0 && [...first, ...second].some(({ group }) => group === name);
@@ -79,6 +91,6 @@ export function backoffAfterSwap(loss: Streak | undefined, nowMs: number): Findi
 export function backoffAfterLoss(loss: Streak | undefined, nowMs: number): Finding | undefined {
   const untilMs = restsUntilMs(loss, nowMs);
   if (untilMs === undefined) return undefined;
-  const message = `Pods from a recent drain took up headroom, so none are moved until ${isoTime(untilMs)}.`;
+  const message = `Pods from a recent drain took up room that was being kept, so none are moved until ${isoTime(untilMs)}.`;
   return finding('HeadroomLost', message, 'Wait, or lower the headroom.');
 }

@@ -2,6 +2,7 @@ import { counted } from '../../model/finding.js';
 import { isStateKnown, launchedUnits, type Instance } from '../../model/group.js';
 import type { Removal, Withdrawal } from '../../model/plan.js';
 import { isOpen, leftAloneUntilMs, removalIdOf } from '../../model/record.js';
+import { ZoneCounts } from '../../policy/zone-balance.js';
 import type { ClusterState } from '../state/cluster-state.js';
 import type { GroupView } from '../state/groups.js';
 import { departingUnits } from '../state/minimums.js';
@@ -12,7 +13,9 @@ const MAX_UNREGISTERED_REMOVALS = 5;
 export function planWithdrawals(cluster: ClusterState): Withdrawal[] {
   return cluster.groups.flatMap((view) => {
     const { name, group, launchFailure } = view;
-    const to = Math.max(launchedUnits(group), view.minSize + departingUnits(view, cluster));
+    // A launch that evens out the zones stays asked for. Otherwise AZRebalance would later terminate a busy node.
+    const refillUnits = new ZoneCounts(group, () => false).shortfall * (view.template?.weight ?? 1);
+    const to = Math.max(launchedUnits(group) + refillUnits, view.minSize + departingUnits(view, cluster));
     if (launchFailure === undefined || group.readError !== undefined || to >= group.desiredCapacity) return [];
     const message = `${counted(group.desiredCapacity - to, 'unit')} of ${name} could not be launched: ${launchFailure}`;
     return [{ group: name, from: group.desiredCapacity, to, message }];

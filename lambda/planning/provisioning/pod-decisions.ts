@@ -59,9 +59,13 @@ export function inFlight(node: string): PodDecision {
   };
 }
 
+export function awaitsNodeOf(group: string): PodDecision {
+  return { ...decision('fits-upcoming-node', `A node of ${group} is on its way.`), group };
+}
+
 export function placed(state: PlanState, pod: Pod, node: string): PodDecision {
   const group = state.groupOfNewNode.get(node)?.name;
-  if (group !== undefined) return { ...decision('fits-upcoming-node', `A node of ${group} is on its way.`), group };
+  if (group !== undefined) return awaitsNodeOf(group);
   const isOverdue = pod.unscheduledReason !== undefined && state.cluster.nowMs - pod.createdAtMs > 2 * MINUTE_MS;
   const remedy = isOverdue ? "If the scheduler goes on refusing it, read the pod's Events for its reason." : undefined;
   return { ...decision('fits-existing-node', `The pod fits on ${node}.`, remedy), node };

@@ -2,7 +2,8 @@ import { getOrAdd } from '../../model/collections.js';
 import type { PodScaleUp } from '../../model/memory.js';
 import { dependsOnOthers, type Pod } from '../../model/pod.js';
 import type { NodePool } from '../../scheduling/simulation.js';
-import type { ScalableGroup } from '../state/groups.js';
+import type { ClusterState } from '../state/cluster-state.js';
+import type { GroupView, ScalableGroup } from '../state/groups.js';
 import { placeAnywhere, placeIn } from '../state/placement.js';
 import type { PlanState } from '../state/plan-state.js';
 import { availableGroups } from './availability.js';
@@ -11,7 +12,7 @@ import { Expanders } from './expanders.js';
 import { exhaustedGroups, reviewScaleUps } from './futile-scale-ups.js';
 import { pack } from './packing.js';
 import { notePlacement } from './pending-pods.js';
-import { triggersScaleUp, type PodDecisions } from './pod-decisions.js';
+import { awaitsNodeOf, triggersScaleUp, type PodDecisions } from './pod-decisions.js';
 import { groupEquivalentPods, placePodGroups, type PodEquivalenceGroup } from './pod-groups.js';
 import { Refusals } from './refusals.js';
 import { SuitableGroups } from './suitable-groups.js';
@@ -77,6 +78,12 @@ function trimLaunches(state: PlanState): void {
   }
 }
 
+/** The group that grew for a pod, if its nodes are on their way but could not be simulated, since a read has failed. */
+function unmodelledGrowthFor({ groupByName }: ClusterState, scaleUp: PodScaleUp | undefined): GroupView | undefined {
+  const group = scaleUp && groupByName.get(scaleUp.group);
+  return group && !group.template && group.counts.unregistered > 0 ? group : undefined;
+}
+
 /** Launches nodes for the pods that found no room. Returns the earlier scale-ups that are worth remembering. */
 export function provision(
   state: PlanState,
@@ -91,7 +98,12 @@ export function provision(
   const available = availableGroups(state.cluster);
   const expanders = new Expanders(state);
   const refusals = new Refusals(state, decisions, exhaustedBy, subject);
-  serveInBatches(state, decisions, unschedulable, (batch) => {
+  const unserved = unschedulable.filter((pod) => {
+    const group = unmodelledGrowthFor(state.cluster, scaleUps[pod.uid]);
+    if (group) decisions.set(pod, awaitsNodeOf(group.name));
+    return !group;
+  });
+  serveInBatches(state, decisions, unserved, (batch) => {
     const growable = available.filter((group) => state.quotas.nodesLeft(group) > 0);
     const byExhausted = new Map<string, SuitableGroups>();
     const demand = groupEquivalentPods(state, batch, (pod) => exhaustedBy(pod).join()).map((podGroup) => {
