@@ -14,7 +14,7 @@ import { createAwsClients, type AwsClients } from '../../lambda/aws/clients.js';
 import { createExecutionsPort } from '../../lambda/aws/executions.js';
 import { createNotifierPort } from '../../lambda/aws/notifier.js';
 import { createTickQueuePort } from '../../lambda/aws/tick-queue.js';
-import { openSecretSession } from '../../lambda/kubernetes/secret-session.js';
+import { secretSessions } from '../../lambda/kubernetes/secret-session.js';
 import { kubeconfigText } from '../../sim/lab/control-plane-credentials.js';
 import { freeLoopbackUrl, startProgram, type RunningProgram } from '../../sim/lab/control-plane-process.js';
 import { findTools } from '../../sim/lab/tools.js';
@@ -240,7 +240,7 @@ it('reads a kubeconfig from Secrets Manager', async () => {
   const secrets = new SecretsManagerClient({ endpoint });
   const SecretString = kubeconfigText('https://127.0.0.1:1', 'authority', 'token');
   const { ARN } = await secrets.send(new CreateSecretCommand({ Name: 'kubeconfig', SecretString }));
-  expect(await openSecretSession(secrets, ARN!, 0)).toMatchObject({
+  expect(await secretSessions(secrets, ARN!, { nowMs: () => 0 })()).toMatchObject({
     server: 'https://127.0.0.1:1',
     headers: { Authorization: 'Bearer token' },
   });
