@@ -46,10 +46,24 @@ export async function undoRestart(
   throw new Error(`${name} kept changing while its restart was being undone.`);
 }
 
+/** Undoing a later restart brings this one's mark back, and for a moment the Deployment then looks stalled. */
+function isSuperseded({ namespace, deployment, startedAtMs }: Restart, records: readonly DeletionRecord[]): boolean {
+  return records
+    .flatMap(({ restarts = [] }) => restarts)
+    .some(
+      (other) => other.namespace === namespace && other.deployment === deployment && other.startedAtMs > startedAtMs,
+    );
+}
+
 /** A restart outlives its drain when the old pod is lost in some other way, and may stall all the same. */
-export async function settleRestarts(context: Context, stored: StoredRecord): Promise<void> {
+export async function settleRestarts(
+  context: Context,
+  stored: StoredRecord,
+  records: readonly DeletionRecord[],
+): Promise<void> {
   const left: Restart[] = [];
   for (const restart of stored.value.restarts ?? []) {
+    if (isSuperseded(restart, records)) continue;
     // With a new start it is overdue, and so tried again, after another provision time.
     if (!(await undoRestart(context, stored.value, restart)))
       left.push({ ...restart, startedAtMs: context.clock.nowMs() });

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { cancelDrain } from '../../lambda/drain/restore.js';
+import { settleRestarts } from '../../lambda/drain/undo-restart.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { isReady } from '../../sim/cluster/facts.js';
 import type { Workload } from '../../sim/cluster/workload.js';
@@ -160,6 +161,24 @@ describe('a restart that fails', () => {
     await world.runUntil(() => world.records.ofNode('general-2')?.phase === 'cancelled');
     expect(count('patch deployments')).toBe(1);
     expect(api.fewestReady).toBe(1);
+  });
+
+  it.each([
+    ['leaves alone', 1, []],
+    ['undoes', -1, ['restart-undone']],
+  ])('%s what looks stalled, by whether another drain has restarted it since', async (_name, laterByMs, events) => {
+    const { world } = await singleReplica();
+    world.change('api', { readySeconds: Infinity });
+    await world.runUntil(() => markOn(world), 5 * MINUTE_MS);
+    const record = world.records.ofNode('general-2')!;
+    const other = {
+      ...record,
+      restarts: record.restarts!.map((each) => ({ ...each, startedAtMs: each.startedAtMs + laterByMs })),
+    };
+    await operate(world, async (context) =>
+      settleRestarts(context, (await context.store.records.get(record.instanceId))!, [record, other]),
+    );
+    expect(world.lines('restart-undone').map(({ event }) => event)).toEqual(events);
   });
 
   it('keeps its node while a stalled restart cannot be undone, and undoes it once it can', async () => {

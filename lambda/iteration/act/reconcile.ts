@@ -44,7 +44,7 @@ function correctClosed(
   const { restarts = [], clusterUid } = stored.value;
   if (restarts.length > 0 && clusterUid === clusterUidOf(observation.snapshot)) {
     const areOverdue = restarts.every((restart) => isRestartOverdue(restart, nowMs, context.settings));
-    return areOverdue ? () => settleRestarts(context, stored) : undefined;
+    return areOverdue ? () => settleRestarts(context, stored, observation.snapshot.records) : undefined;
   }
   return isSpent(actor, stored.value, instance) ? () => context.store.records.delete(stored) : undefined;
 }
