@@ -2,7 +2,17 @@ import * as z from 'zod/mini';
 import { MINUTE_MS, SECOND_MS } from '../model/time.js';
 import type { Clock } from '../ports/services.js';
 import type { Item } from '../ports/table.js';
-import { broken, decode, isNewer, readable, SCHEMA_VERSION, type Key, type Slot, type Stored } from './decode.js';
+import {
+  broken,
+  decode,
+  isNewer,
+  readable,
+  SCHEMA_VERSION,
+  UnreadableItem,
+  type Key,
+  type Slot,
+  type Stored,
+} from './decode.js';
 import type { Items } from './items.js';
 import { CLOCK_SKEW_MS, pastTime, text, type Schema } from './schemas.js';
 import { PHASES, type Phase } from './status.js';
@@ -23,6 +33,7 @@ export interface Holder {
 export interface Lease {
   /** The last holder, if it let the lease expire. */
   readonly abandonedBy?: Holder;
+  /** Throws, naming the item, if the lease was lost to damage and not to another holder. */
   isHeld(): Promise<boolean>;
   /** Stores the holder's phase, for the next holder to find should this one be killed. Never throws. */
   markPhase(phase: Phase): Promise<void>;
@@ -104,7 +115,13 @@ export class Leases {
     const { table } = this.items;
     const { pk, sk, version, value } = held;
     return {
-      isHeld: async () => (await table.get(pk, sk))?.version === version,
+      isHeld: async () => {
+        const item = await table.get(pk, sk);
+        if (item?.version === version) return true;
+        const found = item && lapsed(item, this.clock.nowMs());
+        if (found instanceof UnreadableItem) throw found;
+        return false;
+      },
       // The version stays, so that the holder still knows it after a lost reply.
       markPhase: async (phase) => {
         const body = JSON.stringify({ ...value, phase });

@@ -4,6 +4,7 @@ import { EMPTY_MEMORY } from '../../lambda/model/memory.js';
 import type { Item } from '../../lambda/ports/table.js';
 import { reshard } from '../../lambda/store/shards.js';
 import { Store } from '../../lambda/store/store.js';
+import { damageItem, LEASE_DAMAGE } from '../../sim/damaged-items.js';
 import { MemoryTable } from '../../sim/runtime/memory-table.js';
 
 function setUp() {
@@ -22,6 +23,13 @@ function setUp() {
 const TERMS = { timeLeftMs: 60_000, maxWaitMs: 0 };
 
 describe('leases', () => {
+  it('name themselves when they are damaged under their holder', async () => {
+    const { storeOf, table } = setUp();
+    const lease = await storeOf('a').leases.lockIteration(TERMS);
+    await damageItem(table, 'lease/iteration', LEASE_DAMAGE['no attribute at all']);
+    await expect(lease!.isHeld()).rejects.toThrow('lease/iteration is broken');
+  });
+
   it('have one holder, until it lets go', async () => {
     const { storeOf } = setUp();
     const first = await storeOf('a').leases.lockIteration(TERMS);
