@@ -22,7 +22,7 @@ const pureFolders = {
       'error',
       {
         patterns: [
-          { regex: '^(?!\\.|(js-yaml|croner|re2js)$)', message: PURE },
+          { regex: '^(?!\\.|(js-yaml|croner|re2js|@marcbachmann/cel-js)$)', message: PURE },
           {
             regex:
               '^(\\.\\./)+(aws|cli|config(?!/schema/)|drain|handlers|infra|iteration|kubernetes|ports|reporting|sim|store)/',
