@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Plugin, PluginBuild } from 'esbuild';
+import { ROOT } from './root.js';
 
 const SHIMS: Readonly<Record<string, string>> = {
   // An ES import of node:http runs each of its getters, and one of them loads Node's whole fetch client.
@@ -24,6 +25,18 @@ function markGeneratedClientPure(build: PluginBuild): void {
   );
 }
 
+/** The CEL package builds two environments as it loads. Reached by `require`, it loads on first use instead. */
+function deferCel(build: PluginBuild): void {
+  build.onResolve({ filter: /^@marcbachmann\/cel-js$/, namespace: 'file' }, ({ path }) => ({
+    path,
+    namespace: 'deferred',
+  }));
+  build.onLoad({ filter: /./, namespace: 'deferred' }, ({ path }) => ({
+    contents: `export function Environment(options) { return new (require('${path}').Environment)(options); }`,
+    resolveDir: ROOT,
+  }));
+}
+
 /**
  * Leaves out large modules that never run, since a cold start is mostly spent compiling. Without this the iteration
  * bundle took a third longer to load, which leaves no margin under the target of 400 ms.
@@ -33,5 +46,6 @@ export const fastLoading: Plugin = {
   setup(build) {
     shimModules(build);
     markGeneratedClientPure(build);
+    deferCel(build);
   },
 };
