@@ -12,6 +12,11 @@ export interface NamedGroup extends Bounds {
   readonly name: string;
 }
 
+export interface GpuLimit extends Bounds {
+  /** A value of the node label `k8s.amazonaws.com/accelerator`, or a resource such as `nvidia.com/gpu`. */
+  readonly type: string;
+}
+
 /** Open for `duration` from each time that `cron` fires. */
 export interface Window {
   /** Five fields: minute, hour, day, month, weekday. */

@@ -1,6 +1,6 @@
 // Generated from lambda/config/schema by `npm run generate`.
 import type { Duration } from 'aws-cdk-lib';
-import type { Bounds, HeadroomRule, MinimumRule, NamedGroup, TagSet, Window } from './prop-values.js';
+import type { Bounds, GpuLimit, HeadroomRule, MinimumRule, NamedGroup, TagSet, Window } from './prop-values.js';
 
 export interface SettingsProps {
   /**
@@ -72,6 +72,12 @@ export interface SettingsProps {
    */
   readonly memoryTotalGib?: Bounds;
   /**
+   * The cluster's floor and ceiling in GPUs of one type: a value of the node label `k8s.amazonaws.com/accelerator`,
+   * or a resource such as `nvidia.com/gpu`. Flag: `--gpu-total`.
+   * @default - none
+   */
+  readonly gpuTotal?: readonly GpuLimit[];
+  /**
    * Grow a group that is below its minimum. Flag: `--enforce-node-group-min-size`.
    * @default false
    */
@@ -97,6 +103,12 @@ export interface SettingsProps {
    * @default true
    */
   readonly scaleUpFromZero?: boolean;
+  /**
+   * Model DRA. When off, its objects are not read, and a pod with claims buys no node and keeps its own. Flag:
+   * `--enable-dynamic-resource-allocation`.
+   * @default true
+   */
+  readonly enableDynamicResourceAllocation?: boolean;
   /**
    * The most nodes that one scale-up adds. Flag: `--max-nodes-per-scaleup`.
    * @default 1000

@@ -2,7 +2,7 @@ import type { AwsDocuments } from '../../lambda/aws/convert/aws-documents.js';
 import type { Settings } from '../../lambda/config/settings.js';
 import { counted } from '../../lambda/model/finding.js';
 import type { Group } from '../../lambda/model/group.js';
-import { CONTROLLER_KINDS } from '../../lambda/model/pod.js';
+import { CONTROLLER_KINDS, hasResourceClaims } from '../../lambda/model/pod.js';
 import type { Snapshot } from '../../lambda/model/snapshot.js';
 import { PRIORITY_CONFIG_MAP } from '../../lambda/model/well-known.js';
 
@@ -19,7 +19,12 @@ const MOST_NAMED_GROUPS = 5;
 
 /** The kinds of Kubernetes object that the plan may depend on, and of which the files hold none. */
 export function missingPieces(snapshot: Snapshot, settings: Settings): string[] {
-  return [...workloadPieces(snapshot), ...storagePieces(snapshot), priorityPiece(snapshot, settings)]
+  return [
+    ...workloadPieces(snapshot),
+    ...storagePieces(snapshot),
+    ...devicePieces(snapshot),
+    priorityPiece(snapshot, settings),
+  ]
     .filter(({ isMissing }) => isMissing)
     .map(({ kind, effect, target = `${kind.toLowerCase()} -A` }) => {
       return `The files hold no ${kind}, so ${effect}. Add the output of \`kubectl get ${target} -o json\`.`;
@@ -84,6 +89,23 @@ function storagePieces({ cluster: { pods, claims, volumes, storageClasses } }: S
       kind: 'StorageClass',
       isMissing: storageClasses.length === 0 && claims.some((claim) => !claim.isBound),
       effect: 'a pod with an unbound claim fits nowhere',
+    },
+  ];
+}
+
+function devicePieces({ cluster: { pods, nodes, devices } }: Snapshot): Piece[] {
+  const entries = pods.filter(hasResourceClaims).flatMap((pod) => pod.resourceClaims ?? []);
+  const hasSlices = Boolean(devices?.networkSlices.length) || nodes.some(({ slices }) => slices);
+  const isGenerated = entries.some(({ claimName }) => claimName !== undefined);
+  const effect = 'a pod with a resource claim fits nowhere';
+  return [
+    { kind: 'DeviceClass', isMissing: entries.length > 0 && !devices?.classes.length, effect },
+    { kind: 'ResourceClaim', isMissing: isGenerated && !devices?.claims.length, effect },
+    { kind: 'ResourceSlice', isMissing: entries.length > 0 && !hasSlices, effect: 'no node seems to have DRA devices' },
+    {
+      kind: 'ResourceClaimTemplate',
+      isMissing: !devices?.templates && entries.some(({ claimName }) => claimName === undefined),
+      effect: 'a pod whose claim has yet to be generated fits nowhere',
     },
   ];
 }

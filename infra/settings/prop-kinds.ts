@@ -1,7 +1,7 @@
 import type { Duration } from 'aws-cdk-lib';
 import { ValueError, type SettingName, type ValueKind } from '../../lambda/config/schema/field.js';
 import { formatDuration } from '../../lambda/model/time.js';
-import type { Bounds, HeadroomRule, MinimumRule, NamedGroup, TagSet, Window } from '../prop-values.js';
+import type { Bounds, GpuLimit, HeadroomRule, MinimumRule, NamedGroup, TagSet, Window } from '../prop-values.js';
 
 interface PropKind {
   /** For the generated props. `CHOICES` stands for the field's own. */
@@ -58,6 +58,7 @@ export const PROP_KINDS: Readonly<Record<ValueKind, PropKind>> = {
   names: list('string', String),
   discovery: list('TagSet', spellTags),
   groups: list('NamedGroup', ({ name, min, max }: NamedGroup) => `${min}:${max}:${name}`),
+  gpus: list('GpuLimit', ({ type, min, max }: GpuLimit) => `${type}:${min}:${max}`),
   windows: list('Window', (window: Window) => spellPairs(windowPairs(window))),
   minimums: list('MinimumRule', ({ group, minSize, window }: MinimumRule) =>
     spellPairs({ group, 'min-size': minSize, ...windowPairs(window) }),

@@ -58,10 +58,6 @@ const IGNORED: readonly ForeignFlags[] = [
   { switches: ['force-ds'], reason: 'every DaemonSet that would run on a new node is always counted' },
   { switches: ['scale-from-unschedulable'], reason: 'a new node is never assumed to be cordoned' },
   { switches: ['enable-csi-node-aware-scheduling'], reason: 'volume attach limits always count on new nodes' },
-  {
-    switches: ['enable-dynamic-resource-allocation'],
-    reason: 'resource claims are not modelled: a pod with one buys no node and keeps its own',
-  },
   { switches: ['aws-use-static-instance-list'], reason: 'instance types are always read from EC2' },
   {
     valued: ['node-info-cache-expire-time'],
@@ -104,7 +100,6 @@ const REFUSED: readonly ForeignFlags[] = [
     refusedUnless: '',
     reason: "only kube-scheduler's default filters are modelled",
   },
-  { valued: ['gpu-total'], refusedUnless: '', reason: "there is no cluster limit on GPUs; use the groups' maximums" },
   {
     switches: ['capacity-quotas-enabled'],
     refusedUnless: 'false',

@@ -49,12 +49,14 @@ export interface Settings {
   readonly maxNodesTotal: number;
   readonly coresTotal: Range;
   readonly memoryTotalGib: Range;
+  readonly gpuTotal: readonly (Range & { readonly type: string })[];
   readonly enforceNodeGroupMinSize: boolean;
 
   readonly expanders: readonly ExpanderName[];
   readonly newPodScaleUpDelayMs: number;
   readonly expendablePodsPriorityCutoff: number;
   readonly scaleUpFromZero: boolean;
+  readonly enableDynamicResourceAllocation: boolean;
   readonly maxNodesPerScaleUp: number;
   readonly balanceSimilarNodeGroups: boolean;
   readonly balancingIgnoreLabels: readonly string[];

@@ -1,7 +1,7 @@
 import type { Context } from '../context.js';
 import { mustGo, type DrainCause } from '../model/causes.js';
 import type { Blocker } from '../model/plan.js';
-import type { Pod } from '../model/pod.js';
+import { hasResourceClaims, type Pod } from '../model/pod.js';
 import type { Cancellation } from '../model/record.js';
 import { ruleContext } from '../policy/drain-rules/all.js';
 import { waitsForCompletion } from '../policy/drain-rules/annotation.js';
@@ -27,7 +27,10 @@ async function inNamespacesOf<Found>(
 export async function findPodInFlight({ cluster }: Context, nodeName: string): Promise<Cancellation | undefined> {
   const unbound = await cluster.listUnboundPods();
   const withClaims = unbound.filter(({ claims }) => claims.length > 0);
-  const destinationsOf = flightEvidence(await inNamespacesOf(withClaims, (namespace) => cluster.listPvcs(namespace)));
+  const destinationsOf = flightEvidence(
+    await inNamespacesOf(withClaims, (namespace) => cluster.listPvcs(namespace)),
+    await inNamespacesOf(unbound.filter(hasResourceClaims), (namespace) => cluster.listResourceClaims(namespace)),
+  );
   const pod = unbound.find((candidate) => destinationsOf(candidate).includes(nodeName));
   return pod && podInFlight(pod);
 }

@@ -1,4 +1,5 @@
 import { groupBy } from '../model/collections.js';
+import { hasResourceClaims } from '../model/pod.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { ChangeLog } from '../reporting/change-log.js';
 import type { Reporter } from '../reporting/reporter.js';
@@ -54,5 +55,8 @@ export function failedReads({ groups, cluster }: Snapshot): string[] {
     const others = members.length > names.length ? ` and ${members.length - names.length} more` : '';
     return `For ${names.join(', ')}${others}: ${error}`;
   });
-  return cluster.priorityError === undefined ? ofGroups : [...ofGroups, cluster.priorityError];
+  // Without a pod that claims devices, the DRA objects were only looked for.
+  const deviceError =
+    cluster.deviceError !== undefined && cluster.pods.some(hasResourceClaims) ? cluster.deviceError : undefined;
+  return [...ofGroups, cluster.priorityError, deviceError].filter((error) => error !== undefined);
 }

@@ -7,7 +7,7 @@ import type { ClockLag } from './clock-lag.js';
 import { ClusterReader, type ClusterSettings, type ReadingOptions } from './cluster-reader.js';
 import { collectionPath, objectPath, UNFINISHED_PODS } from './collections.js';
 import { KINDS } from './convert/kinds.js';
-import { isSuccess } from './replies.js';
+import { isSuccess, KubernetesError } from './replies.js';
 import { findRestartPolicyFault } from './restart-policy-fault.js';
 import type { KubernetesTransport } from './transport.js';
 import { readWorkload } from './workload-reader.js';
@@ -40,6 +40,11 @@ export function createClusterPort(
     listUnboundPods: () => listPods(`${UNFINISHED_PODS},spec.nodeName=`),
     listPvcs: (namespace) =>
       reader.list('PersistentVolumeClaim', { path: collectionPath('PersistentVolumeClaim', namespace) }),
+    listResourceClaims: (namespace) =>
+      reader.list('ResourceClaim', { path: collectionPath('ResourceClaim', namespace) }).catch((error: unknown) => {
+        if (error instanceof KubernetesError && (error.status === 403 || error.status === 404)) return [];
+        throw error;
+      }),
     listPdbs: (namespace) =>
       reader.list('PodDisruptionBudget', { path: collectionPath('PodDisruptionBudget', namespace) }),
     // The API has no field selector for an attachment's node.

@@ -7,12 +7,17 @@ import type { Clock } from '../ports/services.js';
 import type { ApiClient, Collection, Versioned } from './api-client.js';
 import { collectionOf, LISTED_KINDS, objectPath } from './collections.js';
 import { assembleCluster } from './convert/assemble-cluster.js';
-import { KINDS, type Converted, type Kind } from './convert/kinds.js';
+import { KINDS, type Converted, type ConvertedByKind, type Kind } from './convert/kinds.js';
+import { minorVersionOf } from './convert/node.js';
+import { DeviceReader, type ReaderFactory } from './device-reader.js';
 import { DEFAULT_READING_LIMITS, KindReader, type ReadingLimits } from './kind-reader.js';
 
 const PROGRESS_STEP = 1000;
 
-export type ClusterSettings = Pick<Settings, 'namespace' | 'leaderLeaseName' | 'expanders'>;
+export type ClusterSettings = Pick<
+  Settings,
+  'namespace' | 'leaderLeaseName' | 'expanders' | 'enableDynamicResourceAllocation'
+>;
 
 export interface ReadingOptions {
   /** Called each time `readCluster` has converted another thousand objects. */
@@ -23,6 +28,10 @@ export interface ReadingOptions {
 /** Reads objects and converts them to the model. Only `readCluster` uses a cache. */
 export class ClusterReader {
   private readonly kindReaders: readonly (readonly [Kind, KindReader<Converted[Kind]>])[];
+  private readonly deviceReader: DeviceReader;
+  private readonly allReaders: KindReader<unknown>[] = [];
+  private readonly limits: ReadingLimits;
+  private server: { readonly minorVersion?: number; readonly askedAtMs: number } = { askedAtMs: -Infinity };
   private priorities: { configMap?: ConfigMap; error?: string } = {};
   private convertedCount = 0;
   /** Of the cluster that the caches hold. */
@@ -31,17 +40,21 @@ export class ClusterReader {
   constructor(
     private readonly api: ApiClient,
     private readonly settings: ClusterSettings,
-    clock: Clock,
+    private readonly clock: Clock,
     { onProgress, reading }: ReadingOptions,
   ) {
-    const limits = { ...DEFAULT_READING_LIMITS, ...reading };
-    this.kindReaders = LISTED_KINDS.map((kind) => {
-      const convert = (object: Versioned): Converted[Kind] => {
+    this.limits = { ...DEFAULT_READING_LIMITS, ...reading };
+    const readerOf: ReaderFactory = (kind, collection = collectionOf(kind)) => {
+      const convert = (object: Versioned): Converted[typeof kind] => {
         if (++this.convertedCount % PROGRESS_STEP === 0) onProgress?.(this.convertedCount);
         return KINDS[kind].convert(object);
       };
-      return [kind, new KindReader(api, collectionOf(kind), convert, clock, limits)];
-    });
+      const reader = new KindReader(api, collection, convert, clock, this.limits);
+      this.allReaders.push(reader);
+      return reader;
+    };
+    this.kindReaders = LISTED_KINDS.map((kind) => [kind, readerOf(kind)]);
+    this.deviceReader = new DeviceReader(readerOf);
   }
 
   /** When the endpoint leads to another cluster, a watch would add that one's changes to the old one's objects. */
@@ -50,7 +63,7 @@ export class ClusterReader {
     const earlierUid = this.clusterUid;
     this.clusterUid = clusterUidOf({ cluster });
     if (earlierUid === undefined || earlierUid === this.clusterUid) return cluster;
-    for (const [, reader] of this.kindReaders) reader.forget();
+    for (const reader of this.allReaders) reader.forget();
     return this.readKinds();
   }
 
@@ -62,9 +75,24 @@ export class ClusterReader {
     ];
     if (this.settings.expanders.includes('priority')) reads.push(asEntry('ConfigMap', this.readPriorities()));
     // A read left running would be frozen with the container, and resume in another invocation.
-    await Promise.allSettled(reads);
-    const cluster = assembleCluster(Object.fromEntries(await Promise.all(reads)));
-    return this.priorities.error === undefined ? cluster : { ...cluster, priorityError: this.priorities.error };
+    await Promise.allSettled([...reads, this.readServerVersion()]);
+    const objects: ConvertedByKind = Object.fromEntries(await Promise.all(reads));
+    const devices = this.settings.enableDynamicResourceAllocation ? await this.deviceReader.read(objects) : {};
+    return {
+      ...assembleCluster({ ...objects, ...devices.objects }, this.server.minorVersion),
+      ...(this.priorities.error !== undefined && { priorityError: this.priorities.error }),
+      ...(devices.error !== undefined && { deviceError: devices.error }),
+    };
+  }
+
+  /** Asked only as often as the kinds are listed anew. If it fails, the kubelets' versions have to do. */
+  private async readServerVersion(): Promise<void> {
+    const askedAtMs = this.clock.nowMs();
+    if (askedAtMs - this.server.askedAtMs < this.limits.maxAgeMs) return;
+    this.server = { ...this.server, askedAtMs };
+    this.deviceReader.rediscover();
+    const { body } = await this.api.send({ method: 'GET', path: '/version' });
+    this.server = { minorVersion: minorVersionOf((body as { gitVersion?: unknown }).gitVersion), askedAtMs };
   }
 
   /** Growth does not have to wait for the priorities, so a failure gives the last ones read. */

@@ -22,8 +22,8 @@ export const LISTED_KINDS = [
 
 export const UNFINISHED_PODS = 'status.phase!=Succeeded,status.phase!=Failed';
 
-export function collectionPath(kind: Kind, namespace?: string): string {
-  const { apiVersion, plural } = KINDS[kind];
+export function collectionPath(kind: Kind, namespace?: string, apiVersion = KINDS[kind].apiVersion): string {
+  const { plural } = KINDS[kind];
   const root = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
   return namespace === undefined ? `${root}/${plural}` : `${root}/namespaces/${namespace}/${plural}`;
 }

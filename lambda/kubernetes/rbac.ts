@@ -5,6 +5,13 @@ import { ADMISSION_API_GROUP, POLICY_RESOURCES, restartPolicyManifests } from '.
 const TOKEN_SECRET_NAME = 'ebbtide-token';
 
 const RBAC_API_GROUP = 'rbac.authorization.k8s.io';
+const DRA_RESOURCES = [
+  'deviceclasses',
+  'devicetaintrules',
+  'resourceclaims',
+  'resourceclaimtemplates',
+  'resourceslices',
+];
 
 interface RbacOptions {
   readonly namespace: string;
@@ -60,6 +67,7 @@ export function clusterRules(options: RbacOptions): PolicyRule[] {
     rule('batch', ['jobs'], listAndWatch),
     rule('policy', ['poddisruptionbudgets'], listAndWatch),
     rule('storage.k8s.io', ['csidrivers', 'csinodes', 'storageclasses', 'volumeattachments'], listAndWatch),
+    rule('resource.k8s.io', DRA_RESOURCES, listAndWatch),
     rule('', ['nodes'], ['get']),
     rule('', ['namespaces'], ['get'], ['kube-system']),
   ];

@@ -1,3 +1,4 @@
+import type { DeviceObjects } from './devices.js';
 import type { Node } from './node.js';
 import type { Owner, Pod } from './pod.js';
 import type { Labels, Selector } from './selector.js';
@@ -78,6 +79,12 @@ export interface Cluster {
   readonly volumes: readonly Volume[];
   readonly storageClasses: readonly StorageClass[];
   readonly volumeAttachments: readonly VolumeAttachment[];
+  /** Absent when they were not read, as in a cluster that shows no sign of DRA. */
+  readonly devices?: DeviceObjects;
+  /** Why reading them failed. */
+  readonly deviceError?: string;
+  /** The newest minor version of Kubernetes among the API server and the kubelets. */
+  readonly minorVersion?: number;
   /** The priority expander's, when it is in use. */
   readonly configMaps: readonly ConfigMap[];
   /** Why that could not be read. `configMaps` then has the last one that was. */
@@ -87,3 +94,6 @@ export interface Cluster {
   /** Every object that could not be understood. Absent when there is none. */
   readonly setAside?: readonly SetAside[];
 }
+
+/** The newest release of Kubernetes 1 whose API has been checked for what bears on scheduling. */
+export const NEWEST_MODELLED_MINOR_VERSION = 37;

@@ -1,5 +1,6 @@
+import { groupBy } from './collections.js';
 import type { Taint } from './node.js';
-import type { Toleration } from './pod.js';
+import { podKey, type Pod, type PodResourceClaim, type Toleration } from './pod.js';
 import type { NodeSelectorTerm } from './selector.js';
 import type { MayBeSetAside } from './set-aside.js';
 
@@ -117,4 +118,43 @@ export interface DeviceObjects {
 
 export function deviceId(driver: string, pool: string, deviceName: string): string {
   return `${driver}/${pool}/${deviceName}`;
+}
+
+/** Returns a function that finds the claim which a pod names, or which was generated for it. */
+export function claimLookup(
+  claims: readonly ResourceClaim[] = [],
+): (pod: Pod, entry: PodResourceClaim) => ResourceClaim | undefined {
+  const byKey = new Map(claims.map((claim) => [podKey(claim), claim]));
+  return ({ namespace }, { claimName }) =>
+    claimName === undefined ? undefined : byKey.get(podKey({ namespace, name: claimName }));
+}
+
+export function withRuleTaints(slice: ResourceSlice, rules: readonly DeviceTaintRule[]): ResourceSlice {
+  const ofPool = rules.filter(
+    ({ selector }) =>
+      selector && (selector.driver ?? slice.driver) === slice.driver && (selector.pool ?? slice.pool) === slice.pool,
+  );
+  if (ofPool.length === 0) return slice;
+  const devices = slice.devices.map((device): Device => {
+    const matching = ofPool.filter(({ selector }) => (selector?.device ?? device.name) === device.name);
+    return {
+      ...device,
+      taints: [...(device.taints ?? []), ...matching.flatMap(({ taint }) => taint ?? [])],
+      unmodelled: device.unmodelled ?? matching.find((rule) => rule.unmodelled)?.unmodelled,
+    };
+  });
+  return { ...slice, devices };
+}
+
+/** The slices of each pool's newest generation, which alone count. */
+export function currentPools(slices: readonly ResourceSlice[]): ResourceSlice[][] {
+  return [...groupBy(slices, ({ driver, pool }) => `${driver}/${pool}`).values()].map((ofPool) => {
+    const newest = Math.max(...ofPool.map(({ generation }) => generation));
+    return ofPool.filter(({ generation }) => generation === newest);
+  });
+}
+
+/** Its driver has published all of its slices. */
+export function isCompletePool(slices: readonly ResourceSlice[]): boolean {
+  return slices[0]?.sliceCount === slices.length;
 }

@@ -1,3 +1,4 @@
+import type { DeviceAttribute } from './devices.js';
 import type { Taint } from './node.js';
 import type { Resources } from './resources.js';
 import type { Labels } from './selector.js';
@@ -34,6 +35,8 @@ export interface LearnedTemplate {
   readonly capacity: Resources;
   readonly allocatable: Resources;
   readonly attachLimits: Readonly<Record<string, number>>;
+  /** Absent where an earlier release learned the template. */
+  readonly features?: readonly string[];
   /** The requests of each pod that comes with the node and has no DaemonSet. */
   readonly staticPodRequests: readonly Resources[];
   /** Not from settled nodes of this size and these launch settings, so the next node may have more than it names. */
@@ -50,6 +53,35 @@ export interface LearnedTemplate {
   /** When the first node was learned from. */
   readonly sinceMs?: number;
   readonly findings?: readonly TemplateFinding[];
+}
+
+/** A value for each device, or one for all. A device that lacks it has null. */
+export type DeviceColumn<Value> = readonly (Value | null)[];
+
+/** The devices that one driver publishes on a node. Most of what they say is the same, so it is kept by column. */
+export interface DeviceTable {
+  readonly names: readonly string[];
+  readonly attributes: Readonly<Record<string, DeviceColumn<DeviceAttribute>>>;
+  readonly capacity: Readonly<Record<string, DeviceColumn<string>>>;
+  /** Those that every device has. */
+  readonly taints?: readonly Taint[];
+  readonly unmodelled?: string;
+}
+
+/** By driver. */
+export type DeviceTables = Readonly<Record<string, DeviceTable>>;
+
+/** What a group's own nodes have shown of its next one's DRA devices. It changes only while those are read. */
+export interface LearnedDevices {
+  readonly launchKey: string;
+  readonly typeName: string;
+  /** How many that type has. */
+  readonly accelerators: number;
+  readonly tables: DeviceTables;
+  /** Not from settled nodes of these launch settings. */
+  readonly isPartial?: true;
+  /** Since when its nodes have published none of their accelerators, and when the newest such node started. */
+  readonly lack?: Pick<TemplateFinding, 'sinceMs' | 'shownAtMs'>;
 }
 
 export interface Backoff {
@@ -98,6 +130,7 @@ export interface GroupMemory {
   readonly repairs?: Streak;
   readonly template?: LearnedTemplate;
   readonly declarations?: readonly Declaration[];
+  readonly devices?: LearnedDevices;
 }
 
 export interface InstanceMemory {

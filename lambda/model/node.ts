@@ -1,3 +1,4 @@
+import type { ResourceSlice } from './devices.js';
 import type { Resources } from './resources.js';
 import type { Labels } from './selector.js';
 import type { MayBeSetAside } from './set-aside.js';
@@ -32,6 +33,20 @@ export interface Node extends MayBeSetAside {
   readonly readyChangedAtMs: number;
   /** Volumes that each CSI driver can attach, joined in from the node's CSINode. */
   readonly attachLimits: Readonly<Record<string, number>>;
+  /** Its `status.declaredFeatures`, and a `csiFeature` for each driver of its CSINode. */
+  readonly features?: readonly string[];
+  /** The ResourceSlices that name it. */
+  readonly slices?: readonly ResourceSlice[];
+  /** Only of a best case in a plan: the instance type's accelerators, whose devices have yet to be seen. */
+  readonly unseenAccelerators?: Resources;
+  /** The 34 of a kubelet of 1.34. */
+  readonly minorVersion?: number;
+}
+
+export const CSI_FEATURE_PREFIX = 'csi/';
+
+export function csiFeature(driver: string): string {
+  return CSI_FEATURE_PREFIX + driver;
 }
 
 /** A change to a node. `taints` replaces the list; a null label or annotation is removed. */

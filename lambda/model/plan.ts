@@ -89,7 +89,7 @@ export interface NodeCounts {
 export type FactSource = 'tag' | 'node-group' | 'launch-settings' | 'nodes' | 'memory' | 'cluster' | 'guess';
 
 export interface NextNodeFact {
-  readonly kind: 'resource' | 'attach-limit' | 'label' | 'taint';
+  readonly kind: 'resource' | 'attach-limit' | 'devices' | 'feature' | 'label' | 'taint';
   readonly name: string;
   readonly value: string;
   readonly source: FactSource;

@@ -55,7 +55,9 @@ export interface PodNeeds {
   readonly antiAffinity: readonly AffinityTerm[];
   readonly spread: readonly SpreadConstraint[];
   readonly inlineDisks: readonly InlineDisk[];
-  /** Constraints that Ebbtide cannot judge, in words, such as "DRA resource claims". */
+  /** What must be among the node's `features`. */
+  readonly features?: readonly string[];
+  /** Constraints that Ebbtide cannot judge, in words, such as "gang scheduling". */
   readonly unmodelled: readonly string[];
 }
 
@@ -78,6 +80,15 @@ export interface PodPvc {
   readonly isEphemeral: boolean;
 }
 
+/** An entry of `spec.resourceClaims`, or the claim that the scheduler made for the pod's extended resources. */
+export interface PodResourceClaim {
+  readonly name: string;
+  /** Absent until the claim has been generated from its template. */
+  readonly claimName?: string;
+  readonly templateName?: string;
+  readonly isForExtendedResources?: boolean;
+}
+
 export interface Owner {
   /** Absent for the API groups of Kubernetes' own controllers. A custom one may reuse their kinds. */
   readonly apiGroup?: string;
@@ -94,6 +105,7 @@ export interface Pod extends MayBeSetAside {
   readonly createdAtMs: number;
   readonly needs: PodNeeds;
   readonly claims: readonly PodPvc[];
+  readonly resourceClaims?: readonly PodResourceClaim[];
   readonly priority: number;
   readonly mayPreempt: boolean;
   readonly schedulerName: string;
@@ -236,5 +248,13 @@ export function largestFirst(pods: readonly Pod[]): Pod[] {
   return pods.toSorted((a, b) => sizeOf(b) - sizeOf(a));
 }
 
-/** How `needs.unmodelled` names the devices that a pod claims through dynamic resource allocation. */
-export const RESOURCE_CLAIMS = 'DRA resource claims';
+export function hasResourceClaims({ resourceClaims }: Pod): boolean {
+  return resourceClaims !== undefined;
+}
+
+export function withUnmodelled(pod: Pod, what: string): Pod {
+  return { ...pod, needs: { ...pod.needs, unmodelled: [...pod.needs.unmodelled, what] } };
+}
+
+/** Such a pod takes more CPU or memory than it requests, so the room on its node is unknown. */
+export const NODE_ALLOCATABLE_DEVICES = "devices that take a node's CPU or memory";

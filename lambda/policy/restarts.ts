@@ -22,13 +22,15 @@ export function rollsWithoutGap(deployment: Deployment): boolean {
 const SHARED_ACCESS_MODES = ['ReadWriteMany', 'ReadOnlyMany'];
 
 /** Whether a second such pod can run on another node while this one still runs. */
-export function fitsBesideItself({ claims, needs, labels }: Pod, pvcs: readonly Pvc[]): boolean {
+export function fitsBesideItself({ claims, resourceClaims = [], needs, labels }: Pod, pvcs: readonly Pvc[]): boolean {
   const isShared = (claimName: string): boolean =>
     pvcs.some(
       ({ name, accessModes }) => name === claimName && accessModes.some((mode) => SHARED_ACCESS_MODES.includes(mode)),
     );
   return (
     claims.every(({ name, isEphemeral }) => isEphemeral || isShared(name)) &&
+    // A claim that the pod names stays allocated on its node, and would tie the second pod there.
+    resourceClaims.every(({ templateName, isForExtendedResources }) => templateName ?? isForExtendedResources) &&
     needs.inlineDisks.length === 0 &&
     !needs.antiAffinity.some(
       ({ topologyKey, selector }) => topologyKey !== HOSTNAME_LABEL && matchesSelector(selector, labels),

@@ -1,5 +1,6 @@
 import type { Pdb, Cluster, ConfigMap, Controller, Lease } from '../model/cluster.js';
 import type { Deployment } from '../model/deployment.js';
+import type { ResourceClaim } from '../model/devices.js';
 import type { Node, NodePatch } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import type { Labels } from '../model/selector.js';
@@ -53,6 +54,8 @@ export interface ClusterPort {
   listPodsOn(nodeName: string): Promise<readonly Pod[]>;
   listUnboundPods(): Promise<readonly Pod[]>;
   listPvcs(namespace: string): Promise<readonly Pvc[]>;
+  /** Empty where the server has no such kind, or Ebbtide no right to list it. */
+  listResourceClaims(namespace: string): Promise<readonly ResourceClaim[]>;
   listPdbs(namespace: string): Promise<readonly Pdb[]>;
   listVolumeAttachments(nodeName: string): Promise<readonly VolumeAttachment[]>;
   /** The workload of a pod that has a controller. */

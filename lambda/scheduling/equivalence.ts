@@ -70,7 +70,7 @@ function selectedKeys(cluster: Cluster): Set<string> {
 
 /**
  * Gives one id to all pods that the filters cannot tell apart. This merges groups that differ only in labels that no
- * selector reads, such as those of an indexed Job, and splits a group by its pods' PVCs.
+ * selector reads, such as those of an indexed Job, and splits a group by its pods' PVCs and devices.
  */
 export class EquivalenceIds {
   private readonly ids = new Map<string, number>();
@@ -80,8 +80,9 @@ export class EquivalenceIds {
 
   constructor(private readonly cluster: Cluster) {}
 
-  of(pod: Pod, group: EquivalenceGroup): number {
-    const id = this.byGroup.get(group) ?? this.addGroup(group);
+  of(pod: Pod, group: EquivalenceGroup, devicesId: number): number {
+    const groupId = this.byGroup.get(group) ?? this.addGroup(group);
+    const id = devicesId === 0 ? groupId : this.idOf([groupId, devicesId]);
     if (pod.claims.length + pod.needs.inlineDisks.length === 0) return id;
     const owner = pod.claims.some(({ isEphemeral }) => isEphemeral) ? pod.uid : '';
     return this.idOf([id, pod.claims, pod.nodeName !== undefined, owner]);

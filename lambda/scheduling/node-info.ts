@@ -1,5 +1,6 @@
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
+import type { Allocation } from './devices/device-state.js';
 import type { EquivalenceGroup } from './equivalence.js';
 
 export interface Placement {
@@ -8,6 +9,7 @@ export interface Placement {
   readonly nodeInfo: NodeInfo;
   /** The pod is nominated to the node, but not bound or planned there. */
   readonly isNominated: boolean;
+  readonly allocations: readonly Allocation[];
   /** Its position in the list that `Topology` keeps of its group's placements. */
   slot: number;
 }

@@ -2,9 +2,16 @@ import type { Node, Taint } from '../model/node.js';
 import type { PodNeeds, Toleration } from '../model/pod.js';
 import { isGreater, matchesNodeTerms, type Labels } from '../model/selector.js';
 
+/** Unlike a node selector, a toleration compares no number with a plus sign or a leading zero. */
+function isCanonicalInteger(text: string): boolean {
+  return /^(0|-?[1-9]\d*)$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text);
+}
+
 function toleratesValue({ operator, value }: Toleration, taint: Taint): boolean {
   if (operator === 'Equal') return value === taint.value;
-  return operator === 'Exists' || (operator === 'Gt' ? isGreater(taint.value, value) : isGreater(value, taint.value));
+  if (operator === 'Exists') return true;
+  if (!isCanonicalInteger(value) || !isCanonicalInteger(taint.value)) return false;
+  return operator === 'Gt' ? isGreater(taint.value, value) : isGreater(value, taint.value);
 }
 
 export function tolerates(tolerations: readonly Toleration[], taint: Taint): boolean {

@@ -13,6 +13,11 @@ export class ResourceTable {
   private readonly names = ['cpu', 'memory', 'pods'];
   private readonly rows = new Map<Resources, readonly number[]>();
 
+  /** A node that does not list a resource which a DeviceClass backs is limited by its devices instead. */
+  constructor(private readonly backedNames: readonly string[] = []) {
+    this.names.push(...backedNames);
+  }
+
   get width(): number {
     return this.names.length;
   }
@@ -36,7 +41,7 @@ export class ResourceTable {
   rowOf(resources: Resources): readonly number[] {
     return getOrAdd(this.rows, resources, () => {
       for (const name in resources) this.columnOf(name);
-      return this.names.map((name) => resources[name] ?? 0);
+      return this.names.map((name) => resources[name] || (this.backedNames.includes(name) ? Infinity : 0));
     });
   }
 }

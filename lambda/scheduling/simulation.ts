@@ -2,8 +2,20 @@ import type { Cluster } from '../model/cluster.js';
 import type { Node } from '../model/node.js';
 import { podKey, type Pod, type PodNeeds } from '../model/pod.js';
 import { ChangeFeed } from './change-feed.js';
+import { AllocationErrors } from './devices/allocation-errors.js';
+import { NO_DEVICES } from './devices/catalog.js';
+import { DeviceClasses } from './devices/classes.js';
+import { DeviceState, NO_ALLOCATIONS, type Allocation } from './devices/device-state.js';
 import { EquivalenceGroups, EquivalenceIds } from './equivalence.js';
-import { firstRejection, passesFilters, prefiltersOf, suitsNode, type Prefilter } from './filters/all.js';
+import {
+  firstRejection,
+  passesFilters,
+  passesOtherFilters,
+  prefiltersOf,
+  suitsNode,
+  type Prefilter,
+} from './filters/all.js';
+import { dynamicResources } from './filters/devices.js';
 import type { CycleState, Rejection } from './filters/filter.js';
 import { NodeInfo, type Placement } from './node-info.js';
 import { NodePool, type PoolContext } from './node-pool.js';
@@ -20,11 +32,14 @@ export type { NodePool, Rejection };
 export class Simulation {
   // A node that is rolled back leaves `undefined`: deleting and setting one key over and over makes a large Map slow.
   private readonly nodeInfos = new Map<string, NodeInfo | undefined>();
-  private readonly resources = new ResourceTable();
+  private readonly resources: ResourceTable;
   private readonly changes = new ChangeFeed();
   private readonly topology: Topology;
   private readonly groups: EquivalenceGroups;
   private readonly storage: VolumeState;
+  private readonly deviceState: DeviceState;
+  private readonly allocationErrors: AllocationErrors;
+  private latestError: { state: CycleState; mark: number; error: Rejection | undefined } | undefined = undefined;
   private readonly equivalenceIds: EquivalenceIds;
   private readonly suitabilityIds = new SuitabilityIds();
   private readonly meter = { work: 0 };
@@ -35,7 +50,11 @@ export class Simulation {
   constructor(
     cluster: Cluster,
     private readonly undoLog = new UndoLog(),
+    deviceClasses = new DeviceClasses(cluster),
   ) {
+    this.resources = new ResourceTable([...deviceClasses.byResource.keys()]);
+    this.deviceState = new DeviceState(cluster, deviceClasses);
+    this.allocationErrors = new AllocationErrors(cluster, this.deviceState);
     this.topology = new Topology(cluster.namespaces, () =>
       [...this.nodeInfos.values()].flatMap((nodeInfo) => nodeInfo?.node ?? []),
     );
@@ -53,14 +72,15 @@ export class Simulation {
     for (const node of cluster.nodes) this.createNodeInfo(node);
     for (const pod of cluster.pods) {
       const nodeInfo = pod.nodeName === undefined ? undefined : this.nodeInfos.get(pod.nodeName);
-      if (nodeInfo !== undefined) this.attach(this.placementOf(pod, nodeInfo), nodeInfo.placements.length);
+      if (nodeInfo === undefined) continue;
+      this.attach(this.placementOf(pod, nodeInfo, this.deviceState.heldBy(pod)), nodeInfo.placements.length);
     }
     this.storage.findUnusedAttachments((name) => this.nodeInfos.get(name));
   }
 
   /** About how many times a node has been looked at or changed. It stands in for time, and no rollback lowers it. */
   get work(): number {
-    return this.meter.work;
+    return this.meter.work + this.deviceState.classes.meter.work;
   }
 
   node(name: string): Node {
@@ -98,16 +118,16 @@ export class Simulation {
     this.undoLog.record(() => this.replaceNode(nodeInfo, before));
   }
 
-  /** Runs no filter, and may overcommit the node. Binds the pod's waiting PVCs. */
+  /** Runs no filter, and may overcommit the node. Binds the pod's waiting PVCs, and allocates its claims. */
   place(pod: Pod, nodeName: string): void {
     const placement = this.placementOf(pod, this.nodeInfoOf(nodeName));
     this.storage.planBindings(placement);
     this.append(placement);
   }
 
-  /** Counts a nominated pod as the scheduler does: like `place`, but its PVCs stay unbound. */
+  /** Counts a nominated pod as the scheduler does: like `place`, but its PVCs stay unbound and it gets no device. */
   nominate(pod: Pod, nodeName: string): void {
-    this.append(this.placementOf(pod, this.nodeInfoOf(nodeName), true));
+    this.append(this.placementOf(pod, this.nodeInfoOf(nodeName), NO_ALLOCATIONS, true));
   }
 
   unplace(pod: Pod, nodeName: string): void {
@@ -122,11 +142,23 @@ export class Simulation {
 
   /** A bound pod, once unplaced, is checked as its replacement would be. The caller must check `needs.unmodelled`. */
   check(pod: Pod, nodeName: string): Rejection | undefined {
-    return firstRejection(this.cycleStateOf(pod), this.nodeInfoOf(nodeName));
+    const state = this.cycleStateOf(pod);
+    return state.devices.fault ?? this.allocationErrorOf(state) ?? firstRejection(state, this.nodeInfoOf(nodeName));
   }
 
   fits(pod: Pod, nodeName: string): boolean {
-    return passesFilters(this.cycleStateOf(pod), this.nodeInfoOf(nodeName));
+    const state = this.cycleStateOf(pod);
+    return passesFilters(state, this.nodeInfoOf(nodeName)) && !this.allocationErrorOf(state);
+  }
+
+  hasDevicesFor(pod: Pod, nodeName: string): boolean {
+    const nodeInfo = this.nodeInfoOf(nodeName);
+    return dynamicResources.find(this.cycleStateOf(pod), nodeInfo.node, nodeInfo) === undefined;
+  }
+
+  /** Whether the pod has claims, or requests a resource that a DeviceClass backs. */
+  wantsDevices(pod: Pod): boolean {
+    return this.deviceState.catalog.of(pod) !== NO_DEVICES;
   }
 
   hasResourcesFor(pod: Pod, nodeName: string): boolean {
@@ -164,12 +196,13 @@ export class Simulation {
     this.meter.work++;
     if (pool.size === 0) return undefined;
     const state = this.cycleStateOf(pod);
-    return state.volumes.faults.length > 0 ? undefined : pool.firstFit(state)?.node.name;
+    const fitsNowhere = state.volumes.faults.length > 0 || state.devices.fault || this.allocationErrorOf(state);
+    return fitsNowhere ? undefined : pool.firstFit(state)?.node.name;
   }
 
   /** Returns the pod's equivalence id, which is equal for pods that the filters cannot tell apart. */
   equivalenceIdOf(pod: Pod): number {
-    return this.equivalenceIds.of(pod, this.groups.of(pod));
+    return this.equivalenceIds.of(pod, this.groups.of(pod), this.deviceState.catalog.of(pod).id);
   }
 
   /** Equal for pods that suit the same nodes. */
@@ -200,15 +233,35 @@ export class Simulation {
 
   private cycleStateOf(pod: Pod): CycleState {
     if (this.latestState?.pod === pod) return this.latestState;
-    const { storage, topology } = this;
+    const { storage, topology, deviceState } = this;
     const group = this.groups.of(pod);
     const { needs, demands } = group;
     const volumes = storage.catalog.of(pod);
-    return (this.latestState = { pod, needs, demands, rules: topology.rulesOf(group), topology, volumes, storage });
+    const rules = topology.rulesOf(group);
+    const devices = deviceState.catalog.of(pod);
+    return (this.latestState = { pod, needs, demands, rules, topology, volumes, storage, devices, deviceState });
   }
 
-  private placementOf(pod: Pod, nodeInfo: NodeInfo, isNominated = false): Placement {
-    return { pod, group: this.groups.of(pod), nodeInfo, isNominated, slot: 0 };
+  private allocationErrorOf(state: CycleState): Rejection | undefined {
+    if (state.devices === NO_DEVICES) return undefined;
+    const mark = this.changes.mark();
+    if (this.latestError?.state !== state || this.latestError.mark !== mark) {
+      const error = this.allocationErrors.find(state.devices, (name) => {
+        const nodeInfo = this.nodeInfoOf(name);
+        return passesOtherFilters(state, nodeInfo) ? nodeInfo.node : undefined;
+      });
+      this.latestError = { state, mark, error };
+    }
+    return this.latestError.error;
+  }
+
+  private placementOf(
+    pod: Pod,
+    nodeInfo: NodeInfo,
+    allocations: readonly Allocation[] = this.deviceState.plan(pod, nodeInfo.node),
+    isNominated = false,
+  ): Placement {
+    return { pod, group: this.groups.of(pod), nodeInfo, isNominated, allocations, slot: 0 };
   }
 
   private createNodeInfo(node: Node): NodeInfo {
@@ -245,6 +298,7 @@ export class Simulation {
   private count(placement: Placement, step: 1 | -1): void {
     this.meter.work += 1 + this.topology.countPod(placement, step) * WORK_PER_SET;
     this.storage.countPod(placement, step);
+    this.deviceState.count(placement.allocations, step);
     this.changes.push(placement.nodeInfo);
   }
 }

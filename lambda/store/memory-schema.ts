@@ -21,6 +21,7 @@ const template = z.object({
   capacity: amounts,
   allocatable: amounts,
   attachLimits: amounts,
+  features: z.optional(z.array(text)),
   staticPodRequests: z.array(amounts),
   isPartial: flag,
   ofType: z.optional(
@@ -29,6 +30,22 @@ const template = z.object({
   zoneIds: z.optional(mapOf(text)),
   sinceMs: z.optional(time),
   findings: z.optional(z.array(z.object({ kind, key: text, sinceMs: time, shownAtMs: time, isIntended: flag }))),
+});
+
+const attribute = z.union([text, z.number(), z.boolean(), z.object({ version: text })]);
+const deviceTable = z.object({
+  names: z.array(text),
+  attributes: mapOf(z.array(z.nullable(attribute))),
+  capacity: mapOf(z.array(z.nullable(text))),
+  unmodelled: z.optional(text),
+});
+const devices = z.object({
+  launchKey: text,
+  typeName: text,
+  accelerators: number,
+  tables: mapOf(deviceTable),
+  isPartial: flag,
+  lack: z.optional(z.object({ sinceMs: time, shownAtMs: time })),
 });
 
 const streak = z.optional(z.object({ atMs: pastTime, count: number }));
@@ -55,6 +72,7 @@ const group = z.object({
   repairs: streak,
   template: z.optional(template),
   declarations: z.optional(z.array(declaration)),
+  devices: z.optional(devices),
 });
 const timers = mapOf(pastTime);
 

@@ -5,7 +5,7 @@ export function propsSource(): string {
   return [
     '// Generated from lambda/config/schema by `npm run generate`.',
     "import type { Duration } from 'aws-cdk-lib';",
-    "import type { Bounds, HeadroomRule, MinimumRule, NamedGroup, TagSet, Window } from './prop-values.js';",
+    "import type { Bounds, GpuLimit, HeadroomRule, MinimumRule, NamedGroup, TagSet, Window } from './prop-values.js';",
     '',
     'export interface SettingsProps {',
     ...ALL_FIELDS.map(declarationOf),

@@ -15,6 +15,7 @@ export type ValueKind =
   | 'range'
   | 'discovery'
   | 'groups'
+  | 'gpus'
   | 'headroom'
   | 'minimums'
   | 'windows'

@@ -4,6 +4,7 @@ import {
   choice,
   count,
   duration,
+  gpuLimits,
   namedGroups,
   objectName,
   percentage,
@@ -97,6 +98,13 @@ export const LIMITS = {
     type: range,
     default: '0:6400000',
     description: "The cluster's floor and ceiling in GiB of memory.",
+  },
+  gpuTotal: {
+    flag: 'gpu-total',
+    type: gpuLimits,
+    description:
+      "The cluster's floor and ceiling in GPUs of one type: a value of the node label `k8s.amazonaws.com/accelerator`, " +
+      'or a resource such as `nvidia.com/gpu`.',
   },
   enforceNodeGroupMinSize: {
     flag: 'enforce-node-group-min-size',

@@ -28,6 +28,12 @@ export const SCALE_UP = {
     default: 'true',
     description: 'Scale up even when the cluster has no ready node.',
   },
+  enableDynamicResourceAllocation: {
+    flag: 'enable-dynamic-resource-allocation',
+    type: toggle,
+    default: 'true',
+    description: 'Model DRA. When off, its objects are not read, and a pod with claims buys no node and keeps its own.',
+  },
   maxNodesPerScaleUp: {
     flag: 'max-nodes-per-scaleup',
     type: positiveCount,

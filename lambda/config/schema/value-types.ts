@@ -92,6 +92,12 @@ function parseNamedGroup(text: string): Settings['explicitGroups'][number] {
   return { name, ...parseRange(bounds) };
 }
 
+function parseGpuLimit(text: string): Settings['gpuTotal'][number] {
+  const [, type, bounds] = /^([^:]+):([^:]*:[^:]*)$/.exec(text) ?? [];
+  if (type === undefined || bounds === undefined) throw new ValueError('expected TYPE:MIN:MAX');
+  return { type, ...parseRange(bounds) };
+}
+
 export function choice<T extends string>(...choices: readonly T[]): ValueType<T> {
   return { ...lastOf('choice', choices.join('|'), (text) => parseChoice(text, choices)), choices };
 }
@@ -111,6 +117,13 @@ export const range = lastOf('range', 'MIN:MAX', parseRange);
 export const expanders = { ...lastOf('chain', 'NAME,...', parseExpanders), choices: EXPANDERS };
 export const tagSets = listOf('discovery', 'asg:tag=KEY[=VALUE],...', parseTagSet);
 export const namedGroups = listOf('groups', 'MIN:MAX:NAME', parseNamedGroup);
+
+export const gpuLimits: ValueType<Settings['gpuTotal']> = {
+  kind: 'gpus',
+  syntax: 'TYPE:MIN:MAX',
+  isRepeatable: true,
+  read: (text, earlier = []) => (text === '' ? earlier : [...earlier, parseGpuLimit(text)]),
+};
 
 export const names: ValueType<readonly string[]> = {
   kind: 'names',

@@ -1,21 +1,53 @@
 import type { Cluster, Controller } from '../../model/cluster.js';
+import { groupBy } from '../../model/collections.js';
+import { withRuleTaints, type DeviceObjects, type ResourceSlice } from '../../model/devices.js';
 import type { Node } from '../../model/node.js';
-import { isDeployment, isFinished, podKey, type Pod } from '../../model/pod.js';
+import { isDeployment, isFinished, podKey } from '../../model/pod.js';
 import { isSetAside, type MayBeSetAside, type SetAside } from '../../model/set-aside.js';
+import { withCsiDriverNeeds } from './csi-drivers.js';
 import type { ConvertedByKind } from './kinds.js';
-import type { CsiDriver } from './storage.js';
 
 function arrayOf<Item>(items: Iterable<Item> = []): Item[] {
   return Array.from(items);
 }
 
-/** A node whose CSINode is set aside has unknown limits, and is set aside with it. */
-function nodesOf(objects: ConvertedByKind): Node[] {
+/** Those that name no node are under `undefined`. */
+type SlicesByNode = ReadonlyMap<string | undefined, readonly ResourceSlice[]>;
+
+function slicesOf(objects: ConvertedByKind): SlicesByNode {
+  const rules = arrayOf(objects.DeviceTaintRule);
+  const slices = arrayOf(objects.ResourceSlice).map((slice) => withRuleTaints(slice, rules));
+  return groupBy(slices, ({ nodeName }) => nodeName);
+}
+
+/** A node whose CSINode or ResourceSlice is set aside has unknown room, and is set aside with it. */
+function nodesOf(objects: ConvertedByKind, slicesByNode: SlicesByNode): Node[] {
   const csiNodes = new Map(arrayOf(objects.CSINode).map((csiNode) => [csiNode.name, csiNode]));
   return arrayOf(objects.Node).map((node) => {
-    const { attachLimits, setAside } = csiNodes.get(node.name) ?? {};
-    return attachLimits === undefined ? node : { ...(setAside && { setAside }), ...node, attachLimits };
+    const csiNode = csiNodes.get(node.name);
+    const slices = slicesByNode.get(node.name);
+    if (!csiNode && !slices) return node;
+    const setAside = csiNode?.setAside ?? slices?.find(isSetAside)?.setAside;
+    return {
+      ...(setAside && { setAside }),
+      ...node,
+      attachLimits: csiNode?.attachLimits ?? node.attachLimits,
+      features: node.features?.length ? node.features.concat(csiNode?.features ?? []) : csiNode?.features,
+      slices,
+    };
   });
+}
+
+function devicesOf(objects: ConvertedByKind, slicesByNode: SlicesByNode): DeviceObjects | undefined {
+  const { DeviceClass: classes, ResourceClaim: claims, ResourceClaimTemplate: templates } = objects;
+  if (!classes && !claims && !templates && !objects.ResourceSlice) return undefined;
+  return {
+    classes: arrayOf(classes),
+    claims: arrayOf(claims),
+    templates: templates && arrayOf(templates),
+    networkSlices: (slicesByNode.get(undefined) ?? []).filter((slice) => !isSetAside(slice)),
+    taintRules: arrayOf(objects.DeviceTaintRule),
+  };
 }
 
 function setAsideAmong(objects: ConvertedByKind): SetAside[] {
@@ -39,13 +71,17 @@ function replicaSetsOf({
 }
 
 /** A kind that was not read counts as empty, except that `controllers` is undefined when none of its kinds was read. */
-export function assembleCluster(objects: ConvertedByKind): Cluster {
+export function assembleCluster(objects: ConvertedByKind, serverMinorVersion = 0): Cluster {
   const controllers = [replicaSetsOf(objects), objects.ReplicationController, objects.StatefulSet, objects.Job];
   const pods = arrayOf(objects.Pod).filter((pod) => !isFinished(pod));
   const setAside = setAsideAmong({ ...objects, Pod: pods });
+  const slicesByNode = slicesOf(objects);
+  const nodes = nodesOf(objects, slicesByNode);
+  const devices = devicesOf(objects, slicesByNode);
+  const minorVersion = nodes.reduce((newest, node) => Math.max(newest, node.minorVersion ?? 0), serverMinorVersion);
   const cluster: Cluster = {
     namespaces: arrayOf(objects.Namespace),
-    nodes: nodesOf(objects),
+    nodes,
     pods,
     daemonSets: arrayOf(objects.DaemonSet),
     controllers: controllers.some(Boolean) ? controllers.flatMap((ofKind) => arrayOf(ofKind)) : undefined,
@@ -54,36 +90,11 @@ export function assembleCluster(objects: ConvertedByKind): Cluster {
     volumes: arrayOf(objects.PersistentVolume),
     storageClasses: arrayOf(objects.StorageClass),
     volumeAttachments: arrayOf(objects.VolumeAttachment),
+    ...(devices && { devices }),
+    ...(minorVersion > 0 && { minorVersion }),
     configMaps: arrayOf(objects.ConfigMap),
     leases: arrayOf(objects.Lease),
     ...(setAside.length > 0 && { setAside }),
   };
-  return markStorageCapacity(cluster, arrayOf(objects.CSIDriver));
-}
-
-/** CSIStorageCapacity is not read, so a pod is marked as unmodelled if provisioning its volume depends on it. */
-function markStorageCapacity(cluster: Cluster, drivers: readonly CsiDriver[]): Cluster {
-  const provisioners = new Set(drivers.filter((driver) => driver.publishesCapacity).map(({ name }) => name));
-  if (provisioners.size === 0) return cluster;
-  const classNames = new Set(
-    cluster.storageClasses
-      .filter((storageClass) => storageClass.waitsForFirstConsumer && provisioners.has(storageClass.provisioner))
-      .map(({ name }) => name),
-  );
-  const claims = new Map(
-    cluster.claims
-      .filter((claim) => classNames.has(claim.storageClassName ?? ''))
-      .map((claim) => [podKey(claim), claim]),
-  );
-  const needsProvisioning = (pod: Pod): boolean =>
-    pod.claims.some(({ name, isEphemeral }) => {
-      const claim = claims.get(podKey({ namespace: pod.namespace, name }));
-      return claim !== undefined && (!claim.isBound || (isEphemeral && pod.nodeName !== undefined));
-    });
-  const pods = cluster.pods.map((pod) =>
-    needsProvisioning(pod)
-      ? { ...pod, needs: { ...pod.needs, unmodelled: [...pod.needs.unmodelled, 'CSI storage capacity'] } }
-      : pod,
-  );
-  return { ...cluster, pods };
+  return withCsiDriverNeeds(cluster, arrayOf(objects.CSIDriver));
 }

@@ -1,5 +1,12 @@
 import type { Pdb, ConfigMap, Controller, DaemonSet, Lease, Namespace } from '../../model/cluster.js';
 import type { Deployment } from '../../model/deployment.js';
+import type {
+  DeviceClass,
+  DeviceTaintRule,
+  ResourceClaim,
+  ResourceClaimTemplate,
+  ResourceSlice,
+} from '../../model/devices.js';
 import type { Node } from '../../model/node.js';
 import type { Pod } from '../../model/pod.js';
 import type { MayBeSetAside } from '../../model/set-aside.js';
@@ -7,8 +14,15 @@ import type { Pvc, StorageClass, Volume, VolumeAttachment } from '../../model/st
 import type { ApiObject } from './api-objects.js';
 import { assumeOfController, convertController, convertDeployment } from './controllers.js';
 import { convertDaemonSet } from './daemon-set.js';
+import {
+  assumeOfDeviceTaintRule,
+  convertDeviceClass,
+  convertDeviceTaintRule,
+  convertResourceSlice,
+} from './devices.js';
 import { assumeOfNode, convertCsiNode, convertNode, type CsiNode } from './node.js';
 import { assumeOfPod, convertPod } from './pod.js';
+import { convertResourceClaim, convertResourceClaimTemplate } from './resource-claims.js';
 import { convertOrSetAside, type Converter } from './salvage.js';
 import {
   assumeOfLease,
@@ -38,6 +52,11 @@ export interface Converted {
   VolumeAttachment: VolumeAttachment;
   CSINode: CsiNode;
   CSIDriver: storage.CsiDriver;
+  DeviceClass: DeviceClass;
+  ResourceSlice: ResourceSlice;
+  ResourceClaim: ResourceClaim;
+  ResourceClaimTemplate: ResourceClaimTemplate;
+  DeviceTaintRule: DeviceTaintRule;
   ConfigMap: ConfigMap;
   Lease: Lease;
 }
@@ -68,6 +87,7 @@ function controllerEntry(kind: Kind, apiVersion: string, plural: string): KindEn
 }
 
 const UNKNOWN = '(unknown)';
+const DRA = 'resource.k8s.io/v1';
 const STORAGE = 'storage.k8s.io/v1';
 
 export const KINDS: { readonly [K in Kind]: KindEntry<Converted[K]> } = {
@@ -97,6 +117,15 @@ export const KINDS: { readonly [K in Kind]: KindEntry<Converted[K]> } = {
   }),
   CSINode: entry('CSINode', STORAGE, 'csinodes', convertCsiNode),
   CSIDriver: entry('CSIDriver', STORAGE, 'csidrivers', storage.convertCsiDriver),
+  DeviceClass: entry('DeviceClass', DRA, 'deviceclasses', convertDeviceClass),
+  ResourceSlice: entry('ResourceSlice', DRA, 'resourceslices', convertResourceSlice, {
+    required: { spec: { driver: UNKNOWN, pool: { name: UNKNOWN } } },
+  }),
+  ResourceClaim: entry('ResourceClaim', DRA, 'resourceclaims', convertResourceClaim),
+  ResourceClaimTemplate: entry('ResourceClaimTemplate', DRA, 'resourceclaimtemplates', convertResourceClaimTemplate),
+  DeviceTaintRule: entry('DeviceTaintRule', DRA, 'devicetaintrules', convertDeviceTaintRule, {
+    assume: assumeOfDeviceTaintRule,
+  }),
   ConfigMap: entry('ConfigMap', 'v1', 'configmaps', convertConfigMap),
   Lease: entry('Lease', 'coordination.k8s.io/v1', 'leases', convertLease, { assume: assumeOfLease }),
 };

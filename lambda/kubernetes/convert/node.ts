@@ -1,4 +1,4 @@
-import type { Node, Taint } from '../../model/node.js';
+import { csiFeature, type Node, type Taint } from '../../model/node.js';
 import { amountOf, GIB, type Resources } from '../../model/resources.js';
 import type { Labels } from '../../model/selector.js';
 import type { MayBeSetAside } from '../../model/set-aside.js';
@@ -17,11 +17,13 @@ const USED_CONDITIONS = new Set<string | undefined>(['Ready', 'DiskPressure', 'N
 const NO_LIMITS: Node['attachLimits'] = {};
 
 const sharedAmounts = new Interner<Resources>();
+const sharedFeatures = new Interner<readonly string[]>();
 const sharedTaints = new Interner<readonly Taint[]>();
 
 export interface CsiNode extends MayBeSetAside {
   readonly name: string;
   readonly attachLimits: Node['attachLimits'];
+  readonly features: readonly string[];
 }
 
 /** A patch replaces the whole list, so a taint keeps the fields that Ebbtide does not know. */
@@ -55,6 +57,12 @@ function checkSize({ conditions, capacity, allocatable }: Node): void {
   }
 }
 
+/** Of a version such as `v1.34.3-eks-113cf36`. */
+export function minorVersionOf(version: unknown): number | undefined {
+  const digits = typeof version === 'string' ? /^v?1\.(\d+)\./.exec(version)?.[1] : undefined;
+  return digits === undefined ? undefined : Number(digits);
+}
+
 export function convertNode(raw: ApiNode): Node {
   const { spec, status } = raw;
   const createdAtMs = field.createdAtMsOf(raw);
@@ -77,6 +85,11 @@ export function convertNode(raw: ApiNode): Node {
       .map(({ type }) => field.stringOf(type ?? '', "a condition's type")),
     readyChangedAtMs: field.timeMsOf(readyChangedAt, 'lastTransitionTime') ?? createdAtMs,
     attachLimits: NO_LIMITS,
+    features: sharedFeatures.intern(
+      field.mapList(status?.declaredFeatures, 'status.declaredFeatures', (name) => field.textOf(name, 'a feature')),
+      field.NONE,
+    ),
+    minorVersion: minorVersionOf(status?.nodeInfo?.kubeletVersion),
   };
   checkSize(node);
   return node;
@@ -99,9 +112,16 @@ export function assumeOfNode(unread: UnreadFields, { spec }: ApiNode): Partial<N
 
 export function convertCsiNode(raw: ApiCsiNode): CsiNode {
   const attachLimits: Record<string, number> = {};
+  const features: string[] = [];
   for (const driver of field.listOf(raw.spec?.drivers, 'spec.drivers')) {
+    const name = field.textOf(driver.name, "a driver's name");
+    features.push(csiFeature(name));
     const count = field.countOf(driver.allocatable?.count, 'allocatable.count');
-    if (count !== undefined) attachLimits[field.textOf(driver.name, "a driver's name")] = count;
+    if (count !== undefined) attachLimits[name] = count;
   }
-  return { name: field.nameOf(raw), attachLimits: sharedAmounts.intern(attachLimits) };
+  return {
+    name: field.nameOf(raw),
+    attachLimits: sharedAmounts.intern(attachLimits),
+    features: sharedFeatures.intern(features),
+  };
 }

@@ -1,6 +1,6 @@
-import { RESOURCE_CLAIMS, type HostPort, type PodNeeds, type Toleration } from '../../model/pod.js';
+import { NODE_ALLOCATABLE_DEVICES, type HostPort, type PodNeeds, type Toleration } from '../../model/pod.js';
 import type { Labels } from '../../model/selector.js';
-import type { ApiContainer, ApiPod, ApiPodSpec, ApiToleration } from './api-objects.js';
+import type { ApiContainer, ApiPod, ApiPodSpec, ApiPodStatus, ApiToleration } from './api-objects.js';
 import { integerOf, labelsOf, listOf, mapList, NO_LABELS, NONE, optionalOneOf, optionalTextOf } from './fields.js';
 import { isSidecar, podRequests } from './pod-requests.js';
 import { convertAffinityTerms, convertSpread } from './pod-topology.js';
@@ -9,7 +9,7 @@ import { convertNodeSelector } from './selectors.js';
 
 const TOLERATION_OPERATORS = ['Exists', 'Equal', 'Gt', 'Lt'] as const;
 
-function convertToleration(raw: ApiToleration): Toleration {
+export function convertToleration(raw: ApiToleration): Toleration {
   return {
     key: optionalTextOf(raw.key, "a toleration's key") ?? '',
     operator: optionalOneOf(raw.operator, "a toleration's operator", TOLERATION_OPERATORS) ?? 'Equal',
@@ -39,8 +39,31 @@ function hostPortsOf(spec: ApiPodSpec): readonly HostPort[] {
   return ports;
 }
 
-function unmodelledOf(spec: ApiPodSpec): readonly string[] {
-  return listOf(spec.resourceClaims, 'spec.resourceClaims').length > 0 ? [RESOURCE_CLAIMS] : NONE;
+function unmodelledOf(spec: ApiPodSpec, status: ApiPodStatus | undefined): readonly string[] {
+  // 1.35 called a pod's group its `workloadRef`.
+  const gang = (spec.schedulingGroup ?? spec.workloadRef) ? ['gang scheduling'] : NONE;
+  return status?.nodeAllocatableResourceClaimStatuses?.length ? [...gang, NODE_ALLOCATABLE_DEVICES] : gang;
+}
+
+function restartsAllContainers({ restartPolicyRules }: ApiContainer): boolean {
+  return listOf(restartPolicyRules, 'restartPolicyRules').some(({ action }) => action === 'RestartAllContainers');
+}
+
+function hasBindMountOptions({ volumeMounts }: ApiContainer): boolean {
+  return listOf(volumeMounts, 'volumeMounts').some(({ bindMountOptions }) => Boolean(bindMountOptions?.length));
+}
+
+function anyContainer({ containers, initContainers }: ApiPodSpec, test: (container: ApiContainer) => boolean): boolean {
+  return containers?.some(test) === true || initContainers?.some(test) === true;
+}
+
+/** The features that the scheduler wants a node to declare: `nodedeclaredfeatures` in k8s.io/component-helpers. */
+function featuresOf(spec: ApiPodSpec): readonly string[] | undefined {
+  const features: string[] = [];
+  if (anyContainer(spec, restartsAllContainers)) features.push('RestartAllContainersOnContainerExits');
+  if (spec.hostNetwork && spec.hostUsers === false) features.push('UserNamespacesHostNetworkSupport');
+  if (anyContainer(spec, hasBindMountOptions)) features.push('VolumeBindMountOptions');
+  return features.length > 0 ? features : undefined;
 }
 
 /** `isPinned` is for a bound DaemonSet pod. Its node affinity names its node, and without that the pods share `needs`. */
@@ -72,6 +95,7 @@ export function convertNeeds(
     ),
     spread: convertSpread(spec.topologySpreadConstraints, labels),
     inlineDisks: inlineDisksOf(spec.volumes),
-    unmodelled: unmodelledOf(spec),
+    features: featuresOf(spec),
+    unmodelled: unmodelledOf(spec, status),
   };
 }

@@ -5,6 +5,8 @@ import { listOf, mappingOf, optionalOneOf } from './fields.js';
 
 export const RESTART_POLICIES = ['Always', 'OnFailure', 'Never'] as const;
 
+const POD_LEVEL_RESOURCE = /^(cpu|memory|hugepages-.*)$/;
+
 export function isSidecar(initContainer: ApiContainer): boolean {
   return optionalOneOf(initContainer.restartPolicy, "an init container's restartPolicy", RESTART_POLICIES) === 'Always';
 }
@@ -32,16 +34,24 @@ function isResizeInfeasible(status: ApiPodStatus | undefined): boolean {
   );
 }
 
-/** During an in-place resize, a container counts as the largest of its desired, allocated and actual requests. */
+/** During an in-place resize, a container or a pod counts as the largest of its desired, allocated and actual requests. */
+function resizedRequests(
+  desired: Amounts,
+  { resources, allocatedResources }: Pick<ApiContainerStatus, 'resources' | 'allocatedResources'>,
+  podStatus: ApiPodStatus | undefined,
+): Amounts {
+  const held = raise(exactAmountsOf(resources?.requests), exactAmountsOf(allocatedResources));
+  return isResizeInfeasible(podStatus) ? held : raise(held, desired);
+}
+
 function runningRequests(
   container: ApiContainer,
   statuses: readonly ApiContainerStatus[] | undefined,
   podStatus: ApiPodStatus | undefined,
 ): Amounts {
   const status = listOf(statuses, 'container statuses').find(({ name }) => name === container.name);
-  if (!status?.resources) return declaredRequests(container);
-  const held = raise(exactAmountsOf(status.resources.requests), exactAmountsOf(status.allocatedResources));
-  return isResizeInfeasible(podStatus) ? held : raise(held, declaredRequests(container));
+  const desired = declaredRequests(container);
+  return status?.resources ? resizedRequests(desired, status, podStatus) : desired;
 }
 
 function containerRequests(spec: ApiPodSpec, status: ApiPodStatus | undefined): Amounts {
@@ -64,17 +74,20 @@ function containerRequests(spec: ApiPodSpec, status: ApiPodStatus | undefined): 
 }
 
 /** A pod-level request replaces the containers' sum. So does a limit, for huge pages or what no container requests. */
-function applyPodLevel(total: Amounts, resources: ApiResources): void {
+function applyPodLevel(total: Amounts, resources: ApiResources, status: ApiPodStatus | undefined): void {
   const requests = exactAmountsOf(resources.requests);
   const isUsed = (name: string): boolean =>
     !Object.hasOwn(requests, name) && (name.startsWith('hugepages-') || !Object.hasOwn(total, name));
   Object.assign(addLimits(resources.limits, total, isUsed), requests);
+  if (!status?.resources || Object.keys(requests).length === 0) return;
+  const resized = resizedRequests(requests, status, status);
+  for (const name in resized) if (POD_LEVEL_RESOURCE.test(name)) total[name] = resized[name] ?? 0;
 }
 
 /** The scheduler's formula: `PodRequests` in k8s.io/component-helpers. */
 export function podRequests(spec: ApiPodSpec, status: ApiPodStatus | undefined): Resources {
   const total = containerRequests(spec, status);
-  if (spec.resources) applyPodLevel(total, spec.resources);
+  if (spec.resources) applyPodLevel(total, spec.resources, status);
   if (spec.overhead) add(total, exactAmountsOf(spec.overhead));
   return roundUp(total);
 }

@@ -9,6 +9,7 @@ import { ownerOf } from './owner.js';
 import { convertNeeds } from './pod-needs.js';
 import { RESTART_POLICIES } from './pod-requests.js';
 import { claimsOf, localVolumesOf } from './pod-volumes.js';
+import { resourceClaimsOf } from './resource-claims.js';
 import type { UnreadFields } from './salvage.js';
 
 const SAFE_LOCAL_VOLUMES = 'cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes';
@@ -100,6 +101,7 @@ export function convertPod(raw: ApiPod): Pod {
     createdAtMs: field.createdAtMsOf(raw),
     needs: shared.needs,
     claims: claimsOf(spec.volumes, name),
+    resourceClaims: resourceClaimsOf(raw),
     priority: field.integerOf(spec.priority, 'spec.priority') ?? BUILT_IN_PRIORITIES.get(spec.priorityClassName) ?? 0,
     mayPreempt: field.optionalOneOf(spec.preemptionPolicy, 'spec.preemptionPolicy', PREEMPTION_POLICIES) !== 'Never',
     schedulerName: schedulerNameOf(spec),

@@ -27,6 +27,8 @@ export interface CsiDriver extends MayBeSetAside {
   readonly name: string;
   /** The scheduler consults its CSIStorageCapacity objects. */
   readonly publishesCapacity: boolean;
+  /** The scheduler keeps the pods that use it off nodes where it is not registered. */
+  readonly isRequiredOnNode: boolean;
 }
 
 function classNameOf(raw: Api.ApiPvc | Api.ApiVolume): string | undefined {
@@ -131,5 +133,9 @@ export function convertVolumeAttachment({ spec }: Api.ApiVolumeAttachment): Volu
 }
 
 export function convertCsiDriver(raw: Api.ApiCsiDriver): CsiDriver {
-  return { name: field.nameOf(raw), publishesCapacity: raw.spec?.storageCapacity === true };
+  return {
+    name: field.nameOf(raw),
+    publishesCapacity: raw.spec?.storageCapacity === true,
+    isRequiredOnNode: raw.spec?.preventPodSchedulingIfMissing === true,
+  };
 }

@@ -1,6 +1,6 @@
 import { mustGo, type DrainCause } from '../../model/causes.js';
 import { getOrAdd } from '../../model/collections.js';
-import type { Finding } from '../../model/finding.js';
+import { NOT_MODELLED, type Finding } from '../../model/finding.js';
 import { isOptedOut } from '../../model/node-marks.js';
 import { isDead, isKubeletReady } from '../../model/node.js';
 import type { Blocker } from '../../model/plan.js';
@@ -41,6 +41,11 @@ export class Candidate {
 
   get isDead(): boolean {
     return isDead(this.view.node, this.state.cluster.nowMs);
+  }
+
+  /** A pod of which the plan cannot tell where it would go. A drain's own steps do not see all of these. */
+  notModelledFor(cause: DrainCause): Blocker | undefined {
+    return this.blockersFor(cause).find(({ reason }) => reason === NOT_MODELLED);
   }
 
   /** The pods that may not be evicted to shrink the cluster. */

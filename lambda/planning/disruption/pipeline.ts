@@ -152,7 +152,13 @@ export function planDisruption(
     if (record?.phase !== 'draining') continue;
     const objections = reviewRunning(state, command, outcome);
     pipeline.reviews.set(command, objections);
-    running.push(clearanceOf(record.removalId, outcome, objections.holds));
+    const { removalId } = record;
+    const unknown = record.consent?.disrupts ? undefined : command.candidates[0]?.notModelledFor(command.cause);
+    running.push(
+      unknown
+        ? { removalId, room: 'none', pod: unknown.pod, message: unknown.message }
+        : clearanceOf(removalId, outcome, objections.holds),
+    );
   }
 
   const candidates = findCandidates(state);

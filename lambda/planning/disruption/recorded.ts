@@ -56,9 +56,14 @@ function buysRoom(state: PlanState, view: ManagedNode): boolean {
   return CAUSES[cause].ending === 'evacuate' || (mustGo(cause) && !growthHold(state, groupOf(state.cluster, view)));
 }
 
-/** Undefined when the drain is cancelled, because it would strand a pod. */
+/** Undefined when the drain is cancelled, because it would or might strand a pod. */
 function reserveForVoluntaryDrain(state: PlanState, view: ManagedNode): Reservation | undefined {
   const command = commandFor(state, view);
+  const unknown = command.candidates[0]?.notModelledFor(command.cause);
+  if (unknown) {
+    const { pod, reason, message } = unknown;
+    return void state.cancelDrain(view, { reason, message: `${pod} keeps the node. ${message}`, pod, isFailure: true });
+  }
   if (buysRoom(state, view)) return { command, outcome: simulate(state, command) };
   const outcome = state.transaction(
     () => simulate(state, command),

@@ -21,7 +21,8 @@ export function notePlacement(state: PlanState, decisions: PodDecisions, pod: Po
 
 /** Gives the pods in flight their nodes, and returns the other pods. */
 function placePodsInFlight(state: PlanState, decisions: PodDecisions, pods: readonly Pod[]): Pod[] {
-  const destinationsOf = flightEvidence(state.cluster.snapshot.cluster.claims);
+  const { claims, devices } = state.cluster.snapshot.cluster;
+  const destinationsOf = flightEvidence(claims, devices?.claims);
   const existing = new Set(state.cluster.nodes.map(({ node }) => node.name));
   return pods.filter((pod) => {
     const names = destinationsOf(pod).filter((name) => existing.has(name));

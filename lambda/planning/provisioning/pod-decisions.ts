@@ -1,10 +1,11 @@
 import type { Settings } from '../../config/settings.js';
-import { NOTHING_TO_DO, WAIT } from '../../model/finding.js';
+import { NOT_MODELLED, NOTHING_TO_DO, WAIT } from '../../model/finding.js';
 import type { GroupRefusal, PodOutcome, PodVerdict } from '../../model/plan.js';
 import { DEFAULT_SCHEDULER, isTerminating, type Pod } from '../../model/pod.js';
 import { setAsideFinding } from '../../model/set-aside.js';
 import { formatDuration, MINUTE_MS } from '../../model/time.js';
 import { isExpendable } from '../../policy/drain-rules/rule.js';
+import { DEVICE_SHORTFALLS } from '../../scheduling/devices/rejections.js';
 import type { ClusterState } from '../state/cluster-state.js';
 import type { PlanState } from '../state/plan-state.js';
 
@@ -41,6 +42,13 @@ export function keepsNode(pod: Pod, node: string): PodDecision {
   return { ...rest, message: `${message} It keeps ${node} until it is as old as --max-node-provision-time.`, node };
 }
 
+/** The scheduler leaves such a pod alone, and a quota may keep its claim from being generated for days. */
+function awaitsClaim({ resourceClaims }: Pod): PodDecision | undefined {
+  const entry = resourceClaims?.find(({ claimName }) => claimName === undefined);
+  const remedy = "If this lasts, read the pod's Events: its template may be missing, or a quota spent.";
+  return entry && decision('waiting', `Its claim ${entry.name} has not been generated from its template yet.`, remedy);
+}
+
 /** The decision for a pod that neither reserves room nor buys any. */
 export function exemption(pod: Pod, { settings }: ClusterState): PodDecision | undefined {
   const { allowedSchedulerNames } = settings;
@@ -66,7 +74,7 @@ export function exemption(pod: Pod, { settings }: ClusterState): PodDecision | u
   }
   // The default scheduler judges every pod within moments. Another may hold one back for days, or not run at all.
   if (pod.schedulerName !== DEFAULT_SCHEDULER && !countsAsRefused(pod, settings)) return queued(pod);
-  if (pod.needs.unmodelled.length === 0) return undefined;
+  if (pod.needs.unmodelled.length === 0) return countsAsRefused(pod, settings) ? undefined : awaitsClaim(pod);
   const message = `Ebbtide cannot judge ${pod.needs.unmodelled.join(' or ')}, so it buys no node for this pod.`;
   return decision('not-modelled', message, "Grow the group by hand, or raise the group's minimum.");
 }
@@ -135,12 +143,16 @@ const CIRCUMSTANCES = new Set([
 
 export function refused(groups: readonly GroupRefusal[], omittedGroups?: number): PodDecision {
   // A group that would suit the pod but for its circumstances is the one to act on.
-  const closest = groups.find(({ reason }) => CIRCUMSTANCES.has(reason)) ?? groups[0];
+  const closest =
+    groups.find(({ reason }) => CIRCUMSTANCES.has(reason)) ??
+    groups.find(({ reason }) => reason === NOT_MODELLED) ??
+    groups.find(({ reason }) => DEVICE_SHORTFALLS.includes(reason)) ??
+    groups[0];
   const message = closest
     ? `The pod fits no node, and no group can grow for it. ${closest.group}: ${closest.message}`
     : 'The pod fits no node, and no group is known.';
   return {
-    outcome: 'no-group-fits',
+    outcome: closest?.reason === NOT_MODELLED ? 'not-modelled' : 'no-group-fits',
     message,
     remedy: closest?.remedy ?? 'Check the discovery tags.',
     groups,

@@ -1,4 +1,4 @@
-import { minBy, once } from '../../model/collections.js';
+import { once } from '../../model/collections.js';
 import type { Pod } from '../../model/pod.js';
 import { amountOf, type Resources } from '../../model/resources.js';
 import type { ScalableGroup } from '../state/groups.js';
@@ -16,6 +16,7 @@ interface BestCase {
 /** The least that any next node of some groups offers. */
 interface Floor {
   readonly hasDoubts: boolean;
+  readonly hasUnseen: boolean;
   readonly free: Resources;
   readonly attachLimit: number;
 }
@@ -25,14 +26,22 @@ function floorOf(groups: readonly ScalableGroup[]): Floor {
   const least = (name: string): number => Math.min(...zones.map(({ free }) => amountOf(free, name)));
   return {
     hasDoubts: groups.some(({ template }) => template.hasDoubts),
+    hasUnseen: groups.some(({ template }) => template.hasUnseen),
     free: Object.fromEntries(Object.keys(zones[0]?.free ?? {}).map((name) => [name, least(name)])),
     attachLimit: Math.min(...zones.flatMap(({ node }) => Object.values(node.attachLimits))),
   };
 }
 
-/** Apart from doubts, only amounts are guessed. This spares most pods a simulation for each group. */
-function mayHangOnGuess(floor: Floor, pod: Pod): boolean {
+/** Apart from doubts, only amounts, features and devices are guessed. This spares most pods a simulation for each group. */
+function mayHangOnGuess({ simulation }: PlanState, floor: Floor, pod: Pod): boolean {
+  if (floor.hasUnseen && (pod.needs.features !== undefined || simulation.wantsDevices(pod))) return true;
   return floor.hasDoubts || !isLargeEnough(floor, pod) || pod.claims.length > floor.attachLimit;
+}
+
+/** The node may turn out to be of no use, so the cheapest is tried first, or without prices the smallest. */
+function byPriorityAndCost({ group: a }: BestCase, { group: b }: BestCase): number {
+  const dollars = (a.template.dollarsPerHour ?? NaN) - (b.template.dollarsPerHour ?? NaN);
+  return b.priority - a.priority || dollars || a.template.cores - b.template.cores;
 }
 
 /**
@@ -55,7 +64,7 @@ export class Probes {
     return podGroups.filter(({ sample, pods }) => {
       const cases = this.casesFor(sample);
       const awaited = cases.find(({ group }) => this.isLearning(group));
-      const chosen = awaited ?? minBy(cases, ({ group }) => -group.priority);
+      const [chosen] = awaited ? [awaited] : cases.toSorted(byPriorityAndCost);
       if (!chosen) return true;
       for (const pod of pods) this.decisions.set(pod, awaitsProbe(chosen.group.name));
       if (!awaited) this.launch(chosen, pods[0] ?? sample);
@@ -65,7 +74,7 @@ export class Probes {
 
   /** The best cases that would hold the pod, where the same node as it is expected would not. */
   private casesFor(pod: Pod): BestCase[] {
-    if (!mayHangOnGuess(this.floorOfAll(), pod)) return [];
+    if (!mayHangOnGuess(this.state, this.floorOfAll(), pod)) return [];
     const { state } = this;
     const { simulation } = state;
     const isHeldBy = (template: ZonalTemplate): boolean =>
@@ -74,7 +83,7 @@ export class Probes {
       state.whatIf(() => simulation.fits(pod, state.addSimulatedNode(template)));
     const exhausted = this.exhaustedBy(pod);
     return this.floors()
-      .filter(({ group, floor }) => mayHangOnGuess(floor, pod) && !exhausted.includes(group.name))
+      .filter(({ group, floor }) => mayHangOnGuess(state, floor, pod) && !exhausted.includes(group.name))
       .flatMap(({ group }) => {
         const roomy = group.template.bestCases().filter((template) => isLargeEnough(template, pod));
         const mayHelp = roomy.length > 0 && (state.quotas.nodesLeft(group) > 0 || this.isLearning(group));
@@ -83,12 +92,12 @@ export class Probes {
       });
   }
 
-  /** A node that is on its way will show the truth, and a young one may still lose a taint that is in doubt. */
+  /** A node that is on its way will show the truth, and a young one may still lose a taint or gain a driver. */
   private isLearning(group: ScalableGroup): boolean {
     const { counts, managedNodes, template } = group;
     return (
       this.state.quotas.addedNodes(group) + counts.unregistered + counts.starting > 0 ||
-      (template.hasDoubts && managedNodes.some(({ isYoung }) => isYoung))
+      ((template.hasDoubts || template.hasUnseen) && managedNodes.some(({ isYoung }) => isYoung))
     );
   }
 

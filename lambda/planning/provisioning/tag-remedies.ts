@@ -5,7 +5,7 @@ import { labelOf, matchesSelector, type Labels, type NodeSelectorTerm, type Sele
 import { OS_LABEL, TEMPLATE_TAG_PREFIX } from '../../model/well-known.js';
 import { describeAmount } from '../../scheduling/filters/wording.js';
 import { findUntoleratedTaint } from '../../scheduling/node-matching.js';
-import { isAccelerator } from '../state/accelerators.js';
+import { isAccelerator } from '../../model/accelerators.js';
 import type { ScalableGroup } from '../state/groups.js';
 import type { PlanState } from '../state/plan-state.js';
 import { sourceOf, type FactKind } from '../state/templates/evidence.js';

@@ -14,7 +14,7 @@ import type { PlanInput } from './input.js';
 import { countNodes, viewNode, type NodeView } from './nodes.js';
 import { readPriorities } from './priorities.js';
 import { ClusterEvidence } from './templates/cluster-evidence.js';
-import { wantedNames } from './wanted-names.js';
+import { wantedFeatures, wantedNames } from './wanted-names.js';
 
 /** The cluster as it was read, before anything is decided. */
 export interface ClusterState extends PlanInput {
@@ -62,7 +62,8 @@ export function readClusterState(input: PlanInput): ClusterState {
   const groupInput = {
     ...input,
     elsewhere: new ClusterEvidence(snapshot.cluster, snapshot.groups),
-    wantedNames: once(() => wantedNames(snapshot.cluster)),
+    wantedNames: once(() => wantedNames(snapshot.cluster, input.deviceClasses)),
+    wantedFeatures: once(() => wantedFeatures(snapshot.cluster)),
   };
   const viewed = byName.map((group) => viewGroup(group, priorities, groupInput));
   const groups = viewed.map(({ view }) => view);

@@ -1,10 +1,13 @@
 import type { Settings } from '../../config/settings.js';
 import { groupBy } from '../../model/collections.js';
+import { claimLookup } from '../../model/devices.js';
 import type { Memory } from '../../model/memory.js';
 import type { Node } from '../../model/node.js';
 import type { Pod } from '../../model/pod.js';
 import type { DeletionRecord } from '../../model/record.js';
 import type { Snapshot } from '../../model/snapshot.js';
+import { DeviceClasses } from '../../scheduling/devices/classes.js';
+import { markUnmodelledClaims } from './devices.js';
 
 /** The planner's arguments, indexed. */
 export interface PlanInput {
@@ -16,9 +19,14 @@ export interface PlanInput {
   readonly podsByNode: ReadonlyMap<string | undefined, readonly Pod[]>;
   readonly nodeByInstance: ReadonlyMap<string, Node>;
   readonly recordByInstance: ReadonlyMap<string, DeletionRecord>;
+  readonly deviceClasses: DeviceClasses;
+  readonly claimOf: ReturnType<typeof claimLookup>;
 }
 
-export function indexInput(snapshot: Snapshot, memory: Memory, settings: Settings, nowMs: number): PlanInput {
+export function indexInput(read: Snapshot, memory: Memory, settings: Settings, nowMs: number): PlanInput {
+  const cluster = settings.enableDynamicResourceAllocation ? read.cluster : { ...read.cluster, devices: undefined };
+  const deviceClasses = new DeviceClasses(cluster);
+  const snapshot = { ...read, cluster: markUnmodelledClaims(cluster, deviceClasses) };
   const nodeByInstance = new Map<string, Node>();
   for (const node of snapshot.cluster.nodes) {
     if (node.instanceId === undefined) continue;
@@ -33,5 +41,7 @@ export function indexInput(snapshot: Snapshot, memory: Memory, settings: Setting
     podsByNode: groupBy(snapshot.cluster.pods, (pod) => pod.nodeName),
     nodeByInstance,
     recordByInstance: new Map(snapshot.records.map((record) => [record.instanceId, record])),
+    deviceClasses,
+    claimOf: claimLookup(cluster.devices?.claims),
   };
 }

@@ -7,6 +7,7 @@ import { breaksBase, ON_DEMAND_BASE } from '../../policy/on-demand-base.js';
 import { ZoneCounts } from '../../policy/zone-balance.js';
 import type { UndoLog } from '../../scheduling/undo-log.js';
 import { groupOf, type ClusterState } from './cluster-state.js';
+import { gpusOnNextNode, gpusOnNode, type GpuLimit } from './gpu-totals.js';
 import type { GroupView } from './groups.js';
 import type { ManagedNode, NodeView } from './nodes.js';
 import { withPurchaseOptions } from './on-demand.js';
@@ -50,6 +51,7 @@ export class MinimumLimits {
   private readonly unitsLeft: UndoMap<string, number>;
   /** By resource name, over the whole cluster. */
   private readonly capacityLeft: UndoMap<string, number>;
+  private readonly gpusLeft: UndoMap<GpuLimit, number>;
   private readonly zoneCounts = new Map<string, ZoneCounts>();
   private readonly purchaseOptions = new Map<GroupView, ReadonlyMap<Instance, Instance>>();
 
@@ -60,6 +62,7 @@ export class MinimumLimits {
     this.departing = new UndoMap(undoLog);
     this.unitsLeft = new UndoMap(undoLog);
     this.capacityLeft = new UndoMap(undoLog);
+    this.gpusLeft = new UndoMap(undoLog);
     for (const view of cluster.groups) {
       for (const instance of departingInstances(view, cluster)) this.departing.set(instance, true);
       this.unitsLeft.set(view.name, unitsLeftIn(view, cluster));
@@ -69,6 +72,7 @@ export class MinimumLimits {
       ({ condition, record }) => !['draining', 'leaving', 'parked'].includes(condition) && record?.phase !== 'waiting',
     );
     for (const resource of ['cpu', 'memory']) this.capacityLeft.set(resource, capacityOf(staying, resource));
+    for (const limit of cluster.settings.gpuTotal) this.gpusLeft.set(limit, this.gpusOn(staying, limit));
   }
 
   /** The minimum that removing all these nodes would break, where their group also launches `addedNodes`. */
@@ -92,11 +96,18 @@ export class MinimumLimits {
       finding('ClusterMinimum', `The cluster would fall below --${flag}.`, `Lower --${flag}.`);
     if (leftOf('cpu') / 1000 < settings.coresTotal.min) return below('cores-total');
     if (leftOf('memory') < settings.memoryTotalGib.min * GIB) return below('memory-total');
+    for (const [limit, left] of this.gpusLeft) {
+      const gpus = this.gpusOn(leaving, limit);
+      const added = groups[0] ? addedNodes * gpusOnNextNode(limit, groups[0]) : 0;
+      if (gpus > 0 && left + added - gpus < limit.min) return below('gpu-total');
+    }
     return groups.some((group) => this.breaksBaseOf(group, views)) ? ON_DEMAND_BASE : undefined;
   }
 
   /** Counts nodes that the plan launches in the group to take the place of others. */
-  add({ name, template }: GroupView, nodes: number): void {
+  add(group: GroupView, nodes: number): void {
+    const { name, template } = group;
+    for (const [limit, left] of this.gpusLeft) this.gpusLeft.set(limit, left + nodes * gpusOnNextNode(limit, group));
     this.unitsLeft.set(name, (this.unitsLeft.get(name) ?? 0) + nodes * (template?.weight ?? 0));
   }
 
@@ -114,9 +125,14 @@ export class MinimumLimits {
     this.unitsLeft.set(groupName, (this.unitsLeft.get(groupName) ?? 0) - instance.weight);
     for (const [resource, left] of this.capacityLeft)
       this.capacityLeft.set(resource, left - capacityOf([view], resource));
+    for (const [limit, left] of this.gpusLeft) this.gpusLeft.set(limit, left - this.gpusOn([view], limit));
     const zones = this.zoneCounts.get(groupName);
     zones?.add(instance.zone, -1);
     this.undoLog.record(() => zones?.add(instance.zone, 1));
+  }
+
+  private gpusOn(views: readonly NodeView[], limit: GpuLimit): number {
+    return sumBy(views, (view) => gpusOnNode(limit, view, this.cluster));
   }
 
   private breaksBaseOf(view: GroupView, leaving: readonly ManagedNode[]): boolean {

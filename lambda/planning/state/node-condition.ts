@@ -2,10 +2,15 @@ import type { Settings } from '../../config/settings.js';
 import { isActive, isLeaving, isWarm, type Instance } from '../../model/group.js';
 import { bearsMarksOf, hasTaint } from '../../model/node-marks.js';
 import type { Node } from '../../model/node.js';
-import { isWorkload, RESOURCE_CLAIMS, type Pod } from '../../model/pod.js';
+import { hasResourceClaims, isWorkload, type Pod } from '../../model/pod.js';
 import type { DeletionRecord } from '../../model/record.js';
 import { DELETION_TAINT } from '../../model/well-known.js';
-import { ACCELERATOR_LABEL, advertisedAccelerators, extendedResources } from './accelerators.js';
+import {
+  ACCELERATOR_LABEL,
+  advertisedAccelerators,
+  extendedResources,
+  publishedAccelerators,
+} from '../../model/accelerators.js';
 import { makesUnready } from './taints.js';
 
 /**
@@ -24,18 +29,21 @@ export interface NodeFacts {
   readonly isYoung: boolean;
   /** Its instance type has GPUs or the like. */
   readonly expectsDevices: boolean;
+  /** The ResourceSlices could not be read. */
+  readonly areSlicesUnknown: boolean;
 }
 
-function lacksAdvertisedDevices({ node, isYoung, expectsDevices }: NodeFacts): boolean {
+function lacksAdvertisedDevices({ node, isYoung, expectsDevices, areSlicesUnknown }: NodeFacts): boolean {
   const isLabelled = ACCELERATOR_LABEL in node.labels;
-  if (isYoung) return (isLabelled || expectsDevices) && advertisedAccelerators(node).length === 0;
+  if (isYoung)
+    return (isLabelled || expectsDevices) && advertisedAccelerators(node).length + publishedAccelerators(node) === 0;
   // Once it has had its time, its devices may go by any name. With no label, it may simply run no plugin for them.
-  return isLabelled && extendedResources(node).length === 0;
+  return isLabelled && extendedResources(node).length === 0 && !node.slices && !areSlicesUnknown;
 }
 
-/** A DRA driver advertises nothing on the Node, so only a pod that runs with its devices shows that they work. */
+/** A pod that runs with its claims shows that the devices work, whatever their driver is called. */
 function runsClaimedDevices({ pods }: NodeFacts): boolean {
-  return pods.some(({ isReady, needs }) => isReady && needs.unmodelled.includes(RESOURCE_CLAIMS));
+  return pods.some((pod) => pod.isReady && hasResourceClaims(pod));
 }
 
 export function isNodeReady(facts: NodeFacts, settings: Settings): boolean {

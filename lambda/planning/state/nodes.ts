@@ -3,7 +3,7 @@ import type { Group, Instance } from '../../model/group.js';
 import { asRestored } from '../../model/node-marks.js';
 import { isDead, isKubeletReady, type Node } from '../../model/node.js';
 import type { NodeCounts } from '../../model/plan.js';
-import { isWorkload, type Pod } from '../../model/pod.js';
+import { isWorkload, NODE_ALLOCATABLE_DEVICES, type Pod } from '../../model/pod.js';
 import { isOpen, type DeletionRecord } from '../../model/record.js';
 import type { Labels } from '../../model/selector.js';
 import { isSetAside } from '../../model/set-aside.js';
@@ -27,7 +27,7 @@ export interface NodeView {
   readonly awaited?: readonly string[];
   /** The values that some of its labels have yet to take. */
   readonly awaitedLabels?: Labels;
-  /** The node or a pod on it is set aside, so no pod is counted on to fit there. */
+  /** The node or a pod on it is set aside, or takes more than it requests, so no pod is counted on to fit there. */
   readonly isRoomUnknown: boolean;
   readonly utilization: number;
   /** At or below the threshold, or with no workload. */
@@ -93,6 +93,10 @@ function startOf(node: Node, { group, instance }: Membership, input: PlanInput):
   return hasJustWoken ? Math.max(node.createdAtMs, firstSeenAtMs) : node.createdAtMs;
 }
 
+function takesUnknownRoom(pod: Pod): boolean {
+  return isSetAside(pod) || pod.needs.unmodelled.includes(NODE_ALLOCATABLE_DEVICES);
+}
+
 export function viewNode(observed: Node, membership: Membership | undefined, input: PlanInput): NodeView {
   const { settings, nowMs } = input;
   const options = membership?.options ?? settings;
@@ -109,9 +113,10 @@ export function viewNode(observed: Node, membership: Membership | undefined, inp
     record,
     isYoung: nowMs - startedAtMs < options.maxNodeStartupTimeMs,
     expectsDevices: type !== undefined && Object.keys(type.type.accelerators).length > 0,
+    areSlicesUnknown: input.snapshot.cluster.deviceError !== undefined,
   };
   const isReady = isNodeReady(facts, settings);
-  const { utilization, isUnderUsed } = measureUse(node, pods, settings, options, nowMs);
+  const { utilization, isUnderUsed } = measureUse(node, pods, options, input);
   const condition = conditionOf(facts, isReady);
   // Until the marks are off, its room is not there to evict onto, and a new record would leave them on for good.
   const isReopening = node !== observed && condition === 'ready';
@@ -123,7 +128,7 @@ export function viewNode(observed: Node, membership: Membership | undefined, inp
     isReady,
     startedAtMs,
     isYoung: facts.isYoung,
-    isRoomUnknown: isSetAside(node) || pods.some(isSetAside),
+    isRoomUnknown: isSetAside(node) || pods.some(takesUnknownRoom),
     utilization,
     isUnderUsed: isUnderUsed || !pods.some(isWorkload),
     record,

@@ -26,7 +26,8 @@ function placeByPreempting(state: PlanState, pod: Pod): string | undefined {
       amountOf(pod.needs.requests, resource) + simulation.requestedOn(name, resource) - amountOf(expendable, resource) >
       amountOf(simulation.node(name).allocatable, resource);
     if (!state.ready.has(name) || isTooSmall('cpu') || isTooSmall('memory')) continue;
-    if (!simulation.suits(pod, simulation.node(name))) continue;
+    // The scheduler preempts no pod for its devices.
+    if (!simulation.suits(pod, simulation.node(name)) || !simulation.hasDevicesFor(pod, name)) continue;
     const fits = state.transaction(() => {
       for (const victim of simulation.podsOn(name).filter(isVictim)) simulation.unplace(victim, name);
       return simulation.fits(pod, name);

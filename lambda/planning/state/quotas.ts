@@ -5,18 +5,21 @@ import { amountOf, GIB } from '../../model/resources.js';
 import { isoTime } from '../../model/time.js';
 import type { UndoLog } from '../../scheduling/undo-log.js';
 import type { ClusterState } from './cluster-state.js';
+import { gpusOnNextNode, gpusOnNode } from './gpu-totals.js';
 import type { GroupView, ScalableGroup } from './groups.js';
 import { drainEndsAtMs } from './nodes.js';
 import type { ZonalTemplate } from './templates/group-template.js';
 import { UndoMap } from './undo-map.js';
 import { zoneOutage } from './zone-misses.js';
 
-const LIMIT_FLAGS = ['max-nodes-total', 'cores-total', 'memory-total', 'max-nodes-per-scaleup'] as const;
+const LIMIT_FLAGS = ['max-nodes-total', 'cores-total', 'memory-total', 'max-nodes-per-scaleup', 'gpu-total'] as const;
 
 interface Totals {
   readonly nodes: number;
   readonly cores: number;
   readonly memoryBytes: number;
+  /** For each limit of `--gpu-total`. */
+  readonly gpus: readonly number[];
 }
 
 interface GroupUsage {
@@ -26,7 +29,8 @@ interface GroupUsage {
 }
 
 /** Draining nodes count, since their drains may yet be cancelled. */
-function clusterTotals({ nodes, groups }: ClusterState): Totals {
+function clusterTotals(cluster: ClusterState): Totals {
+  const { nodes, groups, settings } = cluster;
   const present = nodes.filter(({ condition }) => condition !== 'parked');
   const withoutNode = (read: (group: GroupView) => number): number =>
     sumBy(groups, (group) => (group.counts.unregistered + group.counts.longUnregistered) * read(group));
@@ -35,6 +39,11 @@ function clusterTotals({ nodes, groups }: ClusterState): Totals {
     nodes: present.length + withoutNode(() => 1),
     cores: capacity('cpu') / 1000 + withoutNode(({ template }) => template?.cores ?? 0),
     memoryBytes: capacity('memory') + withoutNode(({ template }) => template?.memoryBytes ?? 0),
+    gpus: settings.gpuTotal.map(
+      (limit) =>
+        sumBy(present, (view) => gpusOnNode(limit, view, cluster)) +
+        withoutNode((group) => gpusOnNextNode(limit, group)),
+    ),
   };
 }
 
@@ -127,6 +136,9 @@ export class ResourceQuotas {
       nodes: before.nodes + count,
       cores: before.cores + count * group.template.cores,
       memoryBytes: before.memoryBytes + count * group.template.memoryBytes,
+      gpus: this.cluster.settings.gpuTotal.map(
+        (limit, index) => (before.gpus[index] ?? 0) + count * gpusOnNextNode(limit, group),
+      ),
     };
     this.undoLog.record(() => (this.totals = before));
   }
@@ -149,13 +161,18 @@ export class ResourceQuotas {
 
   /** How many more of the group's nodes each of `LIMIT_FLAGS` allows. */
   private nodesByFlag(group: ScalableGroup): number[] {
-    const { maxNodesTotal, coresTotal, memoryTotalGib, maxNodesPerScaleUp } = this.cluster.settings;
+    const { maxNodesTotal, coresTotal, memoryTotalGib, maxNodesPerScaleUp, gpuTotal } = this.cluster.settings;
     const { cores, memoryBytes } = group.template;
+    const byGpus = gpuTotal.reduce((least, limit, index) => {
+      const gpus = gpusOnNextNode(limit, group);
+      return gpus > 0 ? Math.min(least, (limit.max - (this.totals.gpus[index] ?? 0)) / gpus) : least;
+    }, Infinity);
     return [
       (maxNodesTotal || Infinity) - this.totals.nodes,
       (coresTotal.max - this.totals.cores) / (cores || 1),
       (memoryTotalGib.max * GIB - this.totals.memoryBytes) / (memoryBytes || 1),
       (maxNodesPerScaleUp || Infinity) - this.addedNodes(group),
+      byGpus,
     ];
   }
 

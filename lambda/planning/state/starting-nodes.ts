@@ -1,22 +1,39 @@
 import type { Settings } from '../../config/settings.js';
+import { isAccelerator, publishedAccelerators } from '../../model/accelerators.js';
 import { filterEntries } from '../../model/collections.js';
+import type { ResourceSlice } from '../../model/devices.js';
 import type { Node, Taint } from '../../model/node.js';
 import { amountOf } from '../../model/resources.js';
 import { labelOf } from '../../model/selector.js';
 import type { PlanInput } from './input.js';
 import { hasRunAgents, type ManagedNode } from './nodes.js';
 import { firstTaints, lastingTaints } from './taints.js';
+import { publishedDevices } from './templates/device-tables.js';
 import { hasTaintKey, sourceOf } from './templates/evidence.js';
 import { templateIn, type GroupTemplate } from './templates/group-template.js';
-import { labelName } from './wanted-names.js';
+import { ANY_DEVICES, labelName } from './wanted-names.js';
 
 /** The taints that the node came with and that the next node is not to keep. */
 function taintsToLose({ node, pods }: ManagedNode, template: Node, settings: Settings): Taint[] {
   return firstTaints(node, pods, settings).filter(({ key }) => !hasTaintKey(template.taints, key));
 }
 
-function missingAmounts({ allocatable }: Node, template: Node): Node['allocatable'] {
-  return filterEntries(template.allocatable, (name, amount) => amount > 0 && amountOf(allocatable, name) === 0);
+/** Accelerators that a DRA driver publishes will not come as a resource too. */
+function missingAmounts(node: Node, template: Node): Node['allocatable'] {
+  const mayCome = (name: string): boolean => !isAccelerator(name) || publishedAccelerators(node) === 0;
+  return filterEntries(
+    template.allocatable,
+    (name, amount) => amount > 0 && amountOf(node.allocatable, name) === 0 && mayCome(name),
+  );
+}
+
+function missingSlices(node: Node, { slices = [] }: Node): ResourceSlice[] {
+  const published = publishedDevices(node);
+  return slices.filter(({ driver }) => !published.has(driver));
+}
+
+function missingFeatures(node: Node, { features = [] }: Node): string[] {
+  return features.filter((name) => !node.features?.includes(name));
 }
 
 export interface StartingInput extends PlanInput {
@@ -52,6 +69,12 @@ export function awaitingTemplate(
     ...Object.keys(missingAmounts(node, promised))
       .filter(isWanted)
       .map((name) => `the resource ${name}`),
+    ...missingSlices(node, promised)
+      .filter(() => isWanted(ANY_DEVICES))
+      .map(({ driver }) => `the devices of ${driver}`),
+    ...missingFeatures(node, promised)
+      .filter(isWanted)
+      .map((name) => `the feature ${name}`),
     ...taintsToLose(view, promised, settings)
       .filter(({ effect }) => effect !== 'PreferNoSchedule')
       .map(({ key }) => `the taint ${key} to be lifted`),
@@ -65,11 +88,15 @@ export function asStarted(view: ManagedNode, template: Node | undefined, setting
   const taints = lastingTaints(node.taints, settings);
   if (!template) return { ...node, taints };
   const lifted = taintsToLose(view, template, settings);
+  const coming = missingSlices(node, template);
+  const published = (node.slices ?? []).filter((slice) => !coming.some(({ driver }) => driver === slice.driver));
   return {
     ...node,
     labels: { ...template.labels, ...node.labels, ...view.awaitedLabels },
     taints: taints.filter(({ key }) => !hasTaintKey(lifted, key)),
     allocatable: { ...node.allocatable, ...missingAmounts(node, template) },
     attachLimits: { ...template.attachLimits, ...node.attachLimits },
+    features: [...(node.features ?? []), ...missingFeatures(node, template)],
+    slices: [...published, ...coming],
   };
 }

@@ -1,6 +1,10 @@
 import type { Cluster } from '../../model/cluster.js';
-import { isWorkload, type PodNeeds } from '../../model/pod.js';
+import { hasResourceClaims, isWorkload, type PodNeeds } from '../../model/pod.js';
 import type { NodeSelectorTerm } from '../../model/selector.js';
+import type { DeviceClasses } from '../../scheduling/devices/classes.js';
+
+/** Among the wanted names, it stands for the devices of any DRA driver. */
+export const ANY_DEVICES = '#devices';
 
 export function labelName(key: string, value: string): string {
   return `${key}=${value}`;
@@ -12,21 +16,32 @@ function namesInTerms(terms: readonly NodeSelectorTerm[] = []): string[] {
     .flatMap(({ key, operator, values }) => (operator === 'In' ? values.map((value) => labelName(key, value)) : key));
 }
 
-function namesIn({ requests, nodeSelector, nodeAffinity, affinity, spread }: PodNeeds): string[] {
+function namesIn({ requests, nodeSelector, nodeAffinity, affinity, spread, features = [] }: PodNeeds): string[] {
   return [
     ...Object.keys(requests),
+    ...features,
     ...Object.entries(nodeSelector).map(([key, value]) => labelName(key, value)),
     ...namesInTerms(nodeAffinity),
     ...[...affinity, ...spread].map(({ topologyKey }) => topologyKey),
   ];
 }
 
-/** The resources and node labels that any workload or volume asks for. A label is named with its value, where that matters. */
-export function wantedNames({ pods, volumes, storageClasses }: Cluster): Set<string> {
+/** The resources, features and node labels that any workload or volume asks for. A label is named with its value, where that matters. */
+export function wantedNames(
+  { pods, volumes, storageClasses, devices }: Cluster,
+  { byResource }: DeviceClasses,
+): Set<string> {
   const needs = new Set(pods.filter(isWorkload).map((pod) => pod.needs));
-  return new Set([
+  const names = new Set([
     ...[...needs].flatMap(namesIn),
     ...volumes.flatMap(({ nodeAffinity }) => namesInTerms(nodeAffinity)),
     ...storageClasses.flatMap(({ allowedTopologies }) => namesInTerms(allowedTopologies)),
   ]);
+  const wantsDevices =
+    devices && (pods.some(hasResourceClaims) || [...byResource.keys()].some((name) => names.has(name)));
+  return wantsDevices ? names.add(ANY_DEVICES) : names;
+}
+
+export function wantedFeatures({ pods }: Cluster): string[] {
+  return [...new Set(pods.filter(({ needs }) => needs.features).flatMap(({ needs }) => needs.features ?? []))];
 }

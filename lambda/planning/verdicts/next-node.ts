@@ -11,7 +11,7 @@ function described(amounts: Resources): Record<string, string> {
 
 /** DaemonSet pods, and the room that they leave, are those of the first zone. */
 export function nextNodeOf({ nodeTemplate, zones }: GroupTemplate): NextNode {
-  const { typeName, labels, taints, allocatable, attachLimits, evidence } = nodeTemplate;
+  const { typeName, labels, taints, allocatable, attachLimits, devices, features, evidence } = nodeTemplate;
   const factsOf = (kind: NextNodeFact['kind'], field: FactKind, entries: [string, string | number][]): NextNodeFact[] =>
     entries
       .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -31,6 +31,16 @@ export function nextNodeOf({ nodeTemplate, zones }: GroupTemplate): NextNode {
     facts: [
       ...factsOf('resource', 'allocatable', Object.entries(described(allocatable))),
       ...factsOf('attach-limit', 'attachLimits', Object.entries(attachLimits)),
+      ...factsOf(
+        'devices',
+        'devices',
+        Object.entries(devices).map(([driver, { names }]) => [driver, names.length]),
+      ),
+      ...factsOf(
+        'feature',
+        'features',
+        features.map((name) => [name, 'yes']),
+      ),
       ...factsOf('label', 'labels', labelValues),
       ...factsOf(
         'taint',

@@ -1,5 +1,6 @@
+import { NEWEST_MODELLED_MINOR_VERSION, type Cluster } from '../../model/cluster.js';
 import { groupBy } from '../../model/collections.js';
-import { counted, finding, type Finding } from '../../model/finding.js';
+import { counted, finding, findingsAmong, type Finding } from '../../model/finding.js';
 import { isStateKnown, unknownState } from '../../model/group.js';
 import type { Notice } from '../../model/plan.js';
 import { SET_ASIDE, setAsideFinding, type SetAside } from '../../model/set-aside.js';
@@ -26,6 +27,24 @@ function groupFindings(view: GroupView, cluster: ClusterState): Finding[] {
     findings.push(finding('InstanceWithoutNode', message, 'Restart its kubelet, or terminate it by hand.'));
   }
   return findings;
+}
+
+function apiFindings({ deviceError, minorVersion = 0 }: Cluster): Finding[] {
+  const versions = `Kubernetes 1.${String(minorVersion)}, and Ebbtide models up to 1.${String(NEWEST_MODELLED_MINOR_VERSION)}`;
+  return findingsAmong([
+    deviceError !== undefined &&
+      finding(
+        'DevicesUnreadable',
+        `${deviceError} Pods with resource claims buy no node, and keep their own.`,
+        'Run `ebbtide doctor`, which says how to update the RBAC.',
+      ),
+    minorVersion > NEWEST_MODELLED_MINOR_VERSION &&
+      finding(
+        'NewerKubernetes',
+        `The cluster runs ${versions}. It may misjudge pods that use what came later.`,
+        'Upgrade Ebbtide.',
+      ),
+  ]);
 }
 
 function clusterFindings(cluster: ClusterState): Finding[] {
@@ -87,7 +106,7 @@ function setAsideNotices(all: readonly SetAside[] = []): Notice[] {
 export function noticesOf(cluster: ClusterState): Notice[] {
   const asNotice = (found: Finding, group?: string): Notice => ({ ...found, severity: 'warning', group });
   return [
-    ...clusterFindings(cluster).map((found) => asNotice(found)),
+    ...[...clusterFindings(cluster), ...apiFindings(cluster.snapshot.cluster)].map((found) => asNotice(found)),
     ...setAsideNotices(cluster.snapshot.cluster.setAside),
     ...cluster.groups.flatMap((view) => groupFindings(view, cluster).map((found) => asNotice(found, view.name))),
     ...priceNotices(cluster),

@@ -1,10 +1,13 @@
 import type { Node } from '../../model/node.js';
 import type { PodNeeds } from '../../model/pod.js';
+import { NO_DEVICES } from '../devices/catalog.js';
 import type { NodeInfo } from '../node-info.js';
 import { NO_BINDINGS } from '../volumes/binding.js';
 import { NO_VOLUMES, type PodVolumes } from '../volumes/catalog.js';
 import { attachLimits } from './attach-limits.js';
 import { cordon } from './cordon.js';
+import { dynamicResources } from './devices.js';
+import { nodeFeatures } from './features.js';
 import type { CycleState, Filter, Rejection, StaticFilter } from './filter.js';
 import { hostPorts } from './host-ports.js';
 import { existingAntiAffinity, podAffinity, podAntiAffinity } from './inter-pod-affinity.js';
@@ -25,6 +28,7 @@ const FILTERS: readonly Filter[] = [
   cordon,
   taints,
   nodeAffinity,
+  nodeFeatures,
   volumeAffinity,
   volumeZone,
   volumeBinding,
@@ -36,6 +40,7 @@ const FILTERS: readonly Filter[] = [
   podAffinity,
   podAntiAffinity,
   existingAntiAffinity,
+  dynamicResources,
 ];
 
 const STATIC_FILTERS = FILTERS.filter((filter): filter is StaticFilter<unknown, keyof PodNeeds> => 'reads' in filter);
@@ -53,6 +58,11 @@ export function passesFilters(state: CycleState, nodeInfo: NodeInfo): boolean {
     if (filter.find(state, nodeInfo.node, nodeInfo) !== undefined) return false;
   }
   return true;
+}
+
+/** Whether the scheduler gets as far as the pod's devices on this node. */
+export function passesOtherFilters(state: CycleState, nodeInfo: NodeInfo): boolean {
+  return passesFilters({ ...state, devices: NO_DEVICES }, nodeInfo);
 }
 
 export function firstRejection(state: CycleState, nodeInfo: NodeInfo): Rejection | undefined {

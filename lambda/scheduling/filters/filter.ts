@@ -1,5 +1,7 @@
 import type { Node } from '../../model/node.js';
 import type { Pod, PodNeeds } from '../../model/pod.js';
+import type { PodDevices } from '../devices/catalog.js';
+import type { DeviceState } from '../devices/device-state.js';
 import type { NodeInfo } from '../node-info.js';
 import type { Demand } from '../resource-table.js';
 import type { Topology, TopologyRules } from '../topology/topology.js';
@@ -28,6 +30,8 @@ export interface CycleState extends StaticState {
   readonly rules: TopologyRules;
   readonly topology: Topology;
   readonly storage: VolumeState;
+  readonly devices: PodDevices;
+  readonly deviceState: DeviceState;
 }
 
 /** One of kube-scheduler's filters. `describe` is separate from `find` because most rejections are never shown. */

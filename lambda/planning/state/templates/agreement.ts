@@ -1,4 +1,4 @@
-import { append, minBy } from '../../../model/collections.js';
+import { append, groupBy, minBy } from '../../../model/collections.js';
 import type { Node } from '../../../model/node.js';
 import type { Resources } from '../../../model/resources.js';
 import type { Labels } from '../../../model/selector.js';
@@ -50,4 +50,13 @@ export function agreedAmounts(all: readonly Resources[]): Resources {
     return median === undefined ? [] : [[name, median] as const];
   });
   return Object.fromEntries(entries);
+}
+
+/** Those that at least half of the nodes have, since a CSI driver fails more often than it is added by hand. */
+export function agreedFeatures(nodes: readonly Node[]): string[] {
+  const byName = groupBy(
+    nodes.flatMap(({ features = [] }) => features),
+    (name) => name,
+  );
+  return [...byName].flatMap(([name, all]) => (2 * all.length >= nodes.length ? name : [])).sort();
 }

@@ -1,6 +1,7 @@
 import type { Cluster } from '../../../model/cluster.js';
 import { append, filterEntries, getOrAdd } from '../../../model/collections.js';
 import { isActive, typesOf, type Group } from '../../../model/group.js';
+import type { DeviceTables } from '../../../model/memory.js';
 import { hasTaint } from '../../../model/node-marks.js';
 import { isKubeletReady, type Node } from '../../../model/node.js';
 import { podKey, type Pod } from '../../../model/pod.js';
@@ -16,6 +17,7 @@ import {
 } from '../../../model/well-known.js';
 import type { PlanInput } from '../input.js';
 import { agreedAmounts } from './agreement.js';
+import { agreedDevices } from './device-tables.js';
 import type { Evidence } from './evidence.js';
 import { podSlotsOf, type NodeSetUp } from './modelled-node.js';
 
@@ -27,6 +29,8 @@ export function daemonSetKey(pod: Pod): string | undefined {
 
 export interface TemplateInput extends PlanInput {
   readonly elsewhere: ClusterEvidence;
+  /** The node features that any pod needs. */
+  readonly wantedFeatures: () => readonly string[];
 }
 
 interface Sample {
@@ -44,6 +48,7 @@ export class ClusterEvidence {
   readonly cni: Pick<NodeSetUp, 'hasPrefixDelegation' | 'hasPodEnis'>;
   private readonly samplesByType = new Map<string, Sample[]>();
   private readonly known = new Map<string, Evidence>();
+  private readonly devicesByType = new Map<string, DeviceTables>();
 
   constructor({ nodes, pods, daemonSets }: Cluster, groups: readonly Group[]) {
     this.zoneIds = new Map(groups.flatMap(({ zoneIds = {} }) => Object.entries(zoneIds)));
@@ -98,6 +103,12 @@ export class ClusterEvidence {
         ),
       };
     });
+  }
+
+  devicesOfType(typeName: string): DeviceTables {
+    return getOrAdd(this.devicesByType, typeName, () =>
+      agreedDevices((this.samplesByType.get(typeName) ?? []).map(({ node }) => node)),
+    );
   }
 
   /** A managed node has more pod slots than its type has addresses. */

@@ -1,3 +1,4 @@
+import type { DeviceTables } from '../../../model/memory.js';
 import type { Taint } from '../../../model/node.js';
 import type { FactSource } from '../../../model/plan.js';
 import type { Resources } from '../../../model/resources.js';
@@ -9,11 +10,13 @@ export interface NodeFacts {
   readonly capacity: Resources;
   readonly allocatable: Resources;
   readonly attachLimits: Resources;
+  readonly features: readonly string[];
 }
 
 /** What one source says of a group's next node. */
 export interface Evidence extends Partial<NodeFacts> {
   readonly source: FactSource;
+  readonly devices?: DeviceTables;
 }
 
 function merged<Value>(
@@ -33,18 +36,24 @@ export function bestFacts(bestFirst: readonly Partial<NodeFacts>[]): NodeFacts {
     capacity: merged(bestFirst.map(({ capacity }) => capacity)),
     allocatable: merged(bestFirst.map(({ allocatable }) => allocatable)),
     attachLimits: merged(bestFirst.map(({ attachLimits }) => attachLimits)),
+    features: [...new Set(bestFirst.flatMap(({ features = [] }) => features))].sort(),
   };
+}
+
+export function bestDevices(bestFirst: readonly Evidence[]): DeviceTables {
+  return merged(bestFirst.map(({ devices }) => devices));
 }
 
 export function hasTaintKey(taints: readonly Taint[], key: string): boolean {
   return taints.some((taint) => taint.key === key);
 }
 
-export type FactKind = Exclude<keyof NodeFacts, 'capacity'>;
+export type FactKind = Exclude<keyof Evidence, 'source' | 'capacity'>;
 
 /** The source from which `bestFacts` takes this fact. */
 export function sourceOf(bestFirst: readonly Evidence[], kind: FactKind, key: string): FactSource | undefined {
-  return bestFirst.find((evidence) =>
-    kind === 'taints' ? hasTaintKey(evidence.taints ?? [], key) : Object.hasOwn(evidence[kind] ?? {}, key),
-  )?.source;
+  return bestFirst.find((evidence) => {
+    if (kind === 'taints') return hasTaintKey(evidence.taints ?? [], key);
+    return kind === 'features' ? evidence.features?.includes(key) : Object.hasOwn(evidence[kind] ?? {}, key);
+  })?.source;
 }

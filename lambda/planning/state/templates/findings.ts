@@ -54,6 +54,9 @@ export function trackFindings(
 }
 
 /** An agent that was broken for a launch or two must not keep a group at zero for ever, where no node can correct it. */
-export function isDueForRetry({ sinceMs, shownAtMs, isIntended }: TemplateFinding, nowMs: number): boolean {
+export function isDueForRetry(
+  { sinceMs, shownAtMs, isIntended }: Omit<TemplateFinding, 'kind' | 'key'>,
+  nowMs: number,
+): boolean {
   return !isIntended && nowMs - shownAtMs > TRUST_FACTOR * (shownAtMs - sinceMs);
 }

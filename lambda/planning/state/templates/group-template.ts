@@ -1,5 +1,7 @@
 import { minBy, once } from '../../../model/collections.js';
+import { withRuleTaints, type ResourceSlice } from '../../../model/devices.js';
 import type { Group } from '../../../model/group.js';
+import type { GroupMemory } from '../../../model/memory.js';
 import type { Node } from '../../../model/node.js';
 import { NO_NEEDS, simulatedPod, type Pod } from '../../../model/pod.js';
 import { amountOf, sumOf, type Resources } from '../../../model/resources.js';
@@ -9,10 +11,19 @@ import type { ManagedNode } from '../nodes.js';
 import type { TemplateInput } from './cluster-evidence.js';
 import { daemonPodsFor } from './daemon-pods.js';
 import { declaredEvidence } from './declarations.js';
+import { slicesFrom } from './device-tables.js';
 import { smallestOption } from './modelled-node.js';
-import { bestCaseOf, hasDoubts, nodeTemplateOf, type NodeTemplate, type NodeTemplateSources } from './node-template.js';
+import {
+  bestCaseOf,
+  hasDoubts,
+  nodeTemplateOf,
+  unseenFeatures,
+  type NodeTemplate,
+  type NodeTemplateSources,
+} from './node-template.js';
 import { smallestOf } from './observation.js';
-import { learnFromOwnNodes, type TemplateMemory } from './own-nodes.js';
+import { learnDevices } from './own-devices.js';
+import { learnFromOwnNodes, sortNodes, type TemplateMemory } from './own-nodes.js';
 import { inZone } from './zone-labels.js';
 
 /** A new node in one of its group's zones, with the pods that come with it. */
@@ -20,7 +31,7 @@ export interface ZonalTemplate {
   readonly zone: string;
   readonly node: Node;
   readonly daemonPods: readonly Pod[];
-  /** What those pods leave of its allocatable. */
+  /** What those pods leave of its allocatable, and of the resources that its devices back. */
   readonly free: Resources;
 }
 
@@ -30,6 +41,8 @@ export interface GroupTemplate {
   readonly isComplete: boolean;
   /** It has a label or taint that only a new node can decide. */
   readonly hasDoubts: boolean;
+  /** It may have devices or features that only a new node can show. */
+  readonly hasUnseen: boolean;
   readonly nodeTemplate: NodeTemplate;
   readonly zones: readonly ZonalTemplate[];
   /** The same nodes if every guess and doubt came out in a pod's favour. Empty when there is none. */
@@ -39,6 +52,23 @@ export interface GroupTemplate {
   readonly cores: number;
   readonly memoryBytes: number;
   readonly dollarsPerHour: number | undefined;
+}
+
+/** How many devices the node may have for each extended resource that a DeviceClass backs and the node does not list. */
+function backedAmounts(
+  { allocatable, unseenAccelerators = {} }: NodeTemplate,
+  slices: readonly ResourceSlice[],
+  { deviceClasses, snapshot }: TemplateInput,
+): Resources {
+  const reachable = [...slices, ...(snapshot.cluster.devices?.networkSlices ?? [])];
+  const entries = [...deviceClasses.byResource].flatMap(([resource, { name }]) => {
+    const ofClass = reachable.flatMap(({ devices }) =>
+      devices.filter((device) => deviceClasses.isOfClass(name, device)),
+    );
+    const count = Math.max(ofClass.length, ...Object.values(unseenAccelerators));
+    return count > 0 && amountOf(allocatable, resource) === 0 ? [[resource, count] as const] : [];
+  });
+  return Object.fromEntries(entries);
 }
 
 function inZones(
@@ -58,6 +88,9 @@ function inZones(
   const zones = taggedZone === undefined || own || group.zones.includes(taggedZone) ? group.zones : [taggedZone];
   const taggedZoneId =
     zones.length === 1 ? (group.managed?.labels[ZONE_ID_LABEL] ?? tags.labels[ZONE_ID_LABEL]) : undefined;
+  const taintRules = input.snapshot.cluster.devices?.taintRules ?? [];
+  const slices = slicesFrom(nodeTemplate.devices, name).map((slice) => withRuleTaints(slice, taintRules));
+  const offered = { ...nodeTemplate.allocatable, ...backedAmounts(nodeTemplate, slices, input) };
   return zones.map((zone) => {
     const zoneId = own?.learned.zoneIds?.[zone] ?? input.elsewhere.zoneIds.get(zone) ?? taggedZoneId;
     const node: Node = {
@@ -74,10 +107,13 @@ function inZones(
       conditions: ['Ready'],
       readyChangedAtMs: 0,
       attachLimits: nodeTemplate.attachLimits,
+      features: nodeTemplate.features,
+      slices: slices.length > 0 ? slices : undefined,
+      unseenAccelerators: nodeTemplate.unseenAccelerators,
     };
     const daemonPods = [...staticPods, ...daemonSetPodsOn(node)];
     const taken = sumOf(daemonPods.map(({ needs }) => needs.requests));
-    const free = Object.entries(node.allocatable).map(
+    const free = Object.entries(offered).map(
       ([resource, amount]) => [resource, Math.max(0, amount - amountOf(taken, resource))] as const,
     );
     return { zone, node, daemonPods, free: Object.fromEntries(free) };
@@ -95,10 +131,13 @@ export function buildTemplate(
   tags: GroupTags,
   managedNodes: readonly ManagedNode[],
   input: TemplateInput,
-): { template: GroupTemplate | undefined; memory: TemplateMemory } {
+): { template: GroupTemplate | undefined; memory: TemplateMemory & Pick<GroupMemory, 'devices'> } {
   const declared = declaredEvidence(group, tags, input.settings);
-  const { own, memory } = learnFromOwnNodes(group, managedNodes, declared, input);
-  const sources = { group, declared, own, input };
+  const nodes = sortNodes(managedNodes, group);
+  const { own, memory: ofNodes } = learnFromOwnNodes(group, nodes, declared, input);
+  const devices = learnDevices(group, nodes, input);
+  const memory = { ...ofNodes, devices: devices.memory };
+  const sources = { group, declared, own, devices, input };
   const nodeTemplate = nodeTemplateOf(sources);
   if (!nodeTemplate) return { template: undefined, memory };
 
@@ -111,6 +150,7 @@ export function buildTemplate(
     source: own ? (own.isLive ? 'node' : 'memory') : 'model',
     isComplete: own !== undefined && !own.learned.isPartial,
     hasDoubts: own !== undefined && hasDoubts(own),
+    hasUnseen: devices.unseenAccelerators !== undefined || unseenFeatures(sources, nodeTemplate).length > 0,
     nodeTemplate,
     zones: inZones(nodeTemplate, tags, sources),
     bestCases: once(findBestCases),

@@ -81,6 +81,12 @@ export function isSmallest(launch: LaunchSettings, typeName: string): boolean {
   );
 }
 
+/** A plugin may offer the same hardware under several names, and also core by core. */
+export function acceleratorCountOf({ accelerators }: InstanceType): number {
+  const counts = Object.values(accelerators);
+  return counts.length > 0 ? Math.min(...counts) : 0;
+}
+
 export function podSlotsOf(
   type: InstanceType,
   { isEks, isManaged, isWindows, hasPrefixDelegation }: NodeSetUp,

@@ -1,11 +1,14 @@
 import { filterEntries } from '../../../model/collections.js';
 import { typesOf, type Group, type LaunchSettings } from '../../../model/group.js';
+import type { DeviceTables } from '../../../model/memory.js';
+import { CSI_FEATURE_PREFIX, csiFeature } from '../../../model/node.js';
 import { amountOf, hugePageBytes, type Resources } from '../../../model/resources.js';
+import { EBS_DRIVER } from '../../../model/storage.js';
 import { OS_LABEL, ZONE_ID_LABEL } from '../../../model/well-known.js';
-import { isAccelerator } from '../accelerators.js';
+import { isAccelerator } from '../../../model/accelerators.js';
 import type { TemplateInput } from './cluster-evidence.js';
 import { isNamed, without } from './declarations.js';
-import { bestFacts, sourceOf, type Evidence, type NodeFacts } from './evidence.js';
+import { bestDevices, bestFacts, sourceOf, type Evidence, type NodeFacts } from './evidence.js';
 import {
   AT_BEST,
   CAUTIOUS,
@@ -17,6 +20,7 @@ import {
   typeLabels,
 } from './modelled-node.js';
 import { isMeasured, keepingAmounts } from './observation.js';
+import { hasAcceleratorDevices, type DeviceEvidence } from './own-devices.js';
 import type { OwnEvidence } from './own-nodes.js';
 import { ANY_ZONE_ID } from './zone-labels.js';
 
@@ -24,6 +28,9 @@ import { ANY_ZONE_ID } from './zone-labels.js';
 export interface NodeTemplate extends NodeFacts {
   readonly typeName: string;
   readonly staticPodRequests: readonly Resources[];
+  readonly devices: DeviceTables;
+  /** Only of a best case. */
+  readonly unseenAccelerators?: Resources;
   /** Best first. */
   readonly evidence: readonly Evidence[];
 }
@@ -32,6 +39,7 @@ export interface NodeTemplateSources {
   readonly group: Group;
   readonly declared: readonly Evidence[];
   readonly own: OwnEvidence | undefined;
+  readonly devices: DeviceEvidence;
   readonly input: TemplateInput;
 }
 
@@ -40,7 +48,7 @@ function groupEvidence({ group, declared, own }: NodeTemplateSources, typeName: 
   const launched: Evidence[] = type ? [{ source: 'launch-settings', labels: typeLabels(type) }] : [];
   if (!own) return [...declared, ...launched];
   const { learned, isLive, disproved } = own;
-  const { labels, taints, capacity, allocatable, attachLimits } = learned;
+  const { labels, taints, capacity, allocatable, attachLimits, features } = learned;
   const source = isLive ? 'nodes' : 'memory';
   const amounts: Evidence = { source, capacity, allocatable, attachLimits };
   // Only a tag can correct what is remembered of other launch settings, since no node may come to do it.
@@ -49,13 +57,13 @@ function groupEvidence({ group, declared, own }: NodeTemplateSources, typeName: 
     ...(beatsTags ? [amounts] : []),
     ...declared.map((evidence) => without(evidence, disproved)),
     ...launched,
-    { ...amounts, labels, taints },
+    { ...amounts, labels, taints, features },
   ];
 }
 
 /** What the cluster and the instance type add to what is known of the group. */
 function generalEvidence(
-  { group, own, input }: NodeTemplateSources,
+  { group, own, devices, input }: NodeTemplateSources,
   launch: LaunchSettings,
   typeName: string,
   known: NodeFacts,
@@ -64,9 +72,11 @@ function generalEvidence(
   const { elsewhere, settings } = input;
   const operatingSystem = known.labels[OS_LABEL] ?? 'linux';
   const setUp = { ...setUpOf(group, settings), ...elsewhere.cni, isWindows: operatingSystem === 'windows' };
-  // What settled nodes lack, the next will lack too. A plugin that advertises its devices has chosen their names.
+  // What settled nodes lack, the next will lack too. A plugin or a driver that offers devices has chosen their names.
   const isComplete = own !== undefined && !own.learned.isPartial;
-  const hasAccelerators = Object.keys(own?.learned.allocatable ?? {}).some(isAccelerator);
+  const hasAccelerators =
+    Object.keys(own?.learned.allocatable ?? {}).some(isAccelerator) ||
+    hasAcceleratorDevices(bestDevices(devices.evidence));
   const isOpen = (name: string): boolean => !isComplete && !(hasAccelerators && isAccelerator(name));
   const {
     capacity = {},
@@ -84,6 +94,7 @@ function generalEvidence(
     {
       source: 'guess',
       labels: isComplete ? {} : modelledLabels(group, operatingSystem),
+      features: isComplete && own.learned.features ? [] : [csiFeature(EBS_DRIVER)],
       ...keepingAmounts(modelledAmounts(launch, setUp, assumed), isOpen),
     },
   ];
@@ -110,6 +121,7 @@ function assemble(sources: NodeTemplateSources, assumed: typeof CAUTIOUS): NodeT
   const evidence = [
     ...ofGroup,
     ...(launch ? generalEvidence(sources, launch, typeName, bestFacts(ofGroup), assumed) : []),
+    ...sources.devices.evidence,
   ];
   const facts = bestFacts(evidence);
   return {
@@ -117,6 +129,7 @@ function assemble(sources: NodeTemplateSources, assumed: typeof CAUTIOUS): NodeT
     allocatable: { ...facts.allocatable, memory: memoryBesideHugePages(evidence, facts) },
     typeName,
     staticPodRequests: own?.learned.staticPodRequests ?? [],
+    devices: bestDevices(evidence),
     evidence,
   };
 }
@@ -129,8 +142,28 @@ export function hasDoubts({ doubted, unsure }: OwnEvidence): boolean {
   return doubted.length + unsure.length > 0;
 }
 
+/** A kubelet declares its features as it registers. A CSI driver comes later, and may be installed at any time. */
+export function unseenFeatures({ group, own, input }: NodeTemplateSources, { features }: NodeTemplate): string[] {
+  const areDeclared = own?.learned.features !== undefined && own.learned.launchKey === (group.launch?.key ?? '');
+  const areDriversSeen =
+    own !== undefined && own.sampleNodes.some(({ isYoung, isReady }) => isReady && !isYoung) && areDeclared;
+  return input
+    .wantedFeatures()
+    .filter(
+      (name) => !features.includes(name) && !(name.startsWith(CSI_FEATURE_PREFIX) ? areDriversSeen : areDeclared),
+    );
+}
+
 /** The node as it would be if every guess and doubt came out in a pod's favour. Undefined when there is none. */
-export function bestCaseOf(sources: NodeTemplateSources, { evidence }: NodeTemplate): NodeTemplate | undefined {
+export function bestCaseOf(sources: NodeTemplateSources, expected: NodeTemplate): NodeTemplate | undefined {
+  const { unseenAccelerators } = sources.devices;
+  const unseen = unseenFeatures(sources, expected);
+  const best = withBestMarksAndAmounts(sources, expected);
+  if (!unseenAccelerators && unseen.length === 0) return best;
+  return { ...(best ?? expected), features: [...expected.features, ...unseen], unseenAccelerators };
+}
+
+function withBestMarksAndAmounts(sources: NodeTemplateSources, { evidence }: NodeTemplate): NodeTemplate | undefined {
   const { declared, own } = sources;
   const isGuessed = ['memory', 'ephemeral-storage'].some((name) => sourceOf(evidence, 'allocatable', name) === 'guess');
   if (!own || !hasDoubts(own)) return isGuessed ? assemble(sources, AT_BEST) : undefined;

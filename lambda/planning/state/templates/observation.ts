@@ -5,12 +5,20 @@ import type { LearnedTemplate } from '../../../model/memory.js';
 import type { Taint } from '../../../model/node.js';
 import { isWorkload } from '../../../model/pod.js';
 import { amountOf, type Resources } from '../../../model/resources.js';
-import { isAccelerator, isNetworkResource } from '../accelerators.js';
+import { isAccelerator, isNetworkResource } from '../../../model/accelerators.js';
 import type { ManagedNode } from '../nodes.js';
 import { firstTaints } from '../taints.js';
-import { agreedAmounts, agreedLabels, isMostOf } from './agreement.js';
+import { agreedAmounts, agreedFeatures, agreedLabels, isMostOf } from './agreement.js';
 import { hasTaintKey } from './evidence.js';
-import { isSmallest, launchedType, networkResourcesOf, podSlotsOf, setUpOf, smallestOption } from './modelled-node.js';
+import {
+  acceleratorCountOf,
+  isSmallest,
+  launchedType,
+  networkResourcesOf,
+  podSlotsOf,
+  setUpOf,
+  smallestOption,
+} from './modelled-node.js';
 
 /** What some nodes of one group agree on. */
 export type Observation = Omit<LearnedTemplate, 'zoneIds' | 'sinceMs' | 'findings'>;
@@ -24,12 +32,11 @@ export function isMeasured({ allocatable }: Pick<Observation, 'allocatable'>): b
 }
 
 function expectedOf(type: InstanceType, group: Group, settings: Settings): NonNullable<Observation['ofType']> {
-  const accelerators = Object.values(type.accelerators);
   return {
     vcpus: type.vcpus,
     memoryMib: type.memoryMib,
     podSlots: podSlotsOf(type, setUpOf(group, settings)),
-    accelerators: accelerators.length > 0 ? Math.min(...accelerators) : 0,
+    accelerators: acceleratorCountOf(type),
   };
 }
 
@@ -82,6 +89,7 @@ export function observe(
     capacity: agreedAmounts(smallest.map(({ node }) => node.capacity)),
     allocatable: agreedAmounts(smallest.map(({ node }) => node.allocatable)),
     attachLimits: agreedAmounts(smallest.map(({ node }) => node.attachLimits)),
+    features: agreedFeatures(nodes.map(({ node }) => node)),
     staticPodRequests: sample.pods
       .filter((pod) => pod.isMirror || (pod.isDaemon && pod.controller?.kind !== 'DaemonSet'))
       .map((pod) => pod.needs.requests),

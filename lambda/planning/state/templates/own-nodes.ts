@@ -45,7 +45,7 @@ function lastingTaintsOf(view: ManagedNode, { settings, nowMs }: TemplateInput):
 }
 
 /** A group's nodes, by how much they say of its next one. */
-interface SortedNodes {
+export interface SortedNodes {
   /** In service, and launched as the next will be. */
   readonly current: readonly ManagedNode[];
   /** Of those, the ones that are Ready and past their startup time, and the ones within it. */
@@ -55,7 +55,7 @@ interface SortedNodes {
   readonly others: readonly ManagedNode[];
 }
 
-function sortNodes(managedNodes: readonly ManagedNode[], group: Group): SortedNodes {
+export function sortNodes(managedNodes: readonly ManagedNode[], group: Group): SortedNodes {
   const usable = managedNodes.filter(({ node, isYoung }) => !node.setAside && (!isYoung || isKubeletReady(node)));
   const isBest = (view: ManagedNode): boolean => isInService(view) && isCurrent(view, group);
   const current = usable.filter(isBest);
@@ -84,7 +84,9 @@ function merged([best, ...worse]: readonly Observation[]): Observation | undefin
   if (!best) return undefined;
   const all = [best, ...worse];
   const { typeName, ofType } = all.find(isMeasured) ?? best;
-  return { ...best, ...bestFacts(all), typeName, ofType, isPartial: all.every((each) => each.isPartial) || undefined };
+  const facts = bestFacts(all);
+  const isPartial = all.every((each) => each.isPartial) || undefined;
+  return { ...best, ...facts, features: best.features && facts.features, typeName, ofType, isPartial };
 }
 
 /** Under the same launch settings, a new taint that no node was seen to start with was put on by someone. */
@@ -118,7 +120,7 @@ function zoneIdsOf(
 /** Of a mixed policy, the size to count on may not be running just now. */
 function sizeOnly(earlier: Observation): Observation {
   const size = keepingAmounts(earlier, (name) => ['cpu', 'memory', 'pods'].includes(name));
-  return asPartial({ ...size, labels: {}, taints: [] });
+  return asPartial({ ...size, labels: {}, taints: [], features: [] });
 }
 
 /** With no settled node, young nodes, memory and the other nodes fill in for each other, in that order. */
@@ -151,12 +153,11 @@ function lesserObservations(
 /** Returns what the group's nodes show, if anything, and what to remember of it. */
 export function learnFromOwnNodes(
   group: Group,
-  managedNodes: readonly ManagedNode[],
+  nodes: SortedNodes,
   declaredEvidence: readonly Evidence[],
   input: TemplateInput,
 ): { own: OwnEvidence | undefined; memory: TemplateMemory } {
   const remembered = input.memory.groups[group.name]?.template;
-  const nodes = sortNodes(managedNodes, group);
   const { current, settled, others } = nodes;
   const { declared, undeclared } = trackDeclarations(group, declaredEvidence, current, input);
   // A node group that could not be read declares nothing, which is not to take anything back.

@@ -1,0 +1,162 @@
+import type { Cluster } from '../../model/cluster.js';
+import { append, getOrAdd } from '../../model/collections.js';
+import {
+  claimLookup,
+  type ClaimSpec,
+  type DeviceRequest,
+  type ResourceClaim,
+  type ResourceClaimTemplate,
+} from '../../model/devices.js';
+import type { Finding } from '../../model/finding.js';
+import { podKey, type Pod, type PodNeeds, type PodResourceClaim } from '../../model/pod.js';
+import { amountOf } from '../../model/resources.js';
+import type { DeviceClasses } from './classes.js';
+import { claimFault, classFault, templateFault } from './faults.js';
+
+const MAX_CONSUMERS = 256;
+
+export interface ClaimUse {
+  /** What the pod calls it. */
+  readonly name: string;
+  readonly spec: ClaimSpec;
+  /** Set unless the pod would have the claim to itself, and get it allocated anew. */
+  readonly shared?: ResourceClaim;
+  /** Set for a request for an extended resource, which needs devices only on a node that does not list it. */
+  readonly resourceName?: string;
+}
+
+/** What a pod asks of DRA. Pods that ask for the same share one object. */
+export interface PodDevices {
+  readonly id: number;
+  readonly uses: readonly ClaimUse[];
+  /** Keeps the pod off every node. */
+  readonly fault?: Finding;
+}
+
+export const NO_DEVICES: PodDevices = { id: 0, uses: [] };
+
+export function requestsOf({ uses }: Pick<PodDevices, 'uses'>): DeviceRequest[] {
+  return uses.flatMap(({ spec }) => spec.requests.flat());
+}
+
+/** Resolves pods to their claims. A bound pod is taken as its replacement would be. Nothing here changes as pods move. */
+export class ClaimCatalog {
+  readonly claimOf: ReturnType<typeof claimLookup>;
+  private readonly templates: ReadonlyMap<string, ResourceClaimTemplate> | undefined;
+  private readonly users = new Map<ResourceClaim, Pod[]>();
+  private readonly resolved = new Map<Pod, PodDevices>();
+  private readonly byKey = new Map<string, PodDevices>();
+  private readonly extendedUses = new Map<PodNeeds, readonly ClaimUse[]>();
+  private readonly ids = new Map<object | string, number>();
+  private readonly specIds = new Map<ClaimSpec, number>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly classes: DeviceClasses,
+  ) {
+    const { claims, templates } = cluster.devices ?? {};
+    this.claimOf = claimLookup(claims);
+    this.templates = templates && new Map(templates.map((template) => [podKey(template), template]));
+    for (const pod of claims?.length ? cluster.pods : []) {
+      for (const claim of this.claimsOf(pod)) append(this.users, claim, pod);
+    }
+  }
+
+  of(pod: Pod): PodDevices {
+    if (!this.cluster.devices || (!pod.resourceClaims && this.extendedUsesOf(pod.needs).length === 0))
+      return NO_DEVICES;
+    return getOrAdd(this.resolved, pod, () => this.resolve(pod));
+  }
+
+  /** The claims that exist for the pod. */
+  claimsOf(pod: Pod): ResourceClaim[] {
+    return [...new Set(pod.resourceClaims?.flatMap((entry) => this.claimOf(pod, entry) ?? []))];
+  }
+
+  /**
+   * Whether an allocated claim is freed when one bound pod goes. Pods that share a claim are evicted one by one, so each
+   * successor would be tied to the node by the others.
+   */
+  hasSoleHolder(claim: ResourceClaim): boolean {
+    const [holder, other] = this.users.get(claim)?.filter(({ nodeName }) => nodeName !== undefined) ?? [];
+    return holder !== undefined && !other && claim.reservedFor.every((uid) => uid === holder.uid);
+  }
+
+  private resolve(pod: Pod): PodDevices {
+    const uses: ClaimUse[] = [];
+    let fault: Finding | undefined;
+    const seen = new Set<string>();
+    for (const entry of pod.resourceClaims ?? []) {
+      const { claimName = `#${entry.name}`, isForExtendedResources } = entry;
+      if (isForExtendedResources || seen.has(claimName)) continue;
+      seen.add(claimName);
+      const use = this.useOf(pod, entry);
+      if ('spec' in use) uses.push(use);
+      else fault ??= use;
+    }
+    uses.push(...this.extendedUsesOf(pod.needs));
+    const keyOf = ({ name, spec, shared }: ClaimUse): unknown => [
+      name,
+      this.specIdOf(spec),
+      shared && this.idOf(shared),
+    ];
+    return getOrAdd(this.byKey, JSON.stringify([fault?.message, uses.map(keyOf)]), () => ({
+      id: this.byKey.size + 1,
+      uses,
+      fault: fault ?? this.findClassFault(uses),
+    }));
+  }
+
+  private useOf(pod: Pod, entry: PodResourceClaim): ClaimUse | Finding {
+    const { name, claimName, templateName } = entry;
+    const isBound = pod.nodeName !== undefined;
+    const keyOf = (object = ''): string => podKey({ namespace: pod.namespace, name: object });
+    if (templateName !== undefined && (claimName === undefined || (isBound && this.templates))) {
+      const template = this.templates?.get(keyOf(templateName));
+      return template && !template.setAside
+        ? { name, spec: template.spec }
+        : templateFault(keyOf(templateName), template);
+    }
+    const claim = this.claimOf(pod, entry);
+    if (!claim) return claimFault('missing', keyOf(claimName));
+    if (claim.setAside) return claimFault('set-aside', podKey(claim));
+    if (templateName !== undefined && isBound) return { name, spec: claim.spec };
+    if (claim.isDeleting) return claimFault('deleting', podKey(claim));
+    if (templateName !== undefined && claim.ownerUid !== pod.uid) return claimFault('foreign', podKey(claim));
+    if (claim.reservedFor.length >= MAX_CONSUMERS && !claim.reservedFor.includes(pod.uid))
+      return claimFault('full', podKey(claim));
+    const [user, other] = this.users.get(claim) ?? [];
+    const isOwn = user?.uid === pod.uid && !other && (!claim.allocation || this.hasSoleHolder(claim));
+    return { name, spec: claim.spec, shared: isOwn ? undefined : claim };
+  }
+
+  /** Even an alternative that would never be tried must name a class that exists. */
+  private findClassFault(uses: readonly ClaimUse[]): Finding | undefined {
+    const toAllocate = uses.filter(({ shared, resourceName }) => !shared?.allocation && resourceName === undefined);
+    const request = requestsOf({ uses: toAllocate }).find(({ className }) => {
+      const deviceClass = this.classes.get(className);
+      return !deviceClass || deviceClass.setAside;
+    });
+    return request && classFault(request, this.classes.get(request.className));
+  }
+
+  private extendedUsesOf(needs: PodNeeds): readonly ClaimUse[] {
+    if (this.classes.byResource.size === 0) return NO_DEVICES.uses;
+    return getOrAdd(this.extendedUses, needs, ({ requests }) =>
+      [...this.classes.byResource].flatMap(([name, { name: className }]): ClaimUse[] => {
+        const count = amountOf(requests, name);
+        const request = { name, className, selectors: [], count, hasAdminAccess: false, tolerations: [] };
+        return count > 0 ? [{ name, resourceName: name, spec: { requests: [[request]], constraints: [] } }] : [];
+      }),
+    );
+  }
+
+  /** By content, since a snapshot file does not keep which specs were one object. */
+  private specIdOf(spec: ClaimSpec): number {
+    return getOrAdd(this.specIds, spec, () => this.idOf(JSON.stringify(spec)));
+  }
+
+  private idOf(value: object | string): number {
+    return getOrAdd(this.ids, value, () => this.ids.size);
+  }
+}

@@ -1,0 +1,162 @@
+import type { Cluster } from '../../model/cluster.js';
+import { getOrAdd, sumBy } from '../../model/collections.js';
+import { deviceId, type ClaimAllocation, type ResourceClaim, type ResourceSlice } from '../../model/devices.js';
+import type { Node } from '../../model/node.js';
+import type { Pod } from '../../model/pod.js';
+import { amountOf } from '../../model/resources.js';
+import { matchesNodeTerms, type NodeSelectorTerm } from '../../model/selector.js';
+import { allocate, leastFreeDevices, type DevicePick, type Failure } from './allocator.js';
+import { ClaimCatalog, type ClaimUse, type PodDevices } from './catalog.js';
+import type { DeviceClasses } from './classes.js';
+import { inventoryOf, NO_INVENTORY, type Inventory, type Usage } from './inventory.js';
+
+/** A search may take this many steps for each request and device. Longer ones draw on one reserve for all pods alike. */
+const STEPS_PER_PAIR = 8;
+const STEPS_IN_RESERVE = 200_000;
+const STEPS_PER_WORK = 4;
+
+/** A claim's devices. They are held for as long as any placed pod uses the claim. */
+export interface Allocation {
+  readonly claim: ResourceClaim | undefined;
+  readonly usages: readonly Usage[];
+  /** The nodes that can use them: the one named, or those that meet all of the selectors. */
+  readonly nodeName: string | undefined;
+  readonly nodeSelectors: readonly (readonly NodeSelectorTerm[])[];
+  users: number;
+}
+
+export const NO_ALLOCATIONS: readonly Allocation[] = [];
+
+function reaches({ name, labels }: Node, terms: readonly NodeSelectorTerm[] | undefined): boolean {
+  return terms === undefined || matchesNodeTerms(terms, labels, name);
+}
+
+export function isUsableOn(node: Node, { nodeName = node.name, nodeSelectors }: Allocation): boolean {
+  return nodeName === node.name && nodeSelectors.every((terms) => reaches(node, terms));
+}
+
+/** The devices that claims hold, as pods are placed and moved. */
+export class DeviceState {
+  readonly catalog: ClaimCatalog;
+  /** Grows when an allocation changes that more than one node can feel. */
+  sharedChanges = 0;
+  private readonly networkSlices: readonly ResourceSlice[];
+  private readonly usages = new Map<string, Usage>();
+  private readonly inventories = new WeakMap<Node, Inventory>();
+  private readonly asRead = new Map<ResourceClaim, Allocation>();
+  private readonly current = new Map<ResourceClaim, Allocation | undefined>();
+  private readonly reserves = new Map<PodDevices, number>();
+  private readonly leastFree = new Map<PodDevices, number>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    readonly classes: DeviceClasses,
+  ) {
+    this.catalog = new ClaimCatalog(cluster, classes);
+    this.networkSlices = cluster.devices?.networkSlices ?? [];
+    for (const claim of cluster.devices?.claims ?? []) if (claim.allocation) this.read(claim, claim.allocation);
+  }
+
+  /** Whether the pod's fit on a node can change while that node does not. */
+  dependsOnOtherNodes({ uses }: PodDevices): boolean {
+    return this.networkSlices.length > 0 || uses.some(({ shared }) => shared);
+  }
+
+  inventoryOf(node: Node): Inventory {
+    if (!node.slices && this.networkSlices.length === 0) return NO_INVENTORY;
+    let inventory = this.inventories.get(node);
+    if (!inventory) {
+      const slices = [
+        ...(node.slices ?? []),
+        ...this.networkSlices.filter(({ nodeTerms }) => reaches(node, nodeTerms)),
+      ];
+      // The nodes made from one template share its slices, whose pools have no name.
+      const usageOf: Parameters<typeof inventoryOf>[1] = ({ driver, pool }, { name }) =>
+        this.usageOf(deviceId(driver, pool || node.name, name));
+      this.inventories.set(node, (inventory = inventoryOf(slices, usageOf, this.cluster.minorVersion)));
+    }
+    return inventory;
+  }
+
+  allocationOf({ shared }: ClaimUse): Allocation | undefined {
+    return shared && this.current.get(shared);
+  }
+
+  /** The claims that would have to be allocated for the pod on this node. */
+  toAllocate({ uses }: PodDevices, { allocatable }: Node): ClaimUse[] {
+    return uses.filter((use) =>
+      use.resourceName === undefined ? !this.allocationOf(use) : amountOf(allocatable, use.resourceName) === 0,
+    );
+  }
+
+  /** A quick test, which rules out most nodes of a busy cluster. */
+  hasTooFewFree(devices: PodDevices, node: Node): boolean {
+    let lacking = getOrAdd(this.leastFree, devices, ({ uses }) =>
+      sumBy(uses, ({ spec, shared, resourceName }) => ((shared ?? resourceName) ? 0 : leastFreeDevices(spec))),
+    );
+    for (const { usage } of this.inventoryOf(node).slots) if (usage.count === 0 && --lacking <= 0) break;
+    return lacking > 0;
+  }
+
+  search(devices: PodDevices, node: Node): DevicePick[] | Failure {
+    const reserve = this.reserves.get(devices) ?? STEPS_IN_RESERVE;
+    const inventory = this.inventoryOf(node);
+    const requestCount = sumBy(devices.uses, ({ spec }) => spec.requests.length);
+    const steps = reserve > 0 ? reserve + STEPS_PER_PAIR * requestCount * inventory.slots.length : 0;
+    const context = { classes: this.classes, stepsLeft: steps };
+    const result = allocate(this.toAllocate(devices, node), inventory, context);
+    if (context.stepsLeft < reserve) this.reserves.set(devices, context.stepsLeft);
+    this.classes.meter.work += Math.ceil((steps - context.stepsLeft) / STEPS_PER_WORK);
+    return result;
+  }
+
+  /** What a bound pod holds as the cluster was read. */
+  heldBy(pod: Pod): readonly Allocation[] {
+    return pod.resourceClaims
+      ? this.catalog.claimsOf(pod).flatMap((claim) => this.asRead.get(claim) ?? [])
+      : NO_ALLOCATIONS;
+  }
+
+  /** What the pod would hold on the node. Claims that cannot be allocated there get nothing. */
+  plan(pod: Pod, node: Node): readonly Allocation[] {
+    const devices = this.catalog.of(pod);
+    if (devices.uses.length === 0) return NO_ALLOCATIONS;
+    const found = this.search(devices, node);
+    return devices.uses.flatMap((use) => {
+      const slots = Array.isArray(found) ? found.filter((pick) => pick.use === use) : [];
+      return this.allocationOf(use) ?? (slots.length > 0 ? allocationFrom(use, slots, node) : []);
+    });
+  }
+
+  count(allocations: readonly Allocation[], step: 1 | -1): void {
+    for (const allocation of allocations) {
+      allocation.users += step;
+      if (allocation.users !== Math.max(step, 0)) continue;
+      for (const usage of allocation.usages) usage.count += step;
+      if (allocation.claim) this.current.set(allocation.claim, step > 0 ? allocation : undefined);
+      if (allocation.claim || this.networkSlices.length > 0) this.sharedChanges++;
+    }
+  }
+
+  private read(claim: ResourceClaim, { deviceIds, nodeName, nodeTerms }: ClaimAllocation): void {
+    const usages = deviceIds.map((id) => this.usageOf(id));
+    const allocation = { claim, usages, nodeName, nodeSelectors: nodeTerms ? [nodeTerms] : [], users: 0 };
+    this.asRead.set(claim, allocation);
+    if (!this.catalog.hasSoleHolder(claim)) this.count([allocation], 1);
+  }
+
+  private usageOf(id: string): Usage {
+    return getOrAdd(this.usages, id, () => ({ count: 0 }));
+  }
+}
+
+function allocationFrom({ shared }: ClaimUse, picks: readonly DevicePick[], node: Node): Allocation {
+  const isLocal = picks.some(({ slot }) => slot.slice.nodeName !== undefined || slot.device.bindsToNode);
+  return {
+    claim: shared,
+    usages: picks.filter(({ request }) => !request.hasAdminAccess).map(({ slot }) => slot.usage),
+    nodeName: isLocal ? node.name : undefined,
+    nodeSelectors: picks.map(({ slot }) => slot.slice.nodeTerms).filter((terms) => terms !== undefined),
+    users: 0,
+  };
+}
