@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { KINDS, type Kind } from '../../lambda/kubernetes/convert/kinds.js';
+import * as dra from '../support/devices.js';
 import * as make from '../support/objects.js';
 import { AT_ONCE, group, planFor, usedNode, ZONE_A } from '../support/planning.js';
 
@@ -78,6 +79,33 @@ const SAMPLES: make.RawObject[] = JSON.parse(
     raw('ReplicationController', 'odd', { spec: { replicas: 1 } }),
     raw('Job', 'odd', { spec: { template } }),
     raw('CSIDriver', make.EBS, { spec: { storageCapacity: false } }),
+    dra.deviceClass(dra.DRIVER, { extendedResourceName: 'nvidia.com/gpu' }),
+    dra.slice('odd', [
+      dra.device({ index: 0 }),
+      dra.device({ index: 1 }, { taints: [{ key: 'k', effect: 'NoSchedule' }] }),
+    ]),
+    ...dra.claimingPod('odd-4', {}, onNode),
+    ...dra.claimingPod(
+      'odd-5',
+      {
+        requests: [
+          {
+            name: 'gpu',
+            firstAvailable: [
+              {
+                name: 'a',
+                ...dra.exactly({ count: 1, where: `${dra.ATTRIBUTES}.index > 0`, tolerations: spec.tolerations }),
+              },
+            ],
+          },
+        ],
+        constraints: [{ matchAttribute: `${dra.DRIVER}/index`, requests: ['gpu'] }],
+      },
+      { labels, spec },
+    ),
+    dra.templatePod('odd-6', 'odd', 'odd-6'),
+    dra.claimTemplate('odd'),
+    dra.taintRule('odd', { driver: dra.DRIVER, pool: 'odd', device: 'd0' }),
     raw('Lease', 'odd', { spec: { holderIdentity: 'a', renewTime: make.CREATED_AT, leaseDurationSeconds: 15 } }),
   ]),
 );

@@ -81,8 +81,19 @@ test("a stored pod's new label counts for its spread, and not for its affinity",
   expect(needs.spread[0]?.selector).toEqual([merged, { ...merged, values: ['2'] }]);
 });
 
-test('DRA claims are named as not modelled', () => {
-  expect(converted({ spec: { resourceClaims: [{ name: 'gpu' }] } }).needs.unmodelled).toEqual(['DRA resource claims']);
+test('a resource claim is the one that the pod names or that was generated for it, unless none was needed', () => {
+  const generated = ['made', 'awaited', 'needless'].map((name) => ({ name, resourceClaimTemplateName: 't' }));
+  const spec = { resourceClaims: [{ name: 'named', resourceClaimName: 'a' }, ...generated] };
+  const status = {
+    resourceClaimStatuses: [{ name: 'made', resourceClaimName: 'b' }, { name: 'needless' }],
+    extendedResourceClaimStatus: { resourceClaimName: 'c' },
+  };
+  expect(converted({ spec, status }).resourceClaims).toEqual([
+    { name: 'named', claimName: 'a' },
+    { name: 'made', claimName: 'b', templateName: 't' },
+    { name: 'awaited', templateName: 't' },
+    { name: '', claimName: 'c', isForExtendedResources: true },
+  ]);
 });
 
 test("Cluster Autoscaler's annotations are read", () => {

@@ -12,6 +12,7 @@ export const SETTINGS = {
   statusConfigMapName: 'cluster-autoscaler-status',
   expanders: ['priority'],
   dryRun: false,
+  enableDynamicResourceAllocation: true,
   restartSingleReplicas: true,
 } as const;
 
