@@ -25,16 +25,24 @@ function markGeneratedClientPure(build: PluginBuild): void {
   );
 }
 
-/** The CEL package builds two environments as it loads. Reached by `require`, it loads on first use instead. */
+const DEFERRED: Readonly<Record<string, string>> = {
+  // No optional value exists before an environment does.
+  '@marcbachmann/cel-js': `export let Optional;
+    export function Environment(options) {
+      const cel = require('@marcbachmann/cel-js');
+      Optional = cel.Optional;
+      return new cel.Environment(options);
+    }`,
+  re2js: "export const RE2JS = { compile: (pattern) => require('re2js').RE2JS.compile(pattern) };",
+};
+
+/** The CEL and RE2 packages build tables as they load. Reached by `require`, they load on first use instead. */
 function deferCel(build: PluginBuild): void {
-  build.onResolve({ filter: /^@marcbachmann\/cel-js$/, namespace: 'file' }, ({ path }) => ({
+  build.onResolve({ filter: /^(@marcbachmann\/cel-js|re2js)$/, namespace: 'file' }, ({ path }) => ({
     path,
     namespace: 'deferred',
   }));
-  build.onLoad({ filter: /./, namespace: 'deferred' }, ({ path }) => ({
-    contents: `export function Environment(options) { return new (require('${path}').Environment)(options); }`,
-    resolveDir: ROOT,
-  }));
+  build.onLoad({ filter: /./, namespace: 'deferred' }, ({ path }) => ({ contents: DEFERRED[path], resolveDir: ROOT }));
 }
 
 /**

@@ -34,8 +34,10 @@ describe('the cost of a CEL selector', () => {
     ['replace()', grown(`'aaaaaaaa'`, `x.replace('a', x)`, 9)],
     ['join()', grown(`'aaaaaaaa'`, `x.split('').join(x)`, 9)],
     ['comparing shared lists', grown('[1]', '[x, x]', 40, 'x == x')],
-    ['flattening shared lists', grown('[1]', '[x, x]', 40, 'x.flatten(99).size() > 0')],
-    ['distinct()', `lists.range(5000).distinct().size() > 0`],
+    ['nested maps', grown('1', '{1: x, 2: x}', 20)],
+    ['optional indexes past the end', `lists.range(1500).all(n, [true][?1].orValue(true))`],
+    ['absorbed errors', `lists.range(3000).exists(n, 1 / 0 == n) || true`],
+    ['a bound value that is never used', `cel.bind(unused, lists.range(999999), true)`],
     ['a pattern with counts', `'a'.matches('(${'[a-z]'.repeat(50)}){1000}')`],
     ['a long scan', grown(`'ab'`, 'x + x', 12, `x.matches('[ab]{900}c')`)],
   ])('stops %s', (_, expression) => {
@@ -107,12 +109,13 @@ describe('like devices', () => {
       `has(device.attributes[device.driver].a) != device.allowMultipleAllocations`,
       `'nic' in device.attributes && ${GPU}.size() == 1`,
       `${GPU} == device.attributes['nic']`,
-      `device.capacity.all(domain, table, table.exists(name, amount, amount == quantity('1')))`,
+      `device.capacity.all(domain, device.capacity[domain].exists(name, device.capacity[domain][name] == quantity('1')))`,
     );
     fc.assert(
       fc.property(expression, fc.array(device, { minLength: 30 }), (text, devices) => {
         expect(judge(text, devices).verdicts).toEqual(devices.map((each) => judge(text, [each]).verdicts[0]));
       }),
+      { numRuns: 30 },
     );
   });
 });

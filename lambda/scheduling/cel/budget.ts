@@ -1,46 +1,38 @@
-import { Quantity, Semver, isList, type CelMap, type MapKey, type Result } from './values.js';
+import { Optional } from '@marcbachmann/cel-js';
+import { unmodelled } from './failure.js';
 
-const CHARACTERS_PER_STEP = 8;
-const STEPS_PER_NUMBER = 4;
+export const TOO_COSTLY = 'a CEL selector that is this costly';
 
-/** Thrown, because no operator may absorb it. */
-export class BudgetExceeded extends Error {}
+const MAX_STEPS = 100_000;
+/** The library keeps a type for each shape of nested value that it meets, for the life of the process. */
+const MAX_NESTING = 5;
 
 /** Counts the steps of one evaluation at a time. A step is about 0.2 microseconds. */
 export class Budget {
   spent = 0;
-  private limit = 0;
 
-  reset(limit: number): void {
-    this.spent = 0;
-    this.limit = limit;
+  get isSpent(): boolean {
+    return this.spent >= MAX_STEPS;
   }
 
   /** Call it before work that can be much larger than its inputs. */
   spend(steps: number): void {
-    this.spent += steps;
-    if (this.spent <= this.limit) return;
-    this.spent = this.limit;
-    throw new BudgetExceeded();
+    this.spent = Math.min(MAX_STEPS, this.spent + Math.floor(steps));
+    if (this.isSpent) throw unmodelled(TOO_COSTLY);
   }
 
-  spendOnText(length: number): void {
-    this.spend(Math.floor(length / CHARACTERS_PER_STEP));
+  /** Pays ahead for what the library can do with a value. The squares cover searches and joins, which multiply sizes. */
+  spendOn(value: unknown, nesting = 0): void {
+    if (typeof value === 'string') return this.spend(value.length / 8 + value.length ** 2 / 1024);
+    if (typeof value !== 'object') return;
+    // A device's maps store no entries, and charge when they are read.
+    const parts = value instanceof Map ? [...value.entries()].flat() : partsOf(value);
+    this.spend(nesting > MAX_NESTING ? Infinity : 1 + parts.length / 2 + parts.length ** 2 / 1024);
+    for (const part of parts) this.spendOn(part, nesting + 1);
   }
+}
 
-  /** Pays for one pass over a value, which also bounds how far strings and lists can grow. */
-  spendOn(value: Result): void {
-    if (typeof value === 'string') this.spendOnText(value.length);
-    else if (isList(value)) this.spend(value.length);
-    else if (value instanceof Quantity) this.spend(STEPS_PER_NUMBER);
-    else if (value instanceof Semver) this.spend(STEPS_PER_NUMBER + value.preRelease.length);
-  }
-
-  /** Lists a map's keys, and pays for them. */
-  keysOf(map: CelMap): readonly MapKey[] {
-    const keys = map.keys();
-    for (const key of keys) this.spendOn(key);
-    this.spend(keys.length);
-    return keys;
-  }
+function partsOf(value: unknown): readonly unknown[] {
+  if (value instanceof Optional) return [value.orValue(null)];
+  return Array.isArray(value) ? value : [];
 }

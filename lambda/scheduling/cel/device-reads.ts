@@ -1,8 +1,8 @@
 import type { DeviceAttribute, DeviceProperties } from '../../model/devices.js';
 import type { Budget } from './budget.js';
+import { Failure, unmodelled } from './failure.js';
 import { parseQuantity } from './quantity.js';
 import { parseSemver } from './semver.js';
-import { CelMap, unmodelled, type MapKey, type Result } from './values.js';
 
 // The `device` variable. Every fact about a device reaches a selector through `observe`, so two devices that give the
 // same observations give the same result.
@@ -17,8 +17,8 @@ export interface Read {
 
 export type Observation = DeviceAttribute | undefined;
 
-const FIELDS: readonly MapKey[] = ['allowMultipleAllocations', 'attributes', 'capacity', 'driver'];
-const STEPS_PER_READ = 5;
+const FIELDS: readonly string[] = ['allowMultipleAllocations', 'attributes', 'capacity', 'driver'];
+const STEPS_PER_READ = 8;
 
 export function listsNames({ field, name }: Read): boolean {
   return name === undefined && (field === 'attributes' || field === 'capacity');
@@ -38,103 +38,73 @@ export function observe(device: DeviceProperties, read: Read): Observation {
   }
 }
 
-function attributeValue(attribute: DeviceAttribute): Result {
-  if (typeof attribute === 'object') return parseSemver(attribute.version);
-  if (typeof attribute !== 'number') return attribute;
-  return Number.isSafeInteger(attribute) ? BigInt(attribute) : unmodelled('an integer attribute beyond 2^53');
-}
-
-export class RecordingDevice extends CelMap {
-  /** In the order of first use. */
-  readonly reads = new Map<string, Read>();
-
+/** A map that looks things up only when asked. */
+class LazyMap extends Map<unknown, unknown> {
   constructor(
-    private readonly device: DeviceProperties,
-    private readonly budget: Budget,
+    private readonly names: () => readonly string[],
+    override readonly get: (key: unknown) => unknown,
+    override readonly has = (key: unknown): boolean => get(key) !== undefined,
   ) {
     super();
+    // The library knows a map by its constructor. It guesses a map's type from entries(), which stays empty.
+    this.constructor = Map;
   }
 
-  keys(): readonly MapKey[] {
-    return FIELDS;
+  override get size(): number {
+    return this.names().length;
   }
 
-  has(key: MapKey): boolean {
-    return FIELDS.includes(key);
+  override keys(): MapIterator<unknown> {
+    return this.names().values();
   }
 
-  get(field: MapKey): Result {
-    if (field === 'attributes' || field === 'capacity') return new Domains(this, field);
-    if (field === 'driver' || field === 'allowMultipleAllocations')
-      return attributeValue(this.record(field, { field }) ?? false);
-    return unmodelled('a device field that is not in Kubernetes 1.34');
+  override [Symbol.iterator](): MapIterator<[unknown, unknown]> {
+    return new Map(this.names().map((name) => [name, this.get(name)])).entries();
   }
+}
 
-  entry(field: Table, name: string): Result | undefined {
-    const found = this.record(`${field}/${name}`, { field, name });
-    if (found === undefined) return undefined;
-    const value = field === 'capacity' && typeof found === 'string' ? parseQuantity(found) : attributeValue(found);
-    this.budget.spendOn(value);
+function valueOf(seen: Observation, isQuantity: boolean): unknown {
+  if (typeof seen === 'object') return parseSemver(seen.version);
+  if (typeof seen !== 'number') return isQuantity && typeof seen === 'string' ? parseQuantity(seen) : seen;
+  return Number.isSafeInteger(seen) ? BigInt(seen) : unmodelled('an integer attribute beyond 2^53');
+}
+
+/** Adds to `reads` what the selector reads, in the order of first use. */
+export function deviceVariable(device: DeviceProperties, reads: Map<string, Read>, budget: Budget): LazyMap {
+  function read(field: Read['field'], name: string): unknown {
+    reads.set(`${field}/${name}`, { field, name });
+    const seen = observe(device, { field, name });
+    budget.spend(STEPS_PER_READ + (typeof seen === 'object' ? seen.version.length : 0));
+    const value = valueOf(seen, field === 'capacity');
+    if (value instanceof Failure) throw value;
     return value;
   }
 
   /** Sorted, where Go's order is random. */
-  names(field: Table): string[] {
-    this.record(field, { field });
-    const names = Object.keys(this.device[field]).sort();
-    this.budget.spend(2 * names.length);
-    return names;
+  function names(field: Table, prefix = ''): string[] {
+    reads.set(field, { field });
+    const all = Object.keys(device[field]).sort();
+    budget.spend(STEPS_PER_READ + 3 * all.length);
+    return all.filter((name) => name.startsWith(prefix)).map((name) => name.slice(prefix.length));
   }
 
-  private record(key: string, read: Read): Observation {
-    this.budget.spend(STEPS_PER_READ);
-    this.budget.spendOn(key);
-    this.reads.set(key, read);
-    return observe(this.device, read);
-  }
-}
-
-/** `device.attributes` or `device.capacity`. Every domain can be looked up, but only real ones are `in` it. */
-class Domains extends CelMap {
-  constructor(
-    private readonly device: RecordingDevice,
-    private readonly field: Table,
-  ) {
-    super();
+  /** Every domain can be looked up, but only real ones are `in` the table. */
+  function table(field: Table): LazyMap {
+    const domains = (): string[] => [...new Set(names(field).map((name) => name.slice(0, name.indexOf('/'))))];
+    const domain = (prefix: string): LazyMap =>
+      new LazyMap(
+        () => names(field, prefix),
+        (name) => (typeof name === 'string' ? read(field, prefix + name) : undefined),
+      );
+    const has = (key: unknown): boolean => domains().some((name) => name === key);
+    return new LazyMap(domains, (key) => domain(typeof key === 'string' ? `${key}/` : '/'), has);
   }
 
-  keys(): readonly MapKey[] {
-    return [...new Set(this.device.names(this.field).map((name) => name.slice(0, name.indexOf('/'))))];
+  function get(field: unknown): unknown {
+    if (field === 'attributes' || field === 'capacity') return table(field);
+    if (field === 'driver' || field === 'allowMultipleAllocations') return read(field, '');
+    throw unmodelled('a device field that is not in Kubernetes 1.34');
   }
 
-  has(key: MapKey): boolean {
-    return this.keys().includes(key);
-  }
-
-  get(key: MapKey): Result {
-    return new Domain(this.device, this.field, typeof key === 'string' ? `${key}/` : '/');
-  }
-}
-
-class Domain extends CelMap {
-  constructor(
-    private readonly device: RecordingDevice,
-    private readonly field: Table,
-    private readonly prefix: string,
-  ) {
-    super();
-  }
-
-  keys(): readonly MapKey[] {
-    const names = this.device.names(this.field).filter((name) => name.startsWith(this.prefix));
-    return names.map((name) => name.slice(this.prefix.length));
-  }
-
-  has(key: MapKey): boolean {
-    return this.get(key) !== undefined;
-  }
-
-  get(key: MapKey): Result | undefined {
-    return typeof key === 'string' ? this.device.entry(this.field, this.prefix + key) : undefined;
-  }
+  return new LazyMap(() => FIELDS, get);
 }

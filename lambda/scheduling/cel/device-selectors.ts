@@ -1,12 +1,9 @@
 import type { DeviceProperties } from '../../model/devices.js';
-import { Budget, BudgetExceeded } from './budget.js';
-import { Compiler } from './compile.js';
+import { Budget } from './budget.js';
 import { DecisionTree } from './decision-tree.js';
-import { RecordingDevice, listsNames } from './device-reads.js';
-import { Library } from './library.js';
-import type { Program, Variable } from './macros.js';
+import { deviceVariable, listsNames, type Read } from './device-reads.js';
+import { Evaluator, type Program } from './evaluator.js';
 import { MAX_LENGTH } from './parse.js';
-import { Failure, typeOf } from './values.js';
 
 export interface SelectorFailure {
   /** On an `error` the scheduler would fail too. An `unmodelled` message completes "Ebbtide cannot judge ...". */
@@ -24,23 +21,20 @@ interface Selector {
   stepsLeft: number;
 }
 
-const MAX_STEPS_PER_EVALUATION = 100_000;
 const MAX_STEPS_PER_SELECTOR = 2_000_000;
-const STEPS_PER_EVALUATION = 10;
-const STEPS_PER_COMPILED_CHARACTER = 5;
+const STEPS_PER_EVALUATION = 40;
+const STEPS_PER_COMPILED_CHARACTER = 10;
 /** A path of no more reads than this is as cheap as a cache look-up. */
 const SHORT_PATH = 6;
 const STEPS_PER_LISTING = 10;
 
-const TOO_COSTLY: SelectorFailure = { kind: 'unmodelled', message: 'a CEL selector that is this costly' };
 const EXHAUSTED: SelectorFailure = { kind: 'unmodelled', message: 'a costly CEL selector on this many unlike devices' };
 
 /** Evaluates device selectors as kube-scheduler 1.34 does. An instance lives for one plan. */
 export class DeviceSelectors {
   private readonly selectors = new Map<string, Selector>();
   private readonly budget = new Budget();
-  private readonly device: Variable = { value: null };
-  private compiler: Compiler | undefined;
+  private evaluator: Evaluator | undefined;
 
   constructor(private readonly meter: { work: number }) {}
 
@@ -63,9 +57,9 @@ export class DeviceSelectors {
   }
 
   private compile(expression: string): Selector {
-    this.compiler ??= new Compiler(new Library(this.budget), this.budget);
+    this.evaluator ??= new Evaluator(this.budget);
     const selector: Selector = {
-      program: this.compiler.compile(expression, this.device),
+      program: this.evaluator.compile(expression),
       tree: new DecisionTree(),
       verdicts: new Map(),
       stepsLeft: MAX_STEPS_PER_SELECTOR,
@@ -76,12 +70,11 @@ export class DeviceSelectors {
   }
 
   private evaluate(selector: Selector, device: DeviceProperties): Verdict {
-    const recording = new RecordingDevice(device, this.budget);
-    this.device.value = recording;
-    this.budget.reset(MAX_STEPS_PER_EVALUATION);
-    const verdict = run(selector.program);
+    const reads = new Map<string, Read>();
+    const result = selector.program(deviceVariable(device, reads, this.budget));
+    const verdict = typeof result === 'boolean' ? result : { kind: result.kind, message: result.message };
     this.charge(selector, STEPS_PER_EVALUATION + this.budget.spent);
-    selector.tree.add(device, recording.reads.values(), verdict);
+    selector.tree.add(device, reads.values(), verdict);
     selector.verdicts.set(device, verdict);
     return verdict;
   }
@@ -89,17 +82,5 @@ export class DeviceSelectors {
   private charge(selector: Selector, steps: number): void {
     selector.stepsLeft -= steps;
     this.meter.work += steps;
-  }
-}
-
-function run(program: Program): Verdict {
-  try {
-    const result = program();
-    if (typeof result === 'boolean') return result;
-    if (result instanceof Failure) return { kind: result.kind, message: result.message };
-    return { kind: 'error', message: `the result is of type ${typeOf(result)}, not bool` };
-  } catch (cause) {
-    if (cause instanceof BudgetExceeded) return TOO_COSTLY;
-    return { kind: 'unmodelled', message: `a CEL selector whose evaluation threw ${String(cause)}` };
   }
 }

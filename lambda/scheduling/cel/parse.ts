@@ -1,7 +1,5 @@
 import { Environment, type ASTNode, type ParseError } from '@marcbachmann/cel-js';
-import { Failure, unmodelled } from './values.js';
-
-// Only the library's parser is used. Its evaluator cannot count steps, and types values more strictly than cel-go.
+import { Failure, unmodelled } from './failure.js';
 
 export const MAX_DEPTH = 100;
 export const MAX_LENGTH = 10 * 1024;

@@ -1,10 +1,25 @@
-import { overload, type Overload } from './overload.js';
-import { Failure, Quantity, error, excerpt, fitsInt64, unmodelled } from './values.js';
+import { Failure, error, excerpt, unmodelled } from './failure.js';
 
 const QUANTITY = /^([+-]?)(\d*)(?:\.(\d*))?(?:([KMGTPE])i|[eE]([+-]?\d+)|([numkMGTPE]))?$/;
 const MAX_LENGTH = 64;
 const MAX_EXPONENT = 64;
 const NANO = -9;
+
+/** `unscaled` times ten to the power of `exponent`. */
+export class Quantity {
+  constructor(
+    readonly unscaled: bigint,
+    readonly exponent: number,
+    /** Kubernetes holds other quantities as big decimals, and never calls those integers. */
+    readonly isInt64: boolean,
+    /** The result of add() or sub(), which Kubernetes accepts on the left of `==` but not on the right. */
+    readonly isSum = false,
+  ) {}
+}
+
+function fitsInt64(value: bigint): boolean {
+  return BigInt.asIntN(64, value) === value;
+}
 
 function scaledTo({ unscaled, exponent }: Quantity, lowerExponent: number): bigint {
   return unscaled * 10n ** BigInt(exponent - lowerExponent);
@@ -64,25 +79,22 @@ function approximate({ unscaled, exponent }: Quantity): number {
   return Number(unscaled) * factor;
 }
 
-export function quantityOverloads(): Overload[] {
-  const sign = ({ unscaled }: Quantity): bigint => BigInt(Math.sign(Number(unscaled)));
-  return [
-    overload('quantity', ['string'], parseQuantity),
-    overload('isQuantity', ['string'], (text) => {
-      const parsed = parseQuantity(text);
-      return parsed instanceof Failure ? parsed.kind === 'unmodelled' && parsed : true;
-    }),
-    overload('sign', ['quantity'], sign),
-    overload('.sign', ['quantity'], sign),
-    overload('.isGreaterThan', ['quantity', 'quantity'], (a, b) => compareQuantities(a, b) > 0),
-    overload('.isLessThan', ['quantity', 'quantity'], (a, b) => compareQuantities(a, b) < 0),
-    overload('.compareTo', ['quantity', 'quantity'], (a, b) => BigInt(compareQuantities(a, b))),
-    overload('.asApproximateFloat', ['quantity'], approximate),
-    overload('.isInteger', ['quantity'], isInteger),
-    overload('.asInteger', ['quantity'], (a) => (isInteger(a) ? scaledTo(a, 0) : error('quantity is not an integer'))),
-    overload('.add', ['quantity', 'quantity'], (a, b) => add(a, b, 1n)),
-    overload('.sub', ['quantity', 'quantity'], (a, b) => add(a, b, -1n)),
-    overload('.add', ['quantity', 'int'], (a, b) => add(a, new Quantity(b, 0, true), 1n)),
-    overload('.sub', ['quantity', 'int'], (a, b) => add(a, new Quantity(b, 0, true), -1n)),
-  ];
-}
+export const QUANTITY_FUNCTIONS = {
+  'quantity(string)': parseQuantity,
+  'isQuantity(string)': (text: string) => {
+    const parsed = parseQuantity(text);
+    return parsed instanceof Failure ? parsed.kind === 'unmodelled' && parsed : true;
+  },
+  'sign(Quantity)': (a: Quantity) => BigInt(Math.sign(Number(a.unscaled))),
+  'Quantity.sign()': (a: Quantity) => BigInt(Math.sign(Number(a.unscaled))),
+  'Quantity.isGreaterThan(Quantity)': (a: Quantity, b: Quantity) => compareQuantities(a, b) > 0,
+  'Quantity.isLessThan(Quantity)': (a: Quantity, b: Quantity) => compareQuantities(a, b) < 0,
+  'Quantity.compareTo(Quantity)': (a: Quantity, b: Quantity) => BigInt(compareQuantities(a, b)),
+  'Quantity.asApproximateFloat()': approximate,
+  'Quantity.isInteger()': isInteger,
+  'Quantity.asInteger()': (a: Quantity) => (isInteger(a) ? scaledTo(a, 0) : error('quantity is not an integer')),
+  'Quantity.add(Quantity)': (a: Quantity, b: Quantity) => add(a, b, 1n),
+  'Quantity.sub(Quantity)': (a: Quantity, b: Quantity) => add(a, b, -1n),
+  'Quantity.add(int)': (a: Quantity, b: bigint) => add(a, new Quantity(b, 0, true), 1n),
+  'Quantity.sub(int)': (a: Quantity, b: bigint) => add(a, new Quantity(b, 0, true), -1n),
+};

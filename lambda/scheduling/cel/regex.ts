@@ -1,7 +1,7 @@
-import { RE2JS, RE2JSSyntaxException } from 're2js';
+import { RE2JS } from 're2js';
+import { getOrAdd } from '../../model/collections.js';
 import type { Budget } from './budget.js';
-import { overload, type Overload } from './overload.js';
-import { Failure, error, excerpt, unmodelled, type Result } from './values.js';
+import { Failure, error, excerpt, unmodelled } from './failure.js';
 
 const STEPS_PER_COMPILATION = 200;
 const STEPS_PER_INSTRUCTION = 15;
@@ -33,53 +33,20 @@ function compilePattern(pattern: string, budget: Budget): RE2JS | Failure {
   try {
     return RE2JS.compile(pattern);
   } catch (cause) {
-    if (cause instanceof RE2JSSyntaxException) return error(`invalid regular expression: ${excerpt(pattern)}`);
+    if ((cause as Error).name === 'RE2JSSyntaxException')
+      return error(`invalid regular expression: ${excerpt(pattern)}`);
     throw cause;
   }
 }
 
-export function regexOverloads(budget: Budget): Overload[] {
+/** Finds the first match, in linear time. */
+export function regexSearch(budget: Budget): (text: string, pattern: string) => string | undefined {
   const compiled = new Map<string, RE2JS | Failure>();
-
-  function withPattern(pattern: string, run: (regex: RE2JS) => Result): Result {
-    const regex = compiled.get(pattern) ?? compilePattern(pattern, budget);
-    compiled.set(pattern, regex);
-    return regex instanceof Failure ? regex : run(regex);
-  }
-
-  function spendOnScan(regex: RE2JS, length: number): void {
-    budget.spend(10 + Math.ceil(((length + 1) * (regex.programSize() + 4)) / 8));
-  }
-
-  function findAll(regex: RE2JS, text: string, limit: bigint): string[] {
-    const found: string[] = [];
+  return (text, pattern) => {
+    const regex = getOrAdd(compiled, pattern, () => compilePattern(pattern, budget));
+    if (regex instanceof Failure) throw regex;
+    budget.spend(10 + ((text.length + 1) * (regex.programSize() + 4)) / 8);
     const matcher = regex.matcher(text);
-    for (let end = -1; limit < 0n || found.length < limit; end = matcher.end()) {
-      spendOnScan(regex, text.length - end);
-      if (!matcher.find()) break;
-      // Go skips an empty match that touches the previous match.
-      if (matcher.end() > end) found.push(text.slice(matcher.start(), matcher.end()));
-    }
-    return found;
-  }
-
-  function matches(text: string, pattern: string): Result {
-    return withPattern(pattern, (regex) => {
-      spendOnScan(regex, text.length);
-      return regex.matcher(text).find();
-    });
-  }
-
-  const find = (text: string, pattern: string): Result =>
-    withPattern(pattern, (regex) => findAll(regex, text, 1n)[0] ?? '');
-  const findUpTo = (text: string, pattern: string, limit = -1n): Result =>
-    withPattern(pattern, (regex) => findAll(regex, text, limit));
-
-  return [
-    overload('matches', ['string', 'string'], matches),
-    overload('.matches', ['string', 'string'], matches),
-    overload('.find', ['string', 'string'], find),
-    overload('.findAll', ['string', 'string'], findUpTo),
-    overload('.findAll', ['string', 'string', 'int'], findUpTo),
-  ];
+    return matcher.find() ? text.slice(matcher.start(), matcher.end()) : undefined;
+  };
 }

@@ -1,9 +1,14 @@
-import type { Budget } from './budget.js';
-import { overload, type Overload } from './overload.js';
-import { Failure, Semver, error, excerpt, unmodelled } from './values.js';
+import { Failure, error, excerpt, unmodelled } from './failure.js';
 
 const VERSION = /^(\d+)\.(\d+)\.(\d+)(?:-([\dA-Za-z.-]+))?(?:\+([\dA-Za-z.-]+))?$/;
 const MAX_LENGTH = 128;
+
+export class Semver {
+  constructor(
+    readonly release: readonly [major: bigint, minor: bigint, patch: bigint],
+    readonly preRelease: readonly (bigint | string)[],
+  ) {}
+}
 
 function isValidIdentifier(text: string): boolean {
   return /^\d+$/.test(text) ? !/^0./.test(text) && BigInt(text) >> 64n === 0n : text !== '';
@@ -49,27 +54,20 @@ export function compareSemvers(a: Semver, b: Semver): number {
   );
 }
 
-export function semverOverloads(budget: Budget): Overload[] {
-  function parse(text: string, normalize = false): Semver | Failure {
-    budget.spend(text.length);
-    return parseSemver(text, normalize);
-  }
-
-  function isSemver(text: string, normalize = false): boolean | Failure {
-    const parsed = parse(text, normalize);
-    return parsed instanceof Failure ? parsed.kind === 'unmodelled' && parsed : true;
-  }
-
-  return [
-    overload('semver', ['string'], parse),
-    overload('semver', ['string', 'bool'], parse),
-    overload('isSemver', ['string'], isSemver),
-    overload('isSemver', ['string', 'bool'], isSemver),
-    overload('.isGreaterThan', ['semver', 'semver'], (a, b) => compareSemvers(a, b) > 0),
-    overload('.isLessThan', ['semver', 'semver'], (a, b) => compareSemvers(a, b) < 0),
-    overload('.compareTo', ['semver', 'semver'], (a, b) => BigInt(compareSemvers(a, b))),
-    overload('.major', ['semver'], ({ release }) => BigInt.asIntN(64, release[0])),
-    overload('.minor', ['semver'], ({ release }) => BigInt.asIntN(64, release[1])),
-    overload('.patch', ['semver'], ({ release }) => BigInt.asIntN(64, release[2])),
-  ];
+function isSemver(text: string, normalize = false): boolean | Failure {
+  const parsed = parseSemver(text, normalize);
+  return parsed instanceof Failure ? parsed.kind === 'unmodelled' && parsed : true;
 }
+
+export const SEMVER_FUNCTIONS = {
+  'semver(string)': parseSemver,
+  'semver(string, bool)': parseSemver,
+  'isSemver(string)': isSemver,
+  'isSemver(string, bool)': isSemver,
+  'Semver.isGreaterThan(Semver)': (a: Semver, b: Semver) => compareSemvers(a, b) > 0,
+  'Semver.isLessThan(Semver)': (a: Semver, b: Semver) => compareSemvers(a, b) < 0,
+  'Semver.compareTo(Semver)': (a: Semver, b: Semver) => BigInt(compareSemvers(a, b)),
+  'Semver.major()': ({ release }: Semver) => BigInt.asIntN(64, release[0]),
+  'Semver.minor()': ({ release }: Semver) => BigInt.asIntN(64, release[1]),
+  'Semver.patch()': ({ release }: Semver) => BigInt.asIntN(64, release[2]),
+};
