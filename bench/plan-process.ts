@@ -15,20 +15,25 @@ export function runNode(args: readonly string[]): { stdout: string; stderr: stri
   return { stdout, stderr, ms: performance.now() - startMs };
 }
 
+/** Returns the paths of the files. */
+export function writeFiles({ objects, aws }: Workload, folder: string): string[] {
+  const documents = { 'cluster.json': { apiVersion: 'v1', kind: 'List', items: objects }, 'account.json': aws };
+  return Object.entries(documents).map(([name, document]) => {
+    writeFileSync(join(folder, name), JSON.stringify(document));
+    return join(folder, name);
+  });
+}
+
 /** Writes the workload to files, and gives `measure` their paths and Node's arguments for planning from them. */
 export function withFiles<Result>(
-  { objects, aws, nowMs }: Workload,
+  workload: Workload,
   measure: (files: readonly string[], planArgs: readonly string[]) => Result,
 ): Result {
   if (!existsSync(PROGRAM)) throw new Error(`${PROGRAM} is missing: run npm run build first.`);
   const folder = mkdtempSync(join(tmpdir(), 'ebbtide-bench-'));
   try {
-    const documents = { 'cluster.json': { apiVersion: 'v1', kind: 'List', items: objects }, 'account.json': aws };
-    const files = Object.entries(documents).map(([name, document]) => {
-      writeFileSync(join(folder, name), JSON.stringify(document));
-      return join(folder, name);
-    });
-    return measure(files, [PROGRAM, 'plan', ...files, '--output=json', `--now=${isoTime(nowMs)}`]);
+    const files = writeFiles(workload, folder);
+    return measure(files, [PROGRAM, 'plan', ...files, '--output=json', `--now=${isoTime(workload.nowMs)}`]);
   } finally {
     rmSync(folder, { recursive: true });
   }

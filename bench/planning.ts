@@ -7,13 +7,13 @@ import { EMPTY_MEMORY } from '../lambda/model/memory.js';
 import type { Plan } from '../lambda/model/plan.js';
 import { MIB } from '../lambda/model/resources.js';
 import { makePlan } from '../lambda/planning/planner.js';
+import { assertClaimsServed, deviceWorkload } from './device-workload.js';
 import { median } from './median.js';
 import { runNode, withFiles } from './plan-process.js';
 import { benchmarkWorkload, type Workload } from './workload.js';
 
 /** Times are medians of wall-clock time. */
 export interface PlanningFigures {
-  readonly nodeCount: number;
   readonly inputMib: number;
   /** `makePlan` on a converted snapshot, in a process that has planned before. */
   readonly plannerMs: number;
@@ -37,7 +37,7 @@ function assertComplete(plan: Plan, nodeCount: number): void {
   );
 }
 
-function timePlanner(nodeCount: number, workload: Workload): number {
+function timePlanner(workload: Workload, check: (plan: Plan) => void): number {
   const settings = defaultSettings(workload.clusterName);
   const builder = new ClusterBuilder();
   for (const object of workload.objects) builder.add(object);
@@ -46,30 +46,36 @@ function timePlanner(nodeCount: number, workload: Workload): number {
     const startMs = performance.now();
     const { plan } = makePlan(snapshot, EMPTY_MEMORY, settings, workload.nowMs);
     const ms = performance.now() - startMs;
-    assertComplete(plan, nodeCount);
+    check(plan);
     return ms;
   });
   return median(times);
 }
 
-export function measurePlanning(nodeCount: number): PlanningFigures {
-  const workload = benchmarkWorkload(nodeCount);
+function measure(workload: Workload, check: (plan: Plan) => void): PlanningFigures {
   return withFiles(workload, (files, planArgs) => {
     // The two processes alternate, so that load on the machine slows both.
     const runs = Array.from({ length: RUNS }, () => {
       const plan = runNode(planArgs);
-      assertComplete(JSON.parse(plan.stdout) as Plan, nodeCount);
+      check(JSON.parse(plan.stdout) as Plan);
       return { planMs: plan.ms, parseMs: runNode(['--eval', PARSE_ONLY, ...files]).ms };
     });
     const planProcessMs = median(runs.map(({ planMs }) => planMs));
     const parseProcessMs = median(runs.map(({ parseMs }) => parseMs));
     return {
-      nodeCount,
       inputMib: sumBy(files, (file) => statSync(file).size) / MIB,
-      plannerMs: timePlanner(nodeCount, workload),
+      plannerMs: timePlanner(workload, check),
       planProcessMs,
       parseProcessMs,
       processRatio: planProcessMs / parseProcessMs,
     };
   });
+}
+
+export function measurePlanning(nodeCount: number): PlanningFigures {
+  return measure(benchmarkWorkload(nodeCount), (plan) => assertComplete(plan, nodeCount));
+}
+
+export function measureDevicePlanning(nodeCount: number): PlanningFigures {
+  return measure(deviceWorkload(nodeCount), (plan) => assertClaimsServed(plan, nodeCount));
 }

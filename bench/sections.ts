@@ -7,7 +7,7 @@ import { deployedByDefault } from './bill/deployed.js';
 import { countMonth, NODE_COUNT } from './bill/month.js';
 import { measureShape } from './growth.js';
 import { measureLatency } from './latency.js';
-import { measurePlanning, type PlanningFigures } from './planning.js';
+import { measureDevicePlanning, measurePlanning, type PlanningFigures } from './planning.js';
 import { measureBundleLoad, measureBurst, measureReading, type ReadingFigures, type ReadingSize } from './reading.js';
 import {
   atLeast,
@@ -30,12 +30,12 @@ import type { WeekFigures } from './weeks/play.js';
 /** Yields its lines as soon as it has them, so that a later failure loses none. */
 type Section = () => AsyncIterable<readonly Line[]> | Iterable<readonly Line[]>;
 
-function processFigures({ nodeCount, planProcessMs, parseProcessMs, processRatio }: PlanningFigures): Figure[] {
-  const size = `${count(nodeCount)} nodes`;
+function processFigures(size: string, figures: PlanningFigures, maxRatio: number): Figure[] {
+  const { planProcessMs, parseProcessMs, processRatio } = figures;
   return [
     { measure: `ebbtide plan, ${size}`, value: planProcessMs, format: milliseconds },
     { measure: `JSON.parse of the same files`, value: parseProcessMs, format: milliseconds },
-    { measure: `The one against the other`, value: processRatio, format: times, target: atMost(2.5) },
+    { measure: `The one against the other`, value: processRatio, format: times, target: atMost(maxRatio) },
   ];
 }
 
@@ -45,7 +45,14 @@ function* planning(): Iterable<Line[]> {
     { measure: 'Planner alone, 1,000 nodes', value: small.plannerMs, format: milliseconds, target: under(300) },
     { measure: 'Planner alone, 5,000 nodes', value: large.plannerMs, format: milliseconds },
     { measure: '5,000 against 1,000', value: large.plannerMs / small.plannerMs, format: times, target: atMost(6) },
-    ...[small, large].flatMap(processFigures),
+    ...processFigures('1,000 nodes', small, 2.5),
+    ...processFigures('5,000 nodes', large, 2.5),
+  ]);
+  const devices = measureDevicePlanning(1000);
+  const size = '1,000 nodes of 8 devices, 1,000 pending claims';
+  yield figureTable([
+    { measure: `Planner alone, ${size}`, value: devices.plannerMs, format: milliseconds },
+    ...processFigures(size, devices, 3),
   ]);
 }
 

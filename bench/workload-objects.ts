@@ -1,5 +1,5 @@
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../lambda/model/well-known.js';
-import { instanceIdOf, placeOf, ZONES } from './workload-account.js';
+import { instanceIdOf, placeOf, vcpusOf, ZONES, type Fleet } from './workload-account.js';
 
 export type Fields = Record<string, unknown>;
 
@@ -24,9 +24,10 @@ export function nodeNameOf(index: number): string {
   return `node-${String(index)}`;
 }
 
-export function nodeAt(index: number): RawObject {
+export function nodeAt(index: number, fleet: Fleet): RawObject {
   const name = nodeNameOf(index);
-  const { zone, typeName } = placeOf(index);
+  const { zone, typeName } = placeOf(index, fleet);
+  const vcpus = vcpusOf(typeName);
   const labels = {
     [HOSTNAME_LABEL]: name,
     [ZONE_LABEL]: zone,
@@ -41,8 +42,8 @@ export function nodeAt(index: number): RawObject {
     metadata: metadata(name, { labels }),
     spec: { providerID: `aws:///${zone}/${instanceIdOf(index)}` },
     status: {
-      capacity: { cpu: '8', memory: '31000Mi', pods: '58' },
-      allocatable: { cpu: '7910m', memory: '30000Mi', pods: '58' },
+      capacity: { cpu: String(vcpus), memory: `${3875 * vcpus}Mi`, pods: '58' },
+      allocatable: { cpu: `${1000 * vcpus - 90}m`, memory: `${3750 * vcpus}Mi`, pods: '58' },
       conditions: [{ type: 'Ready', status: 'True', lastTransitionTime: CREATED_AT }],
     },
   };

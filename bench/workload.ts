@@ -1,6 +1,6 @@
 import type { AwsDocuments } from '../lambda/aws/convert/aws-documents.js';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../lambda/model/well-known.js';
-import { accountDocuments, type EmptyGroups } from './workload-account.js';
+import { accountDocuments, GENERAL_FLEET, type EmptyGroups, type Fleet } from './workload-account.js';
 import {
   deployment,
   inZone,
@@ -27,9 +27,9 @@ const NOW_MS = Date.parse('2026-06-01T12:00:00Z');
 const PODS_PER_NODE = 30;
 const REPLICAS = 20;
 
-function inRunsOfReplicas(indexes: readonly number[]): number[][] {
-  const length = Math.ceil(indexes.length / REPLICAS);
-  return Array.from({ length }, (_, run) => indexes.slice(run * REPLICAS, (run + 1) * REPLICAS));
+export function inRunsOfReplicas<Item>(items: readonly Item[]): Item[][] {
+  const length = Math.ceil(items.length / REPLICAS);
+  return Array.from({ length }, (_, run) => items.slice(run * REPLICAS, (run + 1) * REPLICAS));
 }
 
 /** Each run of nodes shares 30 Deployments, of which every tenth keeps its replicas apart. */
@@ -53,18 +53,32 @@ function pendingObjects(nodeIndexes: readonly number[]): RawObject[] {
   });
 }
 
-export function workloadOf(nodeCount: number, objects: readonly RawObject[], emptyGroups?: EmptyGroups): Workload {
+export function workloadOf(
+  nodeCount: number,
+  objects: readonly RawObject[],
+  emptyGroups?: EmptyGroups,
+  fleet: Fleet = GENERAL_FLEET,
+): Workload {
   const indexes = Array.from({ length: nodeCount }, (_, index) => index);
   return {
     objects: [
       ...['default', 'kube-system'].map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: metadata(name) })),
-      ...indexes.map(nodeAt),
+      ...indexes.map((index) => nodeAt(index, fleet)),
       ...objects,
     ],
-    aws: accountDocuments(CLUSTER_NAME, indexes, emptyGroups),
+    aws: accountDocuments(CLUSTER_NAME, indexes, fleet, emptyGroups),
     clusterName: CLUSTER_NAME,
     nowMs: NOW_MS,
   };
+}
+
+export function isUnderUsed(nodeIndex: number): boolean {
+  return nodeIndex % 5 === 0;
+}
+
+export function runningOn(nodeIndexes: readonly number[]): RawObject[] {
+  const busy = nodeIndexes.filter((index) => !isUnderUsed(index));
+  return [...runningObjects('busy', busy, '200m'), ...runningObjects('light', nodeIndexes.filter(isUnderUsed), '80m')];
 }
 
 /**
@@ -73,8 +87,5 @@ export function workloadOf(nodeCount: number, objects: readonly RawObject[], emp
  */
 export function benchmarkWorkload(nodeCount: number): Workload {
   const indexes = Array.from({ length: nodeCount }, (_, index) => index);
-  const busy = indexes.filter((index) => index % 5 !== 0);
-  const underUsed = indexes.filter((index) => index % 5 === 0);
-  const running = [...runningObjects('busy', busy, '200m'), ...runningObjects('light', underUsed, '80m')];
-  return workloadOf(nodeCount, [...running, ...pendingObjects(indexes)]);
+  return workloadOf(nodeCount, [...runningOn(indexes), ...pendingObjects(indexes)]);
 }
