@@ -53,6 +53,16 @@ export function append<Key, Item>(map: Map<Key, Item[]>, key: Key, item: Item): 
   else items.push(item);
 }
 
+/** Returns a look-up by namespace and name, which costs much less than joining the two into a key. */
+export function byNamespaceAndName<Item extends { readonly namespace: string; readonly name: string }>(
+  items: readonly Item[] = [],
+): (namespace: string, name: string | undefined) => Item | undefined {
+  const namespaces = new Map<string, Map<string | undefined, Item>>();
+  for (const item of items)
+    getOrAdd(namespaces, item.namespace, () => new Map<string | undefined, Item>()).set(item.name, item);
+  return (namespace, name) => namespaces.get(namespace)?.get(name);
+}
+
 /** Computes the value when it is first asked for. */
 export function once<Value>(compute: () => Value): () => Value {
   let known: { value: Value } | undefined;

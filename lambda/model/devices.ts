@@ -1,6 +1,6 @@
 import { groupBy } from './collections.js';
 import type { Taint } from './node.js';
-import { podKey, type Pod, type PodResourceClaim, type Toleration } from './pod.js';
+import type { Toleration } from './pod.js';
 import type { NodeSelectorTerm } from './selector.js';
 import type { MayBeSetAside } from './set-aside.js';
 
@@ -20,6 +20,8 @@ export interface DeviceProperties {
 
 export interface Device extends DeviceProperties {
   readonly name: string;
+  /** Its `deviceId`. A device of a node that does not exist yet has none. */
+  readonly id?: string;
   readonly taints?: readonly Taint[];
   /** A claim that gets it is tied to one node, even if other nodes can reach it. */
   readonly bindsToNode?: boolean;
@@ -120,15 +122,6 @@ export function deviceId(driver: string, pool: string, deviceName: string): stri
   return `${driver}/${pool}/${deviceName}`;
 }
 
-/** Returns a function that finds the claim which a pod names, or which was generated for it. */
-export function claimLookup(
-  claims: readonly ResourceClaim[] = [],
-): (pod: Pod, entry: PodResourceClaim) => ResourceClaim | undefined {
-  const byKey = new Map(claims.map((claim) => [podKey(claim), claim]));
-  return ({ namespace }, { claimName }) =>
-    claimName === undefined ? undefined : byKey.get(podKey({ namespace, name: claimName }));
-}
-
 export function withRuleTaints(slice: ResourceSlice, rules: readonly DeviceTaintRule[]): ResourceSlice {
   const ofPool = rules.filter(
     ({ selector }) =>
@@ -147,7 +140,8 @@ export function withRuleTaints(slice: ResourceSlice, rules: readonly DeviceTaint
 }
 
 /** The slices of each pool's newest generation, which alone count. */
-export function currentPools(slices: readonly ResourceSlice[]): ResourceSlice[][] {
+export function currentPools(slices: readonly ResourceSlice[]): (readonly ResourceSlice[])[] {
+  if (slices.length === 1) return [slices];
   return [...groupBy(slices, ({ driver, pool }) => `${driver}/${pool}`).values()].map((ofPool) => {
     const newest = Math.max(...ofPool.map(({ generation }) => generation));
     return ofPool.filter(({ generation }) => generation === newest);

@@ -40,6 +40,11 @@ export class NodeInfo {
     return (this.allocatable[column] ?? 0) - this.requestedOf(column);
   }
 
+  /** For an amount that is counted elsewhere, and that no pod requests. */
+  setFree(column: number, amount: number): void {
+    this.requested[column] = -amount;
+  }
+
   insert(placement: Placement, position: number): void {
     if (position === this.placements.length) this.placements.push(placement);
     else this.placements.splice(position, 0, placement);

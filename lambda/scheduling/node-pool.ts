@@ -78,7 +78,7 @@ export class NodePool {
     const tree = this.treeOf(this.fullIndex);
     let slot = -1;
     for (let tries = 0; tries < QUICK_TRIES; tries++) {
-      slot = tree.nextWithRoom(state.demands, slot + 1);
+      slot = tree.nextWithRoom(state.indexedDemands, slot + 1);
       if (slot < 0) return undefined;
       if (this.fitsAt(slot, state)) return this.nodeInfos[slot];
     }
@@ -92,14 +92,14 @@ export class NodePool {
     const indexed = prefilters[position];
     const tree = this.treeOf((indexed && this.narrowIndexes.get(indexed.key)) ?? this.fullIndex, indexed);
     const unindexed = prefilters.slice(position + 1).map((prefilter) => ({ ...prefilter, visits: 0 }));
-    let slot = tree.nextWithRoom(state.demands, fromSlot);
+    let slot = tree.nextWithRoom(state.indexedDemands, fromSlot);
     while (slot >= 0 && !this.fitsAt(slot, state)) {
       for (const prefilter of unindexed) {
         if (this.memberAt(slot, prefilter) !== undefined) continue;
         prefilter.visits++;
         break;
       }
-      slot = tree.nextWithRoom(state.demands, slot + 1);
+      slot = tree.nextWithRoom(state.indexedDemands, slot + 1);
     }
     for (const { key, visits } of unindexed) this.noteWastedVisits(key, visits);
     return slot < 0 ? undefined : this.nodeInfos[slot];

@@ -8,6 +8,9 @@ export interface Demand {
   readonly amount: number;
 }
 
+/** Stands for the free DRA devices of a node, of whatever kind. No real resource can have this name. */
+export const FREE_DEVICES = '#devices';
+
 /** Numbers the resources, so that the hot paths index arrays and look up no names. */
 export class ResourceTable {
   private readonly names = ['cpu', 'memory', 'pods'];

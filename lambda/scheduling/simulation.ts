@@ -3,8 +3,7 @@ import type { Node } from '../model/node.js';
 import { podKey, type Pod, type PodNeeds } from '../model/pod.js';
 import { ChangeFeed } from './change-feed.js';
 import { AllocationErrors } from './devices/allocation-errors.js';
-import { NO_DEVICES } from './devices/catalog.js';
-import { DeviceClasses } from './devices/classes.js';
+import { ClaimCatalog, NO_DEVICES } from './devices/catalog.js';
 import { DeviceState, NO_ALLOCATIONS, type Allocation } from './devices/device-state.js';
 import { EquivalenceGroups, EquivalenceIds } from './equivalence.js';
 import {
@@ -19,7 +18,7 @@ import { dynamicResources } from './filters/devices.js';
 import type { CycleState, Rejection } from './filters/filter.js';
 import { NodeInfo, type Placement } from './node-info.js';
 import { NodePool, type PoolContext } from './node-pool.js';
-import { ResourceTable } from './resource-table.js';
+import { FREE_DEVICES, ResourceTable } from './resource-table.js';
 import { SuitabilityIds } from './suitability.js';
 import { Topology, WORK_PER_SET } from './topology/topology.js';
 import { UndoLog } from './undo-log.js';
@@ -38,6 +37,7 @@ export class Simulation {
   private readonly groups: EquivalenceGroups;
   private readonly storage: VolumeState;
   private readonly deviceState: DeviceState;
+  private readonly devicesColumn: number | undefined;
   private readonly allocationErrors: AllocationErrors;
   private latestError: { state: CycleState; mark: number; error: Rejection | undefined } | undefined = undefined;
   private readonly equivalenceIds: EquivalenceIds;
@@ -50,11 +50,12 @@ export class Simulation {
   constructor(
     cluster: Cluster,
     private readonly undoLog = new UndoLog(),
-    deviceClasses = new DeviceClasses(cluster),
+    claimCatalog = new ClaimCatalog(cluster),
   ) {
-    this.resources = new ResourceTable([...deviceClasses.byResource.keys()]);
-    this.deviceState = new DeviceState(cluster, deviceClasses);
-    this.allocationErrors = new AllocationErrors(cluster, this.deviceState);
+    this.resources = new ResourceTable([...claimCatalog.classes.byResource.keys()]);
+    this.devicesColumn = cluster.devices && this.resources.columnOf(FREE_DEVICES);
+    this.deviceState = new DeviceState(claimCatalog);
+    this.allocationErrors = new AllocationErrors(this.deviceState);
     this.topology = new Topology(cluster.namespaces, () =>
       [...this.nodeInfos.values()].flatMap((nodeInfo) => nodeInfo?.node ?? []),
     );
@@ -156,11 +157,6 @@ export class Simulation {
     return dynamicResources.find(this.cycleStateOf(pod), nodeInfo.node, nodeInfo) === undefined;
   }
 
-  /** Whether the pod has claims, or requests a resource that a DeviceClass backs. */
-  wantsDevices(pod: Pod): boolean {
-    return this.deviceState.catalog.of(pod) !== NO_DEVICES;
-  }
-
   hasResourcesFor(pod: Pod, nodeName: string): boolean {
     const nodeInfo = this.nodeInfoOf(nodeName);
     return this.groups.of(pod).demands.every(({ column, amount }) => amount <= nodeInfo.freeOf(column));
@@ -239,7 +235,21 @@ export class Simulation {
     const volumes = storage.catalog.of(pod);
     const rules = topology.rulesOf(group);
     const devices = deviceState.catalog.of(pod);
-    return (this.latestState = { pod, needs, demands, rules, topology, volumes, storage, devices, deviceState });
+    const column = devices.leastFree > 0 ? this.devicesColumn : undefined;
+    const indexedDemands =
+      column === undefined ? demands : [...demands, { name: FREE_DEVICES, column, amount: devices.leastFree }];
+    return (this.latestState = {
+      pod,
+      needs,
+      demands,
+      indexedDemands,
+      rules,
+      topology,
+      volumes,
+      storage,
+      devices,
+      deviceState,
+    });
   }
 
   private allocationErrorOf(state: CycleState): Rejection | undefined {
@@ -268,6 +278,7 @@ export class Simulation {
     const nodeInfo = new NodeInfo(node, this.resources.rowOf(node.allocatable));
     this.nodeInfos.set(node.name, nodeInfo);
     this.topology.countNode(node, 1);
+    this.countFreeDevices(nodeInfo);
     return nodeInfo;
   }
 
@@ -276,7 +287,13 @@ export class Simulation {
     nodeInfo.node = node;
     nodeInfo.allocatable = this.resources.rowOf(node.allocatable);
     this.topology.countNodeWithPods(nodeInfo, 1);
+    this.countFreeDevices(nodeInfo);
     this.changes.push(nodeInfo);
+  }
+
+  private countFreeDevices(nodeInfo: NodeInfo): void {
+    if (this.devicesColumn !== undefined)
+      nodeInfo.setFree(this.devicesColumn, this.deviceState.freeDevicesOn(nodeInfo.node));
   }
 
   private append(placement: Placement): void {
@@ -298,7 +315,10 @@ export class Simulation {
   private count(placement: Placement, step: 1 | -1): void {
     this.meter.work += 1 + this.topology.countPod(placement, step) * WORK_PER_SET;
     this.storage.countPod(placement, step);
-    this.deviceState.count(placement.allocations, step);
+    if (placement.allocations.length > 0) {
+      this.deviceState.count(placement.allocations, step);
+      this.countFreeDevices(placement.nodeInfo);
+    }
     this.changes.push(placement.nodeInfo);
   }
 }

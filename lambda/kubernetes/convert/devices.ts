@@ -1,14 +1,26 @@
-import type { Device, DeviceAttribute, DeviceClass, DeviceTaintRule, ResourceSlice } from '../../model/devices.js';
+import {
+  deviceId,
+  type Device,
+  type DeviceAttribute,
+  type DeviceClass,
+  type DeviceTaintRule,
+  type ResourceSlice,
+} from '../../model/devices.js';
 import type { Taint } from '../../model/node.js';
 import { NODE_ALLOCATABLE_DEVICES } from '../../model/pod.js';
 import type * as Api from './api-objects.js';
 import * as field from './fields.js';
+import { BoundedCache } from './interner.js';
 import { convertNodeSelector } from './selectors.js';
 
 export const SHARED_CAPACITY = 'shared-capacity devices';
 const PARTITIONABLE = 'partitionable devices';
 /** Kubernetes takes any other effect for `None`. */
 const BLOCKING_EFFECTS: readonly unknown[] = ['NoSchedule', 'NoExecute'];
+
+type SliceSpec = NonNullable<Api.ApiResourceSlice['spec']>;
+
+const qualifiedNames = new BoundedCache<BoundedCache<string>>();
 
 /** Earlier versions nest the same fields in another way, and would be read as empty. */
 export function checkDraVersion({ apiVersion }: Api.ApiObject): void {
@@ -48,15 +60,22 @@ function attributeOf(raw: Readonly<Record<string, unknown>> | undefined): Device
   return raw?.version === undefined ? undefined : { version: field.textOf(raw.version, 'a version attribute') };
 }
 
-function unmodelledOf(raw: Api.ApiDevice, spec: NonNullable<Api.ApiResourceSlice['spec']>): string | undefined {
+function unmodelledOf(raw: Api.ApiDevice, spec: SliceSpec): string | undefined {
   if (spec.perDeviceNodeSelection || raw.consumesCounters?.length) return PARTITIONABLE;
   if (raw.allowMultipleAllocations) return SHARED_CAPACITY;
   if (raw.nodeAllocatableResources ?? raw.nodeAllocatableResourceMappings) return NODE_ALLOCATABLE_DEVICES;
   return spec.skipNodeOperations?.length ? 'devices that skip node operations' : undefined;
 }
 
-function convertDevice(raw: Api.ApiDevice, driver: string, spec: NonNullable<Api.ApiResourceSlice['spec']>): Device {
-  const qualified = (name: string): string => (name.includes('/') ? name : `${driver}/${name}`);
+/** Looking a name up is cheaper than making a new string into a key. */
+function qualifier(driver: string): (name: string) => string {
+  const known = qualifiedNames.get(driver) ?? qualifiedNames.set(driver, new BoundedCache());
+  return (name) => known.get(name) ?? known.set(name, name.includes('/') ? name : `${driver}/${name}`);
+}
+
+function convertDevice(raw: Api.ApiDevice, driver: string, pool: string, spec: SliceSpec): Device {
+  const qualified = qualifier(driver);
+  const name = field.textOf(raw.name, "a device's name");
   let unmodelled = unmodelledOf(raw, spec);
   const attributes: Record<string, DeviceAttribute> = {};
   for (const name in field.mappingOf(raw.attributes, "a device's attributes")) {
@@ -67,11 +86,12 @@ function convertDevice(raw: Api.ApiDevice, driver: string, spec: NonNullable<Api
   const capacity: Record<string, string> = {};
   for (const name in field.mappingOf(raw.capacity, "a device's capacity")) {
     const value: unknown = raw.capacity?.[name]?.value;
-    capacity[qualified(name)] = typeof value === 'number' ? String(value) : field.textOf(value, `the capacity ${name}`);
+    capacity[qualified(name)] = typeof value === 'number' ? String(value) : field.textOf(value, "a device's capacity");
   }
   const taints = field.mapList(raw.taints, "a device's taints", blockingTaintOf);
   return {
-    name: field.textOf(raw.name, "a device's name"),
+    name,
+    id: deviceId(driver, pool, name),
     driver,
     attributes,
     capacity,
@@ -86,16 +106,17 @@ export function convertResourceSlice(raw: Api.ApiResourceSlice): ResourceSlice {
   checkDraVersion(raw);
   const spec = field.mappingOf(raw.spec, 'spec') ?? {};
   const driver = field.textOf(spec.driver, 'spec.driver');
+  const pool = field.textOf(spec.pool?.name, 'spec.pool.name');
   const nodeName = field.optionalTextOf(spec.nodeName, 'spec.nodeName');
   const isEverywhere = nodeName !== undefined || spec.allNodes === true || spec.perDeviceNodeSelection === true;
   return {
     driver,
-    pool: field.textOf(spec.pool?.name, 'spec.pool.name'),
+    pool,
     generation: field.integerOf(spec.pool?.generation, 'spec.pool.generation') ?? 0,
     sliceCount: field.integerOf(spec.pool?.resourceSliceCount, 'spec.pool.resourceSliceCount') ?? 1,
     nodeName,
     nodeTerms: convertNodeSelector(spec.nodeSelector) ?? (isEverywhere ? undefined : field.NONE),
-    devices: field.mapList(spec.devices, 'spec.devices', (device) => convertDevice(device, driver, spec)),
+    devices: field.mapList(spec.devices, 'spec.devices', (device) => convertDevice(device, driver, pool, spec)),
   };
 }
 

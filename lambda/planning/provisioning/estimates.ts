@@ -25,13 +25,23 @@ export interface Sample {
 }
 
 /** Of demand for very many nodes, every so-manyth pod; of any other, all. */
-export function sampleOf(podGroups: readonly PodEquivalenceGroup[], groups: readonly ScalableGroup[]): Sample {
+export function sampleOf(
+  { cluster }: PlanState,
+  podGroups: readonly PodEquivalenceGroup[],
+  groups: readonly ScalableGroup[],
+): Sample {
   const nodesFor = (name: string): number =>
     sumBy(podGroups, ({ sample, pods }) => pods.length * amountOf(sample.needs.requests, name)) /
     Math.max(1, ...groups.map(({ template }) => amountOf(template.nodeTemplate.allocatable, name)));
+  const devicesPerNode = groups.map(({ template }) =>
+    sumBy(Object.values(template.nodeTemplate.devices), ({ names }) => names.length),
+  );
+  const nodesForDevices =
+    sumBy(podGroups, ({ sample, pods }) => pods.length * cluster.claimCatalog.of(sample).leastFree) /
+    Math.max(1, ...devicesPerNode);
   const podCount = sumBy(podGroups, ({ pods }) => pods.length);
   const stride = Math.max(
-    Math.floor(Math.min(podCount, Math.max(nodesFor('cpu'), nodesFor('memory'))) / NODES_IN_SAMPLE),
+    Math.floor(Math.min(podCount, Math.max(nodesFor('cpu'), nodesFor('memory'), nodesForDevices)) / NODES_IN_SAMPLE),
     Math.ceil(podCount / Math.max(LEAST_PODS_IN_SAMPLE, PODS_IN_ALL_SAMPLES / groups.length)),
   );
   if (stride <= 1) return { podGroups, stride: 1 };

@@ -110,7 +110,7 @@ export class Expanders {
   }
 
   private optionsFor(podGroups: readonly PodEquivalenceGroup[], groups: readonly ScalableGroup[]): Option[] {
-    const sample = sampleOf(podGroups, groups);
+    const sample = sampleOf(this.state, podGroups, groups);
     const options = this.compare(sample, groups);
     return options.length > 0 || sample.stride === 1 ? options : this.compare({ podGroups, stride: 1 }, groups);
   }

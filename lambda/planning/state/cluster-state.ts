@@ -62,7 +62,7 @@ export function readClusterState(input: PlanInput): ClusterState {
   const groupInput = {
     ...input,
     elsewhere: new ClusterEvidence(snapshot.cluster, snapshot.groups),
-    wantedNames: once(() => wantedNames(snapshot.cluster, input.deviceClasses)),
+    wantedNames: once(() => wantedNames(snapshot.cluster, input.claimCatalog.classes)),
     wantedFeatures: once(() => wantedFeatures(snapshot.cluster)),
   };
   const viewed = byName.map((group) => viewGroup(group, priorities, groupInput));

@@ -1,13 +1,12 @@
 import type { Settings } from '../../config/settings.js';
 import { groupBy } from '../../model/collections.js';
-import { claimLookup } from '../../model/devices.js';
 import type { Memory } from '../../model/memory.js';
 import type { Node } from '../../model/node.js';
 import type { Pod } from '../../model/pod.js';
 import type { DeletionRecord } from '../../model/record.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { DeviceClasses } from '../../scheduling/devices/classes.js';
-import { markUnmodelledClaims } from './devices.js';
+import { ClaimCatalog } from '../../scheduling/devices/catalog.js';
+import { markUnmodelledClaims, withClaimsReleased } from './devices.js';
 
 /** The planner's arguments, indexed. */
 export interface PlanInput {
@@ -19,14 +18,13 @@ export interface PlanInput {
   readonly podsByNode: ReadonlyMap<string | undefined, readonly Pod[]>;
   readonly nodeByInstance: ReadonlyMap<string, Node>;
   readonly recordByInstance: ReadonlyMap<string, DeletionRecord>;
-  readonly deviceClasses: DeviceClasses;
-  readonly claimOf: ReturnType<typeof claimLookup>;
+  readonly claimCatalog: ClaimCatalog;
 }
 
 export function indexInput(read: Snapshot, memory: Memory, settings: Settings, nowMs: number): PlanInput {
   const cluster = settings.enableDynamicResourceAllocation ? read.cluster : { ...read.cluster, devices: undefined };
-  const deviceClasses = new DeviceClasses(cluster);
-  const snapshot = { ...read, cluster: markUnmodelledClaims(cluster, deviceClasses) };
+  const claimCatalog = new ClaimCatalog(withClaimsReleased(cluster));
+  const snapshot = { ...read, cluster: markUnmodelledClaims(cluster, claimCatalog) };
   const nodeByInstance = new Map<string, Node>();
   for (const node of snapshot.cluster.nodes) {
     if (node.instanceId === undefined) continue;
@@ -41,7 +39,6 @@ export function indexInput(read: Snapshot, memory: Memory, settings: Settings, n
     podsByNode: groupBy(snapshot.cluster.pods, (pod) => pod.nodeName),
     nodeByInstance,
     recordByInstance: new Map(snapshot.records.map((record) => [record.instanceId, record])),
-    deviceClasses,
-    claimOf: claimLookup(cluster.devices?.claims),
+    claimCatalog,
   };
 }

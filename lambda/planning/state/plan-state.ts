@@ -11,7 +11,6 @@ import { Simulation } from '../../scheduling/simulation.js';
 import { UndoLog } from '../../scheduling/undo-log.js';
 import { DisruptionBudgets } from './budgets.js';
 import type { ClusterState } from './cluster-state.js';
-import { withClaimsReleased } from './devices.js';
 import type { GroupView, ScalableGroup } from './groups.js';
 import { MinimumLimits } from './minimums.js';
 import { isManaged, type ManagedNode } from './nodes.js';
@@ -85,8 +84,7 @@ export class PlanState {
         ? pvc
         : { ...pvc, selectedNodeName: undefined },
     );
-    const devices = withClaimsReleased(objects);
-    this.simulation = new Simulation({ ...objects, nodes, claims, devices }, this.undoLog, cluster.deviceClasses);
+    this.simulation = new Simulation({ ...objects, nodes, claims }, this.undoLog, cluster.claimCatalog);
     this.workLimit = new WorkLimit(this.simulation, cluster.memory.resumeAt, workLimit);
     this.quotas = new ResourceQuotas(cluster, this.undoLog);
     this.minimums = new MinimumLimits(cluster, this.undoLog);

@@ -1,6 +1,7 @@
-import { currentPools, deviceId } from '../../model/devices.js';
+import { sumBy } from '../../model/collections.js';
+import { currentPools } from '../../model/devices.js';
 import type { Node } from '../../model/node.js';
-import { isPastDeadline, type Pod } from '../../model/pod.js';
+import { hasResourceClaims, isPastDeadline, type Pod } from '../../model/pod.js';
 import { amountOf } from '../../model/resources.js';
 import { isExpendable } from '../../policy/drain-rules/rule.js';
 import type { GroupOptions } from '../../policy/group-tags.js';
@@ -16,20 +17,19 @@ import type { PlanInput } from './input.js';
 function devicesOf(node: Node): string[] | undefined {
   const accelerators = advertisedAccelerators(node);
   if (accelerators.length > 0) return accelerators;
-  return ACCELERATOR_LABEL in node.labels ? extendedResources(node) : publishedAccelerators(node) > 0 ? [] : undefined;
+  if (ACCELERATOR_LABEL in node.labels) return extendedResources(node);
+  return publishedAccelerators(node) > 0 ? [] : undefined;
 }
 
 /** For each of the node's pools, the share of its devices that the pods' claims hold. */
-function poolShares(node: Node, pods: readonly Pod[], { claimOf }: PlanInput): number[] {
-  const held = new Set(
-    pods.flatMap(
-      (pod) => pod.resourceClaims?.flatMap((entry) => claimOf(pod, entry)?.allocation?.deviceIds ?? []) ?? [],
-    ),
-  );
-  if (held.size === 0) return [];
-  return currentPools(node.slices ?? []).map((slices) => {
-    const ids = slices.flatMap(({ driver, pool, devices }) => devices.map(({ name }) => deviceId(driver, pool, name)));
-    return ids.filter((id) => held.has(id)).length / (ids.length || 1);
+function poolShares({ slices = [] }: Node, pods: readonly Pod[], { claimCatalog }: PlanInput): number[] {
+  const held = new Set<string | undefined>();
+  for (const pod of pods) {
+    for (const { allocation } of claimCatalog.claimsOf(pod)) for (const id of allocation?.deviceIds ?? []) held.add(id);
+  }
+  return currentPools(slices).map((pool) => {
+    const count = sumBy(pool, ({ devices }) => devices.length);
+    return sumBy(pool, ({ devices }) => devices.filter(({ id }) => held.has(id)).length) / (count || 1);
   });
 }
 
@@ -55,13 +55,8 @@ export function measureUse(
     return available > 0 ? requested / available : 0;
   };
   const devices = devicesOf(node);
-  const shares = node.slices
-    ? poolShares(
-        node,
-        pods.filter((pod) => !isIgnored(pod) && counts(pod)),
-        input,
-      )
-    : [];
+  const holdsDevices = (pod: Pod): boolean => hasResourceClaims(pod) && !isIgnored(pod) && counts(pod);
+  const shares = node.slices ? poolShares(node, pods.filter(holdsDevices), input) : [];
   const utilization = Math.max(0, ...(devices ?? ['cpu', 'memory']).map(ratioOf), ...shares);
   const threshold = devices ? options.scaleDownGpuUtilizationThreshold : options.scaleDownUtilizationThreshold;
   return { utilization, isUnderUsed: utilization <= threshold };

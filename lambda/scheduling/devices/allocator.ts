@@ -1,5 +1,5 @@
-import { getOrAdd, sumBy } from '../../model/collections.js';
-import type { ClaimSpec, DeviceRequest, MatchConstraint } from '../../model/devices.js';
+import { getOrAdd } from '../../model/collections.js';
+import type { DeviceRequest, MatchConstraint } from '../../model/devices.js';
 import { tolerates } from '../node-matching.js';
 import type { ClaimUse } from './catalog.js';
 import type { DeviceClasses, FailedSelector } from './classes.js';
@@ -59,13 +59,6 @@ function stopAt(step: Step, { kind, message, expression }: FailedSelector): Fail
     kind,
     cause: kind === 'error' ? `its selector ${expression.slice(0, 200)} fails: ${message}` : message,
   };
-}
-
-/** The fewest devices that must be free on a node. */
-export function leastFreeDevices({ requests }: ClaimSpec): number {
-  return sumBy(requests, (alternatives) =>
-    Math.min(...alternatives.map(({ count, hasAdminAccess }) => (hasAdminAccess ? 0 : count === 'all' ? 1 : count))),
-  );
 }
 
 /**

@@ -1,7 +1,6 @@
 import type { Cluster } from '../../model/cluster.js';
-import { append, getOrAdd } from '../../model/collections.js';
+import { append, byNamespaceAndName, getOrAdd, sumBy } from '../../model/collections.js';
 import {
-  claimLookup,
   type ClaimSpec,
   type DeviceRequest,
   type ResourceClaim,
@@ -10,8 +9,9 @@ import {
 import type { Finding } from '../../model/finding.js';
 import { podKey, type Pod, type PodNeeds, type PodResourceClaim } from '../../model/pod.js';
 import { amountOf } from '../../model/resources.js';
-import type { DeviceClasses } from './classes.js';
+import { DeviceClasses } from './classes.js';
 import { claimFault, classFault, templateFault } from './faults.js';
+import { DeviceSurvey } from './survey.js';
 
 const MAX_CONSUMERS = 256;
 
@@ -29,20 +29,30 @@ export interface ClaimUse {
 export interface PodDevices {
   readonly id: number;
   readonly uses: readonly ClaimUse[];
+  /** The fewest devices that must be free on a node, whichever it is. */
+  readonly leastFree: number;
   /** Keeps the pod off every node. */
   readonly fault?: Finding;
 }
 
-export const NO_DEVICES: PodDevices = { id: 0, uses: [] };
+export const NO_DEVICES: PodDevices = { id: 0, uses: [], leastFree: 0 };
 
 export function requestsOf({ uses }: Pick<PodDevices, 'uses'>): DeviceRequest[] {
   return uses.flatMap(({ spec }) => spec.requests.flat());
 }
 
+function leastDevicesOf({ requests }: ClaimSpec): number {
+  return sumBy(requests, (alternatives) =>
+    Math.min(...alternatives.map(({ count, hasAdminAccess }) => (hasAdminAccess ? 0 : count === 'all' ? 1 : count))),
+  );
+}
+
 /** Resolves pods to their claims. A bound pod is taken as its replacement would be. Nothing here changes as pods move. */
 export class ClaimCatalog {
-  readonly claimOf: ReturnType<typeof claimLookup>;
-  private readonly templates: ReadonlyMap<string, ResourceClaimTemplate> | undefined;
+  readonly classes: DeviceClasses;
+  readonly survey: DeviceSurvey;
+  private readonly claimNamed: (namespace: string, name: string | undefined) => ResourceClaim | undefined;
+  private readonly templateNamed: (namespace: string, name: string) => ResourceClaimTemplate | undefined;
   private readonly users = new Map<ResourceClaim, Pod[]>();
   private readonly resolved = new Map<Pod, PodDevices>();
   private readonly byKey = new Map<string, PodDevices>();
@@ -50,15 +60,14 @@ export class ClaimCatalog {
   private readonly ids = new Map<object | string, number>();
   private readonly specIds = new Map<ClaimSpec, number>();
 
-  constructor(
-    private readonly cluster: Cluster,
-    private readonly classes: DeviceClasses,
-  ) {
+  constructor(readonly cluster: Cluster) {
     const { claims, templates } = cluster.devices ?? {};
-    this.claimOf = claimLookup(claims);
-    this.templates = templates && new Map(templates.map((template) => [podKey(template), template]));
+    this.classes = new DeviceClasses(cluster);
+    this.survey = new DeviceSurvey(cluster, this.classes);
+    this.claimNamed = byNamespaceAndName(claims);
+    this.templateNamed = byNamespaceAndName(templates);
     for (const pod of claims?.length ? cluster.pods : []) {
-      for (const claim of this.claimsOf(pod)) append(this.users, claim, pod);
+      if (pod.resourceClaims) for (const claim of this.claimsOf(pod)) append(this.users, claim, pod);
     }
   }
 
@@ -69,8 +78,13 @@ export class ClaimCatalog {
   }
 
   /** The claims that exist for the pod. */
-  claimsOf(pod: Pod): ResourceClaim[] {
-    return [...new Set(pod.resourceClaims?.flatMap((entry) => this.claimOf(pod, entry) ?? []))];
+  claimsOf({ namespace, resourceClaims = [] }: Pod): ResourceClaim[] {
+    const claims: ResourceClaim[] = [];
+    for (const { claimName } of resourceClaims) {
+      const claim = this.claimNamed(namespace, claimName);
+      if (claim && !claims.includes(claim)) claims.push(claim);
+    }
+    return claims;
   }
 
   /**
@@ -85,24 +99,23 @@ export class ClaimCatalog {
   private resolve(pod: Pod): PodDevices {
     const uses: ClaimUse[] = [];
     let fault: Finding | undefined;
-    const seen = new Set<string>();
-    for (const entry of pod.resourceClaims ?? []) {
-      const { claimName = `#${entry.name}`, isForExtendedResources } = entry;
-      if (isForExtendedResources || seen.has(claimName)) continue;
-      seen.add(claimName);
+    const entries = pod.resourceClaims ?? [];
+    for (const entry of entries) {
+      const { claimName, isForExtendedResources } = entry;
+      const isRepeated = claimName !== undefined && entries.find((other) => other.claimName === claimName) !== entry;
+      if (isForExtendedResources || isRepeated) continue;
       const use = this.useOf(pod, entry);
       if ('spec' in use) uses.push(use);
       else fault ??= use;
     }
     uses.push(...this.extendedUsesOf(pod.needs));
-    const keyOf = ({ name, spec, shared }: ClaimUse): unknown => [
-      name,
-      this.specIdOf(spec),
-      shared && this.idOf(shared),
-    ];
-    return getOrAdd(this.byKey, JSON.stringify([fault?.message, uses.map(keyOf)]), () => ({
+    let key = fault?.message ?? '';
+    for (const { name, spec, shared } of uses)
+      key += `\n${name} ${this.specIdOf(spec)} ${shared ? this.idOf(shared) : ''}`;
+    return getOrAdd(this.byKey, key, () => ({
       id: this.byKey.size + 1,
       uses,
+      leastFree: sumBy(uses, ({ spec, shared, resourceName }) => ((shared ?? resourceName) ? 0 : leastDevicesOf(spec))),
       fault: fault ?? this.findClassFault(uses),
     }));
   }
@@ -111,13 +124,13 @@ export class ClaimCatalog {
     const { name, claimName, templateName } = entry;
     const isBound = pod.nodeName !== undefined;
     const keyOf = (object = ''): string => podKey({ namespace: pod.namespace, name: object });
-    if (templateName !== undefined && (claimName === undefined || (isBound && this.templates))) {
-      const template = this.templates?.get(keyOf(templateName));
+    if (templateName !== undefined && (claimName === undefined || (isBound && this.cluster.devices?.templates))) {
+      const template = this.templateNamed(pod.namespace, templateName);
       return template && !template.setAside
         ? { name, spec: template.spec }
         : templateFault(keyOf(templateName), template);
     }
-    const claim = this.claimOf(pod, entry);
+    const claim = this.claimNamed(pod.namespace, claimName);
     if (!claim) return claimFault('missing', keyOf(claimName));
     if (claim.setAside) return claimFault('set-aside', podKey(claim));
     if (templateName !== undefined && isBound) return { name, spec: claim.spec };

@@ -49,14 +49,18 @@ export class DeviceClasses {
   /** As in the scheduler, the class's selectors come first, and the first that does not take the device decides. */
   selects(selection: Selection, device: DeviceProperties): boolean | FailedSelector {
     for (const expression of this.expressionsOf(selection)) {
-      const result = this.selectors.matches(expression, device);
+      const result = this.matches(expression, device);
       if (result !== true) return result && { ...result, expression };
     }
     return true;
   }
 
+  matches(expression: string, device: DeviceProperties): boolean | SelectorFailure {
+    return this.selectors.matches(expression, device);
+  }
+
   isOfClass(className: string, device: DeviceProperties): boolean {
-    return this.get(className)?.selectors.every((each) => this.selectors.matches(each, device) === true) ?? false;
+    return this.get(className)?.selectors.every((each) => this.matches(each, device) === true) ?? false;
   }
 
   /** All that a request says of the devices that it wants. */
@@ -65,7 +69,7 @@ export class DeviceClasses {
     return [className, this.get(className)?.extendedResourceName, ...this.expressionsOf(selection)].join(' ');
   }
 
-  private expressionsOf(selection: Selection): readonly string[] {
+  expressionsOf(selection: Selection): readonly string[] {
     return getOrAdd(this.expressions, selection, ({ className, selectors }) => [
       ...(this.get(className)?.selectors ?? []),
       ...selectors,

@@ -1,12 +1,11 @@
-import type { Cluster } from '../../model/cluster.js';
 import { getOrAdd, sumBy } from '../../model/collections.js';
-import { deviceId, type ClaimAllocation, type ResourceClaim, type ResourceSlice } from '../../model/devices.js';
+import type { ClaimAllocation, Device, ResourceClaim, ResourceSlice } from '../../model/devices.js';
 import type { Node } from '../../model/node.js';
 import type { Pod } from '../../model/pod.js';
 import { amountOf } from '../../model/resources.js';
 import { matchesNodeTerms, type NodeSelectorTerm } from '../../model/selector.js';
-import { allocate, leastFreeDevices, type DevicePick, type Failure } from './allocator.js';
-import { ClaimCatalog, type ClaimUse, type PodDevices } from './catalog.js';
+import { allocate, type DevicePick, type Failure } from './allocator.js';
+import type { ClaimCatalog, ClaimUse, PodDevices } from './catalog.js';
 import type { DeviceClasses } from './classes.js';
 import { inventoryOf, NO_INVENTORY, type Inventory, type Usage } from './inventory.js';
 
@@ -27,6 +26,10 @@ export interface Allocation {
 
 export const NO_ALLOCATIONS: readonly Allocation[] = [];
 
+function unused(): Usage {
+  return { count: 0 };
+}
+
 function reaches({ name, labels }: Node, terms: readonly NodeSelectorTerm[] | undefined): boolean {
   return terms === undefined || matchesNodeTerms(terms, labels, name);
 }
@@ -37,24 +40,24 @@ export function isUsableOn(node: Node, { nodeName = node.name, nodeSelectors }: 
 
 /** The devices that claims hold, as pods are placed and moved. */
 export class DeviceState {
-  readonly catalog: ClaimCatalog;
+  readonly classes: DeviceClasses;
   /** Grows when an allocation changes that more than one node can feel. */
   sharedChanges = 0;
   private readonly networkSlices: readonly ResourceSlice[];
   private readonly usages = new Map<string, Usage>();
-  private readonly inventories = new WeakMap<Node, Inventory>();
+  /** By node name. A plan uses the names of simulated nodes again, each time with their devices free. */
+  private readonly simulatedUsages = new Map<string, Map<Device, Usage>>();
+  /** By what an inventory depends on, and then by node name. */
+  private readonly inventories = new WeakMap<object, Map<string, Inventory>>();
   private readonly asRead = new Map<ResourceClaim, Allocation>();
   private readonly current = new Map<ResourceClaim, Allocation | undefined>();
   private readonly reserves = new Map<PodDevices, number>();
-  private readonly leastFree = new Map<PodDevices, number>();
 
-  constructor(
-    private readonly cluster: Cluster,
-    readonly classes: DeviceClasses,
-  ) {
-    this.catalog = new ClaimCatalog(cluster, classes);
-    this.networkSlices = cluster.devices?.networkSlices ?? [];
-    for (const claim of cluster.devices?.claims ?? []) if (claim.allocation) this.read(claim, claim.allocation);
+  constructor(readonly catalog: ClaimCatalog) {
+    const { claims = [], networkSlices = [] } = catalog.cluster.devices ?? {};
+    this.classes = catalog.classes;
+    this.networkSlices = networkSlices;
+    for (const claim of claims) if (claim.allocation) this.read(claim, claim.allocation);
   }
 
   /** Whether the pod's fit on a node can change while that node does not. */
@@ -63,19 +66,21 @@ export class DeviceState {
   }
 
   inventoryOf(node: Node): Inventory {
-    if (!node.slices && this.networkSlices.length === 0) return NO_INVENTORY;
-    let inventory = this.inventories.get(node);
-    if (!inventory) {
-      const slices = [
-        ...(node.slices ?? []),
-        ...this.networkSlices.filter(({ nodeTerms }) => reaches(node, nodeTerms)),
-      ];
-      // The nodes made from one template share its slices, whose pools have no name.
-      const usageOf: Parameters<typeof inventoryOf>[1] = ({ driver, pool }, { name }) =>
-        this.usageOf(deviceId(driver, pool || node.name, name));
-      this.inventories.set(node, (inventory = inventoryOf(slices, usageOf, this.cluster.minorVersion)));
-    }
+    const basis = this.networkSlices.length > 0 ? node : node.slices;
+    if (!basis) return NO_INVENTORY;
+    let byName = this.inventories.get(basis);
+    if (!byName) this.inventories.set(basis, (byName = new Map<string, Inventory>()));
+    let inventory = byName.get(node.name);
+    if (!inventory) byName.set(node.name, (inventory = this.takeInventory(node)));
     return inventory;
+  }
+
+  /** No fewer than a pod could get there. It changes only with the node's own pods, so a pool can index it. */
+  freeDevicesOn(node: Node): number {
+    if (this.networkSlices.length > 0 || node.unseenAccelerators) return Infinity;
+    let count = 0;
+    for (const { usage } of this.inventoryOf(node).slots) if (usage.count === 0) count++;
+    return count;
   }
 
   allocationOf({ shared }: ClaimUse): Allocation | undefined {
@@ -87,15 +92,6 @@ export class DeviceState {
     return uses.filter((use) =>
       use.resourceName === undefined ? !this.allocationOf(use) : amountOf(allocatable, use.resourceName) === 0,
     );
-  }
-
-  /** A quick test, which rules out most nodes of a busy cluster. */
-  hasTooFewFree(devices: PodDevices, node: Node): boolean {
-    let lacking = getOrAdd(this.leastFree, devices, ({ uses }) =>
-      sumBy(uses, ({ spec, shared, resourceName }) => ((shared ?? resourceName) ? 0 : leastFreeDevices(spec))),
-    );
-    for (const { usage } of this.inventoryOf(node).slots) if (usage.count === 0 && --lacking <= 0) break;
-    return lacking > 0;
   }
 
   search(devices: PodDevices, node: Node): DevicePick[] | Failure {
@@ -138,6 +134,19 @@ export class DeviceState {
     }
   }
 
+  private takeInventory(node: Node): Inventory {
+    const slices = [...(node.slices ?? []), ...this.networkSlices.filter(({ nodeTerms }) => reaches(node, nodeTerms))];
+    const usageOf = (device: Device): Usage => {
+      if (device.id !== undefined) return this.usageOf(device.id);
+      return getOrAdd(
+        getOrAdd(this.simulatedUsages, node.name, () => new Map<Device, Usage>()),
+        device,
+        unused,
+      );
+    };
+    return inventoryOf(slices, usageOf, this.catalog.cluster.minorVersion);
+  }
+
   private read(claim: ResourceClaim, { deviceIds, nodeName, nodeTerms }: ClaimAllocation): void {
     const usages = deviceIds.map((id) => this.usageOf(id));
     const allocation = { claim, usages, nodeName, nodeSelectors: nodeTerms ? [nodeTerms] : [], users: 0 };
@@ -146,7 +155,7 @@ export class DeviceState {
   }
 
   private usageOf(id: string): Usage {
-    return getOrAdd(this.usages, id, () => ({ count: 0 }));
+    return getOrAdd(this.usages, id, unused);
   }
 }
 

@@ -27,7 +27,7 @@ const FIRST_TO_SKIP_BROKEN_POOLS = 35;
 
 export function inventoryOf(
   slices: readonly ResourceSlice[],
-  usageOf: (slice: ResourceSlice, device: Device) => Usage,
+  usageOf: (device: Device) => Usage,
   minorVersion = 0,
 ): Inventory {
   const skipsBrokenPools = minorVersion >= FIRST_TO_SKIP_BROKEN_POOLS;
@@ -35,14 +35,20 @@ export function inventoryOf(
   let invalid: string | undefined;
   let incomplete: string | undefined;
   for (const pool of currentPools(slices)) {
-    const ofPool = pool.flatMap((slice) =>
-      slice.devices.map((device) => ({ device, slice, usage: usageOf(slice, device) })),
-    );
-    const isValid = new Set(ofPool.map(({ usage }) => usage)).size === ofPool.length;
-    const name = (): string => `the pool ${pool[0]?.pool ?? ''} of ${pool[0]?.driver ?? ''}`;
-    if (!isValid) invalid = `${name()} lists a device twice`;
-    else if (!isCompletePool(pool)) incomplete = `${name()} lacks some of its slices`;
-    if (!skipsBrokenPools || (isValid && isCompletePool(pool))) for (const slot of ofPool) slots.push(slot);
+    const start = slots.length;
+    const names = new Set<string>();
+    for (const slice of pool) {
+      for (const device of slice.devices) {
+        slots.push({ device, slice, usage: usageOf(device) });
+        names.add(device.name);
+      }
+    }
+    const isValid = names.size === slots.length - start;
+    if (isValid && isCompletePool(pool)) continue;
+    const subject = `the pool ${pool[0]?.pool ?? ''} of ${pool[0]?.driver ?? ''}`;
+    if (isValid) incomplete = `${subject} lacks some of its slices`;
+    else invalid = `${subject} lists a device twice`;
+    if (skipsBrokenPools) slots.length = start;
   }
   return { slots, poolProblem: invalid ?? incomplete, failsEveryRequest: invalid !== undefined && !skipsBrokenPools };
 }

@@ -1,54 +1,69 @@
 import type { Cluster } from '../../model/cluster.js';
-import { getOrAdd } from '../../model/collections.js';
-import { type Device, type DeviceRequest } from '../../model/devices.js';
+import { getOrAdd, once } from '../../model/collections.js';
+import type { Device, DeviceRequest } from '../../model/devices.js';
 import type { DeviceClasses } from './classes.js';
 
-const DEVICES_PER_WORK = 4;
+const DEVICES_PER_WORK = 2;
 
-/** What a request meets among many devices, whether they are free or not. */
+/** What a list of selectors meets among all of the cluster's devices, whether they are free or not. */
 export interface Encounters {
-  /** The devices on which one of its selectors fails. */
-  readonly failing: ReadonlySet<Device>;
+  readonly selected: readonly Device[];
+  /** The devices on which one of the selectors fails. */
+  readonly failing: readonly Device[];
   /** Something that Ebbtide cannot judge, in words. */
   readonly unmodelled: string | undefined;
 }
 
-export function devicesIn({ nodes, devices }: Cluster): Device[] {
+interface Surveyed extends Encounters {
+  /** By one more selector. */
+  readonly narrower: Map<string, Surveyed>;
+}
+
+function devicesIn({ nodes, devices }: Cluster): Device[] {
   const slices = [...nodes.flatMap((node) => node.slices ?? []), ...(devices?.networkSlices ?? [])];
   return slices.flatMap((slice) => slice.devices);
 }
 
-/** Tries each distinct selection once on all of the devices. */
+/** Tries selectors on every device. Requests that begin with the same selectors, as those of one class do, share that work. */
 export class DeviceSurvey {
-  private readonly known = new Map<string, Encounters>();
-  private readonly byClass = new Map<string, readonly Device[]>();
+  private readonly all: () => Surveyed;
 
   constructor(
+    cluster: Cluster,
     private readonly classes: DeviceClasses,
-    private readonly allDevices: () => readonly Device[],
-  ) {}
-
-  of(request: DeviceRequest): Encounters {
-    return getOrAdd(this.known, JSON.stringify([request.className, request.selectors]), () => {
-      const failing = new Set<Device>();
-      const devices = this.mayBeOf(request.className);
-      this.classes.meter.work += Math.ceil(devices.length / DEVICES_PER_WORK);
-      for (const device of devices) {
-        const result = this.classes.selects(request, device);
-        if (result === false) continue;
-        const unmodelled = result !== true && result.kind === 'unmodelled' ? result.message : device.unmodelled;
-        if (unmodelled !== undefined) return { failing, unmodelled };
-        if (result !== true) failing.add(device);
-      }
-      return { failing, unmodelled: undefined };
-    });
+  ) {
+    this.all = once(() => ({ selected: devicesIn(cluster), failing: [], unmodelled: undefined, narrower: new Map() }));
   }
 
-  private mayBeOf(className: string): readonly Device[] {
-    return getOrAdd(this.byClass, className, () => {
-      const selection = { className, selectors: [] };
-      if (!this.classes.get(className)) return [];
-      return this.allDevices().filter((device) => this.classes.selects(selection, device) !== false);
-    });
+  of(request: DeviceRequest): Encounters {
+    return this.classes
+      .expressionsOf(request)
+      .reduce(
+        (wider, expression) => getOrAdd(wider.narrower, expression, () => this.narrow(wider, expression)),
+        this.all(),
+      );
+  }
+
+  /** Also names a selected device that is not modelled. A selector may fail on one only for that reason. */
+  unmodelledBy(request: DeviceRequest): string | undefined {
+    const { selected, failing, unmodelled } = this.of(request);
+    const isUnmodelled = (device: Device): boolean => device.unmodelled !== undefined;
+    return unmodelled ?? (selected.find(isUnmodelled) ?? failing.find(isUnmodelled))?.unmodelled;
+  }
+
+  private narrow(wider: Surveyed, expression: string): Surveyed {
+    const selected: Device[] = [];
+    const failing = [...wider.failing];
+    let { unmodelled } = wider;
+    this.classes.meter.work += Math.ceil(wider.selected.length / DEVICES_PER_WORK);
+    for (const device of wider.selected) {
+      if (unmodelled !== undefined) break;
+      const result = this.classes.matches(expression, device);
+      if (result === true) selected.push(device);
+      else if (result === false) continue;
+      else if (result.kind === 'error') failing.push(device);
+      else unmodelled = result.message;
+    }
+    return { selected, failing, unmodelled, narrower: new Map() };
   }
 }

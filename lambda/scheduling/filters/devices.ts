@@ -37,7 +37,8 @@ function allocatedElsewhere({ devices, deviceState }: CycleState, node: Node): C
 }
 
 function canAllocate({ devices, deviceState }: CycleState, node: Node): boolean {
-  if (!deviceState.hasTooFewFree(devices, node) && Array.isArray(deviceState.search(devices, node))) return true;
+  if (deviceState.freeDevicesOn(node) < devices.leastFree) return false;
+  if (Array.isArray(deviceState.search(devices, node))) return true;
   const { unseenAccelerators } = node;
   return (
     unseenAccelerators !== undefined &&

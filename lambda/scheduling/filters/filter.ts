@@ -27,6 +27,8 @@ interface StaticState<Field extends keyof PodNeeds = keyof PodNeeds> {
 export interface CycleState extends StaticState {
   readonly pod: Pod;
   readonly demands: readonly Demand[];
+  /** Those and the pod's least number of devices: what a pool's index can rule nodes out by. */
+  readonly indexedDemands: readonly Demand[];
   readonly rules: TopologyRules;
   readonly topology: Topology;
   readonly storage: VolumeState;

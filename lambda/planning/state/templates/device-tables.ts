@@ -104,7 +104,7 @@ export function resized(table: DeviceTable, count: number): DeviceTable {
   };
 }
 
-/** One slice a driver. Its pool has no name, so that each node made from it has devices of its own. */
+/** One slice a driver. Its pool has no name, so no rule for one pool applies to it. */
 export function slicesFrom(tables: DeviceTables, nodeName: string): ResourceSlice[] {
   return Object.entries(tables).map(([driver, { names, attributes, capacity, taints, unmodelled }]) => {
     const rowOf = <Value>(

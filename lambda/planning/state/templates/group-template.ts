@@ -58,13 +58,11 @@ export interface GroupTemplate {
 function backedAmounts(
   { allocatable, unseenAccelerators = {} }: NodeTemplate,
   slices: readonly ResourceSlice[],
-  { deviceClasses, snapshot }: TemplateInput,
+  { claimCatalog: { classes }, snapshot }: TemplateInput,
 ): Resources {
   const reachable = [...slices, ...(snapshot.cluster.devices?.networkSlices ?? [])];
-  const entries = [...deviceClasses.byResource].flatMap(([resource, { name }]) => {
-    const ofClass = reachable.flatMap(({ devices }) =>
-      devices.filter((device) => deviceClasses.isOfClass(name, device)),
-    );
+  const entries = [...classes.byResource].flatMap(([resource, { name }]) => {
+    const ofClass = reachable.flatMap(({ devices }) => devices.filter((device) => classes.isOfClass(name, device)));
     const count = Math.max(ofClass.length, ...Object.values(unseenAccelerators));
     return count > 0 && amountOf(allocatable, resource) === 0 ? [[resource, count] as const] : [];
   });
