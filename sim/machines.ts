@@ -59,7 +59,8 @@ export function nodeObject(
   group: SimGroup,
 ): NodeObject {
   const { type, zone } = instance;
-  const others = { pods: String(podSlots(type)), ...(type.gpus > 0 && { 'nvidia.com/gpu': String(type.gpus) }) };
+  const hasDevicePlugin = type.gpus > 0 && group.spec.devices === undefined;
+  const others = { pods: String(podSlots(type)), ...(hasDevicePlugin && { 'nvidia.com/gpu': String(type.gpus) }) };
   const capacity = { millicores: type.vcpus * 1000, memoryMib: Math.floor(type.memoryMib * VISIBLE_MEMORY_SHARE) };
   const labels = {
     ...labelsOf(group),

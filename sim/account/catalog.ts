@@ -10,6 +10,9 @@ export interface CatalogType {
   readonly dollarsPerHour: number;
 }
 
+/** Every GPU in the catalog is of this model. */
+export const GPU = { name: 'T4', manufacturer: 'NVIDIA', memoryMib: 16_384 };
+
 const SIZES = [
   { size: 'large', vcpus: 2, networkInterfaces: 3, addressesPerInterface: 10 },
   { size: 'xlarge', vcpus: 4, networkInterfaces: 4, addressesPerInterface: 15 },
@@ -44,6 +47,16 @@ export const CATALOG: readonly CatalogType[] = [
     networkInterfaces: 3,
     addressesPerInterface: 10,
     dollarsPerHour: 0.526,
+  },
+  {
+    name: 'g4dn.12xlarge',
+    vcpus: 48,
+    memoryMib: 196_608,
+    architecture: 'amd64',
+    gpus: 4,
+    networkInterfaces: 8,
+    addressesPerInterface: 30,
+    dollarsPerHour: 3.912,
   },
 ];
 

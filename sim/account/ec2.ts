@@ -1,5 +1,5 @@
 import type * as Api from '@aws-sdk/client-ec2';
-import { CATALOG, type CatalogType } from './catalog.js';
+import { CATALOG, GPU, type CatalogType } from './catalog.js';
 import { AwsError } from './errors.js';
 import { versionNamed } from './launching.js';
 import type { AccountState } from './state.js';
@@ -20,6 +20,13 @@ function typesNamed(names: readonly string[] | undefined): CatalogType[] {
   return CATALOG.filter((type) => names?.includes(type.name) ?? true);
 }
 
+function describeGpus(count: number): Api.GpuInfo {
+  return {
+    Gpus: [{ Name: GPU.name, Manufacturer: GPU.manufacturer, Count: count, MemoryInfo: { SizeInMiB: GPU.memoryMib } }],
+    TotalGpuMemoryInMiB: count * GPU.memoryMib,
+  };
+}
+
 function describeType(type: CatalogType): Api.InstanceTypeInfo {
   return {
     InstanceType: type.name as Api._InstanceType,
@@ -31,7 +38,7 @@ function describeType(type: CatalogType): Api.InstanceTypeInfo {
       MaximumNetworkInterfaces: type.networkInterfaces,
       Ipv4AddressesPerInterface: type.addressesPerInterface,
     },
-    GpuInfo: type.gpus > 0 ? { Gpus: [{ Name: 'T4', Manufacturer: 'NVIDIA', Count: type.gpus }] } : undefined,
+    GpuInfo: type.gpus > 0 ? describeGpus(type.gpus) : undefined,
   };
 }
 

@@ -63,6 +63,15 @@ export interface GroupSpec {
     readonly firstLabels?: Labels;
     readonly taintKey?: string;
   };
+  /** A DRA driver publishes one device for each GPU, and the Node lists no `nvidia.com/gpu`. */
+  readonly devices?: {
+    /** Default `gpu.nvidia.com`. */
+    readonly driver?: string;
+    /** From the node being Ready to its ResourceSlice. Default 20. */
+    readonly startSeconds?: number;
+    /** Default `Tesla T4`. */
+    readonly productName?: string;
+  };
   /** How long ago the first instances were launched. */
   readonly initialAgeMs?: number;
 }

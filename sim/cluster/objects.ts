@@ -161,6 +161,23 @@ export interface AttachmentObject extends ApiObject {
   };
 }
 
+export interface Device {
+  readonly name: string;
+  readonly attributes: Readonly<Record<string, { readonly string: string }>>;
+  readonly capacity: Readonly<Record<string, { readonly value: string }>>;
+}
+
+export interface ResourceSliceObject extends ApiObject {
+  readonly apiVersion: 'resource.k8s.io/v1';
+  readonly kind: 'ResourceSlice';
+  readonly spec: {
+    readonly driver: string;
+    readonly nodeName: string;
+    readonly pool: { readonly name: string; readonly generation: number; readonly resourceSliceCount: number };
+    readonly devices: readonly Device[];
+  };
+}
+
 export interface Reply {
   readonly status: number;
   readonly body: unknown;
