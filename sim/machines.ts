@@ -5,6 +5,7 @@ import type { SimGroup, SimInstance } from './account/types.js';
 import type { EmbeddedCluster } from './cluster/cluster.js';
 import { HOSTNAME, instanceIdOf, quantities, ZONE, type Size } from './cluster/facts.js';
 import type { NodeObject, Strings, Taint } from './cluster/objects.js';
+import { DeviceDrivers } from './device-drivers.js';
 import { awaitsAgent, beforeAgent, startAgent } from './node-agent.js';
 
 const JOIN_DELAY_MS = 25 * SECOND_MS;
@@ -86,6 +87,7 @@ export class Machines {
   readonly groupsWithBrokenUserData = new Set<string>();
   /** Names for the next nodes to join, as when an address is reused. */
   readonly reusedNames: string[] = [];
+  readonly drivers: DeviceDrivers;
   private readonly joinCounts = new Map<string, number>();
   private readonly nodesByInstance = new Map<string, NodeObject>();
   private readonly instancesByName = new Map<string, SimInstance>();
@@ -94,6 +96,7 @@ export class Machines {
     private readonly account: EmbeddedAccount,
     private readonly cluster: EmbeddedCluster,
   ) {
+    this.drivers = new DeviceDrivers(cluster);
     account.on('instance-started', (instance) => {
       this.boot(instance);
     });
@@ -147,6 +150,7 @@ export class Machines {
       isEstablished,
     );
     if (!isEstablished) startAgent(this.cluster, node, group);
+    this.drivers.install(node, instance, group);
     this.nodesByInstance.set(instance.id, node);
     this.instancesByName.set(name, instance);
     return node;

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { allocatedNodeOf } from './cluster/device-requests.js';
 import { isDaemon, isReady } from './cluster/facts.js';
 import type { NodeObject, PodObject } from './cluster/objects.js';
 import { describeCall } from './runtime/call.js';
@@ -29,6 +30,14 @@ export function narrate({ trace, cluster, account, gate, records, autoscaler }: 
     const pod = after ?? before;
     if (pod === undefined || isDaemon(pod) || podState(before) === podState(after)) return;
     trace.note(`pod ${pod.metadata.name} ${podState(after)}`);
+  });
+  cluster.store.resourceslices.onChange(({ before, after }) => {
+    trace.note(`slice of ${(after ?? before)?.spec.nodeName} ${after ? 'published' : 'gone'}`);
+  });
+  cluster.store.resourceclaims.onChange(({ before, after }) => {
+    const nodeName = allocatedNodeOf(after);
+    if (allocatedNodeOf(before) === nodeName) return;
+    trace.note(`claim ${(after ?? before)?.metadata.name} ${nodeName ? `allocated on ${nodeName}` : 'deallocated'}`);
   });
   account.on('instance-launched', ({ id, group, zone }) => trace.note(`instance ${id} launched in ${group}, ${zone}`));
   account.on('instance-stopped', ({ id }) => trace.note(`instance ${id} stopped`));

@@ -7,6 +7,7 @@ import { discoveryTags, type GroupSpec, type Timings } from './account/types.js'
 import { installRestartPolicy, removeRestartPolicy } from './cluster/admission.js';
 import { setBudget } from './cluster/budgets.js';
 import { EmbeddedCluster } from './cluster/cluster.js';
+import { installDeviceClass } from './cluster/device-requests.js';
 import { isServing } from './cluster/facts.js';
 import type { DeploymentObject, NodeObject, PodObject } from './cluster/objects.js';
 import type { Workload } from './cluster/workload.js';
@@ -98,6 +99,7 @@ export class World implements WorldView {
   }
 
   addGroup(spec: GroupSpec): void {
+    if (spec.devices) installDeviceClass(this.cluster.store, spec.devices.driver);
     this.account.addGroup({ initialAgeMs: HOUR_MS, ...spec, tags: { ...discoveryTags(CLUSTER_NAME), ...spec.tags } });
   }
 

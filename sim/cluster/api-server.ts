@@ -12,10 +12,21 @@ import type { ObjectStore } from './store.js';
 
 export const CONFLICT = failure(409, 'Conflict', 'the object has been modified; please apply your changes again');
 
+const NOT_SERVED = failure(404, 'NotFound', 'the server could not find the requested resource');
+const VERSION = {
+  major: '1',
+  minor: '34',
+  emulationMajor: '1',
+  emulationMinor: '34',
+  gitVersion: 'v1.34.1-eks-3cfe0ce',
+};
+
 /** The Kubernetes API over an object store. */
 export class ApiServer {
   readonly lister: Lister;
   readonly clocks: ClusterClocks;
+  /** The API groups for which the caller's RBAC has no rule. */
+  readonly forbiddenGroups = new Set<string>();
   /** As a webhook or a proxy can: a reply from here takes the place of the request's effect. */
   intercept: ((method: KubernetesRequest['method'], route: Route) => KubernetesReply | undefined) | undefined;
 
@@ -35,13 +46,23 @@ export class ApiServer {
   }
 
   answer(method: KubernetesRequest['method'], route: Route, body: unknown): KubernetesReply {
-    const reply = this.intercept?.(method, route) ?? this.perform(method, route, body);
+    const reply = this.intercept?.(method, route) ?? this.refusalOf(route) ?? this.perform(method, route, body);
     return { ...reply, body: this.clocks.asServed(reply.body), dateMs: this.clocks.dateMs() };
   }
 
+  /** Authorization comes first, so a resource that is not served is forbidden too. */
+  private refusalOf({ group, version, resource }: Route): KubernetesReply | undefined {
+    if (this.forbiddenGroups.has(group)) {
+      const message = `${resource}.${group} is forbidden: User "ebbtide" cannot list resource "${resource}" in API group "${group}" at the cluster scope`;
+      return failure(403, 'Forbidden', message);
+    }
+    return version === '' || (version === 'v1' && this.store.served(resource)) ? undefined : NOT_SERVED;
+  }
+
   private perform(method: KubernetesRequest['method'], route: Route, body: unknown): Reply {
+    if (route.resource === 'version') return { status: 200, body: VERSION };
     const collection = this.store.served(route.resource);
-    if (collection === undefined) return failure(404, 'NotFound', 'the server could not find the requested resource');
+    if (collection === undefined) return NOT_SERVED;
     if (route.name === undefined) {
       return method === 'POST'
         ? this.create(collection, route, body as ApiObject)
@@ -61,7 +82,7 @@ export class ApiServer {
 
   /** What changed since the route's resourceVersion, and a bookmark. The server ends the watch there. */
   watch(route: Route): WatchEvent[] {
-    const refusal = this.intercept?.('GET', route);
+    const refusal = this.intercept?.('GET', route) ?? this.refusalOf(route);
     if (refusal) return [{ type: 'ERROR', object: refusal.body, retryAfterMs: refusal.retryAfterMs }];
     const collection = this.store.served(route.resource);
     const events = collection && eventsSince(collection, route, Number(route.query.get('resourceVersion')));

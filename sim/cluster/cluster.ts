@@ -5,6 +5,7 @@ import { runDisruptionController } from './budgets.js';
 import { Controllers } from './controllers.js';
 import { Kubelets } from './kubelets.js';
 import type { PodObject } from './objects.js';
+import { runClaimController } from './resource-claims.js';
 import { Scheduler } from './scheduler.js';
 import { ObjectStore } from './store.js';
 import { Volumes } from './volumes.js';
@@ -26,5 +27,6 @@ export class EmbeddedCluster {
     this.kubelets = new Kubelets(this.store, workloadOf);
     this.scheduler = new Scheduler(this.store, new Volumes(this.store, workloadOf), workloadOf, random);
     runDisruptionController(this.store);
+    runClaimController(this.store);
   }
 }

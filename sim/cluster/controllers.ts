@@ -4,6 +4,7 @@ import { applyDeployment, podsOfReplicaSet, reportStatus, syncReplicaSets } from
 import { deletePod } from './eviction.js';
 import { appOf, isAlive, isDaemon, isFinished, isReady } from './facts.js';
 import { hasLabels, referenceTo, type Metadata, type PodObject, type PodTemplate } from './objects.js';
+import { ensureDeviceClaim } from './resource-claims.js';
 import type { ObjectStore } from './store.js';
 import { ensureClaim } from './volumes.js';
 import { isDeployment, podTemplate, volumesFor, type Workload } from './workload.js';
@@ -55,6 +56,7 @@ export class Controllers {
 
   /** Creates a workload, or changes it. A Deployment rolls a new template out; other kinds use it for future pods. */
   apply(workload: Workload): void {
+    ensureDeviceClaim(this.store, workload);
     const template = podTemplate(workload);
     const replicas = workload.replicas ?? workload.on?.length ?? 1;
     const ownerReferences = this.putOwner(workload, replicas);

@@ -1,7 +1,8 @@
 import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { hasDeviceClaim } from './device-requests.js';
 import { deletePod } from './eviction.js';
 import { CORDON, hasTaint, isAlive, isDeleting, isFinished, isReady, tolerates } from './facts.js';
-import type { Condition, NodeObject, PodObject, Taint } from './objects.js';
+import { withStatus, type Condition, type NodeObject, type PodObject, type Taint } from './objects.js';
 import type { ObjectStore } from './store.js';
 import { CSI_DRIVER, isAttachedElsewhere } from './volumes.js';
 import type { Workload } from './workload.js';
@@ -11,7 +12,7 @@ const NODE_MONITOR_GRACE_MS = 40 * SECOND_MS;
 const NODE_DELETION_MS = 10 * SECOND_MS;
 const UNREACHABLE_TOLERATION_MS = 5 * MINUTE_MS;
 const POD_START_MS = 3 * SECOND_MS;
-const ATTACH_RETRY_MS = 5 * SECOND_MS;
+const START_RETRY_MS = 5 * SECOND_MS;
 const POD_REPORT_MS = 1500;
 
 export const NOT_READY: Taint = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' };
@@ -83,7 +84,7 @@ export class Kubelets {
     this.store.nodes.put(this.withReadiness(node, 'True'));
     for (const pod of this.store.podsOn(node.metadata.name)) {
       if (!isDeleting(pod)) this.start(pod, POD_START_MS, 0);
-      else if (pod.metadata.finalizers) this.store.pods.put({ ...pod, status: { phase: 'Failed' } });
+      else if (pod.metadata.finalizers) this.store.pods.put(withStatus(pod, { phase: 'Failed' }));
       else this.store.pods.remove(pod);
     }
   }
@@ -109,6 +110,8 @@ export class Kubelets {
     store.nodes.remove(node);
     const csiNode = store.opaque('csinodes').get(name);
     if (csiNode !== undefined) store.opaque('csinodes').remove(csiNode);
+    const slice = store.sliceOn(name);
+    if (slice !== undefined) store.resourceslices.remove(slice);
     for (const pod of store.pods.all()) if (pod.spec.nodeName === name) store.pods.remove(pod);
   }
 
@@ -135,14 +138,15 @@ export class Kubelets {
   private reportRunning(pod: PodObject, readiness: 'True' | 'False'): void {
     const status = this.crashing.has(pod.metadata.uid) ? 'False' : readiness;
     const conditions = [{ type: 'Ready', status, lastTransitionTime: isoTime(this.store.clock.nowMs()) } as const];
-    this.store.pods.put({ ...pod, status: { phase: 'Running', conditions } });
+    this.store.pods.put(withStatus(pod, { phase: 'Running', conditions }));
   }
 
   private start(bound: PodObject, delayMs: number, readySeconds: number): void {
     this.onKubelet(delayMs, bound, (pod) => {
       if (!isAlive(pod)) return;
-      if (isAttachedElsewhere(this.store, pod)) {
-        this.start(pod, ATTACH_RETRY_MS, readySeconds);
+      const lacksDriver = hasDeviceClaim(pod) && this.store.sliceOn(pod.spec.nodeName) === undefined;
+      if (lacksDriver || isAttachedElsewhere(this.store, pod)) {
+        this.start(pod, START_RETRY_MS, readySeconds);
         return;
       }
       this.reportRunning(pod, readySeconds === 0 ? 'True' : 'False');
@@ -154,7 +158,7 @@ export class Kubelets {
       const runSeconds = this.workloadOf(pod)?.runSeconds;
       if (runSeconds === undefined) return;
       this.onKubelet(runSeconds * SECOND_MS, pod, (done) => {
-        if (!isDeleting(done)) this.store.pods.put({ ...done, status: { phase: 'Succeeded' } });
+        if (!isDeleting(done)) this.store.pods.put(withStatus(done, { phase: 'Succeeded' }));
       });
     });
   }

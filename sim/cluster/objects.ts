@@ -73,7 +73,14 @@ export interface PodSpec {
   readonly terminationGracePeriodSeconds: number;
   readonly restartPolicy: 'Always' | 'OnFailure' | 'Never';
   readonly containers: readonly [
-    { readonly name: string; readonly image?: string; readonly resources: { readonly requests: Strings } },
+    {
+      readonly name: string;
+      readonly image?: string;
+      readonly resources: { readonly requests: Strings; readonly claims?: readonly { readonly name: string }[] };
+    },
+  ];
+  readonly resourceClaims?: readonly [
+    { readonly name: string; readonly resourceClaimName?: string; readonly resourceClaimTemplateName?: string },
   ];
   readonly nodeSelector?: Strings;
   readonly tolerations?: readonly Toleration[];
@@ -97,6 +104,7 @@ export interface PodObject extends ApiObject {
     readonly phase: 'Pending' | 'Running' | 'Succeeded' | 'Failed';
     readonly nominatedNodeName?: string;
     readonly conditions?: readonly Condition[];
+    readonly resourceClaimStatuses?: readonly [{ readonly name: string; readonly resourceClaimName: string }];
   };
 }
 
@@ -178,6 +186,40 @@ export interface ResourceSliceObject extends ApiObject {
   };
 }
 
+export interface DeviceRequest {
+  readonly deviceClassName: string;
+  readonly allocationMode: 'ExactCount';
+  readonly count: number;
+  readonly selectors?: readonly { readonly cel: { readonly expression: string } }[];
+}
+
+export interface ClaimSpec {
+  readonly devices: { readonly requests: readonly [{ readonly name: string; readonly exactly: DeviceRequest }] };
+}
+
+interface NodeNameTerm {
+  readonly matchFields: readonly [
+    { readonly key: 'metadata.name'; readonly operator: 'In'; readonly values: readonly [string] },
+  ];
+}
+
+export interface Allocation {
+  readonly devices: { readonly results: readonly Readonly<Record<'request' | 'driver' | 'pool' | 'device', string>>[] };
+  readonly nodeSelector: { readonly nodeSelectorTerms: readonly [NodeNameTerm] };
+}
+
+export interface ResourceClaimObject extends ApiObject {
+  readonly spec: ClaimSpec;
+  readonly status: {
+    readonly allocation?: Allocation;
+    readonly reservedFor?: readonly { readonly resource: 'pods'; readonly name: string; readonly uid: string }[];
+  };
+}
+
+export interface ResourceClaimTemplateObject extends ApiObject {
+  readonly spec: { readonly spec: ClaimSpec };
+}
+
 export interface Reply {
   readonly status: number;
   readonly body: unknown;
@@ -197,6 +239,12 @@ export function referenceTo(apiVersion: string, kind: string, { metadata }: ApiO
 
 export function withMetadata<T extends ApiObject>(object: T, changes: Partial<Metadata>): T {
   return { ...object, metadata: { ...object.metadata, ...changes } };
+}
+
+/** Replaces what the scheduler and the kubelet report, and keeps what the claim controller wrote. */
+export function withStatus(pod: PodObject, status: PodObject['status']): PodObject {
+  const { resourceClaimStatuses } = pod.status;
+  return { ...pod, status: { ...status, ...(resourceClaimStatuses && { resourceClaimStatuses }) } };
 }
 
 export function hasLabels(labels: Strings | undefined, wanted: Strings | undefined): boolean {

@@ -1,9 +1,10 @@
+import { hasDevicesFor, sharedClaimNameOf } from './device-requests.js';
 import { appOf, CORDON, isDeleting, requestsOf, sizeOf, tolerates, totalRequests, ZONE, type Size } from './facts.js';
-import { hasLabels, type NodeObject, type PodObject } from './objects.js';
+import { hasLabels, type NodeObject, type PodObject, type ResourceSliceObject } from './objects.js';
 import type { ObjectStore } from './store.js';
 import { selectedNodeOf, volumeTopologyOf } from './volumes.js';
 
-/** A node with the pods that are bound to it, or assumed to be. */
+/** A node with its devices, and the pods that are bound to it, or assumed to be. */
 export class NodeInfo {
   readonly allocatable: Size;
   private requested: Size;
@@ -11,6 +12,7 @@ export class NodeInfo {
   constructor(
     readonly node: NodeObject,
     readonly pods: PodObject[],
+    readonly slice: ResourceSliceObject | undefined,
   ) {
     this.allocatable = sizeOf(node.status.allocatable);
     this.requested = totalRequests(pods);
@@ -18,6 +20,10 @@ export class NodeInfo {
 
   get zone(): string {
     return this.node.metadata.labels?.[ZONE] ?? '';
+  }
+
+  withPods(pods: PodObject[]): NodeInfo {
+    return new NodeInfo(this.node, pods, this.slice);
   }
 
   add(pod: PodObject): void {
@@ -43,6 +49,7 @@ export function filterFor(
   const selectedNode = selectedNodeOf(store, pod);
   const volumeTopology = volumeTopologyOf(store, pod);
   const openZones = pod.spec.topologySpreadConstraints && leastUsedZones(pod, nodeInfos);
+  const claimNode = sharedClaimNodeOf(pod, nodeInfos);
   return (nodeInfo) => {
     const free = nodeInfo.freeAfter(requests);
     return (
@@ -53,9 +60,17 @@ export function filterFor(
       !nodeInfo.pods.some((other) => appOf(other) === appOf(pod) && (pod.spec.affinity ?? other.spec.affinity)) &&
       (selectedNode === undefined || selectedNode === nodeInfo.node.metadata.name) &&
       hasLabels(nodeInfo.node.metadata.labels, volumeTopology) &&
-      (openZones?.has(nodeInfo.zone) ?? true)
+      (openZones?.has(nodeInfo.zone) ?? true) &&
+      (claimNode ? claimNode === nodeInfo.node : hasDevicesFor(store, pod, nodeInfo.slice, nodeInfo.pods))
     );
   };
+}
+
+/** A shared claim stays on its node for as long as any pod there has it, even a terminating one. */
+function sharedClaimNodeOf(pod: PodObject, nodeInfos: readonly NodeInfo[]): NodeObject | undefined {
+  const name = sharedClaimNameOf(pod.spec);
+  if (name === undefined) return undefined;
+  return nodeInfos.find(({ pods }) => pods.some(({ spec }) => sharedClaimNameOf(spec) === name))?.node;
 }
 
 function admits(node: NodeObject, pod: PodObject): boolean {

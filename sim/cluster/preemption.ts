@@ -1,7 +1,7 @@
 import { minBy } from '../../lambda/model/collections.js';
 import { isDaemon } from './facts.js';
 import type { PodObject } from './objects.js';
-import { NodeInfo } from './placement.js';
+import type { NodeInfo } from './placement.js';
 
 export interface Preemption {
   readonly nodeInfo: NodeInfo;
@@ -19,12 +19,7 @@ export function findPreemption(
       (other) => other.spec.priority < pod.spec.priority && other.spec.nodeName && !isDaemon(other),
     );
     const fitsWithout = (gone: readonly PodObject[]): boolean =>
-      fits(
-        new NodeInfo(
-          nodeInfo.node,
-          nodeInfo.pods.filter((other) => !gone.includes(other)),
-        ),
-      );
+      fits(nodeInfo.withPods(nodeInfo.pods.filter((other) => !gone.includes(other))));
     if (lower.length === 0 || !fitsWithout(lower)) return [];
     let victims = lower;
     for (const spared of lower) {

@@ -1,6 +1,9 @@
 import type { ApiObject, Strings } from './objects.js';
 
 export interface Route {
+  /** Empty for the core group. */
+  readonly group: string;
+  readonly version: string;
   readonly resource: string;
   readonly namespace: string | undefined;
   readonly name: string | undefined;
@@ -8,12 +11,13 @@ export interface Route {
   readonly query: URLSearchParams;
 }
 
-const PATH = /^\/(?:api\/v1|apis\/[^/]+\/v1)(?:\/namespaces\/([^/]+)(?=\/))?\/([^/]+)(?:\/([^/]+))?(?:\/([^/]+))?$/;
+const PATH = /^\/(?:api|apis\/([^/]+))\/([^/]+)(?:\/namespaces\/([^/]+)(?=\/))?\/([^/]+)(?:\/([^/]+))?(?:\/([^/]+))?$/;
 
+/** A path outside the API groups, such as `/version`, is its own resource. */
 export function parseRoute(pathAndQuery: string): Route {
   const [path = '', query] = pathAndQuery.split('?');
-  const [, namespace, resource = '', name, subresource] = PATH.exec(path) ?? [];
-  return { resource, namespace, name, subresource, query: new URLSearchParams(query) };
+  const [, group = '', version = '', namespace, resource = path.slice(1), name, subresource] = PATH.exec(path) ?? [];
+  return { group, version, resource, namespace, name, subresource, query: new URLSearchParams(query) };
 }
 
 export function keyIn(route: Route): string {

@@ -1,11 +1,13 @@
 import { isoTime, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import type { Random } from '../random.js';
 import { debounced } from '../virtual-clock.js';
+import { hasDeviceClaim, resourceClaimOf } from './device-requests.js';
 import { deletePod } from './eviction.js';
 import { appOf, isFinished } from './facts.js';
-import type { NodeObject, PodObject } from './objects.js';
+import { withStatus, type NodeObject, type PodObject } from './objects.js';
 import { filterFor, NodeInfo, score } from './placement.js';
 import { findPreemption } from './preemption.js';
+import { canReserve, reserve, unreserve } from './resource-claims.js';
 import type { ObjectStore } from './store.js';
 import { claimOf, selectedNodeOf, type Volumes } from './volumes.js';
 import type { Workload } from './workload.js';
@@ -40,6 +42,8 @@ export class Scheduler {
     });
     store.nodes.onChange(this.requestCycle);
     store.persistentvolumeclaims.onChange(this.requestCycle);
+    store.resourceslices.onChange(this.requestCycle);
+    store.resourceclaims.onChange(this.requestCycle);
     store.pods.onChange(({ before, after }) => {
       if (!before && after && this.isQueued(after)) this.enqueue(after);
       const hasMoved = before?.spec.nodeName !== after?.spec.nodeName;
@@ -51,7 +55,10 @@ export class Scheduler {
     const nodeInfos = new Map(
       this.store.nodes
         .all()
-        .map((node) => [node.metadata.name, new NodeInfo(node, this.store.podsOn(node.metadata.name))]),
+        .map((node) => [
+          node.metadata.name,
+          new NodeInfo(node, this.store.podsOn(node.metadata.name), this.store.sliceOn(node.metadata.name)),
+        ]),
     );
     for (const pod of this.store.unboundPods()) nodeInfos.get(this.assumed.get(pod.metadata.uid) ?? '')?.add(pod);
     return [...nodeInfos.values()];
@@ -81,13 +88,13 @@ export class Scheduler {
     const queue = this.store
       .unboundPods()
       .filter(({ metadata }) => !this.assumed.has(metadata.uid) && !this.backingOff.has(metadata.uid))
-      .filter((pod) => !this.isQueued(pod))
+      .filter((pod) => !this.isQueued(pod) && !this.awaitsClaim(pod))
       .sort((a, b) => b.spec.priority - a.spec.priority || Number(isNominated(b)) - Number(isNominated(a)));
     if (queue.length === 0) return;
     const nodeInfos = this.nodeInfos();
     const hopelessApps = new Set<string>();
     for (const pod of queue) {
-      const fits = hopelessApps.has(appOf(pod)) ? () => false : filterFor(this.store, pod, nodeInfos);
+      const fits = hopelessApps.has(appOf(pod)) ? () => false : this.filter(pod, nodeInfos);
       const nodeInfo = this.choose(pod, nodeInfos.filter(fits));
       if (nodeInfo) {
         nodeInfo.add(pod);
@@ -99,6 +106,16 @@ export class Scheduler {
       nominee?.add(pod);
       this.report(pod, 'Unschedulable', nominee?.node.metadata.name);
     }
+  }
+
+  /** Such a pod is not tried, and gets no condition. */
+  private awaitsClaim(pod: PodObject): boolean {
+    return hasDeviceClaim(pod) && resourceClaimOf(this.store, pod) === undefined;
+  }
+
+  private filter(pod: PodObject, nodeInfos: readonly NodeInfo[]): (nodeInfo: NodeInfo) => boolean {
+    const fits = filterFor(this.store, pod, nodeInfos);
+    return (nodeInfo) => fits(nodeInfo) && canReserve(this.store, pod, nodeInfo.node.metadata.name);
   }
 
   /** A pod keeps its nomination for as long as the nominated node would fit it. */
@@ -129,8 +146,10 @@ export class Scheduler {
     if (claim?.status.phase === 'Pending' && selectedNodeOf(this.store, pod) === undefined) {
       this.volumes.selectNode(pod, claim, nodeName);
     }
+    reserve(this.store, pod, nodeName);
+    const reservedMs = (this.workloadOf(pod)?.devices?.bindSeconds ?? 0) * SECOND_MS;
     const giveUpAtMs = this.store.clock.nowMs() + VOLUME_TIMEOUT_MS;
-    this.store.clock.schedule(BINDING_MS + nominatedMs, () => {
+    this.store.clock.schedule(BINDING_MS + nominatedMs + reservedMs, () => {
       this.bindWhenReady(pod, node, giveUpAtMs);
     });
   }
@@ -150,10 +169,12 @@ export class Scheduler {
     this.requestCycle();
     if (pod === undefined) return;
     if (!isPossible || isProvisioning) this.fail(pod);
-    else store.pods.put({ ...pod, spec: { ...pod.spec, nodeName: node.metadata.name }, status: { phase: 'Pending' } });
+    else
+      store.pods.put(withStatus({ ...pod, spec: { ...pod.spec, nodeName: node.metadata.name } }, { phase: 'Pending' }));
   }
 
   private fail(pod: PodObject): void {
+    unreserve(this.store, pod);
     this.report(pod, 'SchedulerError');
     this.backingOff.add(pod.metadata.uid);
     this.store.clock.schedule(ERROR_BACKOFF_MS, () => {
@@ -166,6 +187,6 @@ export class Scheduler {
     if (pod.status.conditions?.[0]?.reason === reason && pod.status.nominatedNodeName === nominatedNodeName) return;
     const lastTransitionTime = isoTime(this.store.clock.nowMs());
     const conditions = [{ type: 'PodScheduled', status: 'False', reason, lastTransitionTime } as const];
-    this.store.pods.put({ ...pod, status: { phase: 'Pending', conditions, nominatedNodeName } });
+    this.store.pods.put(withStatus(pod, { phase: 'Pending', conditions, nominatedNodeName }));
   }
 }

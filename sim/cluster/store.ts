@@ -12,6 +12,9 @@ import {
   type OpaqueObject,
   type PodObject,
   type ReplicaSetObject,
+  type ResourceClaimObject,
+  type ResourceClaimTemplateObject,
+  type ResourceSliceObject,
 } from './objects.js';
 
 /** Pods that are not finished, by one of their fields. */
@@ -42,6 +45,9 @@ export class ObjectStore {
   readonly poddisruptionbudgets: Collection<BudgetObject>;
   readonly persistentvolumeclaims: Collection<ClaimObject>;
   readonly volumeattachments: Collection<AttachmentObject>;
+  readonly resourceslices: Collection<ResourceSliceObject>;
+  readonly resourceclaims: Collection<ResourceClaimObject>;
+  readonly resourceclaimtemplates: Collection<ResourceClaimTemplateObject>;
   private readonly others: ReadonlyMap<string, Collection<OpaqueObject>>;
   private readonly byNode: PodIndex;
   private readonly byApp: PodIndex;
@@ -58,6 +64,9 @@ export class ObjectStore {
     this.poddisruptionbudgets = new Collection(this.revisions);
     this.persistentvolumeclaims = new Collection(this.revisions);
     this.volumeattachments = new Collection(this.revisions);
+    this.resourceslices = new Collection(this.revisions);
+    this.resourceclaims = new Collection(this.revisions);
+    this.resourceclaimtemplates = new Collection(this.revisions);
     this.others = new Map(OPAQUE_RESOURCES.map((name) => [name, new Collection(this.revisions)]));
     this.byNode = new PodIndex(this.pods, (pod) => pod.spec.nodeName ?? '');
     this.byApp = new PodIndex(this.pods, appOf);
@@ -78,6 +87,10 @@ export class ObjectStore {
     return this.byNode.get(nodeName);
   }
 
+  sliceOn(nodeName: string | undefined): ResourceSliceObject | undefined {
+    return this.resourceslices.all().find(({ spec }) => spec.nodeName === nodeName);
+  }
+
   unboundPods(): PodObject[] {
     return this.byNode.get('');
   }
@@ -95,6 +108,9 @@ const TYPED_RESOURCES = [
   'poddisruptionbudgets',
   'persistentvolumeclaims',
   'volumeattachments',
+  'resourceslices',
+  'resourceclaims',
+  'resourceclaimtemplates',
 ] as const;
 
 const OPAQUE_RESOURCES = [
@@ -110,6 +126,7 @@ const OPAQUE_RESOURCES = [
   'storageclasses',
   'csinodes',
   'csidrivers',
+  'deviceclasses',
   'validatingadmissionpolicies',
   'validatingadmissionpolicybindings',
 ] as const;

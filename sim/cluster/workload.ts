@@ -67,11 +67,27 @@ export interface Workload {
     /** A disk of that node, and not an EBS volume. */
     readonly isLocal?: boolean;
   };
+  /** A DRA claim. Each pod has its own, from a template, unless it is shared. */
+  readonly devices?: {
+    /** Default 1. */
+    readonly count?: number;
+    /** Default `gpu.nvidia.com`. */
+    readonly driver?: string;
+    /** Selects the devices of this product. */
+    readonly productName?: string;
+    /** All pods name one ResourceClaim. */
+    readonly isShared?: boolean;
+    /** The scheduler allocates and reserves the claim, and binds the pod this much later. */
+    readonly bindSeconds?: number;
+  };
   /** The nodes that the first pods start on, without the scheduler. */
   readonly on?: readonly string[];
 }
 
 export const TOLERATE_EVERYTHING: readonly Toleration[] = [{ operator: 'Exists' }];
+
+/** What a pod calls its claim of devices. */
+export const POD_CLAIM = 'gpu';
 
 export function isDeployment({ kind = 'Deployment' }: Workload): boolean {
   return kind === 'Deployment';
@@ -79,6 +95,16 @@ export function isDeployment({ kind = 'Deployment' }: Workload): boolean {
 
 export function volumesFor(claimName: string): PodSpec['volumes'] {
   return [{ name: 'data', persistentVolumeClaim: { claimName } }];
+}
+
+/** Of its ResourceClaim or its template. Neither can be changed, so a workload keeps the request that it first had. */
+export function deviceClaimName({ name }: Workload): string {
+  return `${name}-devices`;
+}
+
+function resourceClaimsOf(workload: Workload): PodSpec['resourceClaims'] {
+  const source = workload.devices?.isShared ? 'resourceClaimName' : 'resourceClaimTemplateName';
+  return [{ name: POD_CLAIM, [source]: deviceClaimName(workload) }];
 }
 
 export function podTemplate(workload: Workload): PodTemplate {
@@ -93,7 +119,14 @@ export function podTemplate(workload: Workload): PodTemplate {
     priority: workload.priority ?? 0,
     terminationGracePeriodSeconds: workload.graceSeconds ?? 30,
     restartPolicy: workload.restartPolicy ?? (workload.kind === 'Job' ? 'Never' : 'Always'),
-    containers: [{ name: 'main', image: workload.image, resources: { requests } }],
+    containers: [
+      {
+        name: 'main',
+        image: workload.image,
+        resources: { requests, ...(workload.devices && { claims: [{ name: POD_CLAIM }] }) },
+      },
+    ],
+    ...(workload.devices && { resourceClaims: resourceClaimsOf(workload) }),
     ...(workload.volume && isDeployment(workload) && { volumes: volumesFor(`data-${workload.name}`) }),
     nodeSelector: workload.nodeSelector,
     tolerations: workload.tolerations ?? (workload.kind === 'DaemonSet' ? TOLERATE_EVERYTHING : undefined),

@@ -1,6 +1,7 @@
 import { sumBy } from '../../lambda/model/collections.js';
 import { zonesByCount } from '../account/launching.js';
 import type { SimGroup, SimInstance } from '../account/types.js';
+import { hasDeviceClaim, RESOURCE_GROUP } from '../cluster/device-requests.js';
 import { HARD_TAINT, hasTaint, isAlive, isBatch, isSafeToEvict, isWorkload } from '../cluster/facts.js';
 import type { PodObject } from '../cluster/objects.js';
 import { filterFor } from '../cluster/placement.js';
@@ -27,6 +28,8 @@ export function canHost(world: WorldView, group: SimGroup, pod: PodObject): bool
     !machines.groupsWithBrokenUserData.has(group.name);
   const maxSize = autoscaler.settings.explicitGroups.find(({ name }) => name === group.name)?.max ?? group.maxSize;
   if (!isWorking || hasOptedOut(group)) return false;
+  const areDevicesHidden = machines.drivers.isBroken(group.name) || cluster.api.forbiddenGroups.has(RESOURCE_GROUP);
+  if (hasDeviceClaim(pod) && areDevicesHidden) return false;
   return group.zones.some((zone) => {
     const launches = launchesToReach(group, zone);
     if (launches > mostLaunchesForZone(group)) return false;

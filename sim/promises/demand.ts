@@ -4,13 +4,21 @@ import { isBeingReplaced } from '../account/capacity-rebalancing.js';
 import { countedUnits, stayingUnits } from '../account/scaling.js';
 import { isCounted } from '../account/state.js';
 import type { SimGroup, SimInstance } from '../account/types.js';
+import { sharedClaimNameOf } from '../cluster/device-requests.js';
 import { appOf, HARD_TAINT, hasTaint, isReady, isWorkload, SOFT_TAINT } from '../cluster/facts.js';
 import { NOT_READY } from '../cluster/kubelets.js';
 import type { NodeObject, PodObject } from '../cluster/objects.js';
 import { taintsOf } from '../machines.js';
 import { awaitsAgent } from '../node-agent.js';
 import type { WorldView } from '../world-view.js';
-import { dependsOnZone, isLaunching, mostLaunchesForZone, podsPerNode } from './new-nodes.js';
+import {
+  dependsOnZone,
+  hasUnseenDevices,
+  isLaunching,
+  lacksDevicesFor,
+  mostLaunchesForZone,
+  podsPerNode,
+} from './new-nodes.js';
 import type { Watch } from './watch.js';
 
 /** An instance younger than this must still be counted as upcoming. */
@@ -37,16 +45,19 @@ export function batchesOf(world: WorldView, group: SimGroup, pods: readonly PodO
 /** Generous: it packs each workload on nodes of its own. Pods that need a zone may each need another. */
 function nodesFor(world: WorldView, group: SimGroup, pods: readonly PodObject[]): number {
   return sumBy(batchesOf(world, group, pods), ({ sample, count, perNode }) => {
-    const nodes = Math.ceil(count / Math.max(1, perNode));
+    if (lacksDevicesFor(world, group, sample)) return 0;
+    // The pods that share a claim can only run together.
+    const nodes = sharedClaimNameOf(sample.spec) !== undefined ? 1 : Math.ceil(count / Math.max(1, perNode));
     return dependsOnZone(sample) ? Math.max(count, mostLaunchesForZone(group, nodes)) : nodes;
   });
 }
 
-/** Not Ready yet or still without its agent, not cordoned, and with only the taints of a new node. */
-function isStarting(node: NodeObject, group: SimGroup): boolean {
+/** Not Ready yet or still without its agent or its devices, not cordoned, and with only the taints of a new node. */
+function isStarting({ cluster }: WorldView, node: NodeObject, group: SimGroup): boolean {
+  const awaitsDevices = group.spec.devices !== undefined && cluster.store.sliceOn(node.metadata.name) === undefined;
   const expected = [NOT_READY.key, SOFT_TAINT, group.spec.agent?.taintKey, ...taintsOf(group).map(({ key }) => key)];
   return (
-    (!isReady(node) || awaitsAgent(node, group)) &&
+    (!isReady(node) || awaitsAgent(node, group) || awaitsDevices) &&
     !node.spec.unschedulable &&
     (node.spec.taints ?? []).every(({ key }) => expected.includes(key))
   );
@@ -66,7 +77,7 @@ export function comingNodes(
     if (!isYoung || !isWell || isBeingReplaced(instance)) return false;
     if (node === undefined) return !world.machines.hasJoined(instance);
     // A pod that tolerates everything can take a node before it is ready.
-    return isStarting(node, group) && workloadOn(world, instance).length === 0;
+    return isStarting(world, node, group) && workloadOn(world, instance).length === 0;
   };
   const unmet = isLaunching(group) ? Math.max(0, desiredCapacity - countedUnits(group)) : 0;
   const surplus = Math.max(0, stayingUnits(group) - desiredCapacity);
@@ -91,9 +102,12 @@ export class Demand {
   private readonly leaving = new Set<SimInstance>();
   /** Each may get a successor of its own, even if it is empty. After a spot warning, only the pods count. */
   private readonly replaceable = new Set<SimInstance>();
+  private readonly groupsWithUnseenDevices: ReadonlySet<SimGroup>;
 
   constructor(private readonly watch: Watch) {
-    for (const pod of watch.world.pendingPods()) this.addPod(pod);
+    const { world } = watch;
+    this.groupsWithUnseenDevices = new Set(world.account.groups().filter((group) => hasUnseenDevices(world, group)));
+    for (const pod of world.pendingPods()) this.addPod(pod);
     this.addLeaving();
   }
 
@@ -124,9 +138,16 @@ export class Demand {
     }
   }
 
+  /** Only a node can show that the group's devices do not meet a claim, so one may be launched for all such claims. */
+  mayProbe(group: SimGroup): boolean {
+    const { world } = this.watch;
+    const isUnseen = this.groupsWithUnseenDevices.has(group) || hasUnseenDevices(world, group);
+    return isUnseen && this.pods.some((pod) => lacksDevicesFor(world, group, pod));
+  }
+
   /** The most nodes of this group that it could need. */
   nodesIn(group: SimGroup): number {
-    return nodesFor(this.watch.world, group, this.pods) + this.replaceable.size;
+    return nodesFor(this.watch.world, group, this.pods) + Number(this.mayProbe(group)) + this.replaceable.size;
   }
 }
 

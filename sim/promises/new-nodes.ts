@@ -1,10 +1,12 @@
 import { typeNamed, type CatalogType } from '../account/catalog.js';
 import { groupFailureOf, currentVersion } from '../account/launching.js';
-import type { SimGroup } from '../account/types.js';
+import type { SimGroup, SimInstance } from '../account/types.js';
+import { hasDevicesFor } from '../cluster/device-requests.js';
 import { ZONE } from '../cluster/facts.js';
-import type { PodObject } from '../cluster/objects.js';
+import type { PodObject, ResourceSliceObject } from '../cluster/objects.js';
 import { filterFor, NodeInfo } from '../cluster/placement.js';
 import { podTemplate } from '../cluster/workload.js';
+import { resourceSlice } from '../devices.js';
 import { nodeObject } from '../machines.js';
 import type { WorldView } from '../world-view.js';
 
@@ -31,6 +33,23 @@ export function isLaunching(group: SimGroup): boolean {
   );
 }
 
+function newSlice(group: SimGroup): ResourceSliceObject | undefined {
+  return group.spec.devices && resourceSlice('new', { id: 'i-new', type: smallestTypeOf(group) }, group);
+}
+
+/** No new node of the group could meet the pod's claim. */
+export function lacksDevicesFor({ cluster }: WorldView, group: SimGroup, pod: PodObject): boolean {
+  return !hasDevicesFor(cluster.store, pod, newSlice(group));
+}
+
+/** The group has GPUs, and no node of its current launch settings shows what devices those make. */
+export function hasUnseenDevices({ cluster, machines }: WorldView, group: SimGroup): boolean {
+  const showsDevices = (instance: SimInstance): boolean =>
+    instance.templateVersion === currentVersion(group).number &&
+    cluster.store.sliceOn(machines.nodeOf(instance)?.metadata.name) !== undefined;
+  return smallestTypeOf(group).gpus > 0 && !group.instances.some(showsDevices);
+}
+
 export function newNodeInfo({ cluster }: WorldView, group: SimGroup, zone: string): NodeInfo {
   const node = nodeObject('new', { id: 'i-new', type: smallestTypeOf(group), zone }, group);
   const memory = `${Math.floor(parseInt(node.status.allocatable.memory ?? '') * MODELLING_MARGIN)}Mi`;
@@ -41,6 +60,7 @@ export function newNodeInfo({ cluster }: WorldView, group: SimGroup, zone: strin
   return new NodeInfo(
     { ...node, status: { ...node.status, allocatable: { ...node.status.allocatable, memory } } },
     daemons,
+    newSlice(group),
   );
 }
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hasRestartPolicy } from '../cluster/admission.js';
 import { hashOf, TEMPLATE_HASH } from '../cluster/deployments.js';
+import { sharedClaimNameOf } from '../cluster/device-requests.js';
 import { HARD_TAINT, isServing, tolerates } from '../cluster/facts.js';
 import { mergePatch } from '../cluster/merge-patch.js';
 import type { DeploymentObject, PodObject } from '../cluster/objects.js';
@@ -34,6 +35,7 @@ function obstacleIn({ metadata, spec }: DeploymentObject): string | undefined {
   if (spec.paused) return 'is paused';
   if (rollingLimits(spec).maxUnavailable > 0) return 'stops its old pod first';
   if (spec.template.spec.volumes !== undefined) return 'has a single-attach volume';
+  if (sharedClaimNameOf(spec.template.spec) !== undefined) return 'names a claim that ties its successor to the node';
   const hasOptedOut = [metadata, spec.template.metadata].some(({ annotations }) => annotations?.[OPT_OUT] === 'false');
   return hasOptedOut ? 'has opted out' : undefined;
 }

@@ -1,8 +1,10 @@
 import { groupBy } from '../../lambda/model/collections.js';
 import { SECOND_MS } from '../../lambda/model/time.js';
+import { hasDeviceClaim, reservedNodeOf, sharedClaimNameOf } from '../cluster/device-requests.js';
 import { appOf, CORDON, HARD_TAINT, hasTaint, isAlive, isFinished, isReady, ownerKindOf } from '../cluster/facts.js';
-import type { NodeObject, PodObject } from '../cluster/objects.js';
+import type { NodeObject, PodObject, ResourceSliceObject } from '../cluster/objects.js';
 import { filterFor, NodeInfo } from '../cluster/placement.js';
+import { CLAIM_SYNC_MS } from '../cluster/resource-claims.js';
 import type { Call, Run } from '../runtime/call.js';
 import type { KubernetesInput } from '../runtime/gated-kubernetes.js';
 import type { WorldView } from '../world-view.js';
@@ -21,6 +23,7 @@ const MAX_PACKING_STEPS = 5000;
 interface Read {
   nodes: readonly NodeObject[];
   pods: readonly PodObject[];
+  slices: readonly ResourceSliceObject[];
   podsReadAt: Moment;
   atMs: number;
 }
@@ -41,17 +44,33 @@ function canPlace(world: WorldView, pods: readonly PodObject[], nodeInfos: reado
     const fits = filterFor(world.cluster.store, pod, state);
     return state.some((chosen, index) => {
       if (!isOpen(chosen) || !fits(chosen)) return false;
-      return search(rest, state.with(index, new NodeInfo(chosen.node, [...chosen.pods, pod])));
+      return search(rest, state.with(index, chosen.withPods([...chosen.pods, pod])));
     });
   };
   return search(pods, nodeInfos);
 }
 
-/** Expendable pods are left out too, since the scheduler preempts them. */
+function withOnlyDevices(pod: PodObject): PodObject {
+  return { ...pod, spec: { ...pod.spec, containers: [{ name: 'main', resources: { requests: {} } }] } };
+}
+
+/** A pod that is being bound has its devices already. */
+function podsAsRead({ cluster: { store } }: WorldView): PodObject[] {
+  return store.pods.all().map((pod) => {
+    const nodeName = pod.spec.nodeName === undefined ? reservedNodeOf(store, pod) : undefined;
+    return nodeName === undefined ? pod : withOnlyDevices({ ...pod, spec: { ...pod.spec, nodeName } });
+  });
+}
+
+/** Expendable pods are left out too, since the scheduler preempts them. It never does so for their devices. */
 function without(world: WorldView, gone: readonly PodObject[], nodeInfos: readonly NodeInfo[]): NodeInfo[] {
   const uids = new Set(gone.map(({ metadata }) => metadata.uid));
-  const stays = (pod: PodObject): boolean => !uids.has(pod.metadata.uid) && !isExpendable(world, pod);
-  return nodeInfos.map(({ node, pods }) => new NodeInfo(node, pods.filter(stays)));
+  const remainsOf = (pod: PodObject): PodObject[] => {
+    if (uids.has(pod.metadata.uid)) return [];
+    if (!isExpendable(world, pod)) return [pod];
+    return hasDeviceClaim(pod) ? [withOnlyDevices(pod)] : [];
+  };
+  return nodeInfos.map((nodeInfo) => nodeInfo.withPods(nodeInfo.pods.flatMap(remainsOf)));
 }
 
 /** The taint that stands for a cordon goes a moment after the cordon. */
@@ -62,12 +81,11 @@ function asReopened(node: NodeObject): NodeObject {
 
 /** Whether a successor would have fitted on another node while the pod, which has just been evicted, still ran. */
 export function fitsBeside(world: WorldView, pod: PodObject): boolean {
-  const nodeInfos = world.cluster.scheduler.nodeInfos().map(({ node, pods }) => {
-    return new NodeInfo(
-      node,
-      pods.map((other) => (other.metadata.uid === pod.metadata.uid ? pod : other)),
+  const nodeInfos = world.cluster.scheduler
+    .nodeInfos()
+    .map((nodeInfo) =>
+      nodeInfo.withPods(nodeInfo.pods.map((other) => (other.metadata.uid === pod.metadata.uid ? pod : other))),
     );
-  });
   return canPlace(world, [pod], nodeInfos);
 }
 
@@ -104,14 +122,16 @@ export class Room {
   private noteRead({ operation, subject, input, run }: Call): void {
     const isOfNodes = operation === 'list nodes' || operation === 'watch nodes';
     const isOfPods = (operation === 'list pods' || operation === 'watch pods') && !subject.includes('spec.nodeName');
-    if (!(isOfNodes || isOfPods) || (input as KubernetesInput).route.query.has('continue')) return;
+    const isOfSlices = operation === 'list resourceslices' || operation === 'watch resourceslices';
+    if (!(isOfNodes || isOfPods || isOfSlices) || (input as KubernetesInput).route.query.has('continue')) return;
     const { world, history } = this.watch;
     for (const [earlier, { atMs }] of this.reads) if (atMs < this.oldestGoodMs()) this.reads.delete(earlier);
-    const read = this.reads.get(run) ?? { nodes: [], pods: [], podsReadAt: Infinity, atMs: 0 };
+    const read = this.reads.get(run) ?? { nodes: [], pods: [], slices: [], podsReadAt: Infinity, atMs: 0 };
     this.reads.set(run, read);
     read.atMs = world.clock.nowMs();
     if (isOfNodes) read.nodes = world.cluster.store.nodes.all();
-    else Object.assign(read, { pods: world.cluster.store.pods.all(), podsReadAt: history.now() });
+    else if (isOfSlices) read.slices = world.cluster.store.resourceslices.all();
+    else Object.assign(read, { pods: podsAsRead(world), podsReadAt: history.now() });
   }
 
   private check(pod: PodObject, run: Run): void {
@@ -135,8 +155,9 @@ export class Room {
 
   private awaitsSuccessor({ pod, atMs }: Evicted): boolean {
     const { cluster, clock } = this.watch.world;
-    if (ownerKindOf(pod) === 'StatefulSet') return cluster.store.pods.refresh(pod) !== undefined;
-    return clock.nowMs() - atMs < SUCCESSION_MS;
+    const mustGoFirst = ownerKindOf(pod) === 'StatefulSet' || sharedClaimNameOf(pod.spec) !== undefined;
+    if (mustGoFirst) return cluster.store.pods.refresh(pod) !== undefined;
+    return clock.nowMs() - atMs < SUCCESSION_MS + (hasDeviceClaim(pod) ? CLAIM_SYNC_MS : 0);
   }
 
   private hasRoomNow(): boolean {
@@ -152,7 +173,14 @@ export class Room {
       read.pods.filter((pod) => !isFinished(pod)),
       ({ spec }) => spec.nodeName,
     );
-    const nodeInfos = read.nodes.map((node) => new NodeInfo(node, [...(byNode.get(node.metadata.name) ?? [])]));
+    const nodeInfos = read.nodes.map((node) => {
+      const { name } = node.metadata;
+      return new NodeInfo(
+        node,
+        [...(byNode.get(name) ?? [])],
+        read.slices.find(({ spec }) => spec.nodeName === name),
+      );
+    });
     return canPlace(world, pods, without(world, pods, nodeInfos));
   }
 }

@@ -66,9 +66,9 @@ export class ScaleUps {
     const reserve = reserveOf(watch, group, from);
     const needed = demand.nodesIn(group) + reserve;
 
-    // A node in the wrong zone is no help, and a reserve or a replacement is tied to its group.
+    // A node in the wrong zone is no help, and a reserve, a replacement or a probe is tied to its group.
     const isZonal = pods.some(dependsOnZone);
-    const isTied = isZonal || reserve > 0 || demand.hasLeavingNodes;
+    const isTied = isZonal || reserve > 0 || demand.hasLeavingNodes || demand.mayProbe(group);
     const asGood = world.account.groups().filter((other) => {
       if ((isZonal && demand.hasLeavingNodes) || hasOptedOut(other)) return false;
       return (

@@ -1,6 +1,7 @@
 import { MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { globalTimeoutSeconds } from '../account/terminating.js';
 import type { SimInstance } from '../account/types.js';
+import { hasDeviceClaim, reservedNodeOf } from '../cluster/device-requests.js';
 import { claimKeyOf, HARD_TAINT, hasTaint, isWorkload } from '../cluster/facts.js';
 import type { PodObject } from '../cluster/objects.js';
 import { selectedNodeOf } from '../cluster/volumes.js';
@@ -47,6 +48,9 @@ export class Terminations {
     store.persistentvolumeclaims.onChange(() => {
       for (const pod of store.unboundPods()) if (claimKeyOf(pod) !== undefined) this.noteFlight(pod);
     });
+    store.resourceclaims.onChange(() => {
+      for (const pod of store.unboundPods().filter(hasDeviceClaim)) this.noteFlight(pod);
+    });
     store.nodes.onChange(({ before, after }) => {
       if (before === undefined) this.joinedAt.set(after?.metadata.uid, history.now());
       else if (hasTaint(before, HARD_TAINT) && !hasTaint(after, HARD_TAINT)) {
@@ -66,7 +70,8 @@ export class Terminations {
   }
 
   private targetsOf(pod: PodObject): string[] {
-    const targets = [pod.status.nominatedNodeName, selectedNodeOf(this.watch.world.cluster.store, pod)];
+    const { store } = this.watch.world.cluster;
+    const targets = [pod.status.nominatedNodeName, selectedNodeOf(store, pod), reservedNodeOf(store, pod)];
     return targets.filter((name) => name !== undefined);
   }
 

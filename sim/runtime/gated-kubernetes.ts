@@ -32,7 +32,7 @@ const VERBS = { GET: 'get', POST: 'create', PUT: 'update', PATCH: 'patch' };
 
 function verbOf(method: KubernetesRequest['method'], route: Route): string {
   if (route.subresource === 'eviction') return 'evict';
-  return method === 'GET' && route.name === undefined ? 'list' : VERBS[method];
+  return method === 'GET' && route.version !== '' && route.name === undefined ? 'list' : VERBS[method];
 }
 
 /** `server` is looked up for each request, since the endpoint can come to lead to another cluster. */
