@@ -3,6 +3,7 @@ import { PRIORITY_CONFIG_MAP } from '../../lambda/model/well-known.js';
 import { Random } from '../random.js';
 import { World } from '../world.js';
 import { randomCallFaults } from './call-faults.js';
+import { DeviceLoad, hasDevices } from './devices.js';
 import { damageAnItem, failReads } from './lasting-faults.js';
 import { Load } from './load.js';
 import { MISHAPS } from './mishaps.js';
@@ -64,12 +65,18 @@ function repeat(world: World, random: Random, meanIntervalMs: number, action: ()
   for (let atMs = nextMs(); atMs < FAULTY_MS; atMs += nextMs()) world.clock.schedule(atMs, action);
 }
 
+/** Returns a function that ends a mishap within a few minutes, and at the latest when the faults stop. */
+function mishapTimer(world: World, random: Random): (end: () => void) => void {
+  const endsAtMs = world.clock.nowMs() + FAULTY_MS;
+  return (end) => {
+    world.clock.schedule(Math.min(random.integer(20, 400) * SECOND_MS, endsAtMs - world.clock.nowMs()), end);
+  };
+}
+
 /** Mishaps come at random, and also at the worst moment: between a read and the write that depends on it. */
 function scheduleMishaps(world: World, load: Load, random: Random): void {
   const endsAtMs = world.clock.nowMs() + FAULTY_MS;
-  const forAWhile = (end: () => void): void => {
-    world.clock.schedule(Math.min(random.integer(20, 400) * SECOND_MS, endsAtMs - world.clock.nowMs()), end);
-  };
+  const forAWhile = mishapTimer(world, random);
   const hasSpot = world.account.groups().some(({ spec }) => spec.isSpot);
   const mishaps = Object.entries(MISHAPS).filter(
     ([name]) => (hasSpot && name.startsWith('spot')) || random.chance(0.3),
@@ -87,6 +94,13 @@ function scheduleMishaps(world: World, load: Load, random: Random): void {
     else strike();
     return { stallMs: random.pick([0, 700]) };
   });
+}
+
+function scheduleDevices(world: World, random: Random): void {
+  const load = new DeviceLoad(world, random);
+  const forAWhile = mishapTimer(world, random);
+  repeat(world, random, random.pick([2, 4]) * MINUTE_MS, () => load.shift());
+  if (random.chance(0.6)) repeat(world, random, 6 * MINUTE_MS, () => load.strike(forAWhile));
 }
 
 function scheduleOddObjects(world: World, random: Random): void {
@@ -122,6 +136,7 @@ export async function runSeed(seed: number): Promise<SeedResult> {
   const loadRandom = new Random(seed, 'load');
   const load = new Load(world, loadRandom);
   repeat(world, loadRandom, loadRandom.pick([1, 2, 3]) * MINUTE_MS, () => load.shift());
+  if (hasDevices(seed)) scheduleDevices(world, new Random(seed, 'devices'));
   scheduleMishaps(world, load, new Random(seed, 'mishaps'));
   scheduleOddObjects(world, new Random(seed, 'odd objects'));
   scheduleLastingFaults(world, new Random(seed, 'lasting faults'));

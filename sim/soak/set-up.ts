@@ -7,8 +7,8 @@ import type { Random } from '../random.js';
 
 const HOOK_NAME = 'drain';
 export const BATCH_POOL = { pool: 'batch' };
+export const TEMPLATE_TAG = 'k8s.io/cluster-autoscaler/node-template';
 
-const TEMPLATE_TAG = 'k8s.io/cluster-autoscaler/node-template';
 const [ZONE_A, ZONE_B, ZONE_C] = [`${REGION}a`, `${REGION}b`, `${REGION}c`];
 const MAX_NODE_AGE_MS = 24 * HOUR_MS;
 
