@@ -1,3 +1,4 @@
+import { load } from 'js-yaml';
 import { describe, expect, it } from 'vitest';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import type { GroupSpec } from '../../sim/account/types.js';
@@ -5,7 +6,7 @@ import { RESOURCE_GROUP } from '../../sim/cluster/device-requests.js';
 import type { Workload } from '../../sim/cluster/workload.js';
 import { World, type WorldOptions } from '../../sim/world.js';
 import { watchService } from './service-watch.js';
-import { isOpen, isTainted, labelled, nodesOf, QUICK } from './support.js';
+import { isOpen, isTainted, labelled, nodesOf, operate, QUICK } from './support.js';
 
 const ONE_GPU = { name: 'gpu', instanceType: 'g4dn.xlarge', devices: {} };
 const FOUR_GPUS = { ...ONE_GPU, instanceType: 'g4dn.12xlarge' };
@@ -92,21 +93,23 @@ describe('a GPU group at zero', SLOW, () => {
 
   it('is probed again, and not in a loop, after a probe whose driver was broken', async () => {
     const world = gpuWorld(ONE_GPU, [TRAIN]);
-    const sizes = watchSizes(world);
+    const seen = watchService(world, 'train', 'gpu');
     world.machines.drivers.setBroken('gpu', true);
-    await world.run(3 * HOUR_MS);
-    expect(Math.max(...sizes)).toBe(1);
-    expect(world.lines('scale-up').length).toBeLessThanOrEqual(4);
+    await world.run(HOUR_MS);
+    expect([1, 2]).toContain(seen.launches);
     world.machines.drivers.setBroken('gpu', false);
-    await untilReady(world, 1, 6 * HOUR_MS);
+    await untilReady(world, 1, 2 * HOUR_MS);
   });
 });
 
 describe('a GPU node stays', SLOW, () => {
   it('idle and labelled as an accelerator, at the minimum of its group', async () => {
-    const world = gpuWorld({ ...ONE_GPU, minSize: 1, tags: ACCELERATOR });
+    const world = gpuWorld({ ...ONE_GPU, minSize: 1, tags: ACCELERATOR }, [], { writeStatusConfigMap: true });
     await world.run(2 * HOUR_MS);
     expect([world.nodeNames(), endings(world)]).toEqual([['gpu-1'], []]);
+    const configMap = await operate(world, ({ cluster }) => cluster.readConfigMap('cluster-autoscaler-status'));
+    const status: any = load(configMap?.data.status ?? '');
+    expect(status.clusterWide.health.nodeCounts.registered).toMatchObject({ total: 1, ready: 1 });
   });
 
   it('while its devices are busy, although its CPU is idle and another node has room', async () => {
@@ -194,6 +197,14 @@ describe('a little-used node of four GPUs', SLOW, () => {
     expect([seen.leastReady, isOpen(world, 'gpu-2'), endings(world)]).toEqual([2, true, []]);
   });
 
+  it('does not lose the devices that its pod counts on to its own expendable pods', async () => {
+    const { world, seen } = await beside({ kind: 'StatefulSet', shutdownSeconds: 20 });
+    world.apply({ ...TRAIN, name: 'spare-time', priority: -100, on: ['gpu-2', 'gpu-2'] });
+    await world.run(HOUR_MS);
+    expect(seen.launches).toBe(0);
+    expect(seen.longestPendingMs).toBeLessThan(10 * SECOND_MS);
+  });
+
   it('keeps a pod for which too few devices are free elsewhere', async () => {
     const { world } = await beside({ devices: { count: 3 } }, { scaleDownGpuUtilizationThreshold: 0.9 });
     await world.run(HOUR_MS);
@@ -247,6 +258,16 @@ describe('with RBAC that does not cover DRA', SLOW, () => {
 
     world.cluster.api.forbiddenGroups.clear();
     await untilReady(world, 1);
+  });
+
+  it('distant maintenance evicts no pod with a claim while no node has a device for it', async () => {
+    const world = gpuWorld({ ...ONE_GPU, desiredCapacity: 2 }, [{ ...TRAIN, on: ['gpu-1', 'gpu-2'] }]);
+    world.cluster.api.forbiddenGroups.add(RESOURCE_GROUP);
+    await world.run(5 * MINUTE_MS);
+    const seen = watchService(world, 'train', 'gpu');
+    world.account.scheduleMaintenance(world.instanceId('gpu-1'), 6 * HOUR_MS);
+    await world.run(HOUR_MS);
+    expect(seen.longestPendingMs).toBeLessThan(10 * SECOND_MS);
   });
 
   it('a pod with a claim is not moved', async () => {
