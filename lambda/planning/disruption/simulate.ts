@@ -202,6 +202,18 @@ function needingRoom({ cluster }: PlanState, { view }: Candidate, { cause, recor
   return pods.filter((pod) => !(waitsForBatch && isLeftToFinish(pod, settings, terms)) && !hasSuccessor(pod));
 }
 
+/**
+ * The successors of expendable pods need no room, but they take what there is, and the scheduler preempts no pod for its
+ * devices. So those that use devices move first. Returns the ones that found no room.
+ */
+function moveExpendableClaims(state: PlanState, nodeName: string): Pod[] {
+  const { claimCatalog, settings } = state.cluster;
+  const pods = state.simulation
+    .podsOn(nodeName)
+    .filter((pod) => isExpendable(pod, settings) && needsEviction(pod) && claimCatalog.wantsDevices(pod));
+  return pods.length > 0 ? movePods(state, nodeName, pods, (pod) => placeAnywhere(state, pod)) : [];
+}
+
 /** Plays a command on the plan's state: its nodes close, their pods move, and its replacement is launched. */
 export function simulate(state: PlanState, command: Command): Outcome {
   const { cause, candidates, replacement, unneededSinceMs } = command;
@@ -220,6 +232,7 @@ export function simulate(state: PlanState, command: Command): Outcome {
     candidates.some(({ view }) => view.pods.some((pod) => needsEviction(pod) && prefersSpareNode(state, pod)));
 
   for (const { name } of candidates) state.ready.remove(name);
+  const rivals = candidates.flatMap(({ name }) => moveExpendableClaims(state, name));
   let unplaced = candidates.flatMap((candidate) => {
     const pods = podsToMove(state, candidate.name);
     if (!isPlainRemoval) return movePods(state, candidate.name, needingRoom(state, candidate, command, pods), place);
@@ -232,7 +245,12 @@ export function simulate(state: PlanState, command: Command): Outcome {
     return moveToReadyNodes(state, candidate.name, pods.filter(needsRoom));
   });
   const launchedBefore = state.launches.size;
-  if (replacement) unplaced = launchReplacement(state, unplaced, replacement);
+  if (replacement) {
+    const contested = unplaced.some((pod) => state.cluster.claimCatalog.wantsDevices(pod)) ? rivals : [];
+    unplaced = launchReplacement(state, [...unplaced, ...contested], replacement).filter(
+      (pod) => !rivals.includes(pod),
+    );
+  }
   const newNodes = replacement ? [...state.launches.values()].slice(launchedBefore) : [];
   const stranded = unplaced.filter((pod) => !isPlaceholder(pod) && !fitsSpareNode(state, pod));
   return { stranded, losesHeadroom: drawsOnSpare || stranded.length < unplaced.length, awaitedGroups, newNodes };

@@ -1,7 +1,6 @@
 import { once } from '../../model/collections.js';
 import type { Pod } from '../../model/pod.js';
 import { amountOf, type Resources } from '../../model/resources.js';
-import { NO_DEVICES } from '../../scheduling/devices/catalog.js';
 import type { ScalableGroup } from '../state/groups.js';
 import type { PlanState } from '../state/plan-state.js';
 import { isLargeEnough, type ZonalTemplate } from '../state/templates/group-template.js';
@@ -35,7 +34,7 @@ function floorOf(groups: readonly ScalableGroup[]): Floor {
 
 /** Apart from doubts, only amounts, features and devices are guessed. This spares most pods a simulation for each group. */
 function mayHangOnGuess({ cluster }: PlanState, floor: Floor, pod: Pod): boolean {
-  if (floor.hasUnseen && (pod.needs.features !== undefined || cluster.claimCatalog.of(pod) !== NO_DEVICES)) return true;
+  if (floor.hasUnseen && (pod.needs.features !== undefined || cluster.claimCatalog.wantsDevices(pod))) return true;
   return floor.hasDoubts || !isLargeEnough(floor, pod) || pod.claims.length > floor.attachLimit;
 }
 

@@ -33,7 +33,7 @@ function usualRulesFor(pod: Pod, settings: Settings, { cause }: DrainTerms): rea
   const consents = pod.safeToEvict === 'true';
   // What lives only on the node is lost with it, drained or not.
   if (isInterruption(cause))
-    return [...FOR_EVERY_POD, workloadRule, setAsideControllerRule, ...(consents ? [] : [barePodRule])];
+    return [...FOR_EVERY_POD, workloadRule, setAsideControllerRule, unmodelledRule, ...(consents ? [] : [barePodRule])];
   return consents ? FOR_CONSENTING_PODS : FOR_OTHER_PODS;
 }
 

@@ -77,6 +77,11 @@ export class ClaimCatalog {
     return getOrAdd(this.resolved, pod, () => this.resolve(pod));
   }
 
+  /** Whether the pod has claims, or requests a resource that a DeviceClass backs. */
+  wantsDevices(pod: Pod): boolean {
+    return this.of(pod) !== NO_DEVICES;
+  }
+
   /** The claims that exist for the pod. */
   claimsOf({ namespace, resourceClaims = [] }: Pod): ResourceClaim[] {
     const claims: ResourceClaim[] = [];
