@@ -30,6 +30,7 @@ export interface Device extends DeviceProperties {
 }
 
 export interface ResourceSlice extends MayBeSetAside {
+  readonly name: string;
   readonly driver: string;
   readonly pool: string;
   readonly generation: number;

@@ -17,6 +17,8 @@ type SlicesByNode = ReadonlyMap<string | undefined, readonly ResourceSlice[]>;
 function slicesOf(objects: ConvertedByKind): SlicesByNode {
   const rules = arrayOf(objects.DeviceTaintRule);
   const slices = arrayOf(objects.ResourceSlice).map((slice) => withRuleTaints(slice, rules));
+  // Devices are allocated in their order, which must not depend on that of a file.
+  slices.sort((a, b) => (a.name < b.name ? -1 : 1));
   return groupBy(slices, ({ nodeName }) => nodeName);
 }
 

@@ -110,6 +110,7 @@ export function convertResourceSlice(raw: Api.ApiResourceSlice): ResourceSlice {
   const nodeName = field.optionalTextOf(spec.nodeName, 'spec.nodeName');
   const isEverywhere = nodeName !== undefined || spec.allNodes === true || spec.perDeviceNodeSelection === true;
   return {
+    name: field.nameOf(raw),
     driver,
     pool,
     generation: field.integerOf(spec.pool?.generation, 'spec.pool.generation') ?? 0,

@@ -53,6 +53,10 @@ export function isTolerated({ tolerations }: DeviceRequest, { device }: Slot): b
   return device.taints?.every((taint) => tolerates(tolerations, taint)) ?? true;
 }
 
+function tooLong(step: Step): Failure {
+  return { ...step, kind: 'unmodelled', cause: 'a search for devices this long' };
+}
+
 function stopAt(step: Step, { kind, message, expression }: FailedSelector): Failure {
   return {
     ...step,
@@ -113,14 +117,28 @@ class Search {
   private fromStep(index: number): Outcome {
     const step = this.steps[index];
     if (!step) return true;
+    if (this.context.stepsLeft <= 0) return tooLong(step);
     this.deepest = Math.max(this.deepest, index);
     const taken = this.picks.filter(({ use }) => use === step.use).length;
     for (const request of step.alternatives) {
       const count = this.countOf(request);
       if (count === 0 || taken + count > MAX_DEVICES_IN_CLAIM) continue;
       if (this.inventory.failsEveryRequest) return { ...step, kind: 'error', cause: this.inventory.poolProblem };
-      const outcome = this.pick(index, step, request, count, 0);
+      const outcome = this.mayHaveEnough(step.use, request, count) && this.pick(index, step, request, count, 0);
       if (outcome !== false) return outcome;
+    }
+    return false;
+  }
+
+  /** Most nodes fail this count, which spares them the search. A selector that fails must still be met in the search's order. */
+  private mayHaveEnough(use: ClaimUse, request: DeviceRequest, count: number): boolean {
+    const { slots } = this.inventory;
+    let lacking = count;
+    for (const slot of slots) {
+      this.context.stepsLeft--;
+      if (!this.isAvailable(use, request, slot)) continue;
+      const result = this.context.classes.selects(request, slot.device);
+      if (result && (result !== true || --lacking === 0)) return true;
     }
     return false;
   }
@@ -133,7 +151,7 @@ class Search {
     let failedKinds: Set<string> | undefined;
     for (let at = from; at < end; at++) {
       const slot = slots[at];
-      if (--this.context.stepsLeft < 0) return { ...step, kind: 'unmodelled', cause: 'a search for devices this long' };
+      if (--this.context.stepsLeft < 0) return tooLong(step);
       if (!slot || !this.isAvailable(step.use, request, slot)) continue;
       const result = this.context.classes.selects(request, slot.device);
       if (typeof result === 'object') return stopAt(step, result);
@@ -151,7 +169,8 @@ class Search {
 
   private isAvailable(use: ClaimUse, { hasAdminAccess }: DeviceRequest, slot: Slot): boolean {
     if (!hasAdminAccess && slot.usage.count > 0) return false;
-    return !this.picks.some((each) => each.slot === slot && (!hasAdminAccess || each.use === use));
+    for (const each of this.picks) if (each.slot === slot && (!hasAdminAccess || each.use === use)) return false;
+    return true;
   }
 
   private meetsConstraints(use: ClaimUse, request: DeviceRequest, slot: Slot): boolean {
@@ -186,10 +205,11 @@ export function allocate(
   inventory: Inventory,
   context: SearchContext,
 ): DevicePick[] | Failure {
-  const steps = uses.flatMap((use) => use.spec.requests.map((alternatives) => ({ use, alternatives })));
+  const steps: Step[] = [];
+  for (const use of uses) for (const alternatives of use.spec.requests) steps.push({ use, alternatives });
   const search = new Search(steps, inventory, context);
   const outcome = search.run();
   const last = steps[search.deepest];
   if (outcome === true || !last) return search.picks;
-  return outcome || { ...last, kind: 'unmet' };
+  return outcome || { use: last.use, alternatives: last.alternatives, kind: 'unmet' };
 }

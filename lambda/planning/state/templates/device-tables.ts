@@ -126,6 +126,6 @@ export function slicesFrom(tables: DeviceTables, nodeName: string): ResourceSlic
       taints,
       unmodelled,
     }));
-    return { driver, pool: '', generation: 0, sliceCount: 1, nodeName, devices };
+    return { name: driver, driver, pool: '', generation: 0, sliceCount: 1, nodeName, devices };
   });
 }
