@@ -8,7 +8,7 @@ import { findTools, type Tools } from './tools.js';
 
 export interface ControlPlaneOptions {
   /** `config` is laid over a KubeSchedulerConfiguration: `profiles`, `extenders` and so on. */
-  readonly scheduler?: boolean | { readonly config: object };
+  readonly scheduler?: boolean | { readonly config?: object; readonly args?: readonly string[] };
   /** `controllers` is the flag of that name; the default is all of the usual ones. */
   readonly controllerManager?: boolean | { readonly controllers?: readonly string[]; readonly args?: string[] };
   readonly apiServerArgs?: readonly string[];
@@ -79,7 +79,7 @@ async function startAll(site: Site, options: ControlPlaneOptions): Promise<Omit<
   const ebbtideIdentity = identity('ebbtide', credentials.ebbtideToken);
 
   const { scheduler, controllerManager } = options;
-  if (scheduler) await startScheduler(site, adminIdentity, scheduler === true ? {} : scheduler.config);
+  if (scheduler) await startScheduler(site, adminIdentity, scheduler === true ? {} : scheduler);
   if (controllerManager) {
     await startControllerManager(site, adminIdentity, controllerManager === true ? {} : controllerManager);
   }
@@ -128,7 +128,11 @@ async function startApiServer(site: Site, etcdUrl: string, extraArgs: readonly s
   return url.origin;
 }
 
-async function startScheduler(site: Site, { kubeconfigPath }: Identity, overrides: object): Promise<void> {
+async function startScheduler(
+  site: Site,
+  { kubeconfigPath }: Identity,
+  { config: overrides, args = [] }: Exclude<ControlPlaneOptions['scheduler'], boolean | undefined>,
+): Promise<void> {
   const url = await freeLoopbackUrl('https');
   const config = {
     apiVersion: 'kubescheduler.config.k8s.io/v1',
@@ -138,7 +142,7 @@ async function startScheduler(site: Site, { kubeconfigPath }: Identity, override
     ...overrides,
   };
   const configPath = writePrivateFile(site.folder, 'scheduler.json', JSON.stringify(config));
-  const scheduler = site.start(site.tools.scheduler, [`--config=${configPath}`, ...servingArgs(url)]);
+  const scheduler = site.start(site.tools.scheduler, [`--config=${configPath}`, ...servingArgs(url), ...args]);
   await scheduler.waitUntil(() => answers(site, url, '/readyz'));
 }
 

@@ -17,7 +17,23 @@ const COLLECTIONS = {
   CSINode: '/apis/storage.k8s.io/v1/csinodes',
   StorageClass: '/apis/storage.k8s.io/v1/storageclasses',
   VolumeAttachment: '/apis/storage.k8s.io/v1/volumeattachments',
+  ResourceClaim: '/apis/resource.k8s.io/v1/resourceclaims',
+  ResourceClaimTemplate: '/apis/resource.k8s.io/v1/resourceclaimtemplates',
+  ResourceSlice: '/apis/resource.k8s.io/v1/resourceslices',
+  DeviceClass: '/apis/resource.k8s.io/v1/deviceclasses',
+  DeviceTaintRule: '/apis/resource.k8s.io/v1alpha3/devicetaintrules',
   Namespace: '/api/v1/namespaces',
+};
+const PROFILE = {
+  plugins: {
+    multiPoint: { disabled: [{ name: 'DefaultPreemption' }] },
+    // PreEnqueue would hold a pod with an unusable claim and give no verdict. PreFilter makes the same check.
+    preEnqueue: { disabled: [{ name: 'DynamicResources' }] },
+    // PostFilter would deallocate claims, and so change the cluster for the pods that follow.
+    postFilter: { disabled: [{ name: 'DynamicResources' }] },
+  },
+  // With a timeout, a verdict would depend on how busy the machine is.
+  pluginConfig: [{ name: 'DynamicResources', args: { filterTimeout: '0s' } }],
 };
 const IN_PARALLEL = { concurrency: 8 };
 const VERDICT_TIMEOUT_MS = 120_000;
@@ -31,7 +47,8 @@ export interface Verdicts {
 
 const keyOf = ({ metadata }: any) => `${metadata.namespace}/${metadata.name}`;
 const isPending = ({ kind, spec }: any) => kind === 'Pod' && !spec.nodeName && !spec.schedulingGates;
-const hasEphemeralClaim = ({ spec }: any) => spec.volumes?.some((volume: any) => volume.ephemeral);
+const hasGeneratedClaim = ({ spec, status }: any) =>
+  status.resourceClaimStatuses || spec.volumes?.some((volume: any) => volume.ephemeral);
 const ownerOf = ({ metadata }: any) => metadata.ownerReferences?.find(({ kind }: any) => kind === 'Pod');
 
 export class RealScheduler {
@@ -46,20 +63,23 @@ export class RealScheduler {
     });
   });
 
-  async start(): Promise<void> {
+  async start(featureGates: string[] = []): Promise<void> {
+    const gates = featureGates.map((gate) => `--feature-gates=${gate}=true`);
     await once(this.extender.listen(0, '127.0.0.1'), 'listening');
     const urlPrefix = `http://127.0.0.1:${(this.extender.address() as AddressInfo).port}`;
     const config = {
       percentageOfNodesToScore: 100,
       extenders: [{ urlPrefix, filterVerb: 'filter', nodeCacheCapable: true, httpTimeout: '60s' }],
-      profiles: [{ plugins: { multiPoint: { disabled: [{ name: 'DefaultPreemption' }] } } }],
+      profiles: [PROFILE],
     };
     this.plane = await startControlPlane({
-      scheduler: { config },
+      scheduler: { config, args: gates },
       apiServerArgs: [
         // So that priority, overhead and taints stand as written, and claims can be deleted with no controller.
         '--disable-admission-plugins=Priority,RuntimeClass,TaintNodesByCondition,StorageObjectInUseProtection',
         '--enable-priority-and-fairness=false',
+        '--runtime-config=resource.k8s.io/v1alpha3=true',
+        ...gates,
       ],
     });
   }
@@ -74,9 +94,9 @@ export class RealScheduler {
     const { admin } = this.plane;
     const pending = cluster.filter(isPending);
     const namespaces = cluster.filter(({ kind }) => kind === 'Namespace');
-    // An ephemeral claim names its pod's UID, so that pod comes first and waits behind a gate.
+    // A generated claim names its pod's UID, so that pod comes first and waits behind a gate.
     const owned = cluster.filter(ownerOf);
-    const held = pending.filter(hasEphemeralClaim);
+    const held = pending.filter(hasGeneratedClaim);
     const gated = held.map((raw: any) => ({ ...raw, spec: { ...raw.spec, schedulingGates: [{ name: 'a.test/b' }] } }));
     const rest = cluster.filter((raw) => ![pending, namespaces, owned].some((list) => list.includes(raw)));
     const uids = new Map<string, string>();
@@ -110,6 +130,7 @@ export class RealScheduler {
     if (raw.kind === 'Pod') uids.set(keyOf(raw), created.metadata.uid);
 
     const { conditions, ...status } = (raw.status ?? {}) as any;
+    status.reservedFor &&= status.reservedFor.map((pod: any) => ({ ...pod, uid: uids.get(pod.uid) ?? pod.uid }));
     if (raw.kind !== 'Node' && Object.entries(status).some(([key, value]) => created.status[key] !== value)) {
       const resizes = conditions?.filter(({ type }: any) => type === 'PodResizePending');
       await admin.request('PATCH', `${path}/status`, { status: { ...status, conditions: resizes } });
@@ -141,14 +162,15 @@ export class RealScheduler {
 
   private async clear(namespaces: RawObject[]): Promise<void> {
     const { admin } = this.plane;
-    for (const raw of await this.list('PersistentVolumeClaim')) {
+    for (const raw of [...(await this.list('PersistentVolumeClaim')), ...(await this.list('ResourceClaim'))]) {
       if (raw.metadata.finalizers)
         await admin.request('PATCH', await admin.pathOf(raw), { metadata: { finalizers: null } });
     }
-    const { Pod, PersistentVolumeClaim, Namespace, ...clusterWide } = COLLECTIONS;
+    const { Pod, PersistentVolumeClaim, ResourceClaim, ResourceClaimTemplate, Namespace, ...clusterWide } = COLLECTIONS;
     const within = (path: string) =>
-      namespaces.map(({ metadata }) => path.replace('/api/v1', `${Namespace}/${metadata.name}`));
-    for (const paths of [within(Pod), [...within(PersistentVolumeClaim), ...Object.values(clusterWide)]]) {
+      namespaces.map(({ metadata }) => path.replace('/v1/', `/v1/namespaces/${metadata.name}/`));
+    const claims = [PersistentVolumeClaim, ResourceClaim, ResourceClaimTemplate].flatMap(within);
+    for (const paths of [within(Pod), [...claims, ...Object.values(clusterWide)]]) {
       await Promise.all(paths.map((path) => admin.request('DELETE', `${path}?gracePeriodSeconds=0`)));
     }
     this.offers.clear();
