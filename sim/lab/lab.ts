@@ -9,6 +9,7 @@ import { arnOf } from './aws/access.js';
 import { Cloud } from './aws/cloud.js';
 import { startDynamoDb } from './aws/dynamo-db.js';
 import { serveAws } from './aws/endpoint.js';
+import { DeviceDrivers } from './cluster/device-drivers.js';
 import { Disks } from './cluster/disks.js';
 import { startAuthenticator } from './cluster/eks-authenticator.js';
 import { Kubelets } from './cluster/kubelets.js';
@@ -77,7 +78,8 @@ async function assemble({ groups = [], schedulerConfig = {} }: LabOptions, teard
   );
   cloud.services.set('eks:DescribeCluster', ({ input }) => describeCluster(plane, input));
   const kubelets = teardown.own(new Kubelets(plane.admin, account));
-  await Promise.all([kubelets.start(), teardown.own(new Disks(plane.admin)).start()]);
+  const drivers = [new Disks(plane.admin), new DeviceDrivers(plane.admin, account, kubelets)];
+  await Promise.all([kubelets.start(), ...drivers.map((driver) => teardown.own(driver).start())]);
 
   const awsEnvironment = {
     AWS_ENDPOINT_URL: awsEndpoint,

@@ -112,6 +112,12 @@ export class Scene {
     return pods.filter((pod) => !pod.metadata.deletionTimestamp);
   }
 
+  /** The pods that the scheduler has tried and found no node for. */
+  async unschedulable(app: string) {
+    const pods = await this.listPods(`labelSelector=app=${app}&fieldSelector=status.phase=Pending`);
+    return pods.filter(({ status }) => status.conditions?.some(({ reason }: any) => reason === 'Unschedulable'));
+  }
+
   /** Opens the readiness gate of each running pod. */
   async warmUp(app: string) {
     const status = { conditions: [{ type: WARM, status: 'True' }] };

@@ -1,4 +1,5 @@
 import { ZONE_LABEL } from '../../lambda/model/well-known.js';
+import { GPU_DRIVER } from '../../sim/devices.js';
 
 export const WARM = 'example.com/warm';
 /** A pod with this spec is Ready only once a test warms it up. */
@@ -59,4 +60,17 @@ export function budget(app: string, limit: { minAvailable: number } | { maxUnava
 export function spreadOverZones(app: string, minDomains: number) {
   const constraint = { maxSkew: 1, minDomains, topologyKey: ZONE_LABEL, whenUnsatisfiable: 'DoNotSchedule' };
   return { topologySpreadConstraints: [{ ...constraint, labelSelector: { matchLabels: { app } } }] };
+}
+
+export const GPU_CLASS = {
+  apiVersion: 'resource.k8s.io/v1',
+  kind: 'DeviceClass',
+  metadata: { name: GPU_DRIVER },
+  spec: { selectors: [{ cel: { expression: `device.driver == '${GPU_DRIVER}'` } }] },
+};
+
+export function gpuClaimTemplate(name: string, count: number, expression: string) {
+  const exactly = { deviceClassName: GPU_DRIVER, count, selectors: [{ cel: { expression } }] };
+  const spec = { spec: { devices: { requests: [{ name: 'gpus', exactly }] } } };
+  return { apiVersion: 'resource.k8s.io/v1', kind: 'ResourceClaimTemplate', metadata: { name }, spec };
 }

@@ -5,9 +5,18 @@ import {
   LOAD_BALANCER_EXCLUSION_LABEL,
   ZONE_LABEL,
 } from '../../lambda/model/well-known.js';
+import { GPU_DRIVER } from '../../sim/devices.js';
 import { DISK_CLASS } from '../../sim/lab/cluster/disks.js';
 import { until, useScene } from './lab-scene.js';
-import { budget, COLD, deployment, spreadOverZones, statefulSet } from './lab-workloads.js';
+import {
+  budget,
+  COLD,
+  deployment,
+  GPU_CLASS,
+  gpuClaimTemplate,
+  spreadOverZones,
+  statefulSet,
+} from './lab-workloads.js';
 
 const THREE_HOURS_SECONDS = 10_800;
 const TAINTED = expect.objectContaining({ key: DELETION_TAINT });
@@ -28,6 +37,40 @@ describe.concurrent('on a real control plane', () => {
     const sizes = scene.sizesOf('web');
     expect(sizes.slice(sizes.indexOf(3))).toEqual([3, 2, 1, 0]);
     expect(group.launchCount).toBe(3);
+  });
+
+  it("learns a GPU group's devices from one node, goes back to zero, and returns from memory", async () => {
+    // Each node has four GPUs. Its driver takes longer to start than an unneeded node is kept.
+    const group = scene.addGroup({ name: 'gpu', instanceType: 'g4dn.12xlarge', devices: { startSeconds: 12 } });
+    const selector = `device.capacity['${GPU_DRIVER}'].memory.compareTo(quantity('10Gi')) >= 0`;
+    await scene.apply(GPU_CLASS, gpuClaimTemplate('two-gpus', 2, selector));
+    const podSpec = { resourceClaims: [{ name: 'gpus', resourceClaimTemplateName: 'two-gpus' }] };
+    const trainer = { name: 'trainer', pool: 'gpu', podSpec };
+    const slices = async () => (await scene.get('/apis/resource.k8s.io/v1/resourceslices')).items;
+    // The group cannot grow until all six pods wait, so that no iteration sees only some of them.
+    const runSixOn = async (nodes: string[]) => {
+      scene.lab.account.updateGroup('gpu', { maxSize: 0 });
+      await scene.apply(deployment({ ...trainer, replicas: 6 }));
+      await until(async () => expect(await scene.unschedulable('trainer')).toHaveLength(6));
+      await scene.iterations(1);
+      scene.lab.account.updateGroup('gpu', { maxSize: 10 });
+      await scene.runsOn(
+        'trainer',
+        nodes.flatMap((node) => [node, node]),
+      );
+    };
+
+    const firstNodes = ['gpu-1', 'gpu-2', 'gpu-3'];
+    await runSixOn(firstNodes);
+    expect(scene.sizesOf('gpu')).toEqual([1, 3]);
+
+    await scene.apply(deployment({ ...trainer, replicas: 0 }));
+    for (const node of firstNodes) await scene.terminated(node);
+    await until(async () => expect(await slices()).toEqual([]));
+
+    await runSixOn(['gpu-4', 'gpu-5', 'gpu-6']);
+    expect(scene.sizesOf('gpu')).toEqual([1, 3, 2, 1, 0, 3]);
+    expect(group.launchCount).toBe(6);
   });
 
   it("spreads a StatefulSet over zones from zero, and later grows only in its volume's zone", async () => {
