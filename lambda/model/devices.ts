@@ -103,7 +103,7 @@ export interface ResourceClaim extends ResourceClaimTemplate {
 
 /** Taints every device that has all the fields which it names. */
 export interface DeviceTaintRule extends MayBeSetAside {
-  /** Absent, it taints no device. */
+  /** Absent for a rule whose taint has no effect on scheduling. */
   readonly selector?: { readonly driver?: string; readonly pool?: string; readonly device?: string };
   readonly taint?: Taint;
   readonly unmodelled?: string;

@@ -109,6 +109,16 @@ describe('a request for devices', () => {
     expect(judge(4, slices, claimingPod('p', claim))).toEqual(['fits', ...Array(3).fill('DeviceConstraint')]);
   });
 
+  it('for all stops the scheduler where those devices break its constraint', () => {
+    const claim = {
+      requests: [request('gpu', { allocationMode: 'All' })],
+      constraints: [{ matchAttribute: `${DRIVER}/model` }],
+    };
+    const judged = (other) =>
+      judge(2, slice('n1', models('t4', other)), slice('n2', models('t4')), claimingPod('p', claim));
+    expect([judged('t4'), judged('a100')]).toEqual([Array(2).fill('fits'), Array(2).fill('DeviceAllocationError')]);
+  });
+
   it('avoids the taints of slices and rules that it does not tolerate', () => {
     const harmless = { taints: [{ key: 'note', effect: 'None' }] };
     const objects = [
@@ -116,10 +126,10 @@ describe('a request for devices', () => {
       slice('n2', 1),
       slice('n3', [device({}, harmless)]),
       taintRule('a', { pool: 'n2' }),
-      taintRule('b', undefined),
       taintRule('c', {}, 'None'),
     ];
     expect(judge(3, objects, wanting({}))).toEqual(['DeviceTaint', 'DeviceTaint', 'fits']);
+    expect(judge(3, objects, taintRule('b', undefined), wanting({}))).toEqual(Array(3).fill('DeviceTaint'));
     expect(judge(3, objects, wanting({ tolerations: [{ key: 'repair', operator: 'Exists' }] }))).toEqual([
       'fits',
       'fits',

@@ -122,9 +122,10 @@ export function convertResourceSlice(raw: Api.ApiResourceSlice): ResourceSlice {
 }
 
 export function convertDeviceTaintRule({ spec }: Api.ApiDeviceTaintRule): DeviceTaintRule {
-  const selector = field.mappingOf(spec?.deviceSelector, 'spec.deviceSelector');
+  // The API's documentation says that a rule without a selector taints no device, but the scheduler taints all.
+  const selector = field.mappingOf(spec?.deviceSelector, 'spec.deviceSelector') ?? {};
   const taint = blockingTaintOf(spec?.taint ?? {});
-  if (!selector || !taint) return {};
+  if (!taint) return {};
   // Only the alpha of 1.34 could select in these ways.
   const isUnmodelled = Boolean(selector.deviceClassName) || convertCelSelectors(selector.selectors).length > 0;
   return {

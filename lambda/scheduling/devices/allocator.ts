@@ -44,7 +44,7 @@ function isConstrained({ name }: DeviceRequest, { requestNames }: MatchConstrain
 }
 
 /** Equal for values of the same type that are the same. */
-function valueOf({ device }: Slot, { attribute }: MatchConstraint): unknown {
+export function valueOf({ device }: Slot, { attribute }: MatchConstraint): unknown {
   const value = Object.hasOwn(device.attributes, attribute) ? device.attributes[attribute] : undefined;
   return typeof value === 'object' ? `version ${value.version}` : typeof value === 'string' ? `string ${value}` : value;
 }
@@ -124,7 +124,8 @@ class Search {
       const count = this.countOf(request);
       if (count === 0 || taken + count > MAX_DEVICES_IN_CLAIM) continue;
       if (this.inventory.failsEveryRequest) return { ...step, kind: 'error', cause: this.inventory.poolProblem };
-      const outcome = this.mayHaveEnough(step.use, request, count) && this.pick(index, step, request, count, 0);
+      if (request.count !== 'all' && !this.mayHaveEnough(step.use, request, count)) continue;
+      const outcome = this.pick(index, step, request, count, 0);
       if (outcome !== false) return outcome;
     }
     return false;
@@ -155,7 +156,11 @@ class Search {
       if (!slot || !this.isAvailable(step.use, request, slot)) continue;
       const result = this.context.classes.selects(request, slot.device);
       if (typeof result === 'object') return stopAt(step, result);
-      if (!result || !isTolerated(request, slot) || !this.meetsConstraints(step.use, request, slot)) continue;
+      if (!result || !isTolerated(request, slot)) continue;
+      if (!this.meetsConstraints(step.use, request, slot)) {
+        if (request.count !== 'all') continue;
+        return { ...step, kind: 'error', cause: 'it wants all devices, and those do not all meet its constraints' };
+      }
       if (slot.device.unmodelled) return { ...step, kind: 'unmodelled', cause: slot.device.unmodelled };
       if (failedKinds?.has(this.kindOf(slot))) continue;
       this.picks.push({ use: step.use, request, slot });

@@ -7,7 +7,7 @@ import { matchesNodeTerms, type NodeSelectorTerm } from '../../model/selector.js
 import { allocate, type DevicePick, type Failure } from './allocator.js';
 import type { ClaimCatalog, ClaimUse, PodDevices } from './catalog.js';
 import type { DeviceClasses } from './classes.js';
-import { inventoryOf, NO_INVENTORY, type Inventory, type Usage } from './inventory.js';
+import { inventoryOf, NO_INVENTORY, usageMaskOf, type Inventory, type Usage } from './inventory.js';
 
 /** A search may take this many steps for each request and device. Longer ones draw on one reserve for all pods alike. */
 const STEPS_PER_PAIR = 8;
@@ -22,6 +22,13 @@ export interface Allocation {
   readonly nodeName: string | undefined;
   readonly nodeSelectors: readonly (readonly NodeSelectorTerm[])[];
   users: number;
+}
+
+type SearchResult = DevicePick[] | Failure;
+
+interface KnownResult {
+  readonly inUse: number;
+  readonly result: SearchResult;
 }
 
 export const NO_ALLOCATIONS: readonly Allocation[] = [];
@@ -51,6 +58,7 @@ export class DeviceState {
   private readonly inventories = new WeakMap<object, Map<string, Inventory>>();
   private readonly asRead = new Map<ResourceClaim, Allocation>();
   private readonly current = new Map<ResourceClaim, Allocation | undefined>();
+  private readonly results = new Map<PodDevices, Map<Inventory, KnownResult>>();
   private readonly reserves = new Map<PodDevices, number>();
 
   constructor(readonly catalog: ClaimCatalog) {
@@ -94,9 +102,20 @@ export class DeviceState {
     );
   }
 
-  search(devices: PodDevices, node: Node): DevicePick[] | Failure {
-    const reserve = this.reserves.get(devices) ?? STEPS_IN_RESERVE;
+  /** The last result for a node stands while the same devices of it are in use. */
+  search(devices: PodDevices, node: Node): SearchResult {
     const inventory = this.inventoryOf(node);
+    const inUse = devices.uses.some(({ shared }) => shared) ? undefined : usageMaskOf(inventory);
+    if (inUse === undefined) return this.searchAnew(devices, node, inventory);
+    const results = getOrAdd(this.results, devices, () => new Map<Inventory, KnownResult>());
+    let known = results.get(inventory);
+    if (known?.inUse !== inUse)
+      results.set(inventory, (known = { inUse, result: this.searchAnew(devices, node, inventory) }));
+    return known.result;
+  }
+
+  private searchAnew(devices: PodDevices, node: Node, inventory: Inventory): SearchResult {
+    const reserve = this.reserves.get(devices) ?? STEPS_IN_RESERVE;
     const requestCount = sumBy(devices.uses, ({ spec }) => spec.requests.length);
     const steps = reserve > 0 ? reserve + STEPS_PER_PAIR * requestCount * inventory.slots.length : 0;
     const context = { classes: this.classes, stepsLeft: steps };

@@ -22,6 +22,8 @@ export interface Inventory {
 
 export const NO_INVENTORY: Inventory = { slots: [] };
 
+const MAX_EXACT_BITS = 53;
+
 /** Up to 1.34 the scheduler allocates from an incomplete pool, and gives up on a pod when it meets an invalid one. */
 const FIRST_TO_SKIP_BROKEN_POOLS = 35;
 
@@ -51,4 +53,12 @@ export function inventoryOf(
     if (skipsBrokenPools) slots.length = start;
   }
   return { slots, poolProblem: invalid ?? incomplete, failsEveryRequest: invalid !== undefined && !skipsBrokenPools };
+}
+
+/** A bit for each device that is in use. Undefined if there is no device, or a number cannot hold them all. */
+export function usageMaskOf({ slots }: Inventory): number | undefined {
+  if (slots.length === 0 || slots.length > MAX_EXACT_BITS) return undefined;
+  let mask = 0;
+  for (const { usage } of slots) mask = 2 * mask + Math.min(usage.count, 1);
+  return mask;
 }
