@@ -31,24 +31,30 @@ export function advertisedAccelerators(node: Node): string[] {
   return extendedResources(node).filter(isAccelerator);
 }
 
-const ACCELERATOR_WORD = /gpu|neuron|gaudi|habana|fpga|accelerator/i;
-const VENDORS = [/nvidia/i, /\bamd\b/i, /neuron|trainium|inferentia/i, /habana|gaudi/i];
+const ACCELERATOR_WORD = /gpu|neuron|gaudi|fpga|accelerator/i;
+const VENDORS = [/nvidia/i, /\bamd\b/i, /neuron/i, /habana|gaudi/i];
+const AUXILIARY_WORD = /\b(net|network|networking|nic|efa|rdma|cpu|memory|compute-domain)\b/i;
 
-/** `gpu.nvidia.com` is one. `compute-domain.nvidia.com` and `dra.net` are not. */
-export function isAcceleratorDriver(driver: string): boolean {
-  return ACCELERATOR_WORD.test(driver);
+/** Whether a DRA driver's name, or a request's text, does: `gpu.nvidia.com`, but not `compute-domain.nvidia.com`. */
+export function speaksOfAccelerators(text: string): boolean {
+  return ACCELERATOR_WORD.test(text);
 }
 
-/** How many accelerators the node's DRA drivers publish. */
-export function publishedAccelerators({ slices = [] }: Node): number {
-  return slices.reduce((count, { driver, devices }) => count + (isAcceleratorDriver(driver) ? devices.length : 0), 0);
+/** Its devices come beside a node's accelerators, and say nothing of whether those work. */
+export function isAuxiliaryDriver(driver: string): boolean {
+  return AUXILIARY_WORD.test(driver) && !speaksOfAccelerators(driver);
 }
 
-/** Whether the text may speak of an instance type's accelerators, or without those of any. It may name no maker. */
-export function mayMeanAccelerators(text: string, accelerators?: Resources): boolean {
+/** Whether the text speaks of accelerators, and names the maker of these resources or none. */
+export function mayMeanAccelerators(text: string, resourceNames: readonly string[]): boolean {
   const vendors = VENDORS.filter((vendor) => vendor.test(text));
-  if (!accelerators) return vendors.length > 0 || ACCELERATOR_WORD.test(text);
-  const names = Object.keys(accelerators);
-  if (vendors.length === 0) return names.length > 0 && ACCELERATOR_WORD.test(text);
-  return vendors.some((vendor) => names.some((name) => vendor.test(name)));
+  const isOfVendor = (name: string): boolean => vendors.length === 0 || vendors.some((vendor) => vendor.test(name));
+  return speaksOfAccelerators(text) && resourceNames.some(isOfVendor);
+}
+
+/** How many accelerators the node's DRA drivers publish: of any kind, or of that which a plugin would offer as this resource. */
+export function publishedAccelerators({ slices = [] }: Node, resourceName?: string): number {
+  const counts = (driver: string): boolean =>
+    resourceName === undefined ? speaksOfAccelerators(driver) : mayMeanAccelerators(driver, [resourceName]);
+  return slices.reduce((count, { driver, devices }) => count + (counts(driver) ? devices.length : 0), 0);
 }

@@ -23,6 +23,8 @@ export interface Device extends DeviceProperties {
   /** Its `deviceId`. A device of a node that does not exist yet has none. */
   readonly id?: string;
   readonly taints?: readonly Taint[];
+  /** Of a next node whose instance family has not been seen. A class may take it, but a request's own selectors do not. */
+  readonly isOfUnseenModel?: boolean;
   /** A claim that gets it is tied to one node, even if other nodes can reach it. */
   readonly bindsToNode?: boolean;
   /** What Ebbtide cannot judge about it, in words, such as "partitionable devices". */

@@ -66,6 +66,8 @@ export interface DeviceTable {
   /** Those that every device has. */
   readonly taints?: readonly Taint[];
   readonly unmodelled?: string;
+  /** Carried over from another instance family. */
+  readonly isOfUnseenModel?: true;
 }
 
 /** By driver. */
@@ -80,6 +82,8 @@ export interface LearnedDevices {
   readonly tables: DeviceTables;
   /** Not from settled nodes of these launch settings. */
   readonly isPartial?: true;
+  /** To the hour: when the group last had a node to show them. */
+  readonly seenAtMs?: number;
   /** Since when its nodes have published none of their accelerators, and when the newest such node started. */
   readonly lack?: Pick<TemplateFinding, 'sinceMs' | 'shownAtMs'>;
 }

@@ -38,6 +38,7 @@ const deviceTable = z.object({
   attributes: mapOf(z.array(z.nullable(attribute))),
   capacity: mapOf(z.array(z.nullable(text))),
   unmodelled: z.optional(text),
+  isOfUnseenModel: flag,
 });
 const devices = z.object({
   launchKey: text,
@@ -45,6 +46,7 @@ const devices = z.object({
   accelerators: number,
   tables: mapOf(deviceTable),
   isPartial: flag,
+  seenAtMs: z.optional(time),
   lack: z.optional(z.object({ sinceMs: time, shownAtMs: time })),
 });
 

@@ -29,6 +29,7 @@ import {
   planFor,
   pods,
   record,
+  TEMPLATE_TAG,
   timestamp,
 } from '../support/planning.js';
 
@@ -77,6 +78,57 @@ describe("the devices of a group's next node", () => {
   it('are those of other nodes of the type, for a group that has had none', () => {
     const full = group('full', { types: [gpuType(1)], instances: ['g1'], maxSize: 1 });
     expect(plan({ objects: [busy('g1'), pending(3)], groups: [full, gpus()] }).added).toEqual({ gpu: 3 });
+  });
+
+  it('that are only borrowed or outdated rule out neither a probe nor a device plugin', () => {
+    const full = group('full', { types: [gpuType(1)], instances: ['g1'], maxSize: 1 });
+    const beside = (objects) => plan({ objects: [busy('g1'), objects], groups: [full, gpus()] }).added;
+    const plugin = pods('old', 2, { requests: { [GPU]: '1' } });
+    expect(
+      beside([
+        deviceClass('mig.nvidia.com', { selectors: [{ cel: { expression: `has(${ATTRIBUTES}.profile)` } }] }),
+        ...pending(3, { deviceClassName: 'mig.nvidia.com' }),
+      ]),
+    ).toEqual({ gpu: 1 });
+    expect(beside(plugin)).toEqual({ gpu: 2 });
+    const relaunched = gpus([], 1, { launch: { ...gpus().launch, key: 'second' } });
+    expect(plan({ objects: [plugin], groups: [relaunched], memory: remembering([busy('g1')]) }).added).toEqual({
+      gpu: 2,
+    });
+  });
+
+  it("say nothing of another family's model, so a selector gets one probe", () => {
+    const types = [instanceType(4, { name: 'p.1', accelerators: { [GPU]: 1 } })];
+    const groups = [gpus([], 1, { launch: { ...group('gpu', { types }).launch, key: 'second' } })];
+    const memory = remembering([busy('g1', [device({ model: 't4' })])]);
+    const added = (fields) => plan({ objects: [pending(5, fields)], groups, memory }).added;
+    expect([added({}), added({ where: `${ATTRIBUTES}.model == 't4'` })]).toEqual([{ gpu: 5 }, { gpu: 1 }]);
+  });
+
+  it('keep the attributes that nodes only list in another order', () => {
+    const nodes = ['a', 'b', 'c'].map((first, index) => [
+      node(`g${index}`, { cordoned: true }),
+      slice(
+        `g${index}`,
+        [...new Set([first, 'a', 'b', 'c'])].map((profile) => device({ profile, board: `x${index}` })),
+      ),
+    ]);
+    const added = (where) =>
+      plan({ objects: [...nodes, pending(1, { where })], groups: [gpus(['g0', 'g1', 'g2'])] }).added;
+    expect([added(`${ATTRIBUTES}.profile == 'b'`), added(`${ATTRIBUTES}.board.startsWith('x')`)]).toEqual([
+      { gpu: 1 },
+      {},
+    ]);
+  });
+
+  it('count once where a tag names the resource that they back', () => {
+    const objects = [
+      deviceClass(DRIVER, { extendedResourceName: GPU }),
+      pods('old', 2, { requests: { [GPU]: '1' } }),
+      pending(2),
+    ];
+    const tagged = gpus([], 1, { tags: { [`${TEMPLATE_TAG}/resources/${GPU}`]: '1' } });
+    expect(plan({ objects, groups: [tagged], memory: remembering([busy('g1')]) }).added).toEqual({ gpu: 4 });
   });
 
   it('follow the count of a new instance type', () => {
@@ -171,6 +223,14 @@ describe('a group whose devices have not been seen', () => {
     expect(plan({ objects: [pending(5, { count: 2 })], groups }).added).toEqual({ 'a-large': 1 });
   });
 
+  it("launches one for a pod that wants the type's accelerators, and other devices beside them", () => {
+    const channel = request('channel', { deviceClassName: 'compute-domain.nvidia.com' });
+    const added = (objects) =>
+      plan({ objects: [deviceClass('compute-domain.nvidia.com'), objects], groups: [gpus()] }).added;
+    expect(added(claimingPod('p', { requests: [request(), channel] }))).toEqual({ gpu: 1 });
+    expect(added(claimingPod('p', { requests: [channel] }, { requests: { [GPU]: '1' } }))).toEqual({ gpu: 1 });
+  });
+
   it('launches none for a claim that wants no accelerator', () => {
     const result = plan({
       objects: [deviceClass('dra.net'), pending(1, { deviceClassName: 'dra.net' })],
@@ -185,8 +245,12 @@ describe('a group whose devices have not been seen', () => {
     ['has a device plugin, and no slices yet', [joined('g1', 5, { resources: { [GPU]: '1' } })]],
     ['has half of its slices', [joined('g1', 5), slice('g1', 0, { pool: { resourceSliceCount: 2 } })]],
   ])('launches no second while the first %s', (_, objects) => {
-    const result = plan({ objects: [objects, pending(3)], groups: [gpus(['g1']), other('next', gpuType(4))] });
-    expect([result.added, result.pod('p2').outcome]).toEqual([{}, 'fits-upcoming-node']);
+    const result = plan({
+      objects: [objects, pending(3)],
+      groups: [gpus(['g1']), other('next', gpuType(4))],
+      flags: AT_ONCE,
+    });
+    expect([result.added, result.drained, result.pod('p2').outcome]).toEqual([{}, [], 'fits-upcoming-node']);
   });
 
   it('grows for the rest once the first has its slices', () => {
@@ -202,6 +266,13 @@ describe('a group whose devices have not been seen', () => {
     const added = (memory, minutes) =>
       plan({ objects: [pending(1)], groups: [gpus()], memory, nowMs: minutesFromNow(minutes) }).added;
     expect([added(once, -90), added(twice, 10), added(twice, 300)]).toEqual([{ gpu: 1 }, {}, { gpu: 1 }]);
+  });
+
+  it('is tried again after a day at zero, since its driver may have changed', () => {
+    const objects = [pending(2, { where: `${ATTRIBUTES}.release == 2` })];
+    const memory = remembering([busy('g1', [device({ release: 1 })])]);
+    const added = (hours) => plan({ objects, groups: [gpus()], memory, nowMs: minutesFromNow(60 * hours) }).added;
+    expect([added(23), added(25)]).toEqual([{}, { gpu: 1 }]);
   });
 
   it('is tried again for a selector that only its earlier launch settings failed', () => {
@@ -237,7 +308,9 @@ describe('a node with DRA devices', () => {
   it('is ready with the accelerator label and nothing to run', () => {
     const unready = (objects) =>
       plan({ objects: [node('g1', { labels: LABEL }), objects], groups: [gpus(['g1'])] }).plan.health.counts.unready;
-    expect([unready([slice('g1', 1)]), unready([])]).toEqual([0, 1]);
+    expect([unready([slice('g1', 1)]), unready([]), unready([slice('g1', 1, { driver: 'dra.net' })])]).toEqual([
+      0, 1, 1,
+    ]);
   });
 
   it('is measured by its accelerators, or by the higher of its other devices and its CPU', () => {
@@ -247,6 +320,23 @@ describe('a node with DRA devices', () => {
       ).utilization;
     expect(utilization([slice('g1', 4), ...claimingPod('user', {}, { node: 'g1' })])).toBe(0.25);
     expect(utilization([slice('g1', 4, { driver: 'dra.net' })])).toBe(0.75);
+  });
+
+  it('has unknown room while the claim of a pod on it is missing', () => {
+    const objects = [node('g1'), slice('g1', 1), podUsing('user', 'unlisted', { node: 'g1' }), pending(1)];
+    expect(plan({ objects, groups: [gpus(['g1'])] }).added).toEqual({ gpu: 1 });
+  });
+
+  it('is not replaced while an expendable pod waits that would take the new devices', () => {
+    const filler = claimingPod('filler', {}, { spec: { priority: -100 } });
+    const drifted = (objects) =>
+      plan({
+        objects: [busy('g1'), objects],
+        groups: [gpus([{ node: 'g1', isOutdated: true }])],
+        flags: ['--replace-drifted-nodes'],
+      });
+    expect(drifted([]).replaced).toEqual(['g1']);
+    expect([drifted(filler).added, drifted(filler).node('g1').holds[0].reason]).toEqual([{}, 'DevicesContested']);
   });
 
   it('stays for a pod whose claim is reserved there, although it is being drained', () => {
@@ -392,6 +482,8 @@ describe('what is not modelled', () => {
       objects: [
         busy('g1', devices),
         ...costly,
+        podUsing('tenant/plain', 'plain'),
+        resourceClaim('plain', { ...claim({ where: `${ATTRIBUTES}.index == 31` }), metadata: { namespace: 'tenant' } }),
         claimingPod('p', claim({ where: `${ATTRIBUTES}.index == 31` }), { spec: { priority: 1 } }),
       ],
       groups: [gpus(['g1'])],
@@ -417,9 +509,18 @@ describe('while the DRA objects cannot be read', () => {
     return makePlan(snapshot, EMPTY_MEMORY, parseFlags([]).settings, NOW_MS).plan;
   }
 
-  it('no node is taken for unready for lack of slices, and a notice says why', () => {
-    const { health, notices } = unread([node('g1', { labels: LABEL })]);
-    expect([health.counts.unready, notices.map(({ reason }) => reason)]).toEqual([0, ['DevicesUnreadable']]);
+  it('a node is not taken for unready for lack of slices where pods have claims, and a notice says why', () => {
+    const { health, notices } = unread([node('g1', { labels: LABEL }), podUsing('p', 'c')]);
+    expect([health.counts.unready, notices.at(-1).reason]).toEqual([0, 'DevicesUnreadable']);
+  });
+
+  it("a device plugin's group still grows past a node whose plugin has failed", () => {
+    const wanting = pod('p', { requests: { [GPU]: '1' } });
+    for (const objects of [
+      [node('g1', { labels: LABEL })],
+      [node('g1', { labels: LABEL, resources: { [GPU]: '0' } }), podUsing('q', 'c')],
+    ])
+      expect(unread([...objects, wanting]).scaleUps).toMatchObject([{ group: 'gpu', nodes: 1 }]);
   });
 
   it('no drain evicts a pod with a claim', () => {
@@ -453,6 +554,16 @@ describe('--gpu-total', () => {
     const flags = [`--gpu-total=${GPU}:0:3`];
     expect(plan({ objects: [busy('g1'), pending(5)], groups: [gpus(['g1'])], flags }).added).toEqual({ gpu: 2 });
     expect(plan({ objects: [pending(5)], groups: [gpus([], 4)], flags }).added).toEqual({});
+  });
+
+  it("counts the devices of another owner's nodes", () => {
+    expect(
+      plan({
+        objects: [busy('g1'), busy('theirs'), pending(5)],
+        groups: [gpus(['g1'])],
+        flags: [`--gpu-total=${GPU}:0:3`],
+      }).added,
+    ).toEqual({ gpu: 1 });
   });
 
   it('keeps the minimum, and lets other nodes go below it', () => {

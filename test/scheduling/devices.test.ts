@@ -290,22 +290,76 @@ describe('an extended resource that a class backs', () => {
 });
 
 describe('the search', () => {
-  const many = (count, fields = (_index) => ({})) =>
-    Array.from({ length: count }, (_, index) => request(`r${index}`, fields(index)));
+  const many = (count) => Array.from({ length: count }, (_, index) => request(`r${index}`));
 
   it('tries only one of devices that are alike', () => {
     const devices = Array.from({ length: 31 }, (_, index) => device({ uuid: `GPU-${index}` }));
     expect(judge(1, slice('n1', devices), claimingPod('p', { requests: many(32) }))).toEqual(['InsufficientDevices']);
   });
 
-  it('gives up on a claim that has too many ways to fail, and says so', () => {
-    const devices = Array.from({ length: 21 }, (_, index) => device({ index }));
-    const requests = many(20, (index) => ({ where: `${ATTRIBUTES}.index != ${index} && ${ATTRIBUTES}.index < 19` }));
+  /** Pairs of devices that share a root. Only the roots that `paired` counts have both. */
+  const pairs = (count, paired) => {
+    const requests = Array.from({ length: count }, (_, index) =>
+      ['gpu', 'nic'].map((type) => request(`${type}${index}`, { where: `${ATTRIBUTES}.type == '${type}'` })),
+    ).flat();
+    const constraints = Array.from({ length: count }, (_, index) => ({
+      matchAttribute: `${DRIVER}/root`,
+      requests: [`gpu${index}`, `nic${index}`],
+    }));
+    const devices = Array.from({ length: count }, (_, root) => [
+      device({ type: 'gpu', root }),
+      device({ type: 'nic', root: root < paired ? root : -1 }),
+    ]).flat();
+    return { claim: { requests, constraints }, devices };
+  };
+
+  it('sees at once that one kind of device is too few for all of its requests', () => {
+    const { claim, devices } = pairs(12, 12);
+    const spare = device({ type: 'nic', root: 0 });
+    expect(judge(2, slice('n1', [...devices.slice(1), spare]), slice('n2', devices), claimingPod('p', claim))).toEqual([
+      'DeviceConstraint',
+      'fits',
+    ]);
+  });
+
+  it('gives up where a claim has too many ways to fail, and still finds a plain fit elsewhere', () => {
+    const { claim, devices } = pairs(12, 11);
     const slices = nodes(40).map(({ metadata }) => slice(metadata.name, devices));
-    const { simulation, podNamed } = simulate(nodes(40), deviceClass(), slices, claimingPod('p', { requests }));
+    const { simulation, podNamed } = simulate(
+      nodes(40),
+      node('whole'),
+      slice('whole', pairs(12, 12).devices),
+      deviceClass(),
+      slices,
+      claimingPod('p', claim),
+    );
     const reasons = nodes(40).map(({ metadata }) => simulation.check(podNamed('p'), metadata.name)?.reason);
-    expect(new Set(reasons)).toEqual(new Set(['NotModelled']));
+    expect([new Set(reasons), simulation.fits(podNamed('p'), 'whole')]).toEqual([new Set(['NotModelled']), true]);
     expect(simulation.work).toBeLessThan(1_000_000);
+  });
+
+  it('gives a pod the devices that it was found to fit, although the reserve has run out since', () => {
+    const hard = pairs(12, 11);
+    const { claim, devices } = pairs(6, 6);
+    // The last request needs the first root, so every order of the others that takes that root is tried first.
+    const last = request('last', { where: `${ATTRIBUTES}.root == 0 && ${ATTRIBUTES}.type == 'gpu'` });
+    const extra = [device({ type: 'gpu', root: 9 }), device({ type: 'nic', root: 9 })];
+    const slow = resourceClaim('slow', { ...claim, requests: [...claim.requests, last] });
+    const { simulation, podNamed } = simulate(
+      nodes(2),
+      deviceClass(),
+      slice('n1', [...devices, ...extra]),
+      slice('n2', hard.devices),
+      slow,
+      podUsing('p', 'slow'),
+      podUsing('sharer', 'slow'),
+      claimingPod('hard', hard.claim),
+      claimingPod('next', { requests: [request('gpu', { count: 2 })] }),
+    );
+    expect(simulation.fits(podNamed('p'), 'n1')).toBe(true);
+    expect(simulation.check(podNamed('hard'), 'n2')?.reason).toBe('NotModelled');
+    simulation.place(podNamed('p'), 'n1');
+    expect(simulation.fits(podNamed('next'), 'n1')).toBe(false);
   });
 
   it('finds through its index the nodes that a plain scan finds, as devices fill up', () => {

@@ -1,4 +1,4 @@
-import { CAUSES, isSwap, mustGo } from '../../model/causes.js';
+import { CAUSES, isSwap, isVoluntary, mustGo } from '../../model/causes.js';
 import {
   AWAITING_ROOM,
   finding,
@@ -12,13 +12,15 @@ import type { Blocker } from '../../model/plan.js';
 import { needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { waitsForCompletion } from '../../policy/drain-rules/annotation.js';
 import { NOT_ENOUGH_PDB } from '../../policy/drain-rules/pdb.js';
+import { isExpendable } from '../../policy/drain-rules/rule.js';
 import { workloadShortage } from '../../policy/drain-rules/workload.js';
 import { isRecovering } from '../../policy/availability.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
 import { growthHold } from '../provisioning/availability.js';
 import { limitOnTies, zoneRefusal } from '../provisioning/zone-search.js';
 import { isScalable } from '../state/groups.js';
-import type { PlanState } from '../state/plan-state.js';
+import type { NewNode, PlanState } from '../state/plan-state.js';
+import { templateIn } from '../state/templates/group-template.js';
 import type { Candidate } from './candidates.js';
 import type { Command } from './command.js';
 import { delays, isDisruptive } from './delays.js';
@@ -95,6 +97,24 @@ function failingReplacements({ record }: Command, { group }: Candidate): Finding
     : finding(SUCCESSION_HOLDS.failing, `Its group cannot replace it. ${message}`, remedy);
 }
 
+/** The scheduler would give a new node's devices to an expendable pod that waits, and preempt it for no other. */
+function contestedDevices(state: PlanState, newNodes: readonly NewNode[]): Finding | undefined {
+  const { claimCatalog, podsByNode, settings } = state.cluster;
+  const contested = newNodes.find(({ pods }) => pods.some((pod) => claimCatalog.wantsDevices(pod)));
+  const template = contested && templateIn(contested.group, contested.zone);
+  if (!template) return undefined;
+  const rival = state.whatIf(() => {
+    const name = state.addSimulatedNode(template);
+    const isRival = (pod: Pod): boolean =>
+      pod.unscheduledReason === 'Unschedulable' && isExpendable(pod, settings) && claimCatalog.wantsDevices(pod);
+    return podsByNode.get(undefined)?.find((pod) => isRival(pod) && state.simulation.fits(pod, name));
+  });
+  const message = `The expendable pod ${rival ? podKey(rival) : ''} waits, and would take the devices of its replacement.`;
+  return (
+    rival && finding('DevicesContested', message, 'Let the expendable pods that claim devices finish, or gate them.')
+  );
+}
+
 /** What would keep the nodes however long the command waited. */
 function lastingObjections(
   state: PlanState,
@@ -125,6 +145,7 @@ function lastingObjections(
       !minimum && state.minimums.wouldUnbalance(views) && ZONE_BALANCE,
       own.length < stranded.length && TAKES_OTHER_PODS,
       ...(replacement ? candidates.map((each) => noRoomHold(launchHold(state, each, own))) : []),
+      isVoluntary(cause) && contestedDevices(state, outcome?.newNodes ?? []),
       noRoomHold(limitOnTies(state, outcome?.newNodes ?? [])),
       ...(isDisruptive(command, outcome) && stranded.length > 0
         ? candidates.map((each) => failingReplacements(command, each))

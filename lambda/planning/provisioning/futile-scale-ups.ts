@@ -2,7 +2,9 @@ import type { Instance } from '../../model/group.js';
 import type { PodScaleUp } from '../../model/memory.js';
 import { isWorkload, type Pod } from '../../model/pod.js';
 import { isPending } from '../../model/record.js';
+import { isExpendable } from '../../policy/drain-rules/rule.js';
 import { isScalable } from '../state/groups.js';
+import type { ManagedNode } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
 import { templateIn } from '../state/templates/group-template.js';
 import { awaitsGang } from './pod-decisions.js';
@@ -12,7 +14,7 @@ export const MAX_FUTILE_SCALE_UPS = 3;
 
 /**
  * A scale-up was futile if a new node stays empty, or if no new node can suit the pod. A node that other pods took was
- * still of use. Nodes outside the zones that the pod needs are left to the limit on a search for a zone.
+ * still of use, unless expendable pods took its devices, for which none is preempted. Nodes outside the zones that the pod needs are left to the limit on a search for a zone.
  */
 function wasFutile(state: PlanState, pod: Pod, scaleUp: PodScaleUp): boolean {
   const { cluster, simulation } = state;
@@ -22,8 +24,12 @@ function wasFutile(state: PlanState, pod: Pod, scaleUp: PodScaleUp): boolean {
   const isNew = ({ id, zone }: Instance): boolean =>
     (cluster.instanceMemory[id]?.firstSeenAtMs ?? 0) > scaleUp.atMs && (zones?.includes(zone) ?? true);
   const managedNodes = group.managedNodes.filter(({ instance }) => isNew(instance));
-  if (managedNodes.some(({ condition, pods }) => ['ready', 'set-aside'].includes(condition) && !pods.some(isWorkload)))
-    return true;
+  const { claimCatalog, settings } = cluster;
+  const takesDevices = (other: Pod): boolean =>
+    isExpendable(other, settings) && claimCatalog.wantsDevices(other) && claimCatalog.wantsDevices(pod);
+  const isWasted = ({ condition, pods }: ManagedNode): boolean =>
+    ['ready', 'set-aside'].includes(condition) && (!pods.some(isWorkload) || pods.some(takesDevices));
+  if (managedNodes.some(isWasted)) return true;
   const nodes = [
     ...managedNodes.map(({ node }) => simulation.node(node.name)),
     ...group.booting.filter(isNew).flatMap(({ zone }) => templateIn(group, zone)?.node ?? []),

@@ -43,7 +43,9 @@ export function keepsNode(pod: Pod, node: string): PodDecision {
 }
 
 /** The scheduler leaves such a pod alone, and a quota may keep its claim from being generated for days. */
-function awaitsClaim({ resourceClaims }: Pod): PodDecision | undefined {
+function awaitsClaim({ resourceClaims, createdAtMs }: Pod): PodDecision | undefined {
+  // A pod that is only written in a file is judged by its template.
+  if (createdAtMs === 0) return undefined;
   const entry = resourceClaims?.find(({ claimName }) => claimName === undefined);
   const remedy = "If this lasts, read the pod's Events: its template may be missing, or a quota spent.";
   return entry && decision('waiting', `Its claim ${entry.name} has not been generated from its template yet.`, remedy);

@@ -67,7 +67,8 @@ export class Probes {
       const [chosen] = awaited ? [awaited] : cases.toSorted(byPriorityAndCost);
       if (!chosen) return true;
       for (const pod of pods) this.decisions.set(pod, awaitsProbe(chosen.group.name));
-      if (!awaited) this.launch(chosen, pods[0] ?? sample);
+      if (awaited) this.keepYoungNodes(awaited.group, sample);
+      else this.launch(chosen, pods[0] ?? sample);
       return false;
     });
   }
@@ -99,6 +100,13 @@ export class Probes {
       this.state.quotas.addedNodes(group) + counts.unregistered + counts.starting > 0 ||
       ((template.hasDoubts || template.hasUnseen) && managedNodes.some(({ isYoung }) => isYoung))
     );
+  }
+
+  /** Removed before its drivers have had their time, the node would have shown nothing. */
+  private keepYoungNodes({ managedNodes, template }: ScalableGroup, pod: Pod): void {
+    const young = template.hasUnseen ? managedNodes.filter(({ isYoung }) => isYoung) : [];
+    for (const { node } of young)
+      if (!this.state.expectedPods.has(node.name)) this.state.expectedPods.set(node.name, pod);
   }
 
   private launch({ group, template }: BestCase, pod: Pod): void {

@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/settings.js';
-import { ACCELERATOR_LABEL, publishedAccelerators } from '../../model/accelerators.js';
+import { ACCELERATOR_LABEL, isAccelerator, publishedAccelerators } from '../../model/accelerators.js';
 import type { InstanceType } from '../../model/group.js';
 import type { Node } from '../../model/node.js';
 import { amountOf } from '../../model/resources.js';
@@ -13,8 +13,10 @@ const WHOLE_ACCELERATOR = /\/(gpu|gaudi|xe|directx|neuron)$/;
 
 /** The instance type counts too, since a node has its GPUs before any plugin or driver offers them. */
 function gpusOf(gpuType: string, node: Node, label: string | undefined, type: InstanceType | undefined): number {
-  if (label !== gpuType)
-    return Math.max(amountOf(node.allocatable, gpuType), amountOf(type?.accelerators ?? {}, gpuType));
+  if (label !== gpuType) {
+    const published = isAccelerator(gpuType) ? publishedAccelerators(node, gpuType) : 0;
+    return Math.max(amountOf(node.allocatable, gpuType), type ? amountOf(type.accelerators, gpuType) : published);
+  }
   const advertised = Object.entries(node.allocatable).flatMap(([name, amount]) =>
     WHOLE_ACCELERATOR.test(name) ? amount : [],
   );

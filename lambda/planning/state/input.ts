@@ -1,8 +1,8 @@
 import type { Settings } from '../../config/settings.js';
-import { groupBy } from '../../model/collections.js';
+import { groupBy, once } from '../../model/collections.js';
 import type { Memory } from '../../model/memory.js';
 import type { Node } from '../../model/node.js';
-import type { Pod } from '../../model/pod.js';
+import { hasResourceClaims, type Pod } from '../../model/pod.js';
 import type { DeletionRecord } from '../../model/record.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { ClaimCatalog } from '../../scheduling/devices/catalog.js';
@@ -19,6 +19,8 @@ export interface PlanInput {
   readonly nodeByInstance: ReadonlyMap<string, Node>;
   readonly recordByInstance: ReadonlyMap<string, DeletionRecord>;
   readonly claimCatalog: ClaimCatalog;
+  /** Whether any pod has a resource claim. */
+  readonly hasClaims: () => boolean;
 }
 
 export function indexInput(read: Snapshot, memory: Memory, settings: Settings, nowMs: number): PlanInput {
@@ -40,5 +42,6 @@ export function indexInput(read: Snapshot, memory: Memory, settings: Settings, n
     nodeByInstance,
     recordByInstance: new Map(snapshot.records.map((record) => [record.instanceId, record])),
     claimCatalog,
+    hasClaims: once(() => cluster.pods.some(hasResourceClaims)),
   };
 }

@@ -9,6 +9,8 @@ import {
   ACCELERATOR_LABEL,
   advertisedAccelerators,
   extendedResources,
+  isAccelerator,
+  isAuxiliaryDriver,
   publishedAccelerators,
 } from '../../model/accelerators.js';
 import { makesUnready } from './taints.js';
@@ -29,7 +31,7 @@ export interface NodeFacts {
   readonly isYoung: boolean;
   /** Its instance type has GPUs or the like. */
   readonly expectsDevices: boolean;
-  /** The ResourceSlices could not be read. */
+  /** DRA is known to be in use, but the ResourceSlices could not be read. */
   readonly areSlicesUnknown: boolean;
 }
 
@@ -38,7 +40,10 @@ function lacksAdvertisedDevices({ node, isYoung, expectsDevices, areSlicesUnknow
   if (isYoung)
     return (isLabelled || expectsDevices) && advertisedAccelerators(node).length + publishedAccelerators(node) === 0;
   // Once it has had its time, its devices may go by any name. With no label, it may simply run no plugin for them.
-  return isLabelled && extendedResources(node).length === 0 && !node.slices && !areSlicesUnknown;
+  if (!isLabelled || extendedResources(node).length > 0) return false;
+  // A plugin that has failed leaves its resource listed, at zero.
+  const mayHaveSlices = areSlicesUnknown && !Object.keys(node.allocatable).some(isAccelerator);
+  return !mayHaveSlices && (node.slices ?? []).every(({ driver }) => isAuxiliaryDriver(driver));
 }
 
 /** A pod that runs with its claims shows that the devices work, whatever their driver is called. */

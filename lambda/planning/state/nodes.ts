@@ -27,7 +27,7 @@ export interface NodeView {
   readonly awaited?: readonly string[];
   /** The values that some of its labels have yet to take. */
   readonly awaitedLabels?: Labels;
-  /** The node or a pod on it is set aside, or takes more than it requests, so no pod is counted on to fit there. */
+  /** The node or a pod on it is set aside, or what a pod holds is unknown, so no pod is counted on to fit there. */
   readonly isRoomUnknown: boolean;
   readonly utilization: number;
   /** At or below the threshold, or with no workload. */
@@ -93,8 +93,12 @@ function startOf(node: Node, { group, instance }: Membership, input: PlanInput):
   return hasJustWoken ? Math.max(node.createdAtMs, firstSeenAtMs) : node.createdAtMs;
 }
 
-function takesUnknownRoom(pod: Pod): boolean {
-  return isSetAside(pod) || pod.needs.unmodelled.includes(NODE_ALLOCATABLE_DEVICES);
+function takesUnknownRoom(pod: Pod, { claimCatalog }: PlanInput): boolean {
+  return isSetAside(pod) || pod.needs.unmodelled.includes(NODE_ALLOCATABLE_DEVICES) || claimCatalog.lacksClaimOf(pod);
+}
+
+function hadDevices(membership: Membership | undefined, { memory }: PlanInput): boolean {
+  return Object.keys(memory.groups[membership?.group.name ?? '']?.devices?.tables ?? {}).length > 0;
 }
 
 export function viewNode(observed: Node, membership: Membership | undefined, input: PlanInput): NodeView {
@@ -113,7 +117,8 @@ export function viewNode(observed: Node, membership: Membership | undefined, inp
     record,
     isYoung: nowMs - startedAtMs < options.maxNodeStartupTimeMs,
     expectsDevices: type !== undefined && Object.keys(type.type.accelerators).length > 0,
-    areSlicesUnknown: input.snapshot.cluster.deviceError !== undefined,
+    areSlicesUnknown:
+      input.snapshot.cluster.deviceError !== undefined && (input.hasClaims() || hadDevices(membership, input)),
   };
   const isReady = isNodeReady(facts, settings);
   const { utilization, isUnderUsed } = measureUse(node, pods, options, input);
@@ -128,7 +133,7 @@ export function viewNode(observed: Node, membership: Membership | undefined, inp
     isReady,
     startedAtMs,
     isYoung: facts.isYoung,
-    isRoomUnknown: isSetAside(node) || pods.some(takesUnknownRoom),
+    isRoomUnknown: isSetAside(node) || pods.some((pod) => takesUnknownRoom(pod, input)),
     utilization,
     isUnderUsed: isUnderUsed || !pods.some(isWorkload),
     record,

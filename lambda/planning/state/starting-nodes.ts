@@ -1,5 +1,4 @@
 import type { Settings } from '../../config/settings.js';
-import { isAccelerator, publishedAccelerators } from '../../model/accelerators.js';
 import { filterEntries } from '../../model/collections.js';
 import type { ResourceSlice } from '../../model/devices.js';
 import type { Node, Taint } from '../../model/node.js';
@@ -18,13 +17,8 @@ function taintsToLose({ node, pods }: ManagedNode, template: Node, settings: Set
   return firstTaints(node, pods, settings).filter(({ key }) => !hasTaintKey(template.taints, key));
 }
 
-/** Accelerators that a DRA driver publishes will not come as a resource too. */
-function missingAmounts(node: Node, template: Node): Node['allocatable'] {
-  const mayCome = (name: string): boolean => !isAccelerator(name) || publishedAccelerators(node) === 0;
-  return filterEntries(
-    template.allocatable,
-    (name, amount) => amount > 0 && amountOf(node.allocatable, name) === 0 && mayCome(name),
-  );
+function missingAmounts({ allocatable }: Node, template: Node): Node['allocatable'] {
+  return filterEntries(template.allocatable, (name, amount) => amount > 0 && amountOf(allocatable, name) === 0);
 }
 
 function missingSlices(node: Node, { slices = [] }: Node): ResourceSlice[] {

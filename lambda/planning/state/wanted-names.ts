@@ -4,7 +4,7 @@ import type { NodeSelectorTerm } from '../../model/selector.js';
 import type { DeviceClasses } from '../../scheduling/devices/classes.js';
 
 /** Among the wanted names, it stands for the devices of any DRA driver. */
-export const ANY_DEVICES = '#devices';
+export const ANY_DEVICES = '#any-devices';
 
 export function labelName(key: string, value: string): string {
   return `${key}=${value}`;

@@ -1,5 +1,5 @@
-import { getOrAdd, once } from '../../model/collections.js';
-import type { DeviceRequest, MatchConstraint } from '../../model/devices.js';
+import { getOrAdd, once, sumBy } from '../../model/collections.js';
+import type { MatchConstraint } from '../../model/devices.js';
 import type { Finding } from '../../model/finding.js';
 import type { Node } from '../../model/node.js';
 import { MAX_DEVICES_IN_CLAIM, valueOf } from './allocator.js';
@@ -7,10 +7,6 @@ import { requestsOf, type PodDevices } from './catalog.js';
 import type { DeviceState } from './device-state.js';
 import type { Slot } from './inventory.js';
 import { describeFailure } from './rejections.js';
-
-function wantsAll(requests: readonly DeviceRequest[]): boolean {
-  return requests.some(({ count }) => count === 'all');
-}
 
 function mayBreak(constraint: MatchConstraint, slots: readonly Slot[]): boolean {
   const values = new Set(slots.map((slot) => valueOf(slot, constraint)));
@@ -20,12 +16,8 @@ function mayBreak(constraint: MatchConstraint, slots: readonly Slot[]): boolean 
 /** An error in allocating on one node ends the scheduler's whole attempt, so the pod gets no other node either. */
 export class AllocationErrors {
   private readonly suspects = new Map<PodDevices, readonly Node[]>();
-  /** The nodes on which a request can fail whatever it selects. */
-  private readonly oddNodes = once(() =>
-    this.state.catalog.cluster.nodes.filter((node) => {
-      const { slots, poolProblem } = this.state.inventoryOf(node);
-      return poolProblem !== undefined || slots.length > MAX_DEVICES_IN_CLAIM;
-    }),
+  private readonly withBrokenPools = once(() =>
+    this.state.catalog.cluster.nodes.filter((node) => this.state.inventoryOf(node).poolProblem !== undefined),
   );
 
   constructor(private readonly state: DeviceState) {}
@@ -47,18 +39,26 @@ export class AllocationErrors {
     const { state } = this;
     const { survey, cluster } = state.catalog;
     const requests = requestsOf(devices);
-    const odd = this.oddNodes().filter((node) => wantsAll(requests) || state.inventoryOf(node).failsEveryRequest);
+    const forAll = requests.filter(({ count }) => count === 'all');
+    const broken = this.withBrokenPools().filter(
+      (node) => forAll.length > 0 || state.inventoryOf(node).failsEveryRequest,
+    );
     const failing = new Set(requests.flatMap((request) => survey.of(request).failing));
-    const constraints = devices.uses.flatMap(({ spec }) => (wantsAll(spec.requests.flat()) ? spec.constraints : []));
-    if (failing.size + constraints.length === 0) return odd;
-    const selected = new Set(requests.flatMap((request) => survey.of(request).selected));
+    if (failing.size + forAll.length === 0) return broken;
+
+    const constraints = forAll.length > 0 ? devices.uses.flatMap(({ spec }) => spec.constraints) : [];
+    const counted = sumBy(requests, ({ count }) => (count === 'all' ? 0 : count));
+    const selected = once(() => new Set(requests.flatMap((request) => survey.of(request).selected)));
+    const mayBeTooMany = (slots: readonly Slot[]): boolean =>
+      counted + forAll.length * slots.length > MAX_DEVICES_IN_CLAIM;
     const isSuspect = (node: Node): boolean => {
       const { slots } = state.inventoryOf(node);
       if (slots.some(({ device }) => failing.has(device))) return true;
-      const wanted = slots.filter(({ device }) => selected.has(device));
-      return constraints.some((constraint) => mayBreak(constraint, wanted));
+      if (constraints.length === 0 && !mayBeTooMany(slots)) return false;
+      const wanted = slots.filter(({ device }) => selected().has(device));
+      return mayBeTooMany(wanted) || constraints.some((constraint) => mayBreak(constraint, wanted));
     };
-    state.classes.meter.work += cluster.nodes.length + selected.size;
-    return [...odd, ...cluster.nodes.filter(isSuspect)];
+    state.classes.meter.work += cluster.nodes.length * requests.length;
+    return [...broken, ...cluster.nodes.filter(isSuspect)];
   }
 }

@@ -1,4 +1,4 @@
-import { getOrAdd } from '../../model/collections.js';
+import { getOrAdd, sumBy } from '../../model/collections.js';
 import type { DeviceRequest, MatchConstraint } from '../../model/devices.js';
 import { tolerates } from '../node-matching.js';
 import type { ClaimUse } from './catalog.js';
@@ -53,6 +53,10 @@ export function isTolerated({ tolerations }: DeviceRequest, { device }: Slot): b
   return device.taints?.every((taint) => tolerates(tolerations, taint)) ?? true;
 }
 
+function isUnusual({ alternatives }: Step): boolean {
+  return alternatives.some(({ count, hasAdminAccess }) => count === 'all' || hasAdminAccess);
+}
+
 function tooLong(step: Step): Failure {
   return { ...step, kind: 'unmodelled', cause: 'a search for devices this long' };
 }
@@ -83,7 +87,7 @@ class Search {
   ) {}
 
   run(): Outcome {
-    return this.findEveryMatch() ?? this.fromStep(0);
+    return this.findEveryMatch() ?? this.findOversubscribed() ?? this.fromStep(0);
   }
 
   /** The scheduler works out what "all" is, and how large each claim is at least, before it searches. */
@@ -106,6 +110,38 @@ class Search {
       size += Math.min(...step.alternatives.map((request) => this.countOf(request)));
       if (size > MAX_DEVICES_IN_CLAIM)
         return { ...step, kind: 'error', cause: `a claim may have only ${String(MAX_DEVICES_IN_CLAIM)} devices` };
+    }
+    return undefined;
+  }
+
+  /**
+   * A request whose free devices are too few for it and for the requests that can use no others. The search would try
+   * every order of those first. Where the search could meet an error, it has to run.
+   */
+  private findOversubscribed(): Failure | undefined {
+    const { steps, inventory, context } = this;
+    if (steps.length < 2 || inventory.failsEveryRequest || steps.some(isUnusual)) return undefined;
+    const wants: { step: Step; slots: bigint; slotCount: number; count: number }[] = [];
+    for (const step of steps) {
+      const want = {
+        step,
+        slots: 0n,
+        slotCount: 0,
+        count: Math.min(...step.alternatives.map((each) => this.countOf(each))),
+      };
+      context.stepsLeft -= inventory.slots.length + steps.length;
+      if (context.stepsLeft < 0) return tooLong(step);
+      for (const [at, slot] of inventory.slots.entries()) {
+        const results =
+          slot.usage.count > 0 ? [] : step.alternatives.map((each) => context.classes.selects(each, slot.device));
+        if (results.some((result) => typeof result === 'object')) return undefined;
+        if (!results.includes(true)) continue;
+        want.slots |= 1n << BigInt(at);
+        want.slotCount++;
+      }
+      wants.push(want);
+      const confined = wants.filter(({ slots }) => (slots & ~want.slots) === 0n);
+      if (sumBy(confined, ({ count }) => count) > want.slotCount) return { ...step, kind: 'unmet' };
     }
     return undefined;
   }

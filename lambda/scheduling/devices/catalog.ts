@@ -25,17 +25,20 @@ export interface ClaimUse {
   readonly resourceName?: string;
 }
 
-/** What a pod asks of DRA. Pods that ask for the same share one object. */
+/** What a pod asks of DRA. Pods of a namespace that ask for the same share one object. */
 export interface PodDevices {
   readonly id: number;
+  readonly namespace: string;
   readonly uses: readonly ClaimUse[];
-  /** The fewest devices that must be free on a node, whichever it is. */
+  /** Its fit on a node can change while that node does not: it shares a claim, or may get a device that others reach. */
+  readonly dependsOnOtherNodes: boolean;
+  /** The fewest of its own devices that a node must have free. */
   readonly leastFree: number;
   /** Keeps the pod off every node. */
   readonly fault?: Finding;
 }
 
-export const NO_DEVICES: PodDevices = { id: 0, uses: [], leastFree: 0 };
+export const NO_DEVICES: PodDevices = { id: 0, namespace: '', uses: [], dependsOnOtherNodes: false, leastFree: 0 };
 
 export function requestsOf({ uses }: Pick<PodDevices, 'uses'>): DeviceRequest[] {
   return uses.flatMap(({ spec }) => spec.requests.flat());
@@ -57,6 +60,7 @@ export class ClaimCatalog {
   private readonly resolved = new Map<Pod, PodDevices>();
   private readonly byKey = new Map<string, PodDevices>();
   private readonly extendedUses = new Map<PodNeeds, readonly ClaimUse[]>();
+  private readonly networkClasses = new Map<string, boolean>();
   private readonly ids = new Map<object | string, number>();
   private readonly specIds = new Map<ClaimSpec, number>();
 
@@ -92,6 +96,12 @@ export class ClaimCatalog {
     return claims;
   }
 
+  /** Then the devices that it holds seem free. */
+  lacksClaimOf({ namespace, resourceClaims }: Pod): boolean {
+    if (!resourceClaims || !this.cluster.devices) return false;
+    return resourceClaims.some(({ claimName }) => !this.claimNamed(namespace, claimName));
+  }
+
   /**
    * Whether an allocated claim is freed when one bound pod goes. Pods that share a claim are evicted one by one, so each
    * successor would be tied to the node by the others.
@@ -114,15 +124,31 @@ export class ClaimCatalog {
       else fault ??= use;
     }
     uses.push(...this.extendedUsesOf(pod.needs));
-    let key = fault?.message ?? '';
+    let key = `${pod.namespace} ${fault?.message ?? ''}`;
     for (const { name, spec, shared } of uses)
       key += `\n${name} ${this.specIdOf(spec)} ${shared ? this.idOf(shared) : ''}`;
-    return getOrAdd(this.byKey, key, () => ({
-      id: this.byKey.size + 1,
-      uses,
-      leastFree: sumBy(uses, ({ spec, shared, resourceName }) => ((shared ?? resourceName) ? 0 : leastDevicesOf(spec))),
-      fault: fault ?? this.findClassFault(uses),
-    }));
+    return getOrAdd(this.byKey, key, () => {
+      const usesNetwork = requestsOf({ uses }).some(({ className }) => this.hasNetworkDevices(className));
+      const ownUses = usesNetwork
+        ? []
+        : uses.filter(({ shared, resourceName }) => !shared && resourceName === undefined);
+      return {
+        id: this.byKey.size + 1,
+        namespace: pod.namespace,
+        uses,
+        dependsOnOtherNodes: usesNetwork || uses.some(({ shared }) => shared),
+        leastFree: sumBy(ownUses, ({ spec }) => leastDevicesOf(spec)),
+        fault: fault ?? this.findClassFault(uses),
+      };
+    });
+  }
+
+  private hasNetworkDevices(className: string): boolean {
+    return getOrAdd(this.networkClasses, className, () =>
+      (this.cluster.devices?.networkSlices ?? []).some(({ devices }) =>
+        devices.some((device) => this.classes.isOfClass(className, device)),
+      ),
+    );
   }
 
   private useOf(pod: Pod, entry: PodResourceClaim): ClaimUse | Finding {

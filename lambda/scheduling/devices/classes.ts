@@ -1,6 +1,6 @@
 import type { Cluster } from '../../model/cluster.js';
 import { getOrAdd } from '../../model/collections.js';
-import type { DeviceClass, DeviceProperties, DeviceRequest } from '../../model/devices.js';
+import type { Device, DeviceClass, DeviceProperties, DeviceRequest } from '../../model/devices.js';
 import { DeviceSelectors, type SelectorFailure } from '../cel/device-selectors.js';
 
 /** Every class also backs the extended resource of this prefix and its own name. */
@@ -47,7 +47,8 @@ export class DeviceClasses {
   }
 
   /** As in the scheduler, the class's selectors come first, and the first that does not take the device decides. */
-  selects(selection: Selection, device: DeviceProperties): boolean | FailedSelector {
+  selects(selection: Selection, device: Device): boolean | FailedSelector {
+    if (device.isOfUnseenModel && selection.selectors.length > 0) return false;
     for (const expression of this.expressionsOf(selection)) {
       const result = this.matches(expression, device);
       if (result !== true) return result && { ...result, expression };

@@ -9,9 +9,9 @@ import type { ClaimCatalog, ClaimUse, PodDevices } from './catalog.js';
 import type { DeviceClasses } from './classes.js';
 import { inventoryOf, NO_INVENTORY, usageMaskOf, type Inventory, type Usage } from './inventory.js';
 
-/** A search may take this many steps for each request and device. Longer ones draw on one reserve for all pods alike. */
+/** A search may take this many steps for each request and device. Longer ones draw on the reserve of the pod's namespace. */
 const STEPS_PER_PAIR = 8;
-const STEPS_IN_RESERVE = 200_000;
+const STEPS_IN_RESERVE = 500_000;
 const STEPS_PER_WORK = 4;
 
 /** A claim's devices. They are held for as long as any placed pod uses the claim. */
@@ -59,18 +59,13 @@ export class DeviceState {
   private readonly asRead = new Map<ResourceClaim, Allocation>();
   private readonly current = new Map<ResourceClaim, Allocation | undefined>();
   private readonly results = new Map<PodDevices, Map<Inventory, KnownResult>>();
-  private readonly reserves = new Map<PodDevices, number>();
+  private readonly reserves = new Map<string, number>();
 
   constructor(readonly catalog: ClaimCatalog) {
     const { claims = [], networkSlices = [] } = catalog.cluster.devices ?? {};
     this.classes = catalog.classes;
     this.networkSlices = networkSlices;
     for (const claim of claims) if (claim.allocation) this.read(claim, claim.allocation);
-  }
-
-  /** Whether the pod's fit on a node can change while that node does not. */
-  dependsOnOtherNodes({ uses }: PodDevices): boolean {
-    return this.networkSlices.length > 0 || uses.some(({ shared }) => shared);
   }
 
   inventoryOf(node: Node): Inventory {
@@ -83,11 +78,12 @@ export class DeviceState {
     return inventory;
   }
 
-  /** No fewer than a pod could get there. It changes only with the node's own pods, so a pool can index it. */
+  /** Of the node's own devices. That changes only with the node's own pods, so a pool can index it. */
   freeDevicesOn(node: Node): number {
-    if (this.networkSlices.length > 0 || node.unseenAccelerators) return Infinity;
+    if (node.unseenAccelerators) return Infinity;
     let count = 0;
-    for (const { usage } of this.inventoryOf(node).slots) if (usage.count === 0) count++;
+    for (const { usage, slice } of this.inventoryOf(node).slots)
+      if (usage.count === 0 && slice.nodeName !== undefined) count++;
     return count;
   }
 
@@ -106,23 +102,28 @@ export class DeviceState {
   search(devices: PodDevices, node: Node): SearchResult {
     const inventory = this.inventoryOf(node);
     const inUse = devices.uses.some(({ shared }) => shared) ? undefined : usageMaskOf(inventory);
-    if (inUse === undefined) return this.searchAnew(devices, node, inventory);
+    if (inUse === undefined) return this.searchAnew(devices, node);
     const results = getOrAdd(this.results, devices, () => new Map<Inventory, KnownResult>());
     let known = results.get(inventory);
-    if (known?.inUse !== inUse)
-      results.set(inventory, (known = { inUse, result: this.searchAnew(devices, node, inventory) }));
+    if (known?.inUse !== inUse) results.set(inventory, (known = { inUse, result: this.searchAnew(devices, node) }));
     return known.result;
   }
 
-  private searchAnew(devices: PodDevices, node: Node, inventory: Inventory): SearchResult {
-    const reserve = this.reserves.get(devices) ?? STEPS_IN_RESERVE;
+  private searchAnew(devices: PodDevices, node: Node, reserve = this.reserveOf(devices)): SearchResult {
+    const inventory = this.inventoryOf(node);
     const requestCount = sumBy(devices.uses, ({ spec }) => spec.requests.length);
-    const steps = reserve > 0 ? reserve + STEPS_PER_PAIR * requestCount * inventory.slots.length : 0;
-    const context = { classes: this.classes, stepsLeft: steps };
+    const allowance = STEPS_PER_PAIR * requestCount * (inventory.slots.length + 1);
+    const context = { classes: this.classes, stepsLeft: allowance + reserve };
     const result = allocate(this.toAllocate(devices, node), inventory, context);
-    if (context.stepsLeft < reserve) this.reserves.set(devices, context.stepsLeft);
-    this.classes.meter.work += Math.ceil((steps - context.stepsLeft) / STEPS_PER_WORK);
+    const steps = allowance + reserve - context.stepsLeft;
+    if (steps > allowance)
+      this.reserves.set(devices.namespace, Math.max(0, this.reserveOf(devices) - (steps - allowance)));
+    this.classes.meter.work += Math.ceil(steps / STEPS_PER_WORK);
     return result;
+  }
+
+  private reserveOf({ namespace }: PodDevices): number {
+    return this.reserves.get(namespace) ?? STEPS_IN_RESERVE;
   }
 
   /** What a bound pod holds as the cluster was read. */
@@ -136,7 +137,9 @@ export class DeviceState {
   plan(pod: Pod, node: Node): readonly Allocation[] {
     const devices = this.catalog.of(pod);
     if (devices.uses.length === 0) return NO_ALLOCATIONS;
-    const found = this.search(devices, node);
+    let found = this.search(devices, node);
+    // The reserve may have run out since the search that found the pod to fit.
+    if (!Array.isArray(found) && found.kind === 'unmodelled') found = this.searchAnew(devices, node, STEPS_IN_RESERVE);
     return devices.uses.flatMap((use) => {
       const slots = Array.isArray(found) ? found.filter((pick) => pick.use === use) : [];
       return this.allocationOf(use) ?? (slots.length > 0 ? allocationFrom(use, slots, node) : []);

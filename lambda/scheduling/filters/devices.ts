@@ -1,9 +1,8 @@
-import { mayMeanAccelerators } from '../../model/accelerators.js';
+import { mayMeanAccelerators, speaksOfAccelerators } from '../../model/accelerators.js';
 import { sumBy } from '../../model/collections.js';
 import type { Node } from '../../model/node.js';
-import type { Resources } from '../../model/resources.js';
+import { amountOf, type Resources } from '../../model/resources.js';
 import { NO_DEVICES, type ClaimUse } from '../devices/catalog.js';
-import type { DeviceClasses } from '../devices/classes.js';
 import { isUsableOn } from '../devices/device-state.js';
 import { describeAllocatedElsewhere, describeFailure } from '../devices/rejections.js';
 import type { CycleState, Filter, Rejection } from './filter.js';
@@ -12,20 +11,24 @@ import type { CycleState, Filter, Rejection } from './filter.js';
 const MAX_MIG_DEVICES = 7;
 
 /**
- * Whether the claims want accelerators, and no more or others than the instance type has. Nothing is known of its other
- * devices, so requests for those are taken to be met.
+ * Whether the pod wants accelerators, and claims no more or others than the instance type has. Nothing is known of its
+ * other devices, so requests for those are taken to be met.
  */
-function mayBeMetBy(accelerators: Resources, uses: readonly ClaimUse[], classes: DeviceClasses): boolean {
-  const wanted = uses
+function mayBeMetBy(accelerators: Resources, { needs, devices, deviceState }: CycleState, node: Node): boolean {
+  const names = Object.keys(accelerators);
+  const wanted = deviceState
+    .toAllocate(devices, node)
     .flatMap(({ spec }) => spec.requests)
     .map((alternatives) =>
       alternatives.map((request) => {
-        const text = classes.textOf(request);
-        if (!mayMeanAccelerators(text, accelerators)) return mayMeanAccelerators(text) ? Infinity : 0;
+        const text = deviceState.classes.textOf(request);
+        if (!mayMeanAccelerators(text, names)) return speaksOfAccelerators(text) ? Infinity : 0;
         return (request.count === 'all' ? 1 : request.count) / (/\bmig\b/i.test(text) ? MAX_MIG_DEVICES : 1);
       }),
     );
-  const isWanted = wanted.flat().some((count) => count > 0 && count < Infinity);
+  const isWanted =
+    wanted.flat().some((count) => count > 0 && count < Infinity) ||
+    names.some((name) => amountOf(needs.requests, name) > 0);
   return isWanted && sumBy(wanted, (counts) => Math.min(...counts)) <= Math.max(...Object.values(accelerators));
 }
 
@@ -36,14 +39,12 @@ function allocatedElsewhere({ devices, deviceState }: CycleState, node: Node): C
   });
 }
 
-function canAllocate({ devices, deviceState }: CycleState, node: Node): boolean {
+function canAllocate(state: CycleState, node: Node): boolean {
+  const { devices, deviceState } = state;
   if (deviceState.freeDevicesOn(node) < devices.leastFree) return false;
   if (Array.isArray(deviceState.search(devices, node))) return true;
   const { unseenAccelerators } = node;
-  return (
-    unseenAccelerators !== undefined &&
-    mayBeMetBy(unseenAccelerators, deviceState.toAllocate(devices, node), deviceState.classes)
-  );
+  return unseenAccelerators !== undefined && mayBeMetBy(unseenAccelerators, state, node);
 }
 
 function rejectionOf(state: CycleState, node: Node): Rejection {
@@ -66,6 +67,6 @@ export const dynamicResources: Filter<true> = {
   describe: (_obstacle, state, { node }) => rejectionOf(state, node),
   keyOf: ({ devices, deviceState }) => {
     if (devices === NO_DEVICES) return [];
-    return [devices.id, deviceState.dependsOnOtherNodes(devices) ? deviceState.sharedChanges : 0];
+    return [devices.id, devices.dependsOnOtherNodes ? deviceState.sharedChanges : 0];
   },
 };

@@ -1,4 +1,4 @@
-import { append } from '../../../model/collections.js';
+import { append, getOrAdd } from '../../../model/collections.js';
 import {
   currentPools,
   isCompletePool,
@@ -13,7 +13,7 @@ import { isMostOf } from './agreement.js';
 /** A string that names one piece of hardware, by its attribute's name or by its look. */
 const IDENTITY_NAME = /uuid|guid|serial|mac(addr|$)|ipv[46]/i;
 const IDENTITY_VALUE = /[\da-f]{8}(-[\da-f]{4}){3}-/i;
-/** A string that differs on this many nodes is taken for an identity too. */
+/** So is an attribute of which no two of this many nodes share a value. */
 const NODES_COMPARED = 3;
 
 /** By driver: the devices of the node's complete pools. */
@@ -54,20 +54,32 @@ function agreedTaints(samples: readonly (readonly Device[])[]): Taint[] {
 }
 
 /** No claim can select the next node's devices by an identity, but a constraint can still tell which of them share one. */
-function tableOf(devices: readonly Device[], samples: readonly (readonly Device[])[]): DeviceTable {
-  const isIdentity = (name: string, value: DeviceAttribute | null): boolean =>
-    typeof value === 'string' &&
-    (IDENTITY_NAME.test(name) ||
-      IDENTITY_VALUE.test(value) ||
-      new Set(samples.slice(0, NODES_COMPARED).map(([first]) => first?.attributes[name])).size === NODES_COMPARED);
+function tableOf(
+  devices: readonly Device[],
+  samples: readonly (readonly Device[])[],
+  aliases: Map<unknown, string>,
+): DeviceTable {
+  const compared = samples.length < NODES_COMPARED ? [] : samples.slice(0, NODES_COMPARED);
+  const differsOnEachNode = (name: string): boolean => {
+    const byNode = compared.map((ofNode) => [...new Set(ofNode.flatMap(({ attributes }) => attributes[name] ?? []))]);
+    return (
+      byNode.length > 0 &&
+      byNode.every(({ length }) => length > 0) &&
+      new Set(byNode.flat()).size === byNode.flat().length
+    );
+  };
+  const withAliases = (name: string, values: (DeviceAttribute | null)[]): (DeviceAttribute | null)[] => {
+    const isIdentity = IDENTITY_NAME.test(name) || differsOnEachNode(name);
+    return values.map((value) =>
+      typeof value === 'string' && (isIdentity || IDENTITY_VALUE.test(value))
+        ? getOrAdd(aliases, value, () => `#${String(aliases.size)}`)
+        : value,
+    );
+  };
   const taints = agreedTaints(samples);
   return {
     names: devices.map(({ name }) => name),
-    attributes: columnsOf(
-      devices,
-      ({ attributes }) => attributes,
-      (name, values) => values.map((value) => (isIdentity(name, value) ? `#${String(values.indexOf(value))}` : value)),
-    ),
+    attributes: columnsOf(devices, ({ attributes }) => attributes, withAliases),
     capacity: columnsOf(devices, ({ capacity }) => capacity),
     ...(taints.length > 0 && { taints }),
     unmodelled: devices.find(({ unmodelled }) => unmodelled)?.unmodelled,
@@ -79,9 +91,10 @@ export function agreedDevices(nodes: readonly Node[]): DeviceTables {
   const samplesByDriver = new Map<string, Device[][]>();
   for (const node of nodes)
     for (const [driver, devices] of publishedDevices(node)) append(samplesByDriver, driver, devices);
+  const aliases = new Map<unknown, string>();
   const entries = [...samplesByDriver].flatMap(([driver, samples]) => {
     const median = samples.toSorted((a, b) => b.length - a.length)[Math.ceil(nodes.length / 2) - 1];
-    return median ? [[driver, tableOf(median, samples)] as const] : [];
+    return median ? [[driver, tableOf(median, samples, aliases)] as const] : [];
   });
   return Object.fromEntries(entries);
 }
@@ -106,26 +119,29 @@ export function resized(table: DeviceTable, count: number): DeviceTable {
 
 /** One slice a driver. Its pool has no name, so no rule for one pool applies to it. */
 export function slicesFrom(tables: DeviceTables, nodeName: string): ResourceSlice[] {
-  return Object.entries(tables).map(([driver, { names, attributes, capacity, taints, unmodelled }]) => {
-    const rowOf = <Value>(
-      columns: Readonly<Record<string, DeviceColumn<Value>>>,
-      index: number,
-    ): Record<string, Value> => {
-      const row: Record<string, Value> = {};
-      for (const [name, column] of Object.entries(columns)) {
-        const cell = cellAt(column, index) ?? null;
-        if (cell !== null) row[name] = cell;
-      }
-      return row;
-    };
-    const devices = names.map((name, index) => ({
-      name: names.indexOf(name) === index ? name : `${name}#${String(index)}`,
-      driver,
-      attributes: rowOf(attributes, index),
-      capacity: rowOf(capacity, index),
-      taints,
-      unmodelled,
-    }));
-    return { name: driver, driver, pool: '', generation: 0, sliceCount: 1, nodeName, devices };
-  });
+  return Object.entries(tables).map(
+    ([driver, { names, attributes, capacity, taints, unmodelled, isOfUnseenModel }]) => {
+      const rowOf = <Value>(
+        columns: Readonly<Record<string, DeviceColumn<Value>>>,
+        index: number,
+      ): Record<string, Value> => {
+        const row: Record<string, Value> = {};
+        for (const [name, column] of Object.entries(columns)) {
+          const cell = cellAt(column, index) ?? null;
+          if (cell !== null) row[name] = cell;
+        }
+        return row;
+      };
+      const devices = names.map((name, index) => ({
+        name: names.indexOf(name) === index ? name : `${name}#${String(index)}`,
+        driver,
+        attributes: rowOf(attributes, index),
+        capacity: rowOf(capacity, index),
+        taints,
+        unmodelled,
+        isOfUnseenModel,
+      }));
+      return { name: driver, driver, pool: '', generation: 0, sliceCount: 1, nodeName, devices };
+    },
+  );
 }

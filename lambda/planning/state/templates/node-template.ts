@@ -20,7 +20,7 @@ import {
   typeLabels,
 } from './modelled-node.js';
 import { isMeasured, keepingAmounts } from './observation.js';
-import { hasAcceleratorDevices, type DeviceEvidence } from './own-devices.js';
+import type { DeviceEvidence } from './own-devices.js';
 import type { OwnEvidence } from './own-nodes.js';
 import { ANY_ZONE_ID } from './zone-labels.js';
 
@@ -75,8 +75,7 @@ function generalEvidence(
   // What settled nodes lack, the next will lack too. A plugin or a driver that offers devices has chosen their names.
   const isComplete = own !== undefined && !own.learned.isPartial;
   const hasAccelerators =
-    Object.keys(own?.learned.allocatable ?? {}).some(isAccelerator) ||
-    hasAcceleratorDevices(bestDevices(devices.evidence));
+    Object.keys(own?.learned.allocatable ?? {}).some(isAccelerator) || devices.hasAcceleratorDriver;
   const isOpen = (name: string): boolean => !isComplete && !(hasAccelerators && isAccelerator(name));
   const {
     capacity = {},
@@ -124,9 +123,14 @@ function assemble(sources: NodeTemplateSources, assumed: typeof CAUTIOUS): NodeT
     ...sources.devices.evidence,
   ];
   const facts = bestFacts(evidence);
+  // A tag may name the resource that the devices back, which would count each of them twice.
+  const isListed = (name: string): boolean =>
+    !sources.devices.hasAcceleratorDriver ||
+    !sources.input.claimCatalog.classes.byResource.has(name) ||
+    amountOf(own?.learned.allocatable ?? {}, name) > 0;
   return {
     ...facts,
-    allocatable: { ...facts.allocatable, memory: memoryBesideHugePages(evidence, facts) },
+    allocatable: { ...filterEntries(facts.allocatable, isListed), memory: memoryBesideHugePages(evidence, facts) },
     typeName,
     staticPodRequests: own?.learned.staticPodRequests ?? [],
     devices: bestDevices(evidence),

@@ -1,4 +1,4 @@
-import { isAcceleratorDriver, mayMeanAccelerators } from '../../../model/accelerators.js';
+import { speaksOfAccelerators, mayMeanAccelerators } from '../../../model/accelerators.js';
 import { filterEntries } from '../../../model/collections.js';
 import { isLaunchUnread, typesOf, type Group } from '../../../model/group.js';
 import type { DeviceTables, LearnedDevices } from '../../../model/memory.js';
@@ -15,20 +15,22 @@ import type { SortedNodes } from './own-nodes.js';
 
 /** The table's item holds 25 groups in 400 KB. A group with more to remember is probed again at zero. */
 const MAX_REMEMBERED_LENGTH = 10_000;
-/** A driver may be installed while the group is at zero. */
-const LONGEST_TRUSTED_LACK_MS = 24 * HOUR_MS;
+/** Drivers are installed and upgraded while a group is at zero, with no change to its launch settings. */
+const LONGEST_TRUST_MS = 24 * HOUR_MS;
 
 /** What is known of the DRA devices of a group's next node. */
 export interface DeviceEvidence {
   /** Best first. */
   readonly evidence: readonly Evidence[];
+  /** Nodes of these launch settings have published their accelerators, so no plugin is expected to offer them. */
+  readonly hasAcceleratorDriver: boolean;
   /** The type's accelerators, where only a new node can show as what devices they come. */
   readonly unseenAccelerators: Resources | undefined;
   readonly memory: LearnedDevices | undefined;
 }
 
-export function hasAcceleratorDevices(tables: DeviceTables = {}): boolean {
-  return Object.keys(tables).some(isAcceleratorDriver);
+function hasAcceleratorDevices(tables: DeviceTables = {}): boolean {
+  return Object.keys(tables).some(speaksOfAccelerators);
 }
 
 function observed(nodes: readonly ManagedNode[], group: Group, launchKey: string): LearnedDevices | undefined {
@@ -40,6 +42,10 @@ function observed(nodes: readonly ManagedNode[], group: Group, launchKey: string
   return { launchKey, typeName, accelerators: type ? acceleratorCountOf(type) : 0, tables };
 }
 
+function familyOf(typeName: string): string | undefined {
+  return typeName.split('.')[0];
+}
+
 /** Keeps what also holds for a node that the group would launch now. Accelerators follow the type's count. */
 function carriedOver(seen: LearnedDevices, { launch }: Group): LearnedDevices {
   if (!launch) return seen;
@@ -47,11 +53,15 @@ function carriedOver(seen: LearnedDevices, { launch }: Group): LearnedDevices {
   if (isSmallest(launch, seen.typeName)) return { ...seen, isPartial };
   const { type } = smallestOption(launch);
   const accelerators = acceleratorCountOf(type);
+  const isLaunched = launchedType(launch, seen.typeName) !== undefined;
+  const isKnownModel = isLaunched || familyOf(seen.typeName) === familyOf(type.name);
   const entries = Object.entries(seen.tables).flatMap(([driver, table]) => {
-    if (!isAcceleratorDriver(driver)) return launchedType(launch, seen.typeName) ? [[driver, table] as const] : [];
-    const isCounted = seen.accelerators > 0 && mayMeanAccelerators(driver, type.accelerators);
+    if (!speaksOfAccelerators(driver)) return isLaunched ? [[driver, table] as const] : [];
+    const isCounted = seen.accelerators > 0 && mayMeanAccelerators(driver, Object.keys(type.accelerators));
     const count = isCounted ? Math.floor((table.names.length * accelerators) / seen.accelerators) : 0;
-    return count > 0 ? [[driver, resized(table, count)] as const] : [];
+    return count > 0
+      ? [[driver, resized(isKnownModel ? table : { ...table, isOfUnseenModel: true }, count)] as const]
+      : [];
   });
   return { ...seen, typeName: type.name, accelerators, tables: Object.fromEntries(entries), isPartial };
 }
@@ -89,12 +99,12 @@ function isInDoubt(
   nowMs: number,
 ): boolean {
   if (settled.length > 0) return false;
-  if (own?.launchKey !== launchKey) return true;
+  if (own?.launchKey !== launchKey || nowMs - (own.seenAtMs ?? 0) > LONGEST_TRUST_MS) return true;
   // A node's drivers start one after another.
   if (hasAcceleratorDevices(own.tables))
     return own.isPartial === true && young.length > 0 && !young.some((view) => hasRunAgents(view, nowMs));
   const { lack } = own;
-  return !lack || young.length > 0 || isDueForRetry(lack, nowMs) || nowMs - lack.shownAtMs > LONGEST_TRUSTED_LACK_MS;
+  return !lack || young.length > 0 || isDueForRetry(lack, nowMs);
 }
 
 /** A taint may be lifted while the group is at zero, where no node could show that. */
@@ -108,32 +118,34 @@ function remembered(own: LearnedDevices): LearnedDevices | undefined {
 
 export function learnDevices(group: Group, nodes: SortedNodes, input: TemplateInput): DeviceEvidence {
   const { launch } = group;
+  const { nowMs } = input;
+  const launchKey = launch?.key ?? '';
+  const hasDriver = (known: LearnedDevices | undefined): boolean =>
+    known?.launchKey === launchKey && hasAcceleratorDevices(known.tables);
   const stored = input.memory.groups[group.name]?.devices;
   const earlier = stored && carriedOver(stored, group);
   // Where the slices were not read, nodes that seem to have none show nothing.
   if (!input.snapshot.cluster.devices) {
     const evidence: Evidence[] = earlier ? [{ source: 'memory', devices: earlier.tables }] : [];
-    return { evidence, unseenAccelerators: undefined, memory: stored };
+    return { evidence, hasAcceleratorDriver: hasDriver(earlier), unseenAccelerators: undefined, memory: stored };
   }
   const type = launch && smallestOption(launch).type;
   const accelerators = type && acceleratorCountOf(type) > 0 ? type.accelerators : undefined;
   const learned = learn(nodes, earlier, group);
-  const mayLack = accelerators && !hasAcceleratorDevices(learned?.tables);
-  const own = learned && { ...learned, lack: mayLack ? trackLack(nodes, earlier?.lack, input.nowMs) : undefined };
-
-  const isOpen = (driver: string): boolean =>
-    !own || (own.isPartial === true && !(own.lack && isAcceleratorDriver(driver)));
+  const own = learned && {
+    ...learned,
+    seenAtMs: accelerators && nodes.current.length > 0 ? nowMs - (nowMs % HOUR_MS) : earlier?.seenAtMs,
+    lack: accelerators && !hasAcceleratorDevices(learned.tables) ? trackLack(nodes, earlier?.lack, nowMs) : undefined,
+  };
   const isSampled = launch && type && isSmallest(launch, type.name) && (!own || own.isPartial);
-  const elsewhere = isSampled ? filterEntries(input.elsewhere.devicesOfType(type.name), isOpen) : {};
-  const isSeenElsewhere = mayLack && hasAcceleratorDevices(elsewhere);
-  const source = nodes.current.length + nodes.others.length > 0 ? 'nodes' : 'memory';
+  const isOpen = (driver: string): boolean => !own?.lack || !speaksOfAccelerators(driver);
   return {
     evidence: [
-      { source, devices: own?.tables },
-      { source: 'cluster', devices: elsewhere },
+      { source: nodes.current.length + nodes.others.length > 0 ? 'nodes' : 'memory', devices: own?.tables },
+      { source: 'cluster', devices: isSampled ? filterEntries(input.elsewhere.devicesOfType(type.name), isOpen) : {} },
     ],
-    unseenAccelerators:
-      !isSeenElsewhere && isInDoubt(nodes, own, launch?.key ?? '', input.nowMs) ? accelerators : undefined,
+    hasAcceleratorDriver: hasDriver(own),
+    unseenAccelerators: isInDoubt(nodes, own, launchKey, nowMs) ? accelerators : undefined,
     memory: isLaunchUnread(group) ? stored : own && remembered(own),
   };
 }
