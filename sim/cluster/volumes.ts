@@ -101,7 +101,7 @@ export class Volumes {
     const claims = this.store.persistentvolumeclaims;
     const selected = claims.put(withMetadata(claim, { annotations: { [SELECTED_NODE]: nodeName } }));
     this.store.clock.schedule((this.workloadOf(pod)?.volume?.provisionSeconds ?? 5) * SECOND_MS, () => {
-      provision(this.store, selected, nodeName);
+      provision(this.store, claims.refresh(selected) ?? selected, nodeName);
     });
   }
 
