@@ -52,6 +52,8 @@ export interface GroupState {
   readonly tags: Labels;
   readonly suspendedProcesses: readonly string[];
   readonly hasWarmPool: boolean;
+  /** `instances` has every instance of the warm pool. */
+  readonly isWarmPoolListed?: boolean;
   /** On scale-in, an instance returns to the warm pool and keeps its Node. */
   readonly reusesInstances?: boolean;
   /** It counts vCPUs or memory, and the type of an instance is not described. Desired capacity is then taken as met. */

@@ -3,7 +3,6 @@ import type {
   Instance,
   LaunchTemplateOverrides,
   LaunchTemplateSpecification,
-  WarmPoolConfiguration,
 } from '@aws-sdk/client-auto-scaling';
 import { groupArn } from './events.js';
 import { currentVersion } from './launching.js';
@@ -41,9 +40,15 @@ function describeOverrides({ overrides = [], capacityType }: GroupSpec): LaunchT
   return [{ InstanceRequirements: { VCpuCount: { Min: 0 }, MemoryMiB: { Min: 0 }, AllowedInstanceTypes } }];
 }
 
-function describeWarmPool({ spec, warmPool }: SimGroup): WarmPoolConfiguration | undefined {
-  if (!spec.reusesInstances && warmPool.length === 0) return undefined;
-  return { PoolState: 'Stopped', InstanceReusePolicy: { ReuseOnScaleIn: spec.reusesInstances ?? false } };
+function describeWarmPool({ spec, warmPool, instances }: SimGroup): Partial<AutoScalingGroup> {
+  if (!spec.reusesInstances && warmPool.length === 0) return {};
+  return {
+    WarmPoolConfiguration: {
+      PoolState: 'Stopped',
+      InstanceReusePolicy: { ReuseOnScaleIn: spec.reusesInstances ?? false },
+    },
+    WarmPoolSize: warmPool.length + instances.filter(isListedInPool).length,
+  };
 }
 
 function describeLaunchSource(group: SimGroup): Partial<AutoScalingGroup> {
@@ -83,7 +88,7 @@ export function describeGroup(group: SimGroup): AutoScalingGroup {
       .map((instance) => describeInstance(group, instance)),
     SuspendedProcesses: [...group.suspendedProcesses].map((ProcessName) => ({ ProcessName })),
     Tags: Object.entries(group.tags).map(([Key, Value]) => ({ Key, Value, ResourceId: group.name })),
-    WarmPoolConfiguration: describeWarmPool(group),
+    ...describeWarmPool(group),
     ...describeLaunchSource(group),
   };
 }

@@ -18,11 +18,15 @@ export function tagsOf(group: AutoScalingGroup): Labels {
   return Object.fromEntries((group.Tags ?? []).map(({ Key = '', Value = '' }) => [Key, Value]));
 }
 
+function isInWarmPool({ LifecycleState }: ApiInstance): boolean {
+  return LifecycleState?.startsWith('Warmed') === true;
+}
+
 /** A group does not list its warm pool. This adds those of `others` that are in it. */
 export function withWarmInstances(group: AutoScalingGroup, others: readonly ApiInstance[]): AutoScalingGroup {
   const { Instances = [] } = group;
   const listed = new Set(Instances.map(({ InstanceId }) => InstanceId));
-  const warm = others.filter((each) => each.LifecycleState?.startsWith('Warmed') && !listed.has(each.InstanceId));
+  const warm = others.filter((each) => isInWarmPool(each) && !listed.has(each.InstanceId));
   return { ...group, Instances: [...Instances, ...warm] };
 }
 
@@ -30,7 +34,7 @@ export function groupStateOf(
   group: AutoScalingGroup,
   { types, isOutdated, isOnDemandById }: InstanceFacts,
 ): GroupState {
-  const { Instances = [], DesiredCapacity = 0, WarmPoolConfiguration } = group;
+  const { Instances = [], DesiredCapacity = 0, WarmPoolConfiguration, WarmPoolSize = Infinity } = group;
   const onDemandBaseUnits = onDemandBaseUnitsOf(group);
   const weights = Instances.map((instance) => weightOf(instance, group, types));
   // Too small a guess would show running capacity as unmet, and pods would wait for nodes that never come.
@@ -48,6 +52,7 @@ export function groupStateOf(
     tags: tagsOf(group),
     suspendedProcesses: (group.SuspendedProcesses ?? []).flatMap(({ ProcessName }) => ProcessName ?? []),
     hasWarmPool: WarmPoolConfiguration !== undefined,
+    ...(Instances.filter(isInWarmPool).length >= WarmPoolSize && { isWarmPoolListed: true }),
     ...(WarmPoolConfiguration?.InstanceReusePolicy?.ReuseOnScaleIn === true && { reusesInstances: true }),
     ...(weights.includes(undefined) && { hasUnknownWeights: true }),
     ...(group.CapacityRebalance === true && { hasCapacityRebalancing: true }),

@@ -39,7 +39,7 @@ export interface ClusterState extends PlanInput {
 function viewUnmanaged(node: Node, mayBeWarm: boolean, input: PlanInput): NodeView {
   const view = viewNode(node, undefined, input);
   const isSuperseded = node.instanceId !== undefined && input.nodeByInstance.get(node.instanceId) !== node;
-  // Groups do not list their warm pools, so an unready node of no group may well be asleep in one.
+  // While a warm pool has instances that were not listed, an unready node of no group may well be one of them.
   // It still bears the marks of its drain if the record was lost.
   const seemsAsleep = view.condition === 'unready' || (view.condition === 'leaving' && !view.isReady && !view.record);
   return isSuperseded || (mayBeWarm && seemsAsleep) ? { ...view, condition: 'parked' } : view;
@@ -70,7 +70,7 @@ export function readClusterState(input: PlanInput): ClusterState {
   const managedNodes = new Map(
     groups.flatMap((group) => group.managedNodes).map((managed) => [managed.node.name, managed]),
   );
-  const mayBeWarm = groups.some(({ group }) => group.hasWarmPool);
+  const mayBeWarm = groups.some(({ group }) => group.hasWarmPool && !group.isWarmPoolListed);
   const nodes = snapshot.cluster.nodes
     .map((node) => managedNodes.get(node.name) ?? viewUnmanaged(node, mayBeWarm, input))
     .sort((a, b) => (a.node.name < b.node.name ? -1 : 1));
