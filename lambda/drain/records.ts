@@ -58,12 +58,14 @@ function deadlineOf(record: DeletionRecord, seed: RecordSeed): Pick<DeletionReco
   return { reclaimAtMs, healthEvents: record.reclaimAtMs === undefined ? seed.healthEvents : undefined };
 }
 
+function hasHealthEvents(record: DeletionRecord, { healthEvents = {} }: RecordSeed): boolean {
+  return Object.entries(healthEvents).every(([arn, atMs]) => record.healthEvents?.[arn] === atMs);
+}
+
 function escalate(record: DeletionRecord, seed: RecordSeed, nowMs: number): DeletionRecord | undefined {
   const cause = BY_URGENCY.find((each) => each === record.cause || each === seed.cause) ?? seed.cause;
   const deadline = deadlineOf(record, seed);
-  const isKnown = Object.entries(seed.healthEvents ?? {}).every(
-    ([arn, atMs]) => record.healthEvents?.[arn] === atMs || !deadline.healthEvents,
-  );
+  const isKnown = !deadline.healthEvents || hasHealthEvents(record, seed);
   if (cause === record.cause && deadline.reclaimAtMs === record.reclaimAtMs && isKnown && !seed.hooks) return undefined;
   return {
     ...record,
@@ -89,14 +91,20 @@ export function withInterruption(
   if (hook && earlier?.hooks?.some(({ token }) => token === hook.token)) return undefined;
   if (!earlier) return newRecord(seed, earlier, nowMs);
   if (earlier.phase === 'draining' || isPending(earlier)) return escalate(earlier, seed, nowMs);
-  // Once its node is restored, such a record goes into the queue.
-  if (earlier.phase === 'cancelling' && seed.healthEvents && earlier.cancellation?.reason !== CANCELLED_BY_OPERATOR) {
-    return { ...earlier, ...withHealthEvents({ ...earlier.healthEvents, ...seed.healthEvents }) };
-  }
 
   const wasDrained =
     (earlier.stage === 'terminate' || !earlier.node) && (earlier.phase === 'terminating' || earlier.phase === 'done');
-  if (!hook && (wasDrained || (earlier.phase === 'done' && isInterruption(earlier.cause)))) return undefined;
+  const isRemoved = wasDrained || (earlier.phase === 'done' && isInterruption(earlier.cause));
+  // Such a record goes into the queue once its node is restored. A finished one is, if a warm pool has kept its instance.
+  const mayBeRestored =
+    earlier.phase === 'cancelling'
+      ? earlier.cancellation?.reason !== CANCELLED_BY_OPERATOR
+      : earlier.phase === 'done' && isRemoved;
+  if (seed.healthEvents && mayBeRestored) {
+    if (hasHealthEvents(earlier, seed)) return undefined;
+    return { ...earlier, ...withHealthEvents({ ...earlier.healthEvents, ...seed.healthEvents }) };
+  }
+  if (!hook && isRemoved) return undefined;
   // Ebbtide's own termination sets off the hook too, which then only has to be completed.
   const removalId = removalIdOf(seed.instanceId, Math.max(nowMs, earlier.createdAtMs + SECOND_MS));
   if (!wasDrained) return newRecord({ ...seed, removalId }, earlier, nowMs);

@@ -12,11 +12,12 @@ function withoutEvent(
   arn: string,
   isTerminating: boolean,
 ): DeletionRecord | undefined {
-  const isUnderWay = record?.phase === 'queued' || record?.phase === 'draining' || record?.phase === 'cancelling';
+  const isUnderWay = record?.phase === 'queued' || record?.phase === 'draining';
+  const mayBeQueued = record?.phase === 'cancelling' || record?.phase === 'done';
   const { [arn]: closedAtMs, ...others } = record?.healthEvents ?? {};
-  if (!isUnderWay || closedAtMs === undefined) return undefined;
+  if (!(isUnderWay || mayBeQueued) || closedAtMs === undefined) return undefined;
   if (Object.keys(others).length > 0) return { ...record, ...withHealthEvents(others) };
-  if (record.cause !== 'maintenance' || record.phase === 'cancelling')
+  if (record.cause !== 'maintenance' || mayBeQueued)
     return { ...record, reclaimAtMs: undefined, healthEvents: undefined };
   if (!isTerminating || record.phase === 'queued') return asCancelling({ ...record, healthEvents: undefined }, CLOSED);
   return { ...record, cause: 'lifecycle-hook', reclaimAtMs: undefined, healthEvents: undefined };

@@ -24,7 +24,7 @@ export function watchExclusion({ world, history, deadlines, report }: Watch): vo
     // The instance has gone to a warm pool instead, and its Node will be needed again.
     if (lifecycleState === 'Warmed:Pending') terminated.delete(id);
   });
-  records.onChange(({ before, after: { instanceId, removalId, phase }, call: { run } }) => {
+  records.onChange(({ before, after: { instanceId, removalId, phase, healthEvents }, call: { run } }) => {
     if (phase !== 'cancelling' && phase !== 'cancelled') {
       cancelledAt.delete(instanceId);
       return;
@@ -34,7 +34,10 @@ export function watchExclusion({ world, history, deadlines, report }: Watch): vo
     // While maintenance is far off its drain may be undone, if it goes back into the queue and is not closed.
     const isPutOff =
       phase === 'cancelling' && before?.cause === 'maintenance' && instance && !deadlines.isDue(instance);
+    // The drain is over and the instance is back from a warm pool. Its notice is on its way into the queue.
+    const isRequeued = before?.phase === 'done' && phase === 'cancelling' && healthEvents !== undefined;
     const isDropped =
+      !isRequeued &&
       before?.phase !== 'cancelled' &&
       before?.phase !== phase &&
       !isPutOff &&

@@ -308,3 +308,17 @@ it('records maintenance of the first instance of a cluster, before that has join
   await world.run(5 * MINUTE_MS);
   expect(world.records.all()).toMatchObject([{ instanceId: id, cause: 'maintenance' }]);
 });
+
+it('drains an instance that joined unseen, although the time of its maintenance has passed', async () => {
+  const world = new World({ groups: [{ name: 'general' }], workloads: [{ name: 'web' }] });
+  await world.runUntil(() => world.account.group('general').instances.length > 0);
+  const { id } = world.account.group('general').instances[0]!;
+  const maintenance = world.account.scheduleMaintenance(id, 3 * MINUTE_MS);
+  await world.run(10 * SECOND_MS);
+  world.autoscaler.triggers.isEnabled = false;
+  maintenance.reschedule(HOUR_MS);
+  await world.run(5 * MINUTE_MS);
+  world.autoscaler.triggers.isEnabled = true;
+  await world.run(15 * MINUTE_MS);
+  expect([world.lines('drain-cancelled'), nodesOf(world, 'web')]).toEqual([[], ['general-2']]);
+});

@@ -77,6 +77,29 @@ describe('an instance that a warm pool reuses', () => {
     expect(world.lines('scale-up')).toEqual([]);
   });
 
+  it.each([
+    ['stands', false, ['general-1', 'general-3']],
+    ['is closed', true, ['general-1', 'general-2']],
+  ])('keeps a notice of maintenance that came before it was seen awake, and %s', async (_, isClosed, nodes) => {
+    const world = reusingWorld();
+    await world.runUntil(() => world.desired('general') === 1);
+    const outage = world.faults.repeat(
+      ({ operation }) => operation === 'list pods' || operation === 'watch pods',
+      'server-error',
+    );
+    await world.run(5 * MINUTE_MS);
+    world.account.updateGroup('general', { minSize: 2 });
+    await world.run(3 * MINUTE_MS);
+    const maintenance = world.account.scheduleMaintenance(world.instanceId('general-2'), 5 * HOUR_MS);
+    await world.run(5 * MINUTE_MS);
+    if (isClosed) maintenance.close();
+    await world.run(MINUTE_MS);
+    expect(world.records.all()).toMatchObject([{ phase: 'done' }]);
+    outage.stop();
+    await world.run(20 * MINUTE_MS);
+    expect(world.nodeNames()).toEqual(nodes);
+  });
+
   it('is restored when the pool cannot be read', async () => {
     const world = reusingWorld();
     await world.runUntil(() => world.desired('general') === 1);
@@ -175,4 +198,20 @@ it('leaves alone an instance that has joined while it is being warmed', async ()
     [],
     expect.stringContaining('warm pool'),
   ]);
+});
+
+it('counts a dead node of another group against the limits, although a pool exists', async () => {
+  const world = new World({
+    groups: [
+      { name: 'general', desiredCapacity: 1, reusesInstances: true },
+      { name: 'other', desiredCapacity: 1, tags: { 'k8s.io/cluster-autoscaler/enabled': 'false' } },
+    ],
+    settings: { maxNodesTotal: 2 },
+    workloads: [{ name: 'web', cpu: 3, on: ['general-1'] }],
+  });
+  world.machines.killKubelet(world.machines.instanceNamed('other-1'));
+  await world.run(20 * MINUTE_MS);
+  world.scale('web', 2);
+  await world.run(5 * MINUTE_MS);
+  expect(world.desired('general')).toBe(1);
 });

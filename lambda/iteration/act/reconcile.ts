@@ -61,8 +61,9 @@ function correctPending(
   const isAsRecorded = record.node !== undefined && nodes.get(record.node.name)?.uid === record.node.uid;
   if (instance && isActive(instance) && isAsRecorded) return undefined;
   // AWS does not repeat its notice, so the record stays with the instance, whatever becomes of the Node.
-  if (instance && standingNotice(record, nowMs)) {
-    const node = [...nodes.values()].findLast((each) => each.instanceId === instanceId);
+  const node = [...nodes.values()].findLast((each) => each.instanceId === instanceId);
+  const hasJustJoined = node !== undefined && record.node === undefined;
+  if (instance && (standingNotice(record, nowMs) || (hasJustJoined && isActive(instance)))) {
     if (!node || node.uid === record.node?.uid) return undefined;
     return () => context.store.records.put({ ...record, node: nodeReference(node) }, stored);
   }
@@ -76,8 +77,10 @@ function hasWarmPool({ observation }: Actor, record: DeletionRecord): boolean {
 }
 
 /** Stores what `withWarmPoolReturns` made of the record, and restores its node. */
-async function reopenNode({ context }: Actor, returned: DeletionRecord, earlier: StoredRecord): Promise<void> {
-  const stored = await context.store.records.put(returned, earlier);
+async function reopenNode({ context, nowMs }: Actor, returned: DeletionRecord, earlier: StoredRecord): Promise<void> {
+  // Restoring puts a cancelling record into the queue if maintenance stands.
+  const phase = standingNotice(returned, nowMs) ? 'cancelling' : returned.phase;
+  const stored = await context.store.records.put({ ...returned, phase }, earlier);
   if (stored) await restore(context, stored);
 }
 
