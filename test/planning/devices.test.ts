@@ -1,7 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { parseFlags } from '../../lambda/config/flags.js';
 import { EMPTY_MEMORY } from '../../lambda/model/memory.js';
+import { withUnmodelled } from '../../lambda/model/pod.js';
 import { makePlan } from '../../lambda/planning/planner.js';
+import { ClaimCatalog } from '../../lambda/scheduling/devices/catalog.js';
 import { SHARD_SCHEMAS } from '../../lambda/store/memory-schema.js';
 import { validEntries } from '../../lambda/store/schemas.js';
 import {
@@ -490,6 +492,14 @@ describe('what is not modelled', () => {
     });
     expect(result.plan.pods.find(({ pod }) => pod === 'tenant/p149').message).toContain('so many device selectors');
     expect(result.pod('p').outcome).toBe('fits-existing-node');
+  });
+
+  it('leaves no selector to evaluate for a pod that is marked', () => {
+    const cluster = clusterOf([deviceClass(), ...pending(1)]);
+    const catalog = new ClaimCatalog(cluster);
+    const marked = withUnmodelled(cluster.pods[0], 'a costly selector');
+    expect([cluster.pods[0], marked].map((each) => catalog.of(each).uses.length)).toEqual([1, 0]);
+    expect(catalog.wantsDevices(marked)).toBe(true);
   });
 
   it('includes every claim when DRA is turned off', () => {

@@ -1,11 +1,6 @@
 import type { Cluster } from '../../model/cluster.js';
 import { append, byNamespaceAndName, getOrAdd, sumBy } from '../../model/collections.js';
-import {
-  type ClaimSpec,
-  type DeviceRequest,
-  type ResourceClaim,
-  type ResourceClaimTemplate,
-} from '../../model/devices.js';
+import type { ClaimSpec, DeviceRequest, ResourceClaim, ResourceClaimTemplate } from '../../model/devices.js';
 import type { Finding } from '../../model/finding.js';
 import { podKey, type Pod, type PodNeeds, type PodResourceClaim } from '../../model/pod.js';
 import { amountOf } from '../../model/resources.js';
@@ -75,15 +70,16 @@ export class ClaimCatalog {
     }
   }
 
+  /** Nothing for an unmodelled pod, whose selectors may be past their namespace's budget. */
   of(pod: Pod): PodDevices {
-    if (!this.cluster.devices || (!pod.resourceClaims && this.extendedUsesOf(pod.needs).length === 0))
-      return NO_DEVICES;
+    if (!this.wantsDevices(pod) || pod.needs.unmodelled.length > 0) return NO_DEVICES;
     return getOrAdd(this.resolved, pod, () => this.resolve(pod));
   }
 
   /** Whether the pod has claims, or requests a resource that a DeviceClass backs. */
   wantsDevices(pod: Pod): boolean {
-    return this.of(pod) !== NO_DEVICES;
+    if (!this.cluster.devices) return false;
+    return pod.resourceClaims !== undefined || this.extendedUsesOf(pod.needs).length > 0;
   }
 
   /** The claims that exist for the pod. */
