@@ -1,5 +1,5 @@
 import type { Node } from './node.js';
-import { amountOf, type Resources } from './resources.js';
+import { amountOf } from './resources.js';
 
 export const ACCELERATOR_LABEL = 'k8s.amazonaws.com/accelerator';
 

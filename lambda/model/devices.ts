@@ -1,5 +1,5 @@
 import { groupBy } from './collections.js';
-import type { Taint } from './node.js';
+import type { Taint } from './taint.js';
 import type { Toleration } from './pod.js';
 import type { NodeSelectorTerm } from './selector.js';
 import type { MayBeSetAside } from './set-aside.js';

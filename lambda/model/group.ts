@@ -1,5 +1,5 @@
 import { finding, type Finding } from './finding.js';
-import type { Taint } from './node.js';
+import type { Taint } from './taint.js';
 import type { Labels } from './selector.js';
 
 export interface InstanceType {

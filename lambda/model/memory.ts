@@ -1,5 +1,5 @@
 import type { DeviceAttribute } from './devices.js';
-import type { Taint } from './node.js';
+import type { Taint } from './taint.js';
 import type { Resources } from './resources.js';
 import type { Labels } from './selector.js';
 

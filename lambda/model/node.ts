@@ -2,16 +2,8 @@ import type { ResourceSlice } from './devices.js';
 import type { Resources } from './resources.js';
 import type { Labels } from './selector.js';
 import type { MayBeSetAside } from './set-aside.js';
+import type { Taint } from './taint.js';
 import { MINUTE_MS } from './time.js';
-
-export interface Taint {
-  readonly key: string;
-  readonly value: string;
-  /** `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Only a node that is set aside has any other. */
-  readonly effect: string;
-  /** Kept so that a patch of the taint list hands other people's taints back unchanged. */
-  readonly timeAdded?: string;
-}
 
 export interface Node extends MayBeSetAside {
   readonly uid: string;

@@ -2,7 +2,7 @@ import { ValueError } from '../config/schema/field.js';
 import { FIELDS } from '../config/schema/schema.js';
 import { parseNumberUpTo } from '../config/schema/value-types.js';
 import type { Settings } from '../config/settings.js';
-import type { Taint } from '../model/node.js';
+import type { Taint } from '../model/taint.js';
 import { parseAmount } from '../model/resources.js';
 import type { Labels } from '../model/selector.js';
 import { PRICE_TAG } from '../model/well-known.js';

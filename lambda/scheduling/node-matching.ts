@@ -1,4 +1,5 @@
-import type { Node, Taint } from '../model/node.js';
+import type { Node } from '../model/node.js';
+import type { Taint } from '../model/taint.js';
 import type { PodNeeds, Toleration } from '../model/pod.js';
 import { isGreater, matchesNodeTerms, type Labels } from '../model/selector.js';
 

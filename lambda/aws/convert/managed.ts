@@ -1,6 +1,6 @@
 import type { Nodegroup, TaintEffect } from '@aws-sdk/client-eks';
 import type { ManagedNodeGroup } from '../../model/group.js';
-import type { Taint } from '../../model/node.js';
+import type { Taint } from '../../model/taint.js';
 import type { Labels } from '../../model/selector.js';
 import { NODE_GROUP_LABEL, OS_LABEL } from '../../model/well-known.js';
 

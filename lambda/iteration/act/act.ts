@@ -1,5 +1,5 @@
 import { describeError } from '../../errors.js';
-import type { Taint } from '../../model/node.js';
+import type { Taint } from '../../model/taint.js';
 import type { Plan } from '../../model/plan.js';
 import { MINUTE_MS, SECOND_MS } from '../../model/time.js';
 import { CANDIDATE_TAINT } from '../../model/well-known.js';

@@ -6,7 +6,7 @@ import {
   type DeviceTaintRule,
   type ResourceSlice,
 } from '../../model/devices.js';
-import type { Taint } from '../../model/node.js';
+import type { Taint } from '../../model/taint.js';
 import { NODE_ALLOCATABLE_DEVICES } from '../../model/pod.js';
 import type * as Api from './api-objects.js';
 import * as field from './fields.js';

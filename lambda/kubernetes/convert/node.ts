@@ -1,4 +1,5 @@
-import { csiFeature, type Node, type Taint } from '../../model/node.js';
+import { csiFeature, type Node } from '../../model/node.js';
+import type { Taint } from '../../model/taint.js';
 import { amountOf, GIB, type Resources } from '../../model/resources.js';
 import type { Labels } from '../../model/selector.js';
 import type { MayBeSetAside } from '../../model/set-aside.js';

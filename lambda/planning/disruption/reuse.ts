@@ -1,5 +1,5 @@
 import { asRestored } from '../../model/node-marks.js';
-import type { Taint } from '../../model/node.js';
+import type { Taint } from '../../model/taint.js';
 import type { ClusterState } from '../state/cluster-state.js';
 import { lastingTaints } from '../state/taints.js';
 import { hasTaintKey } from '../state/templates/evidence.js';

@@ -1,6 +1,6 @@
 import { CAUSES, isSwap, mustGo } from '../../model/causes.js';
 import { asDraining } from '../../model/node-marks.js';
-import type { Taint } from '../../model/node.js';
+import type { Taint } from '../../model/taint.js';
 import {
   builtInOwnerOf,
   dependsOnOthers,

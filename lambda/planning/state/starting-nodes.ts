@@ -1,7 +1,8 @@
 import type { Settings } from '../../config/settings.js';
 import { filterEntries } from '../../model/collections.js';
 import type { ResourceSlice } from '../../model/devices.js';
-import type { Node, Taint } from '../../model/node.js';
+import type { Node } from '../../model/node.js';
+import type { Taint } from '../../model/taint.js';
 import { amountOf } from '../../model/resources.js';
 import { labelOf } from '../../model/selector.js';
 import type { PlanInput } from './input.js';

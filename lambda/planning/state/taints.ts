@@ -1,5 +1,6 @@
 import type { Settings } from '../../config/settings.js';
-import type { Node, Taint } from '../../model/node.js';
+import type { Node } from '../../model/node.js';
+import type { Taint } from '../../model/taint.js';
 import type { Pod } from '../../model/pod.js';
 import { MINUTE_MS } from '../../model/time.js';
 import { CANDIDATE_TAINT, CORDON_TAINT, DELETION_TAINT } from '../../model/well-known.js';

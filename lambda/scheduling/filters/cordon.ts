@@ -1,4 +1,5 @@
-import type { Node, Taint } from '../../model/node.js';
+import type { Node } from '../../model/node.js';
+import type { Taint } from '../../model/taint.js';
 import { CORDON_TAINT } from '../../model/well-known.js';
 import { tolerates } from '../node-matching.js';
 import type { StaticFilter } from './filter.js';

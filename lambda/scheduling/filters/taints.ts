@@ -1,4 +1,4 @@
-import type { Taint } from '../../model/node.js';
+import type { Taint } from '../../model/taint.js';
 import { findUntoleratedTaint } from '../node-matching.js';
 import type { StaticFilter } from './filter.js';
 

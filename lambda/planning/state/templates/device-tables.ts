@@ -7,7 +7,8 @@ import {
   type ResourceSlice,
 } from '../../../model/devices.js';
 import type { DeviceColumn, DeviceTable, DeviceTables } from '../../../model/memory.js';
-import type { Node, Taint } from '../../../model/node.js';
+import type { Node } from '../../../model/node.js';
+import type { Taint } from '../../../model/taint.js';
 import { isMostOf } from './agreement.js';
 
 /** A string that names one piece of hardware, by its attribute's name or by its look. */

@@ -1,5 +1,5 @@
 import type { DeviceTables } from '../../../model/memory.js';
-import type { Taint } from '../../../model/node.js';
+import type { Taint } from '../../../model/taint.js';
 import type { FactSource } from '../../../model/plan.js';
 import type { Resources } from '../../../model/resources.js';
 import type { Labels } from '../../../model/selector.js';

@@ -1,5 +1,5 @@
 import type { Declaration, TemplateFinding } from '../../../model/memory.js';
-import type { Taint } from '../../../model/node.js';
+import type { Taint } from '../../../model/taint.js';
 import { isWorkload } from '../../../model/pod.js';
 import type { PlanInput } from '../input.js';
 import type { ManagedNode } from '../nodes.js';

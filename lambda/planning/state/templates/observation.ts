@@ -2,7 +2,7 @@ import type { Settings } from '../../../config/settings.js';
 import { filterEntries, groupBy, minBy, sumBy } from '../../../model/collections.js';
 import { typesOf, type Group, type InstanceType, type LaunchSettings } from '../../../model/group.js';
 import type { LearnedTemplate } from '../../../model/memory.js';
-import type { Taint } from '../../../model/node.js';
+import type { Taint } from '../../../model/taint.js';
 import { isWorkload } from '../../../model/pod.js';
 import { amountOf, type Resources } from '../../../model/resources.js';
 import { isAccelerator, isNetworkResource } from '../../../model/accelerators.js';

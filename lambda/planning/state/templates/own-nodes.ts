@@ -1,7 +1,8 @@
 import { filterEntries } from '../../../model/collections.js';
 import { isLaunchUnread, type Group } from '../../../model/group.js';
 import type { Declaration, GroupMemory, LearnedTemplate } from '../../../model/memory.js';
-import { isKubeletReady, type Taint } from '../../../model/node.js';
+import { isKubeletReady } from '../../../model/node.js';
+import type { Taint } from '../../../model/taint.js';
 import { ZONE_ID_LABEL, ZONE_LABEL } from '../../../model/well-known.js';
 import { hasRunAgents, type ManagedNode } from '../nodes.js';
 import { firstTaints, lastingTaints } from '../taints.js';
