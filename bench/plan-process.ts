@@ -16,7 +16,7 @@ export function runNode(args: readonly string[]): { stdout: string; stderr: stri
 }
 
 /** Returns the paths of the files. */
-export function writeFiles({ objects, aws }: Workload, folder: string): string[] {
+function writeFiles({ objects, aws }: Workload, folder: string): string[] {
   const documents = { 'cluster.json': { apiVersion: 'v1', kind: 'List', items: objects }, 'account.json': aws };
   return Object.entries(documents).map(([name, document]) => {
     writeFileSync(join(folder, name), JSON.stringify(document));

@@ -2,7 +2,6 @@ import type { SimGroup, SimInstance } from './account/types.js';
 import { GPU_DRIVER } from './cluster/device-requests.js';
 import type { Device, ResourceSliceObject } from './cluster/objects.js';
 
-export { GPU_DRIVER };
 export const GPU_PRODUCT = 'Tesla T4';
 
 /** What the group's DRA driver publishes for a node. As with NVIDIA's, a device has less memory than EC2 says. */

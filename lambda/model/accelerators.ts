@@ -1,3 +1,4 @@
+import { sumBy } from './collections.js';
 import type { Node } from './node.js';
 import { amountOf } from './resources.js';
 
@@ -56,5 +57,5 @@ export function mayMeanAccelerators(text: string, resourceNames: readonly string
 export function publishedAccelerators({ slices = [] }: Node, resourceName?: string): number {
   const counts = (driver: string): boolean =>
     resourceName === undefined ? speaksOfAccelerators(driver) : mayMeanAccelerators(driver, [resourceName]);
-  return slices.reduce((count, { driver, devices }) => count + (counts(driver) ? devices.length : 0), 0);
+  return sumBy(slices, ({ driver, devices }) => (counts(driver) ? devices.length : 0));
 }

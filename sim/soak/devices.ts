@@ -6,7 +6,7 @@ import { GPU_PRODUCT } from '../devices.js';
 import { Random } from '../random.js';
 import type { World } from '../world.js';
 import { TEMPLATE_TAG } from './set-up.js';
-import { WORKLOAD_TROUBLES } from './workload-troubles.js';
+import { strikeWorkload } from './workload-troubles.js';
 
 const DEVICES_CHANCE = 1 / 6;
 const GROUP = 'gpu';
@@ -77,10 +77,8 @@ export class DeviceLoad {
     const { world, random } = this;
     const workload = random.pick(this.workloads);
     if (workload === undefined) return;
-    if (!isDeployment(workload) || !random.chance(0.15)) return this.resize(workload);
-    const [name, trouble] = random.pick(Object.entries(WORKLOAD_TROUBLES)) ?? [];
-    world.trace.note(`LOAD ${workload.name}: ${name}`);
-    trouble?.({ world, random, workload });
+    if (isDeployment(workload) && random.chance(0.15)) strikeWorkload({ world, random, workload });
+    else this.resize(workload);
   }
 
   strike(forAWhile: (end: () => void) => void): void {

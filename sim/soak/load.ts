@@ -5,7 +5,7 @@ import { isDeployment, TOLERATE_EVERYTHING, type Workload } from '../cluster/wor
 import type { Random } from '../random.js';
 import type { World } from '../world.js';
 import { BATCH_POOL } from './set-up.js';
-import { WORKLOAD_TROUBLES } from './workload-troubles.js';
+import { strikeWorkload } from './workload-troubles.js';
 
 const MAX_WEB_REPLICAS = 10;
 
@@ -96,13 +96,8 @@ export class Load {
     const workload = random.pick(this.workloads);
     if (workload === undefined) return;
     const isService = isDeployment(workload) || workload.kind === 'StatefulSet';
-    if (!isService || !random.chance(this.troubleChance)) {
-      this.resize(workload);
-      return;
-    }
-    const [name, trouble] = random.pick(Object.entries(WORKLOAD_TROUBLES)) ?? [];
-    world.trace.note(`LOAD ${workload.name}: ${name}`);
-    trouble?.({ world, random, workload });
+    if (isService && random.chance(this.troubleChance)) strikeWorkload({ world, random, workload });
+    else this.resize(workload);
   }
 
   surge(): void {

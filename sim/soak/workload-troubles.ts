@@ -25,7 +25,7 @@ function impair(context: TroubleContext, changes: Partial<Workload>): void {
 const newImage = ({ world }: TroubleContext): string => `built-${world.clock.nowMs()}`;
 
 /** What happens to a Deployment or a StatefulSet, other than a change of size. */
-export const WORKLOAD_TROUBLES: Readonly<Record<string, (context: TroubleContext) => void>> = {
+const WORKLOAD_TROUBLES: Readonly<Record<string, (context: TroubleContext) => void>> = {
   rollout: (context) => context.world.change(context.workload.name, { image: newImage(context) }),
   'broken rollout': (context) => impair(context, { image: newImage(context), readySeconds: Infinity }),
   'successors never Ready': (context) => impair(context, { readySeconds: Infinity }),
@@ -42,3 +42,10 @@ export const WORKLOAD_TROUBLES: Readonly<Record<string, (context: TroubleContext
     perhapsMend(context, () => context.world.setRestartPolicy(true));
   },
 };
+
+export function strikeWorkload(context: TroubleContext): void {
+  const { world, random, workload } = context;
+  const [name, trouble] = random.pick(Object.entries(WORKLOAD_TROUBLES)) ?? [];
+  world.trace.note(`LOAD ${workload.name}: ${name}`);
+  trouble?.(context);
+}

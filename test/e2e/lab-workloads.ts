@@ -1,5 +1,5 @@
 import { ZONE_LABEL } from '../../lambda/model/well-known.js';
-import { GPU_DRIVER } from '../../sim/devices.js';
+import { GPU_DRIVER } from '../../sim/cluster/device-requests.js';
 
 export const WARM = 'example.com/warm';
 /** A pod with this spec is Ready only once a test warms it up. */

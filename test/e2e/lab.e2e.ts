@@ -5,7 +5,7 @@ import {
   LOAD_BALANCER_EXCLUSION_LABEL,
   ZONE_LABEL,
 } from '../../lambda/model/well-known.js';
-import { GPU_DRIVER } from '../../sim/devices.js';
+import { GPU_DRIVER } from '../../sim/cluster/device-requests.js';
 import { DISK_CLASS } from '../../sim/lab/cluster/disks.js';
 import { until, useScene } from './lab-scene.js';
 import {

@@ -22,6 +22,7 @@ import { tolerates } from '../../scheduling/node-matching.js';
 import { launchEmptyNode, pack } from '../provisioning/packing.js';
 import { groupEquivalentPods, type PodEquivalenceGroup } from '../provisioning/pod-groups.js';
 import { SuitableGroups } from '../provisioning/suitable-groups.js';
+import { isExpendableWithDevices } from '../state/devices.js';
 import type { GroupView } from '../state/groups.js';
 import { termsOf, type NodeView } from '../state/nodes.js';
 import { placeAnywhere, placeIn, placeOnEmptiest, placeOnReady, placeOnReplacement } from '../state/placement.js';
@@ -207,10 +208,9 @@ function needingRoom({ cluster }: PlanState, { view }: Candidate, { cause, recor
  * devices. So those that use devices move first. Returns the ones that found no room.
  */
 function moveExpendableClaims(state: PlanState, nodeName: string): Pod[] {
-  const { claimCatalog, settings } = state.cluster;
   const pods = state.simulation
     .podsOn(nodeName)
-    .filter((pod) => isExpendable(pod, settings) && needsEviction(pod) && claimCatalog.wantsDevices(pod));
+    .filter((pod) => isExpendableWithDevices(pod, state.cluster) && needsEviction(pod));
   return pods.length > 0 ? movePods(state, nodeName, pods, (pod) => placeAnywhere(state, pod)) : [];
 }
 

@@ -12,12 +12,12 @@ import type { Blocker } from '../../model/plan.js';
 import { needsEviction, podKey, type Pod } from '../../model/pod.js';
 import { waitsForCompletion } from '../../policy/drain-rules/annotation.js';
 import { NOT_ENOUGH_PDB } from '../../policy/drain-rules/pdb.js';
-import { isExpendable } from '../../policy/drain-rules/rule.js';
 import { workloadShortage } from '../../policy/drain-rules/workload.js';
 import { isRecovering } from '../../policy/availability.js';
 import { ZONE_BALANCE } from '../../policy/zone-balance.js';
 import { growthHold } from '../provisioning/availability.js';
 import { limitOnTies, zoneRefusal } from '../provisioning/zone-search.js';
+import { isExpendableWithDevices } from '../state/devices.js';
 import { isScalable } from '../state/groups.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
 import { templateIn } from '../state/templates/group-template.js';
@@ -99,20 +99,19 @@ function failingReplacements({ record }: Command, { group }: Candidate): Finding
 
 /** The scheduler would give a new node's devices to an expendable pod that waits, and preempt it for no other. */
 function contestedDevices(state: PlanState, newNodes: readonly NewNode[]): Finding | undefined {
-  const { claimCatalog, podsByNode, settings } = state.cluster;
+  const { claimCatalog, podsByNode } = state.cluster;
   const contested = newNodes.find(({ pods }) => pods.some((pod) => claimCatalog.wantsDevices(pod)));
   const template = contested && templateIn(contested.group, contested.zone);
   if (!template) return undefined;
   const rival = state.whatIf(() => {
     const name = state.addSimulatedNode(template);
     const isRival = (pod: Pod): boolean =>
-      pod.unscheduledReason === 'Unschedulable' && isExpendable(pod, settings) && claimCatalog.wantsDevices(pod);
+      pod.unscheduledReason === 'Unschedulable' && isExpendableWithDevices(pod, state.cluster);
     return podsByNode.get(undefined)?.find((pod) => isRival(pod) && state.simulation.fits(pod, name));
   });
-  const message = `The expendable pod ${rival ? podKey(rival) : ''} waits, and would take the devices of its replacement.`;
-  return (
-    rival && finding('DevicesContested', message, 'Let the expendable pods that claim devices finish, or gate them.')
-  );
+  if (!rival) return undefined;
+  const message = `The expendable pod ${podKey(rival)} waits, and would take the devices of its replacement.`;
+  return finding('DevicesContested', message, 'Let the expendable pods that claim devices finish, or gate them.');
 }
 
 /** What would keep the nodes however long the command waited. */

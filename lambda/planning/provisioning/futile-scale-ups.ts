@@ -2,7 +2,7 @@ import type { Instance } from '../../model/group.js';
 import type { PodScaleUp } from '../../model/memory.js';
 import { isWorkload, type Pod } from '../../model/pod.js';
 import { isPending } from '../../model/record.js';
-import { isExpendable } from '../../policy/drain-rules/rule.js';
+import { isExpendableWithDevices } from '../state/devices.js';
 import { isScalable } from '../state/groups.js';
 import type { ManagedNode } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
@@ -14,7 +14,8 @@ export const MAX_FUTILE_SCALE_UPS = 3;
 
 /**
  * A scale-up was futile if a new node stays empty, or if no new node can suit the pod. A node that other pods took was
- * still of use, unless expendable pods took its devices, for which none is preempted. Nodes outside the zones that the pod needs are left to the limit on a search for a zone.
+ * still of use, unless expendable pods took its devices, for which none is preempted. Nodes outside the zones that the pod
+ * needs are left to the limit on a search for a zone.
  */
 function wasFutile(state: PlanState, pod: Pod, scaleUp: PodScaleUp): boolean {
   const { cluster, simulation } = state;
@@ -24,9 +25,8 @@ function wasFutile(state: PlanState, pod: Pod, scaleUp: PodScaleUp): boolean {
   const isNew = ({ id, zone }: Instance): boolean =>
     (cluster.instanceMemory[id]?.firstSeenAtMs ?? 0) > scaleUp.atMs && (zones?.includes(zone) ?? true);
   const managedNodes = group.managedNodes.filter(({ instance }) => isNew(instance));
-  const { claimCatalog, settings } = cluster;
   const takesDevices = (other: Pod): boolean =>
-    isExpendable(other, settings) && claimCatalog.wantsDevices(other) && claimCatalog.wantsDevices(pod);
+    isExpendableWithDevices(other, cluster) && cluster.claimCatalog.wantsDevices(pod);
   const isWasted = ({ condition, pods }: ManagedNode): boolean =>
     ['ready', 'set-aside'].includes(condition) && (!pods.some(isWorkload) || pods.some(takesDevices));
   if (managedNodes.some(isWasted)) return true;

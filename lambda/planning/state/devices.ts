@@ -1,11 +1,21 @@
+import type { Settings } from '../../config/settings.js';
 import type { Cluster } from '../../model/cluster.js';
 import { getOrAdd } from '../../model/collections.js';
 import type { ResourceClaim } from '../../model/devices.js';
 import { hasResourceClaims, isTerminating, withUnmodelled, type Pod } from '../../model/pod.js';
+import { isExpendable } from '../../policy/drain-rules/rule.js';
 import { NO_DEVICES, requestsOf, type ClaimCatalog, type PodDevices } from '../../scheduling/devices/catalog.js';
 
 /** In the simulation's units. It is for each namespace, so that one tenant's selectors hold back only its own pods. */
 const SELECTOR_WORK_LIMIT = 4_000_000;
+
+/** Such a pod buys no room, yet keeps the devices that it gets: the scheduler preempts no pod for those. */
+export function isExpendableWithDevices(
+  pod: Pod,
+  { claimCatalog, settings }: { readonly claimCatalog: ClaimCatalog; readonly settings: Settings },
+): boolean {
+  return isExpendable(pod, settings) && claimCatalog.wantsDevices(pod);
+}
 
 function withReasons(cluster: Cluster, reasonOf: (pod: Pod) => string | undefined): Cluster {
   const pods = cluster.pods.map((pod) => {

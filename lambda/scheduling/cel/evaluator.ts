@@ -1,9 +1,9 @@
-import { Environment, Optional, type ASTNode, type ParseResult } from '@marcbachmann/cel-js';
+import { Optional, type ASTNode, type ParseResult } from '@marcbachmann/cel-js';
 import { TOO_COSTLY, type Budget } from './budget.js';
 import { correction, doubtfulValue, fromLibrary } from './differences.js';
 import { Failure, error, unmodelled } from './failure.js';
 import { addedFunctions } from './functions.js';
-import { MAX_DEPTH, MAX_LENGTH, parse } from './parse.js';
+import { MAX_DEPTH, newEnvironment, parse } from './parse.js';
 import { Quantity, compareQuantities } from './quantity.js';
 import { rewriter } from './rewrite.js';
 import { Semver, compareSemvers } from './semver.js';
@@ -25,10 +25,7 @@ const CHARACTERS_QUOTED_PER_STEP = 6;
 
 /** Has the library evaluate selectors, and watches each subexpression for its cost and for departures from cel-go. */
 export class Evaluator {
-  private readonly environment = new Environment({
-    enableOptionalTypes: true,
-    limits: { maxDepth: 10 * MAX_DEPTH, maxListElements: MAX_LENGTH, maxMapEntries: MAX_LENGTH },
-  });
+  private readonly environment = newEnvironment(10 * MAX_DEPTH);
   private readonly rewrite: (tree: ASTNode) => string;
   /** The values so far of the current subexpression's operands. */
   private operands: unknown[] = [];

@@ -20,6 +20,11 @@ export function unmodelled(message: string): Failure {
   return new Failure('unmodelled', message);
 }
 
+/** Whether a text could be parsed. Text that is not modelled leaves that unknown. */
+export function isParsed(result: unknown): boolean | Failure {
+  return result instanceof Failure ? result.kind === 'unmodelled' && result : true;
+}
+
 /** Shortens a tenant's text for a message, and keeps it on one line. */
 export function excerpt(text: string): string {
   return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}...` : text).slice(1, -1);

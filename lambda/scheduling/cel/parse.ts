@@ -6,16 +6,21 @@ export const MAX_LENGTH = 10 * 1024;
 
 let environment: Environment | undefined;
 
+/** Selectors and their rewritten forms have one syntax, but the latter nest deeper. */
+export function newEnvironment(maxDepth: number): Environment {
+  return new Environment({
+    enableOptionalTypes: true,
+    limits: { maxDepth, maxListElements: MAX_LENGTH, maxMapEntries: MAX_LENGTH },
+  });
+}
+
 export function tooDeep(): Failure {
   return unmodelled(`a CEL expression nested over ${String(MAX_DEPTH)} deep`);
 }
 
 export function parse(expression: string): ASTNode | Failure {
   if (expression.length > MAX_LENGTH) return unmodelled('a CEL expression of over 10 KiB');
-  environment ??= new Environment({
-    enableOptionalTypes: true,
-    limits: { maxDepth: MAX_DEPTH, maxListElements: MAX_LENGTH, maxMapEntries: MAX_LENGTH },
-  });
+  environment ??= newEnvironment(MAX_DEPTH);
   try {
     return environment.parse(expression).ast;
   } catch (cause) {

@@ -1,4 +1,4 @@
-import { Failure, error, excerpt, unmodelled } from './failure.js';
+import { error, excerpt, isParsed, unmodelled, type Failure } from './failure.js';
 
 const QUANTITY = /^([+-]?)(\d*)(?:\.(\d*))?(?:([KMGTPE])i|[eE]([+-]?\d+)|([numkMGTPE]))?$/;
 const MAX_LENGTH = 64;
@@ -68,6 +68,10 @@ function add(a: Quantity, b: Quantity, sign: bigint): Quantity {
   return new Quantity(left + right, exponent, areInt64 && [left, right, left + right].every(fitsInt64), true);
 }
 
+function signOf({ unscaled }: Quantity): bigint {
+  return BigInt(Math.sign(Number(unscaled)));
+}
+
 function isInteger(quantity: Quantity): boolean {
   return quantity.isInt64 && quantity.exponent >= 0 && fitsInt64(scaledTo(quantity, 0));
 }
@@ -81,12 +85,9 @@ function approximate({ unscaled, exponent }: Quantity): number {
 
 export const QUANTITY_FUNCTIONS = {
   'quantity(string)': parseQuantity,
-  'isQuantity(string)': (text: string) => {
-    const parsed = parseQuantity(text);
-    return parsed instanceof Failure ? parsed.kind === 'unmodelled' && parsed : true;
-  },
-  'sign(Quantity)': (a: Quantity) => BigInt(Math.sign(Number(a.unscaled))),
-  'Quantity.sign()': (a: Quantity) => BigInt(Math.sign(Number(a.unscaled))),
+  'isQuantity(string)': (text: string) => isParsed(parseQuantity(text)),
+  'sign(Quantity)': signOf,
+  'Quantity.sign()': signOf,
   'Quantity.isGreaterThan(Quantity)': (a: Quantity, b: Quantity) => compareQuantities(a, b) > 0,
   'Quantity.isLessThan(Quantity)': (a: Quantity, b: Quantity) => compareQuantities(a, b) < 0,
   'Quantity.compareTo(Quantity)': (a: Quantity, b: Quantity) => BigInt(compareQuantities(a, b)),

@@ -1,4 +1,4 @@
-import { Failure, error, excerpt, unmodelled } from './failure.js';
+import { error, excerpt, isParsed, unmodelled, type Failure } from './failure.js';
 
 const VERSION = /^(\d+)\.(\d+)\.(\d+)(?:-([\dA-Za-z.-]+))?(?:\+([\dA-Za-z.-]+))?$/;
 const MAX_LENGTH = 128;
@@ -55,8 +55,7 @@ export function compareSemvers(a: Semver, b: Semver): number {
 }
 
 function isSemver(text: string, normalize = false): boolean | Failure {
-  const parsed = parseSemver(text, normalize);
-  return parsed instanceof Failure ? parsed.kind === 'unmodelled' && parsed : true;
+  return isParsed(parseSemver(text, normalize));
 }
 
 export const SEMVER_FUNCTIONS = {

@@ -2,7 +2,7 @@ import type { Cluster } from '../../model/cluster.js';
 import { append, byNamespaceAndName, getOrAdd, sumBy } from '../../model/collections.js';
 import type { ClaimSpec, DeviceRequest, ResourceClaim, ResourceClaimTemplate } from '../../model/devices.js';
 import type { Finding } from '../../model/finding.js';
-import { podKey, type Pod, type PodNeeds, type PodResourceClaim } from '../../model/pod.js';
+import { hasResourceClaims, podKey, type Pod, type PodNeeds, type PodResourceClaim } from '../../model/pod.js';
 import { amountOf } from '../../model/resources.js';
 import { DeviceClasses } from './classes.js';
 import { claimFault, classFault, templateFault } from './faults.js';
@@ -79,7 +79,7 @@ export class ClaimCatalog {
   /** Whether the pod has claims, or requests a resource that a DeviceClass backs. */
   wantsDevices(pod: Pod): boolean {
     if (!this.cluster.devices) return false;
-    return pod.resourceClaims !== undefined || this.extendedUsesOf(pod.needs).length > 0;
+    return hasResourceClaims(pod) || this.extendedUsesOf(pod.needs).length > 0;
   }
 
   /** The claims that exist for the pod. */
