@@ -27,7 +27,7 @@ export class ManagedNodeGroups {
     const account = (this.account = world.account);
     account.on('instance-chosen', (instance, cause) => {
       if (account.group(instance.group).spec.hook?.name !== EKS_HOOK.name) return;
-      // Budgets hold it up only for so long.
+      // The instance is terminated even if a PDB keeps a pod until the drain times out.
       this.drain(instance, () => instance.hook && finishTermination(account, instance, cause));
     });
   }

@@ -15,7 +15,7 @@ export interface HeldCall {
   release(): void;
 }
 
-export function matches(match: CallMatch, call: Call): boolean {
+function matches(match: CallMatch, call: Call): boolean {
   return typeof match === 'string' ? call.operation === match : match(call);
 }
 

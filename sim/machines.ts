@@ -34,7 +34,7 @@ function tagsUnder(group: SimGroup, kind: string): [string, string][] {
 }
 
 /** Of a node that has started. An embedded group's user data also sets the labels and taints that its tags announce. */
-export function labelsOf(group: SimGroup): Strings {
+function labelsOf(group: SimGroup): Strings {
   const { managed, userData, agent } = group.spec;
   return {
     'kubernetes.io/os': 'linux',
@@ -143,10 +143,10 @@ export class Machines {
     const name = this.reusedNames.shift() ?? `${instance.group}-${count}`;
     const group = this.account.group(instance.group);
     const started = nodeObject(name, instance, group);
-    const blank = isEstablished ? started : beforeAgent(started, group);
+    const registering = isEstablished ? started : beforeAgent(started, group);
     const creationTimestamp = isEstablished ? isoTime(instance.launchedAtMs) : undefined;
     const node = this.cluster.kubelets.register(
-      { ...blank, metadata: { ...blank.metadata, creationTimestamp } },
+      { ...registering, metadata: { ...registering.metadata, creationTimestamp } },
       isEstablished,
     );
     if (!isEstablished) startAgent(this.cluster, node, group);

@@ -47,7 +47,7 @@ function deferCel(build: PluginBuild): void {
 
 /**
  * Leaves out large modules that never run, since a cold start is mostly spent compiling. Without this the iteration
- * bundle took a third longer to load, which leaves no margin under the target of 400 ms.
+ * bundle takes a third longer to load, which leaves no margin under the target of 400 ms.
  */
 export const fastLoading: Plugin = {
   name: 'fast-loading',

@@ -46,7 +46,6 @@ export function createInstance(state: AccountState, group: SimGroup, zone = empt
     type: typeNamed(override?.instanceType ?? version.instanceType),
     weight: override?.weight ?? 1,
     isSpot: group.spec.isSpot === true && unitsAboveBase(group) >= 0,
-    rootVolumeGib: version.rootVolumeGib,
     templateVersion: version.number,
     launchedAtMs: state.clock.nowMs(),
     lifecycleState: 'Warmed:Stopped',

@@ -116,7 +116,6 @@ export interface SimInstance {
   readonly type: CatalogType;
   readonly weight: number;
   readonly isSpot: boolean;
-  readonly rootVolumeGib: number;
   readonly templateVersion: number;
   launchedAtMs: number;
   lifecycleState:

@@ -1,4 +1,5 @@
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { TEMPLATE_TAG_PREFIX } from '../../lambda/model/well-known.js';
 import type { DrainInput } from '../../lambda/ports/services.js';
 import type { GroupSpec } from '../account/types.js';
 import type { Workload } from '../cluster/workload.js';
@@ -6,7 +7,6 @@ import type { World, WorldOptions } from '../world.js';
 import { playMaintenance } from './maintenance.js';
 
 const MIDNIGHT_MS = Date.parse('2026-06-01T00:00:00Z');
-const TEMPLATE_TAG = 'k8s.io/cluster-autoscaler/node-template';
 
 function at(hours: number, minutes: number): number {
   return MIDNIGHT_MS + hours * HOUR_MS + minutes * MINUTE_MS;
@@ -17,7 +17,10 @@ export const DAY_ENDS_AT_MS = at(16, 30);
 export const PLAN_AT_MS = at(14, 0);
 
 function dedicatedGroup(name: string, instanceType: string): GroupSpec {
-  const tags = { [`${TEMPLATE_TAG}/label/pool`]: name, [`${TEMPLATE_TAG}/taint/pool`]: `${name}:NoSchedule` };
+  const tags = {
+    [`${TEMPLATE_TAG_PREFIX}label/pool`]: name,
+    [`${TEMPLATE_TAG_PREFIX}taint/pool`]: `${name}:NoSchedule`,
+  };
   return { name, instanceType, tags, desiredCapacity: 0, maxSize: 6 };
 }
 

@@ -4,7 +4,6 @@ export interface Run {
   readonly kind: 'iteration' | 'drain' | 'operator';
   readonly event: unknown;
   readonly startedAtMs: number;
-  callCount: number;
   /** `failed-message` is a return with a partial batch response. */
   ending?: 'returned' | 'failed-message' | 'threw' | 'crashed' | 'timed-out';
   error?: unknown;

@@ -78,7 +78,7 @@ export class LambdaFunction {
     this.clock.wake(INVOKE_DELAY_MS, () => {
       const container = this.takeContainer();
       const startedAtMs = this.clock.nowMs();
-      const run: Run = { id: `${this.kind}-${++this.runCount}`, kind: this.kind, event, startedAtMs, callCount: 0 };
+      const run: Run = { id: `${this.kind}-${++this.runCount}`, kind: this.kind, event, startedAtMs };
       for (const listener of this.listeners) listener.started?.(run);
       this.clock.schedule(this.timeoutMs, () => {
         container.end(run, 'timed-out');

@@ -52,7 +52,6 @@ export class Gate {
   async pass<T>(caller: Caller, exchange: Exchange<T>): Promise<T> {
     const result = await new Promise<Result<T>>((resolve) => {
       caller.whenAwake((run) => {
-        run.callCount++;
         const { service, operation, subject, input, isWrite } = exchange;
         const call = { run, service, operation, subject, input, isWrite };
         const reply = (heard: Result<T>): void => {

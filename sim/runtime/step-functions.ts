@@ -19,7 +19,6 @@ type Json = Parameters<StateMachine['run']>[0];
 export interface Execution {
   readonly name: string;
   readonly input: string;
-  readonly startedAtMs: number;
   status: 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'ABORTED';
   historyEvents: number;
 }
@@ -79,7 +78,7 @@ export class StepFunctions {
   }
 
   private register(name: string, input: string): Execution {
-    const execution: Execution = { name, input, startedAtMs: this.clock.nowMs(), status: 'RUNNING', historyEvents: 0 };
+    const execution: Execution = { name, input, status: 'RUNNING', historyEvents: 0 };
     this.executions.set(name, execution);
     return execution;
   }

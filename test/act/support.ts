@@ -8,7 +8,7 @@ export const byIteration =
     call.run.kind === 'iteration' && call.operation === operation && call.subject.startsWith(subject);
 
 /** An iteration checks its lock after it has planned, and before each kind of action. */
-export const LOCK_CHECK = byIteration('GetItem', 'lease/iteration');
+const LOCK_CHECK = byIteration('GetItem', 'lease/iteration');
 
 /** Holds the next matching call while `change` runs, and then lets its invocation end. Returns the calls that follow. */
 export async function justBefore(world: World, match: CallMatch, change: () => unknown) {

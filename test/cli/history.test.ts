@@ -7,7 +7,8 @@ import { SAFE_TO_EVICT, TERMINATE } from '../scenarios/support.js';
 import { ebbtideIn, generalNodes, jsonIn, OPERATOR, runningWorld } from './world.js';
 
 /** Serves what the world logs as CloudWatch Logs does, to the real SDK. */
-async function historyOf(world: World, groupName = '/ebbtide/demo/0a1b') {
+async function historyOf(world: World) {
+  const groupName = '/ebbtide/demo/0a1b';
   const logs = new Logs(() => world.clock.nowMs());
   let servedCount = 0;
   const onRead = vi.fn();

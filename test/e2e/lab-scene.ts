@@ -30,7 +30,7 @@ interface Termination {
 }
 
 /** A lab with Ebbtide in it, and a record of what the cluster and the account saw happen. */
-export class Scene {
+class Scene {
   lab!: Lab;
   ebbtide!: Deployment;
   private readonly resizes: DesiredChange[] = [];
@@ -135,7 +135,7 @@ export class Scene {
     return until(async () => expect(await this.nodesOf(app)).toEqual(nodes));
   }
 
-  /** Answers the pod's metadata, once it is terminating. */
+  /** Returns the pod's metadata, once it is terminating. */
   evicted(name: string) {
     return until(async () => {
       const { metadata } = await this.pod(name);
@@ -152,7 +152,7 @@ export class Scene {
       .map(({ responseStatus }) => responseStatus?.code);
   }
 
-  /** Answers when the node's instance was terminated, and fails if it held workload then. */
+  /** Returns the time when the node's instance was terminated, and fails if it held workload then. */
   async terminated(node: string) {
     await until(() => expect([...this.terminations.keys()]).toContain(node));
     const { atMs, pods } = this.terminations.get(node)!;

@@ -9,11 +9,11 @@ function owned(apiVersion: string, kind: string, options: PodOptions = {}) {
   return pod('db-0', { node: 'n1', ...options, metadata: { ownerReferences } });
 }
 
-function planWith(objects: Situation['objects'], flags: string[] = []) {
+function planWith(objects: Situation['objects']) {
   return planFor({
     objects: [usedNode('busy', '3'), controller('ReplicaSet', 'on-busy'), node('n1'), ...objects],
     groups: [group('general', { instances: ['n1'] })],
-    flags: [...AT_ONCE, ...flags],
+    flags: AT_ONCE,
   });
 }
 

@@ -18,10 +18,10 @@ function gpuWorld(group: GroupSpec, workloads: Workload[] = [], settings: WorldO
   return new World({ groups: [{ name: 'general' }, group], workloads, settings });
 }
 
-/** Each size that the group is given from now on. */
-function watchSizes(world: World, group = 'gpu') {
+/** Each size that the GPU group is given from now on. */
+function watchSizes(world: World) {
   const sizes: number[] = [];
-  world.account.on('desired-changed', (change) => change.group === group && sizes.push(change.to));
+  world.account.on('desired-changed', (change) => change.group === 'gpu' && sizes.push(change.to));
   return sizes;
 }
 

@@ -6,10 +6,9 @@ import { drainWorld, TERMINATE } from './support.js';
 const resizes = (world: World) =>
   world.lines('group-resized').map(({ reason, details }) => [reason, details?.from, details?.to]);
 
-async function busyWorld(settings = {}) {
+async function busyWorld() {
   const world = new World({
     groups: [{ name: 'general', desiredCapacity: 1 }],
-    settings,
     workloads: [{ name: 'web', cpu: 3, on: ['general-1'] }],
   });
   await world.run(2 * MINUTE_MS);

@@ -5,7 +5,7 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { isReady } from '../../sim/cluster/facts.js';
 import type { Workload } from '../../sim/cluster/workload.js';
 import { requestDrain } from '../../sim/operator.js';
-import { World, type WorldOptions } from '../../sim/world.js';
+import { World } from '../../sim/world.js';
 import { watchService } from '../sim/support.js';
 import { drainWorld, isOpen, lastVerdict, nodesOf, operate } from './support.js';
 
@@ -13,8 +13,8 @@ const MARK = 'ebbtide/restarted-for';
 const OPTED_OUT = { 'ebbtide/restart': 'false' };
 
 /** api-2 is alone on general-2. Later pods take 60 s to be Ready. */
-async function singleReplica(workload: Partial<Workload> = {}, options: Partial<WorldOptions> = {}) {
-  const world = drainWorld([{ name: 'api', cpu: 0.5, deployment: {}, ...workload }], options);
+async function singleReplica(workload: Partial<Workload> = {}) {
+  const world = drainWorld([{ name: 'api', cpu: 0.5, deployment: {}, ...workload }]);
   world.change('api', { readySeconds: 60 });
   await world.run(5 * SECOND_MS);
   const calls = world.watchCalls();

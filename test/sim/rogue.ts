@@ -59,7 +59,7 @@ export function movesOf(world: World, ports: IterationPorts) {
       cluster.markRestart((await cluster.readDeployment('default', name))!, mark),
     /** A request that no port would make. */
     send(path: string, body: object) {
-      const run = { id: 'rogue', kind: 'operator' as const, event: {}, startedAtMs: 0, callCount: 0 };
+      const run = { id: 'rogue', kind: 'operator' as const, event: {}, startedAtMs: 0 };
       const caller = { isDead: false, crash() {}, whenAwake: (action: (run: any) => void) => action(run) };
       return gatedTransport(world.gate, caller, () => world.cluster.api).send({ method: 'PATCH', path, body });
     },

@@ -240,8 +240,8 @@ export function nodeAffinity(labels: Strings): Fields {
   return { affinity: { nodeAffinity: required({ nodeSelectorTerms: [{ matchExpressions: equalities(labels) }] }) } };
 }
 
-export function affinity(topologyKey: string, matchLabels: Strings, term: Fields = {}): Fields {
-  return { affinity: { podAffinity: required([{ topologyKey, labelSelector: { matchLabels }, ...term }]) } };
+export function affinity(topologyKey: string, matchLabels: Strings): Fields {
+  return { affinity: { podAffinity: required([{ topologyKey, labelSelector: { matchLabels } }]) } };
 }
 
 export function antiAffinity(topologyKey: string, matchLabels: Strings, term: Fields = {}): Fields {

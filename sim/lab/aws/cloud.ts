@@ -14,8 +14,6 @@ export interface Role {
 }
 
 interface CloudEvents {
-  /** The call is allowed, and about to take effect. */
-  call: [AwsCall];
   /** The call has taken effect, and the caller has no reply yet. */
   answered: [AwsCall];
 }
@@ -45,7 +43,6 @@ export class Cloud extends EventEmitter<CloudEvents> {
   async answer(call: AwsCall): Promise<object> {
     const { service, operation, input } = call;
     this.authorize(call);
-    this.emit('call', call);
     const other = this.services.get(`${service}:${operation}`) ?? this.services.get(service);
     const output = other ? await other(call) : this.account.call(service, operation, input);
     this.emit('answered', call);

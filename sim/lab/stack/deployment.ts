@@ -1,4 +1,4 @@
-import { appendFileSync, mkdtempSync, readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EbbtideProps } from '../../../infra/props.js';
@@ -46,8 +46,6 @@ export interface DeployOptions {
 
 interface Output {
   readonly log: readonly AuditLine[];
-  /** Everything that the functions print. */
-  readonly logPath: string;
   /** Invocations that threw, timed out or were killed. */
   readonly failures: readonly string[];
 }
@@ -76,7 +74,7 @@ async function create(ground: Ground, options: DeployOptions, teardown: Teardown
   await ground.plane.admin.apply(...(await printedRbac(flags)));
   await createTable(ground.dynamoDb, resources, teardown);
 
-  const { onLine, onFailure, ...output } = collectOutput(join(folder, 'functions.log'), options);
+  const { onLine, onFailure, ...output } = collectOutput(options);
   const { node: nodePath } = await findTools(['node']);
   const host = { nodePath, folder, cloud, logs, awsEnvironment, onLine, onFailure };
   const functions = resources
@@ -117,15 +115,13 @@ async function createTable(dynamoDb: DynamoDb, resources: Resources, teardown: T
   teardown.add(() => dynamoDb.call('DeleteTable', { TableName }));
 }
 
-function collectOutput(logPath: string, options: DeployOptions): Output & Pick<FunctionHost, 'onLine' | 'onFailure'> {
+function collectOutput(options: DeployOptions): Output & Pick<FunctionHost, 'onLine' | 'onFailure'> {
   const log: AuditLine[] = [];
   const failures: string[] = [];
   return {
     log,
-    logPath,
     failures,
     onLine(text): void {
-      appendFileSync(logPath, `${text}\n`);
       const line = auditLineOf(text);
       if (!line) return;
       log.push(line);
