@@ -9,8 +9,8 @@ import { SHORTEST_POLL_MS, type Refusal } from './pacing.js';
 const STATUS_MARGIN_MS = 15 * SECOND_MS;
 
 /**
- * Why the drain's pods may not have room on Ready nodes. Only a plan can tell, and only a recent one that saw where the
- * pods of the last evictions went. While iterations fail there is none, and the pods keep running.
+ * Undefined when the drain's pods have room on Ready nodes. That takes a recent plan, which began after the drain's last
+ * evictions. While iterations fail there is no such plan, and the pods keep running.
  */
 export async function findLackOfRoom({ context, record, nowMs }: Drain, pod: Pod): Promise<Refusal | undefined> {
   const status = await context.store.control.readStatus();
@@ -23,7 +23,7 @@ export async function findLackOfRoom({ context, record, nowMs }: Drain, pod: Pod
     nowMs - status.finishedAtMs <= context.settings.scanIntervalMs + STATUS_MARGIN_MS;
   const clearance = isCurrent ? status.clearances?.find(({ removalId }) => removalId === record.removalId) : undefined;
   if (clearance?.room === 'ready') return undefined;
-  // A plan needs Auto Scaling, which a wave of spot warnings throttles.
+  // A spot drain waits only briefly for a plan, since a wave of warnings throttles the reads that a plan needs.
   if (!clearance && isSpot && nowMs - record.stageStartedAtMs >= SHORTEST_POLL_MS) return undefined;
   if (clearance?.room === 'none') {
     return { reason: NO_PLACE_TO_MOVE, pod: clearance.pod, message: clearance.message, isPassing: false };

@@ -9,7 +9,7 @@ import type { Placement } from './instance.js';
 
 /**
  * `replace` leaves desired capacity as it is. `unsure` is a `replace` that may turn into a `decrement` once another
- * termination in the group is confirmed. The other three forbid the termination.
+ * termination in the group is confirmed. `at-minimum`, `on-demand-base` and `unbalancing` forbid the termination.
  */
 export type Ending = 'decrement' | 'replace' | 'at-minimum' | 'on-demand-base' | 'unbalancing' | 'unsure';
 
@@ -40,7 +40,8 @@ export function chooseEnding(
   }
   // A decrement would send the unwanted machine to the warm pool, which would bring it back.
   if (group.reusesInstances && (mustGo(cause) || isUnfitForReuse)) return 'replace';
-  // In both cases the group then launches what it lacks, and its surplus goes by ordinary scale-down.
+  // Where a decrement would break the on-demand base or the zone balance, the group launches a replacement instead.
+  // Ordinary scale-down then removes its surplus.
   const others = group.instances.filter(({ id }) => id !== instance.id);
   if (instance.isOnDemand && breaksBase(group.onDemandBaseUnits ?? 0, others, others)) {
     return ending === 'shrink' ? 'on-demand-base' : 'replace';

@@ -9,7 +9,7 @@ import type { Drain, Wait } from './drain.js';
 export const CONCURRENT_EVICTIONS = 5;
 export const EVICTION_TIME_MS = 15 * SECOND_MS;
 
-export const INTERRUPTED: Wait = { waitMs: 0, reason: 'NextStep', message: 'Evictions go on in the next step.' };
+export const UNTIL_NEXT_STEP: Wait = { waitMs: 0, reason: 'NextStep', message: 'Evictions go on in the next step.' };
 
 export interface Eviction extends Omit<EvictionResult, 'outcome'> {
   readonly pod: Pod;

@@ -6,7 +6,10 @@ export function wouldComeBack(pod: Pod, { podUids }: DeletionRecord): boolean {
   return toleratesDeletionTaint(pod) && needsEviction(pod) && podUids !== undefined && !podUids.includes(pod.uid);
 }
 
-/** In an interruption a pod that asks to stay is left to the last. Before maintenance, so is one that nothing would replace. */
+/**
+ * Whether an interruption evicts the pod only near its deadline: one that is not safe to evict, and before maintenance
+ * also one with no controller.
+ */
 export function isLeftToLast({ safeToEvict, controller }: Pod, { cause, consent }: DeletionRecord): boolean {
   if (safeToEvict !== undefined) return safeToEvict === 'false';
   return cause === 'maintenance' && !controller && !consent?.evictsUnreplicated;

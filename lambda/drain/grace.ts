@@ -2,7 +2,7 @@ import type { Pod } from '../model/pod.js';
 import { MINUTE_MS, SECOND_MS } from '../model/time.js';
 import type { Drain } from './drain.js';
 
-/** Of a deletion from before the drain there is only the stamp, which is trusted to within this. */
+/** A deletion from before the drain is timed by the API server's clock, which is trusted to within this. */
 const MAX_UNSEEN_LAG_MS = 5 * MINUTE_MS;
 
 /**

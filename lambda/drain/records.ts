@@ -102,7 +102,8 @@ export function withInterruption(
   const wasDrained =
     (earlier.stage === 'terminate' || !earlier.node) && (earlier.phase === 'terminating' || earlier.phase === 'done');
   const isRemoved = wasDrained || (earlier.phase === 'done' && isInterruption(earlier.cause));
-  // Such a record goes into the queue once its node is restored. A finished one is, if a warm pool has kept its instance.
+  // Maintenance is noted on the record, and queued once the node is restored: after a cancellation, or after a finished
+  // drain whose instance a warm pool has kept.
   const mayBeRestored =
     earlier.phase === 'cancelling'
       ? earlier.cancellation?.reason !== CANCELLED_BY_OPERATOR

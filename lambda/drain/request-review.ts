@@ -24,7 +24,7 @@ export interface Acceptance {
   readonly record: DeletionRecord;
 }
 
-export interface Refusal {
+export interface RequestRefusal {
   readonly message: string;
   readonly blockers: readonly Blocker[];
 }
@@ -47,7 +47,7 @@ export function withRequest(
 }
 
 /** Whether the budget will allow an eviction once the pods that are ending or starting have Ready successors. */
-function isRecovering(pdb: Pdb, pods: readonly Pod[], { pdbsOf, settings, nowMs }: RuleContext): boolean {
+function willPdbRecover(pdb: Pdb, pods: readonly Pod[], { pdbsOf, settings, nowMs }: RuleContext): boolean {
   if (pdb.isStale) return true;
   const covered = pods.filter((pod) => pdbsOf(pod).includes(pdb));
   const ending = covered.filter(isTerminating);
@@ -73,7 +73,7 @@ function lastingBlockers(
     if (blocker.reason !== NOT_ENOUGH_PDB) return !waitsForCompletion(blocker);
     const pod = pods.find((each) => podKey(each) === blocker.pod);
     const pdb = pod && chargedPdb(pod, rules);
-    return !pdb || !isRecovering(pdb, cluster.pods, rules);
+    return !pdb || !willPdbRecover(pdb, cluster.pods, rules);
   });
 }
 
@@ -84,8 +84,8 @@ export function reviewRequest(
   consent: Consent,
   settings: Settings,
   nowMs: number,
-): Acceptance | Refusal {
-  const refusal = (message: string, blockers: readonly Blocker[] = []): Refusal => ({ message, blockers });
+): Acceptance | RequestRefusal {
+  const refusal = (message: string, blockers: readonly Blocker[] = []): RequestRefusal => ({ message, blockers });
   const group = snapshot.groups.find(({ instances }) => instances.some(({ id }) => id === node.instanceId));
   const instance = group?.instances.find(({ id }) => id === node.instanceId);
   if (!group || !instance) return refusal(`${node.name} is in no group that Ebbtide manages.`);
@@ -104,6 +104,6 @@ export function reviewRequest(
   return blockers.length > 0 ? refusal(`${node.name} cannot be drained.`, blockers) : { request, record };
 }
 
-export function isRefusal(review: Acceptance | Refusal): review is Refusal {
+export function isRefusal(review: Acceptance | RequestRefusal): review is RequestRefusal {
   return 'blockers' in review;
 }

@@ -51,7 +51,11 @@ async function advance(drain: Drain): Promise<'over' | Wait> {
 const HEARTBEATS_PER_TIMEOUT = 3;
 
 /** Returns the seconds until the next step, or undefined when this execution is to end. */
-async function rest(drain: Drain, { waitMs, reason, message }: Wait, isLastStep: boolean): Promise<number | undefined> {
+async function scheduleNextStep(
+  drain: Drain,
+  { waitMs, reason, message }: Wait,
+  isLastStep: boolean,
+): Promise<number | undefined> {
   const { hooks = [], waitingFor } = drain.record;
   const heartbeatsMs = hooks.map(({ heartbeatTimeoutMs }) => heartbeatTimeoutMs / HEARTBEATS_PER_TIMEOUT);
   const timeLeftMs = drain.isOutOfTime ? Infinity : spotEndMs(drain.record) - drain.nowMs;
@@ -79,7 +83,8 @@ async function takeStep(context: Context, input: DrainInput): Promise<number | u
   }
   try {
     const outcome = await advance(drain);
-    return outcome === 'over' ? undefined : await rest(drain, outcome, input.stepCount + 1 >= MAX_STEPS_PER_EXECUTION);
+    if (outcome === 'over') return undefined;
+    return await scheduleNextStep(drain, outcome, input.stepCount + 1 >= MAX_STEPS_PER_EXECUTION);
   } catch (error) {
     if (error instanceof RecordChanged) return 1;
     throw error;

@@ -27,7 +27,7 @@ import {
   startRestart,
   type RestartRefusal,
 } from './restarts.js';
-import { endingFor, readWorkload, TURN_TIME_MS } from './workloads.js';
+import { setAsideCancellation, readWorkload, TURN_TIME_MS } from './workloads.js';
 
 const LEASE_WAIT_MS = 3 * SECOND_MS;
 
@@ -61,7 +61,7 @@ function refusalOf({ drain, isPressing }: Round, pod: Pod, workload: Workload, e
   const availability = availabilityNow(drain, workload);
   // The read of the node is older, and the pod may have become Ready since.
   const isReady = workload.pods.find(({ uid }) => uid === pod.uid)?.isReady ?? pod.isReady;
-  // Those that were stuck already when the drain began, the plan has judged.
+  // The plan has judged the replicas that were stuck already when the drain began.
   const sinceMs = drain.record.createdAtMs - drain.context.settings.maxNodeProvisionTimeMs;
   const excusable = isPressing ? availability.stuck : excusableReplicas(pod, workload, availability, sinceMs);
   const judged: Pod = isPressing ? { ...pod, safeToEvict: 'true' } : pod;
@@ -102,7 +102,7 @@ async function evictUnderLease(round: Round, pods: readonly Pod[], first: Pod, n
   }
 }
 
-/** A budget does its own pacing. */
+/** Takes no lease, since the Eviction API holds all drains to the PDB. */
 async function evictUnderPdb(drain: Drain, pods: readonly Pod[], workload: Workload): Promise<Attempt[]> {
   const isPassing = isRecovering(availabilityNow(drain, workload));
   return (await evictPods(drain, pods)).map((eviction) =>
@@ -144,7 +144,7 @@ async function moveSingleReplica(round: Round, pod: Pod, workload: Workload): Pr
   const budget = pdbRule(pod, rules) ?? setAsidePdbRule(pod, rules);
   if (budget) return { ...budget, pod: podKey(pod), isPassing: false };
   const deployment = await findRestartable(drain, pod, workload);
-  const cancellation = deployment && endingFor(drain, pod, deployment);
+  const cancellation = deployment && setAsideCancellation(drain, pod, deployment);
   if (cancellation) return { cancellation };
   if (!deployment || deployment.setAside) return undefined;
   return (await drain.mayGoOn()) ? startRestart(drain, pod, workload, deployment) : skipped(pod);
@@ -162,7 +162,7 @@ export async function moveInTurn(round: Round, pods: readonly Pod[]): Promise<At
     if (lackOfRoom && !drain.record.restarts?.length) return [lackOfRoom];
     const workload = await readWorkload(drain, pod);
     if (!workload) return lackOfRoom ? [lackOfRoom] : evictPods(drain, siblings);
-    const cancellation = endingFor(drain, pod, workload);
+    const cancellation = setAsideCancellation(drain, pod, workload);
     if (cancellation) return [{ cancellation }];
     if (workload.desired !== 1 || siblings.length > 1) return moveReplicas(round, siblings, workload);
     singles.push({ pod, workload });

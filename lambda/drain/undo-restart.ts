@@ -64,7 +64,7 @@ export async function settleRestarts(
   const left: Restart[] = [];
   for (const restart of stored.value.restarts ?? []) {
     if (isSuperseded(restart, records)) continue;
-    // With a new start it is overdue, and so tried again, after another provision time.
+    // Resetting the start time has the undo tried again after another provision time.
     if (!(await undoRestart(context, stored.value, restart)))
       left.push({ ...restart, startedAtMs: context.clock.nowMs() });
   }

@@ -20,7 +20,7 @@ export async function readWorkload(drain: Drain, pod: Pod): Promise<(Workload & 
   const setAside = controllers.find(({ kind, name }) => kind === owner?.kind && name === owner.name)?.setAside;
   const workload = indexWorkloads(pods, controllers)(pod);
   if (!workload?.isDesiredInferred) return workload && { ...workload, setAside };
-  // Otherwise a controller that recreates nothing would seem to want fewer replicas after each eviction.
+  // The highest count is kept, or a controller that recreates nothing would seem to want fewer after each eviction.
   const { inferredReplicas } = drain.record;
   const desired = Math.max(workload.desired, inferredReplicas?.[workload.name] ?? 0);
   drain.note({ inferredReplicas: { ...inferredReplicas, [workload.name]: desired } });
@@ -33,15 +33,18 @@ export function ignoresWorkload({ context }: Drain, pod: Pod, { isDead, consent 
 }
 
 /** How the drain ends if the pod's controller or Deployment is set aside. A deadline of AWS overrides that. */
-export function endingFor(drain: Drain, pod: Pod, { setAside }: MayBeSetAside): Cancellation | undefined {
+export function setAsideCancellation(drain: Drain, pod: Pod, { setAside }: MayBeSetAside): Cancellation | undefined {
   if (!setAside || drain.isForced) return undefined;
   const { reason, message } = setAsideFinding(setAside);
-  // No plan reads Deployments, so only the growing rest after a failure keeps the next one from starting this drain again.
+  // No plan reads Deployments, so only the backoff after a failed drain keeps the next plan from starting it again.
   const isFailure = setAside.kind === 'Deployment';
   return { reason, message: `${podKey(pod)} keeps the node. ${message}`, pod: podKey(pod), isFailure };
 }
 
-/** Asked before the first eviction, so that no pod is moved in vain. What there is no time for is found in its turn. */
+/**
+ * Runs before the first eviction, so that no pod is moved in vain. A workload that the step has no time to read is
+ * checked when its pods are moved.
+ */
 export async function findSetAsideOwner(
   drain: Drain,
   pods: readonly Pod[],
@@ -50,12 +53,12 @@ export async function findSetAsideOwner(
   const { cluster, settings, timeLeftMs } = drain.context;
   const paced = pods.filter((pod) => builtInOwnerOf(pod) && !ignoresWorkload(drain, pod, terms));
   const oneOfEach = [...new Map(paced.map((pod) => [pod.controller?.uid, pod])).values()];
-  const endings = await concurrently(oneOfEach, CONCURRENT_EVICTIONS, async (pod) => {
+  const cancellations = await concurrently(oneOfEach, CONCURRENT_EVICTIONS, async (pod) => {
     const workload = timeLeftMs() < TURN_TIME_MS ? undefined : await readWorkload(drain, pod);
     if (!workload) return undefined;
     const needsDeployment = !workload.setAside && pod.isReady && mayBeRestarted(workload, settings);
     const owner = needsDeployment ? await cluster.readDeployment(pod.namespace, workload.owner.name) : workload;
-    return owner && endingFor(drain, pod, owner);
+    return owner && setAsideCancellation(drain, pod, owner);
   });
-  return endings.find((ending) => ending !== undefined);
+  return cancellations.find((cancellation) => cancellation !== undefined);
 }

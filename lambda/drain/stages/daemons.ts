@@ -1,6 +1,6 @@
 import { isFinished, isPastDeadline, isTerminating, podKey } from '../../model/pod.js';
 import type { Drain, Progress, Wait } from '../drain.js';
-import { evictPods, INTERRUPTED, type Eviction } from '../evictions.js';
+import { evictPods, UNTIL_NEXT_STEP, type Eviction } from '../evictions.js';
 import { RETRY_INTERVAL_MS, waitForPods } from '../pacing.js';
 import type { LiveNodeState } from '../node-state.js';
 
@@ -37,7 +37,7 @@ export async function daemonsStage(drain: Drain, { pods, terms }: LiveNodeState)
     drain,
     left.filter((pod) => !isTerminating(pod)),
   );
-  if (evictions.some(({ outcome }) => outcome === 'skipped')) return INTERRUPTED;
+  if (evictions.some(({ outcome }) => outcome === 'skipped')) return UNTIL_NEXT_STEP;
   const evicted = evictions.filter(({ outcome }) => outcome === 'evicted').map(({ pod }) => pod);
   const ending = [...left.filter(isTerminating), ...evicted];
   if (terms.isDead) return drain.enter('terminate');

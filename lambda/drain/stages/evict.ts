@@ -15,7 +15,7 @@ import type { RuleContext } from '../../policy/drain-rules/rule.js';
 import { blockedBy, endsDrain, readRules } from '../checks.js';
 import { findLackOfRoom } from '../clearance.js';
 import type { Drain, Progress, Wait } from '../drain.js';
-import { evictPods, INTERRUPTED } from '../evictions.js';
+import { evictPods, UNTIL_NEXT_STEP } from '../evictions.js';
 import { isLeftToLast, podsToAwait, wouldComeBack } from '../forced-pods.js';
 import type { LiveNodeState } from '../node-state.js';
 import { latestDeadlineMs, LONGEST_POLL_MS, pollMs, SHORTEST_POLL_MS, waitForPods, waitOutRefusal } from '../pacing.js';
@@ -94,7 +94,7 @@ async function evict(
   if (outcomes.includes('evicted')) drain.note({ evictedAtMs: drain.nowMs });
   const ended = attempts.find((attempt) => 'cancellation' in attempt);
   if (ended) return drain.cancel(ended.cancellation);
-  if (outcomes.includes('skipped')) return INTERRUPTED;
+  if (outcomes.includes('skipped')) return UNTIL_NEXT_STEP;
   const refusals = refusalsAmong(attempts, ending, rules);
   const refusal =
     refusals.find(({ workload }) => workload) ??

@@ -67,7 +67,7 @@ async function terminate(drain: Drain, shouldDecrement: boolean): Promise<Progre
   return settling(2 * SHORTEST_POLL_MS);
 }
 
-/** A drain under way goes on when this cannot be read. Replacing its node instead would keep the group from ever shrinking. */
+/** False when the read fails. True would have each instance replaced, and the group would never shrink. */
 async function isRolling(drain: Drain, group: GroupState): Promise<boolean> {
   try {
     return (await drain.context.account.readRollout(group)) !== undefined;
