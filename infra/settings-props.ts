@@ -215,12 +215,13 @@ export interface SettingsProps {
    */
   readonly scaleDownUnneededTime?: Duration;
   /**
-   * How long an unready node must be unneeded. Flag: `--scale-down-unready-time`.
+   * How long an unready node must be unneeded, or a dead one unready before it is repaired. Flag:
+   * `--scale-down-unready-time`.
    * @default 20m
    */
   readonly scaleDownUnreadyTime?: Duration;
   /**
-   * Remove unready nodes too. Flag: `--scale-down-unready-enabled`.
+   * Remove unready nodes too, and repair dead ones. Flag: `--scale-down-unready-enabled`.
    * @default true
    */
   readonly scaleDownUnreadyEnabled?: boolean;
@@ -408,7 +409,7 @@ export interface SettingsProps {
    */
   readonly handleRebalanceRecommendations?: boolean;
   /**
-   * Termination lifecycle hooks to drain for and complete. All others are left alone. Flag: `--lifecycle-hook`.
+   * Termination lifecycle hooks to drain for and complete. No other hook is completed. Flag: `--lifecycle-hook`.
    * @default - none
    */
   readonly lifecycleHookNames?: readonly string[];
@@ -430,8 +431,8 @@ export interface SettingsProps {
    */
   readonly noDisruptionWindows?: readonly Window[];
   /**
-   * The most nodes in voluntary drains at once, as a count or a percentage of the managed, started nodes. Flag:
-   * `--disruption-budget`.
+   * The most nodes in voluntary, manual and maintenance drains at once, as a count or a percentage of the managed,
+   * started nodes. Unset, only rolls have a budget. Flag: `--disruption-budget`.
    * @default - none
    */
   readonly disruptionBudget?: number | `${number}%`;

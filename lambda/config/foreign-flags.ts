@@ -47,7 +47,7 @@ const IGNORED: readonly ForeignFlags[] = [
       scale-down-non-empty-candidates-count scale-down-candidates-pool-ratio scale-down-candidates-pool-min-count`),
     switches: words(`fastpath-binpacking-enabled scaleup-simulation-for-skipped-node-groups-enabled
       filter-out-schedulable-pods-uses-packing`),
-    reason: 'every node and pending pod is judged in every iteration',
+    reason: 'an iteration judges every node and pending pod, up to a work limit of its own',
   },
   {
     valued: ['salvo-scale-up-budget'],

@@ -102,9 +102,9 @@ export interface Settings {
   readonly daemonSetEvictionForEmptyNodes: boolean;
   readonly daemonSetEvictionForOccupiedNodes: boolean;
   readonly nodeDeletionDelayTimeoutMs: number;
-  /** The longest wait for volumes to detach. Default 2m. */
+  /** The longest wait for volumes to detach. */
   readonly volumeDetachTimeoutMs: number;
-  /** The least time from leaving the load balancers to termination. Default 1m. */
+  /** The least time from leaving the load balancers to termination. */
   readonly loadBalancerDrainTimeMs: number;
 
   readonly maxNodeProvisionTimeMs: number;
@@ -116,11 +116,11 @@ export interface Settings {
   readonly nodeGroupBackoffResetTimeoutMs: number;
 
   readonly consolidation: 'remove' | 'replace';
-  /** A replacement must save this share of what the old nodes cost. Default 10. */
+  /** A replacement must save this share of what the old nodes cost. */
   readonly minSavingPercentage: number;
   readonly maxNodeAgeMs?: number;
   readonly replaceDriftedNodes: boolean;
-  /** Drain on spot warnings and scheduled maintenance. Default true. */
+  /** Drain on spot warnings and scheduled maintenance. */
   readonly handleInterruptions: boolean;
   readonly handleRebalanceRecommendations: boolean;
   readonly lifecycleHookNames: readonly string[];

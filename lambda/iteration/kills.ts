@@ -38,7 +38,7 @@ function killOf({ owner, startedAtMs, phase }: Holder, last: IterationStatus | u
   return { iterationId: owner, startedAtMs, phase, count: (earlierCount ?? 0) + 1 };
 }
 
-/** Logs, stores and sends the news before any other work, since this iteration may well be killed too. */
+/** Logs, stores and announces the kill before any other work, since this iteration may well be killed too. */
 export async function reportKill(context: IterationContext, lock: Lease, control: ControlState): Promise<ControlState> {
   const { reporter, store, clock } = context;
   const last = control.status?.value;

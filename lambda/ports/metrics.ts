@@ -7,7 +7,7 @@ export const METRIC_DIMENSION = 'service';
  * out while they are zero.
  */
 export interface IterationMetrics {
-  /** 1 when no action failed and the cluster is the right one, else 0. */
+  /** 0 for a failed action or read, a table item that needs a person, or the wrong cluster. Otherwise 1. */
   readonly SuccessfulIterations: number;
   readonly LongestPendingSeconds: number;
   /** Drains that failed in the last five minutes, are overdue or are blocked, and dead nodes under repair. */

@@ -16,7 +16,7 @@ export const VAST = '10e399';
 export const NOVEL = 'SomethingNew';
 
 /** By kind. */
-export const ODDITIES = {
+const ODDITIES = {
   Pod: { resource: 'pods', path: ['spec', 'overhead', 'memory'], value: VAST },
   Node: { resource: 'nodes', path: ['status', 'allocatable', 'example.com/widgets'], value: VAST },
   PodDisruptionBudget: { resource: 'poddisruptionbudgets', path: ['spec', 'unhealthyPodEvictionPolicy'], value: NOVEL },

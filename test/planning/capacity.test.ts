@@ -59,7 +59,7 @@ describe('capacity on its way', () => {
     expect([added, drained]).toEqual([{}, []]);
   });
 
-  it('seats each pod in the group that grew for it, so that another packing buys nothing twice', () => {
+  it('places each pod in the group that grew for it, so that another packing buys nothing twice', () => {
     const objects = [
       pod('big', { cpu: '3300m' }),
       pods('apart', 2, { cpu: '700m', spec: antiAffinity(HOSTNAME, { app: 'apart' }) }),

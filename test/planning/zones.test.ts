@@ -113,15 +113,15 @@ describe('the launches on the way to a zone', () => {
 
 describe('a swap for a cheaper node', () => {
   const swap = (zone: string) =>
-    plan([node('dear', { zone, cpu: '16' }), pod('zonal', { node: 'dear', ...inZone(zone) })], {
+    plan([node('costly', { zone, cpu: '16' }), pod('zonal', { node: 'costly', ...inZone(zone) })], {
       groups: [
         wide({ instances: instances.slice(1) }),
-        group('dear', { zones: [zone], cores: 16, price: 2, instances: ['dear'] }),
+        group('costly', { zones: [zone], cores: 16, price: 2, instances: ['costly'] }),
       ],
       flags: [...AT_ONCE, '--expander=price', '--consolidation=replace'],
     }).replaced;
 
   it("is made only if the new node is sure to land in its pod's zone", () => {
-    expect([swap(ZONE_A), swap(ZONE_B)]).toEqual([['dear'], []]);
+    expect([swap(ZONE_A), swap(ZONE_B)]).toEqual([['costly'], []]);
   });
 });

@@ -43,7 +43,7 @@ export const COST = {
   lifecycleHookNames: {
     flag: 'lifecycle-hook',
     type: names,
-    description: 'Termination lifecycle hooks to drain for and complete. All others are left alone.',
+    description: 'Termination lifecycle hooks to drain for and complete. No other hook is completed.',
   },
   headroom: {
     flag: 'headroom',
@@ -68,6 +68,6 @@ export const COST = {
     flag: 'disruption-budget',
     type: budget,
     description:
-      'The most nodes in voluntary drains at once, as a count or a percentage of the managed, started nodes.',
+      'The most nodes in voluntary, manual and maintenance drains at once, as a count or a percentage of the managed, started nodes. Unset, only rolls have a budget.',
   },
 } satisfies Partial<Fields>;

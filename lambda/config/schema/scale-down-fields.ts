@@ -42,13 +42,13 @@ export const SCALE_DOWN = {
     flag: 'scale-down-unready-time',
     type: duration,
     default: '20m',
-    description: 'How long an unready node must be unneeded.',
+    description: 'How long an unready node must be unneeded, or a dead one unready before it is repaired.',
   },
   scaleDownUnreadyEnabled: {
     flag: 'scale-down-unready-enabled',
     type: toggle,
     default: 'true',
-    description: 'Remove unready nodes too.',
+    description: 'Remove unready nodes too, and repair dead ones.',
   },
   scaleDownDelayAfterAddMs: {
     flag: 'scale-down-delay-after-add',

@@ -37,10 +37,11 @@ function exactAmountOf(name: string, quantity: unknown): number {
 }
 
 /** Keeps fractions of a byte. Call `roundUp` after summing. */
-export function exactAmountsOf(value: ApiQuantities | undefined, into: Amounts = {}): Amounts {
+export function exactAmountsOf(value: ApiQuantities | undefined): Amounts {
+  const amounts: Amounts = {};
   const quantities = mappingOf(value, 'a list of resources');
-  for (const name in quantities) into[name] = requestOf(name, quantities[name]);
-  return into;
+  for (const name in quantities) amounts[name] = requestOf(name, quantities[name]);
+  return amounts;
 }
 
 /** Reads only the limits that `isUsed` picks, since the others have no bearing on scheduling. */

@@ -2,7 +2,7 @@ import type { Memory } from '../../model/memory.js';
 import type { Simulation } from '../../scheduling/simulation.js';
 
 /** In the simulation's units, for each queue. One or two seconds of CPU. */
-export const DEFAULT_WORK_LIMIT = 8_000_000;
+const DEFAULT_WORK_LIMIT = 8_000_000;
 
 /** Bounds the work that a plan spends on each queue of pods or commands, and makes sure that every item gets a turn. */
 export class WorkLimit {
