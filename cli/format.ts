@@ -16,6 +16,14 @@ export function hourlyPrice(
   return amount === undefined ? '' : `${sign}${unit}${amount.toFixed(amount < 1 ? 3 : 2)}/h`;
 }
 
+/** As AWS's own calculator counts a month. */
+export const HOURS_PER_MONTH = 730;
+
+/** Empty when the price is not known. */
+export function monthlyPrice(amount: number | undefined, currency: Currency): string {
+  return amount === undefined ? '' : `${CURRENCY_SIGNS[currency]}${Math.round(amount).toLocaleString('en-US')}/month`;
+}
+
 /** Undefined unless every price is known, since a partial sum would mislead. */
 export function totalDollars(priced: readonly { readonly dollarsPerHour?: number }[]): number | undefined {
   if (priced.length === 0 || priced.some((entry) => entry.dollarsPerHour === undefined)) return undefined;

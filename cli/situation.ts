@@ -1,3 +1,4 @@
+import type { AwsDocuments } from '../lambda/aws/convert/aws-documents.js';
 import type { Settings } from '../lambda/config/settings.js';
 import type { Memory } from '../lambda/model/memory.js';
 import type { Snapshot } from '../lambda/model/snapshot.js';
@@ -8,4 +9,9 @@ export interface Situation {
   readonly memory: Memory;
   readonly settings: Settings;
   readonly nowMs: number;
+}
+
+export interface LoadedSituation extends Situation {
+  /** Descriptions and prices of instance types, beyond those of the groups. */
+  readonly readCatalog: () => Promise<AwsDocuments>;
 }

@@ -22,8 +22,8 @@ export async function runCommand(
   const subjectGroup = kind === 'group' ? name : undefined;
   const { snapshot, memory, settings, nowMs } = await loadSituation(terminal, options, inputs);
   const pod = kind === 'pod' ? findPod(snapshot.cluster.pods, name) : undefined;
-  const { plan } = makePlan(snapshot, memory, settings, options.now ?? nowMs, { subject: pod, subjectGroup });
-  const failedDrains = failedDrainsOf(snapshot.records, options.now ?? nowMs);
+  const { plan } = makePlan(snapshot, memory, settings, nowMs, { subject: pod, subjectGroup });
+  const failedDrains = failedDrainsOf(snapshot.records, nowMs);
   if (kind === 'node') showNode(terminal, options.output, plan, failedDrains, name);
   if (pod) showPod(terminal, options.output, plan, snapshot.cluster, pod);
   if (subjectGroup !== undefined) showGroup(terminal, options.output, plan, subjectGroup);

@@ -1,4 +1,6 @@
-import { nowOption, outputOption, withConnectionOptions } from '../options.js';
+import { Option } from 'commander';
+import { SECOND_MS } from '../../lambda/model/time.js';
+import { nowOption, outputOption, parseSpanMs, withConnectionOptions } from '../options.js';
 import { type Bind, type Declare, INPUTS, live } from './declare.js';
 
 export function declareQuestions(declare: Declare, bind: Bind): void {
@@ -26,6 +28,29 @@ export function declareQuestions(declare: Declare, bind: Bind): void {
     'ebbtide why node/ip-10-0-1-14',
     'ebbtide why pod/shop/web-1 snapshot.json',
     'ebbtide why group/general',
+  );
+
+  const savings = declare(
+    'savings',
+    'rank what you could change to pay less',
+    'Plan again with each change that could lower the bill: the remedy of a blocking workload, a minimum, a setting, ' +
+      'or another instance type. Rank them by what they save in a month, and change nothing.',
+  )
+    .usage('[FILE...] [options] [--setting=value...]')
+    .argument('[inputs...]', `${INPUTS}, as for plan`)
+    .allowUnknownOption()
+    .option('--all', 'list every change that was tried')
+    .addOption(
+      new Option('--time-limit <duration>', 'wind up the planning after this long')
+        .argParser(parseSpanMs)
+        .default(30 * SECOND_MS, '30s'),
+    )
+    .addOption(nowOption());
+  bind(
+    live(savings),
+    () => import('../commands/savings.js'),
+    'ebbtide savings',
+    'ebbtide savings cluster.yaml account.json',
   );
 
   const doctor = declare(

@@ -3,8 +3,9 @@ import { observe } from '../../lambda/iteration/observe.js';
 import type { ControlState } from '../../lambda/store/control.js';
 import type { IterationStatus } from '../../lambda/store/status.js';
 import type { ConnectionOptions } from '../options.js';
-import type { Situation } from '../situation.js';
+import type { LoadedSituation, Situation } from '../situation.js';
 import type { Terminal } from '../terminal/terminal.js';
+import { readCatalog } from './catalog.js';
 import { Connection } from './connection.js';
 import { Deployment } from './deployment.js';
 
@@ -33,9 +34,14 @@ export async function readLiveSituation(
   terminal: Terminal,
   options: ConnectionOptions,
   flags: readonly string[],
-): Promise<Situation> {
+): Promise<LoadedSituation> {
   const deployment = await Deployment.find(terminal, new Connection(terminal, options));
   if (!deployment.exists)
     terminal.note(`${await deployment.describeAbsence()} Timers start now, and settings come from the flags.`);
-  return observeSituation(terminal, deployment.context(deployment.settings(flags)), deployment.control);
+  const situation = await observeSituation(
+    terminal,
+    deployment.context(deployment.settings(flags)),
+    deployment.control,
+  );
+  return { ...situation, readCatalog: () => readCatalog(terminal, deployment.connection, situation.snapshot.groups) };
 }

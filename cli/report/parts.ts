@@ -10,18 +10,19 @@ export function card(title: string, content: Content): Html {
 }
 
 /** Nothing when there are no rows. */
-export function tableCard(title: string, headings: readonly string[], rows: readonly Html[]): Content {
+export function table(headings: readonly string[], rows: readonly Html[]): Content {
   if (rows.length === 0) return undefined;
   const header = headings.map((heading) => html`<th>${heading}</th>`);
-  return card(
-    title,
-    html`<table>
-      <tr>
-        ${header}
-      </tr>
-      ${rows}
-    </table>`,
-  );
+  return html`<table>
+    <tr>
+      ${header}
+    </tr>
+    ${rows}
+  </table>`;
+}
+
+export function tableCard(title: string, headings: readonly string[], rows: readonly Html[]): Content {
+  return rows.length === 0 ? undefined : card(title, table(headings, rows));
 }
 
 export function row(cells: readonly Content[], id?: string): Html {
@@ -35,10 +36,13 @@ export function badge(colour: string | undefined, text: string): Html {
   return html`<span class="badge ${colour}">${text}</span>`;
 }
 
+/** Shows what is between backticks as code. */
+export function withCode(text: string): Content {
+  return text.split('`').map((piece, index) => (index % 2 === 0 ? piece : html`<code>${piece}</code>`));
+}
+
 export function remedy(text: string): Content {
-  if (!asksForAction(text)) return undefined;
-  const pieces = text.split('`').map((piece, index) => (index % 2 === 0 ? piece : html`<code>${piece}</code>`));
-  return html`<div class="remedy">Fix: ${pieces}</div>`;
+  return asksForAction(text) ? html`<div class="remedy">Fix: ${withCode(text)}</div>` : undefined;
 }
 
 export function finding(subject: string, { reason, message, remedy: fix }: Finding): Html {

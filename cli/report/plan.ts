@@ -1,5 +1,6 @@
 import type { Plan } from '../../lambda/model/plan.js';
 import { hourlyPrice, totalDollars } from '../format.js';
+import type { Savings } from '../savings/estimate.js';
 import { actionsOf, alikePods, headline } from '../views/plan-summary.js';
 import {
   outdatedByAttention,
@@ -9,18 +10,21 @@ import {
   rollProgress,
   rollStateOf,
 } from '../views/roll.js';
+import { amountOf } from '../views/savings.js';
 import { POD_TONES, SEVERITY_TONES } from '../views/states.js';
 import { type Content, type Html, html } from './html.js';
 import { nodePicture, nodeVerdicts } from './nodes.js';
 import { page } from './page.js';
 import { badge, card, figures, finding, remedy, row, tableCard } from './parts.js';
+import { savingsCard } from './savings.js';
 
-export function planPage(plan: Plan): Html {
+export function planPage(plan: Plan, savings: Savings): Html {
   return page(headline(plan), `plan for ${plan.plannedAt}`, [
     plan.standDown && card('Ebbtide is not acting', finding('', plan.standDown)),
-    totals(plan),
+    totals(plan, savings),
     nodePicture('Nodes by group', plan),
     actions(plan),
+    savingsCard(savings),
     outdatedNodes(plan),
     pendingPods(plan),
     notices(plan),
@@ -28,14 +32,14 @@ export function planPage(plan: Plan): Html {
   ]);
 }
 
-function totals(plan: Plan): Html {
+function totals(plan: Plan, savings: Savings): Html {
   const undrainable = plan.nodes.filter((node) => node.state === 'under-utilized-undrainable');
   return figures([
     [plan.nodes.length, 'nodes'],
     [hourlyPrice(totalDollars(plan.nodes), plan.currency), 'for all of them'],
     [plan.pods.length, 'pending pods'],
     [undrainable.length, 'undrainable nodes'],
-    [hourlyPrice(totalDollars(undrainable), plan.currency), 'for the undrainable'],
+    [savings.allWorkloads ? amountOf(savings.allWorkloads, savings) : '', 'to save on blocking workloads'],
   ]);
 }
 

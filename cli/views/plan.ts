@@ -79,7 +79,7 @@ function podRow({ pod, label }: AlikePods, limits: Limits): Row {
   };
 }
 
-function noticeTable(plan: Plan, limits: Limits): Line[] {
+export function noticeTable(plan: Pick<Plan, 'notices'>, limits: Limits): Line[] {
   const notices = inOrderOf(SEVERITY_TONES, plan.notices, (notice) => notice.severity);
   return limitedTable(['', '', ''], notices, limits, (notice) => ({
     cells: [toned(SEVERITY_TONES[notice.severity], notice.severity), notice.node ?? notice.group ?? '', notice.message],

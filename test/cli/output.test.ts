@@ -41,7 +41,7 @@ describe('the terminal', () => {
 
   it('gives help for each command that it lists', async () => {
     const names = [...(await ebbtide(['--help'])).stdout.matchAll(/^ {2}([a-z]+) /gm)].map(([, name]) => name!);
-    expect(names).toHaveLength(15);
+    expect(names).toHaveLength(16);
     for (const name of names) {
       expect(await ebbtide([name, '--help'])).toMatchObject({ code: 0, stdout: expect.stringContaining('--output') });
     }

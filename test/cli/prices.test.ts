@@ -31,6 +31,9 @@ it.each([
     expect(text).toContain(`${sign}1.50/h`);
     expect(text).not.toMatch(/\$\d/);
   }
+  const savings = await ebbtide(['savings', ...files]);
+  expect(savings.stdout).toContain(`${sign}1,095/month`);
+  expect(savings.stdout).not.toMatch(/\$\d/);
   expect(await json(['plan', ...files])).toMatchObject({ currency, scaleUps: [{ dollarsPerHour: 3 }] });
 });
 

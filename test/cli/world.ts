@@ -5,6 +5,7 @@ import { Deployment } from '../../cli/live/deployment.js';
 import { run } from '../../cli/program.js';
 import { DAY_MS, MINUTE_MS } from '../../lambda/model/time.js';
 import { Store } from '../../lambda/store/store.js';
+import { attachedClients } from '../../sim/account/attach.js';
 import { CLUSTER_NAME, World, type WorldOptions } from '../../sim/world.js';
 
 export const OPERATOR = 'arn:aws:sts::123456789012:assumed-role/admin/operator';
@@ -40,6 +41,7 @@ export async function ebbtideIn(world: World, args: string[], { interruptAfterMs
     account: () => account,
     callerArn: async () => OPERATOR,
     clientConfig,
+    clients: attachedClients(async (...request) => world.account.call(...request)),
   };
   const find = vi.spyOn(Deployment, 'find').mockImplementation(async (terminal) => {
     const control = await new Store(table, clock, 'test').control.read();
