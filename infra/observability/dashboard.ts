@@ -52,7 +52,7 @@ export function createDashboard(scope: Construct, sources: DashboardSources): Da
       [
         figures('Nodes, and those that a pod blocks', 'Nodes', 'BlockedNodes'),
         figures('Pending pods', 'PendingPods'),
-        figures('Cost an hour, and that of blocked nodes', 'DollarsPerHour', 'BlockedDollarsPerHour'),
+        figures('Cost an hour, and the most that blockers add', 'DollarsPerHour', 'BlockedDollarsPerHour'),
       ],
       [
         graph('Iterations', metrics.successfulIterations, iterationFunction.metricErrors()),

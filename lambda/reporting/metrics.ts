@@ -1,10 +1,12 @@
 import type { Settings } from '../config/settings.js';
 import { sumBy } from '../model/collections.js';
+import { NO_PLACE_TO_MOVE, WAIT, type Finding } from '../model/finding.js';
 import type { GroupVerdict, NodeVerdict, Plan, PodOutcome, PodVerdict } from '../model/plan.js';
 import { isJob, type Pod } from '../model/pod.js';
 import { isOpen, isPending, type DeletionRecord } from '../model/record.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../model/time.js';
+import { waitsForCompletion } from '../policy/drain-rules/annotation.js';
 import { OTHER_AUTOSCALER } from '../policy/stand-down.js';
 import type { GroupMetrics, IterationMetrics, MetricsReport } from '../ports/metrics.js';
 import type { ChangeLog } from './change-log.js';
@@ -91,6 +93,19 @@ function dollarsPerHourOf(nodes: readonly NodeVerdict[]): number {
   return Number(sumBy(nodes, ({ dollarsPerHour = 0 }) => dollarsPerHour).toFixed(3));
 }
 
+/** A blocker that passes by itself, or a lack of room, is nothing that its pod's owner could lift. */
+function hasRemedy(blocker: Finding): boolean {
+  return !waitsForCompletion(blocker) && blocker.reason !== NO_PLACE_TO_MOVE && blocker.remedy !== WAIT;
+}
+
+/** The blocked nodes that nothing else keeps, as many as their groups' minimums would let go. */
+function keptOnlyByBlockers(blocked: readonly NodeVerdict[], groups: readonly GroupVerdict[]): NodeVerdict[] {
+  const removable = blocked.filter(({ blockers, holds }) => holds.length === 0 && blockers.every(hasRemedy));
+  return groups.flatMap(({ name, desiredCapacity, minSize }) =>
+    removable.filter(({ group }) => group === name).slice(0, Math.max(0, desiredCapacity - minSize)),
+  );
+}
+
 function groupMetricsOf({ minSize, maxSize, desiredCapacity, isHealthy, backoff }: GroupVerdict): GroupMetrics {
   return {
     GroupMinSize: minSize,
@@ -129,7 +144,7 @@ export function metricsOf(input: MetricsInput, isSuccessful: boolean): MetricsRe
       PendingPods: waiting.length,
       BlockedNodes: blockedNodes.length,
       DollarsPerHour: dollarsPerHourOf(nodes),
-      BlockedDollarsPerHour: dollarsPerHourOf(blockedNodes),
+      BlockedDollarsPerHour: dollarsPerHourOf(keptOnlyByBlockers(blockedNodes, plan.groups)),
     },
     groups: new Map(groups.map((group) => [group.name, groupMetricsOf(group)])),
   };

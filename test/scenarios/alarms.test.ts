@@ -3,6 +3,7 @@ import { parseFlags } from '../../lambda/config/flags.js';
 import type { Pause } from '../../lambda/model/snapshot.js';
 import { HOUR_MS, MINUTE_MS } from '../../lambda/model/time.js';
 import { World, type WorldOptions } from '../../sim/world.js';
+import { NOTHING_TO_GAIN, ONE_OF_TWO } from '../cli/savings-worlds.js';
 import { watchAlarms } from './pager.js';
 import { operate, QUICK } from './support.js';
 
@@ -138,6 +139,15 @@ describe('after four hours', () => {
     await world.run(4 * HOUR_MS + 5 * MINUTE_MS);
     expect(pages()).toEqual(expected);
   });
+});
+
+it.each([
+  ...Object.entries(NOTHING_TO_GAIN).map(([where, options]) => [where, options, 0] as const),
+  ['the minimum lets one of two go', ONE_OF_TWO, 0.192] as const,
+])('prices only the blocked nodes that could go, where %s', async (_, options, dollarsPerHour) => {
+  const { world, published } = watched(options);
+  await world.run(3 * MINUTE_MS);
+  expect(published.at(-1)!.figures.BlockedDollarsPerHour).toBe(dollarsPerHour);
 });
 
 it("publishes the dashboard's figures, and each group's metrics when asked", async () => {
