@@ -131,6 +131,51 @@ describe('a group at zero', () => {
     expect(notices(world, 'GroupUnreadable')).not.toEqual([]);
   });
 
+  describe('that someone else raises, and of which nothing is known,', () => {
+    const BY_MEMORY = { capacityType: 'memory-mib', maxSize: 65_536, overrides: [{ instanceType: 'm5.xlarge' }] };
+    const WITH_TAINT = { tags: { 'k8s.io/cluster-autoscaler/node-template/taint/pool': 'batch:NoSchedule' } };
+
+    /** Its node is on its way when `more` pods of three cores come. Returns what the other group gains for them. */
+    async function boughtBeside(unknown: object, desiredCapacity: number, read: CallMatch, more: number, rest = {}) {
+      const { startDelayMs = 0, ...settings } = rest as { startDelayMs?: number };
+      const world = new World({
+        groups: [
+          { name: 'general', desiredCapacity: 1 },
+          { name: 'unknown', ...unknown },
+        ],
+        workloads: [{ name: 'web', cpu: 3, on: ['general-1'] }],
+        settings: { scanIntervalMs: 10 * SECOND_MS, ...settings },
+      });
+      failCold(world, read);
+      await world.run(2 * MINUTE_MS);
+      world.account.group('unknown').startDelayMs = startDelayMs;
+      world.account.updateGroup('unknown', { desiredCapacity });
+      await world.run(5 * SECOND_MS);
+      world.scale('web', 1 + more);
+      await world.run(25 * SECOND_MS);
+      expect(world.nodeNames()).toEqual(['general-1']);
+      return world.desired('general') - 1;
+    }
+
+    it.each<[string, object, number, CallMatch, object?]>([
+      ['it counts memory', BY_MEMORY, 16_384, 'DescribeImages'],
+      ['its type is not described', {}, 1, EC2],
+      ['no group has its type', { instanceType: 'r5.xlarge' }, 1, EC2],
+      ['it has no instance yet', {}, 1, EC2, { startDelayMs: MINUTE_MS }],
+    ])('has its coming node counted once, when %s', async (_, group, size, read, rest) => {
+      expect(await boughtBeside(group, size, read, 1, rest)).toBe(0);
+      expect(await boughtBeside(group, size, read, 3, rest)).toBe(2);
+    });
+
+    it('holds back no pod that its tags keep off', async () => {
+      expect(await boughtBeside(WITH_TAINT, 1, EC2, 1)).toBe(1);
+    });
+
+    it('has the cores of its coming node counted against the limit', async () => {
+      expect(await boughtBeside(WITH_TAINT, 1, EC2, 3, { coresTotal: { min: 0, max: 12 } })).toBe(1);
+    });
+  });
+
   it('is modelled without its image', async () => {
     const world = new World({ groups: [{ name: 'general' }], workloads: [{ name: 'web' }] });
     failCold(world, 'DescribeImages');

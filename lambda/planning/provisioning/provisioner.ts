@@ -82,7 +82,7 @@ function trimLaunches(state: PlanState): void {
   }
 }
 
-/** The group that grew for a pod, if its nodes are on their way but could not be simulated, since a read has failed. */
+/** The group that grew for a pod, if its nodes are on their way and it has no template. A stand-in may lack their labels. */
 function unmodelledGrowthFor({ groupByName }: ClusterState, scaleUp: PodScaleUp | undefined): GroupView | undefined {
   const group = scaleUp && groupByName.get(scaleUp.group);
   return group && !group.template && group.counts.unregistered > 0 ? group : undefined;

@@ -13,6 +13,7 @@ import { isClusterHealthy } from './health.js';
 import type { PlanInput } from './input.js';
 import { countNodes, viewNode, type NodeView } from './nodes.js';
 import { readPriorities } from './priorities.js';
+import { withStandIn } from './stand-ins.js';
 import { ClusterEvidence } from './templates/cluster-evidence.js';
 import { wantedFeatures, wantedNames } from './wanted-names.js';
 
@@ -66,7 +67,8 @@ export function readClusterState(input: PlanInput): ClusterState {
     wantedFeatures: once(() => wantedFeatures(snapshot.cluster)),
   };
   const viewed = byName.map((group) => viewGroup(group, priorities, groupInput));
-  const groups = viewed.map(({ view }) => view);
+  const views = viewed.map(({ view }) => view);
+  const groups = views.map((view) => withStandIn(view, views, groupInput));
   const managedNodes = new Map(
     groups.flatMap((group) => group.managedNodes).map((managed) => [managed.node.name, managed]),
   );

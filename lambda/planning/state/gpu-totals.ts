@@ -36,7 +36,8 @@ export function gpusOnNode(
   return gpusOf(type, node, label, group?.launch && instance && launchedType(group.launch, instance.typeName));
 }
 
-export function gpusOnNextNode({ type }: GpuLimit, { group, template }: GroupView): number {
+export function gpusOnNextNode({ type }: GpuLimit, { group, template: known, standIn }: GroupView): number {
+  const template = known ?? standIn;
   const node = template?.zones[0]?.node;
   if (!template || !node) return 0;
   return gpusOf(

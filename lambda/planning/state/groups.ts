@@ -20,7 +20,7 @@ import type { Priorities } from './priorities.js';
 import { awaitingTemplate, type StartingInput } from './starting-nodes.js';
 import { rolloutOf } from './taints.js';
 import type { TemplateInput } from './templates/cluster-evidence.js';
-import { buildTemplate, type GroupTemplate } from './templates/group-template.js';
+import { buildTemplate, nextWeightOf, type GroupTemplate } from './templates/group-template.js';
 
 export type GroupInput = TemplateInput & StartingInput;
 
@@ -38,6 +38,8 @@ export interface GroupView {
   readonly tagProblems: readonly string[];
   readonly managedNodes: readonly ManagedNode[];
   readonly template: GroupTemplate | undefined;
+  /** Without a template, a guess at the nodes that are on their way. Nothing is bought by it. */
+  readonly standIn?: GroupTemplate;
   /** Instances with no Node, still within their time. */
   readonly booting: readonly Instance[];
   /** Instances with no Node that are not expected to get one. */
@@ -110,7 +112,7 @@ export function viewGroup(
   const backoff = nextBackoff(sized.backoff, failure, settings, nowMs);
   const memory: GroupMemory = { ...sized, backoff, ...ofTemplate };
 
-  const unlaunchedNodes = launchFailure || cannotLaunch ? 0 : Math.ceil(unmetUnits(group) / (template?.weight ?? 1));
+  const unlaunchedNodes = launchFailure || cannotLaunch ? 0 : Math.ceil(unmetUnits(group) / nextWeightOf(group));
   const counts = countNodes(managedNodes, registration.booting.length + unlaunchedNodes, registration.lost.length);
   const view: GroupView = {
     name: group.name,

@@ -37,8 +37,8 @@ function clusterTotals(cluster: ClusterState): Totals {
   const capacity = (name: string): number => sumBy(present, ({ node }) => amountOf(node.capacity, name));
   return {
     nodes: present.length + withoutNode(() => 1),
-    cores: capacity('cpu') / 1000 + withoutNode(({ template }) => template?.cores ?? 0),
-    memoryBytes: capacity('memory') + withoutNode(({ template }) => template?.memoryBytes ?? 0),
+    cores: capacity('cpu') / 1000 + withoutNode(({ template, standIn }) => (template ?? standIn)?.cores ?? 0),
+    memoryBytes: capacity('memory') + withoutNode(({ template, standIn }) => (template ?? standIn)?.memoryBytes ?? 0),
     gpus: settings.gpuTotal.map(
       (limit) =>
         sumBy(present, (view) => gpusOnNode(limit, view, cluster)) +

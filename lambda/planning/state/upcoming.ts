@@ -35,6 +35,19 @@ function awaitingRebalancing({ group, managedNodes, backoff, template }: Scalabl
     .map(({ instance }) => instance);
 }
 
+/** Until a group with no template has an instance, nothing says whether its sizes count nodes, vCPUs or MiB. */
+const MAX_UNLAUNCHED_STAND_INS = 100;
+
+function addStandIns(state: PlanState, group: GroupView): void {
+  const { zones } = group.group;
+  const length = Math.min(group.unlaunchedNodes, MAX_UNLAUNCHED_STAND_INS);
+  const unlaunched = Array.from({ length }, (_, index) => zones[index % zones.length] ?? '');
+  for (const zone of [...group.booting.map((instance) => instance.zone), ...unlaunched]) {
+    const template = templateIn({ template: group.standIn }, zone);
+    if (template) state.markUpcoming(state.addSimulatedNode(template), group);
+  }
+}
+
 /** Adds the nodes that are on their way. Those with no known zone are left for pods to choose one for. */
 export function addUpcomingNodes(state: PlanState): void {
   for (const group of state.cluster.groups) {
@@ -43,7 +56,10 @@ export function addUpcomingNodes(state: PlanState): void {
       assumeStarted(state, managed, group);
       state.markUpcoming(managed.node.name, group);
     }
-    if (!isScalable(group)) continue;
+    if (!isScalable(group)) {
+      addStandIns(state, group);
+      continue;
+    }
     const zones = [...group.booting, ...awaitingRebalancing(group, state.cluster.nowMs)].map(({ zone }) => zone);
     if (group.template.zones.length > 1) state.zonelessNodes.set(group, group.unlaunchedNodes);
     else zones.push(...Array<string>(group.unlaunchedNodes).fill(''));

@@ -123,6 +123,11 @@ export function isLargeEnough({ free }: Pick<ZonalTemplate, 'free'>, { needs: { 
   return true;
 }
 
+/** The capacity units that the group's next node counts for. */
+export function nextWeightOf({ launch, instances }: Group): number {
+  return (launch ? smallestOption(launch) : minBy(instances, ({ weight }) => weight))?.weight ?? 1;
+}
+
 /** Returns the group's next node, if anything says how large it is, and what to remember of it. */
 export function buildTemplate(
   group: Group,
@@ -143,7 +148,6 @@ export function buildTemplate(
     const bestCase = bestCaseOf(sources, nodeTemplate);
     return bestCase ? inZones(bestCase, tags, sources) : [];
   };
-  const option = group.launch && smallestOption(group.launch);
   const template: GroupTemplate = {
     source: own ? (own.isLive ? 'node' : 'memory') : 'model',
     isComplete: own !== undefined && !own.learned.isPartial,
@@ -152,7 +156,7 @@ export function buildTemplate(
     nodeTemplate,
     zones: inZones(nodeTemplate, tags, sources),
     bestCases: once(findBestCases),
-    weight: option?.weight ?? minBy(group.instances, ({ weight }) => weight)?.weight ?? 1,
+    weight: nextWeightOf(group),
     cores: amountOf(nodeTemplate.capacity, 'cpu') / 1000,
     memoryBytes: amountOf(nodeTemplate.capacity, 'memory'),
     dollarsPerHour: tags.dollarsPerHour ?? group.dollarsPerHourByType[nodeTemplate.typeName],
