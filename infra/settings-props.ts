@@ -90,6 +90,12 @@ export interface SettingsProps {
    */
   readonly gpuTotal?: readonly GpuLimit[];
   /**
+   * No node is bought that could take the managed groups' instances above this cost an hour, in the currency of their
+   * prices. None is removed for it. Flag: `--max-hourly-cost`.
+   * @default - none
+   */
+  readonly maxHourlyCost?: number;
+  /**
    * Grow a group that is below its minimum. Flag: `--enforce-node-group-min-size`.
    * @default false
    */

@@ -52,6 +52,8 @@ export interface Settings {
   readonly coresTotal: Range;
   readonly memoryTotalGib: Range;
   readonly gpuTotal: readonly (Range & { readonly type: string })[];
+  /** For the managed groups together, in the partition's currency. */
+  readonly maxHourlyCost?: number;
   readonly enforceNodeGroupMinSize: boolean;
 
   readonly expanders: readonly ExpanderName[];

@@ -1,4 +1,6 @@
 import { groupBy } from '../model/collections.js';
+import { COST_UNKNOWN } from '../model/finding.js';
+import type { Plan } from '../model/plan.js';
 import { hasResourceClaims } from '../model/pod.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { ChangeLog } from '../reporting/change-log.js';
@@ -47,8 +49,8 @@ export function reportItems(
   }
 }
 
-/** One problem for each distinct error, with the groups that met it. Prices are left out: they are never required. */
-export function failedReads({ groups, cluster }: Snapshot): string[] {
+/** One problem for each distinct error, with the groups that met it. A price counts only where the cost cap lacks it. */
+export function failedReads({ groups, cluster }: Snapshot, { notices }: Plan): string[] {
   const unread = groups.filter(({ readError }) => readError !== undefined);
   const ofGroups = [...groupBy(unread, ({ readError }) => readError ?? '')].map(([error, members]) => {
     const names = members.slice(0, MAX_NAMED_GROUPS).map(({ name }) => name);
@@ -58,5 +60,7 @@ export function failedReads({ groups, cluster }: Snapshot): string[] {
   // Without a pod that claims devices, the DRA objects were only looked for.
   const deviceError =
     cluster.deviceError !== undefined && cluster.pods.some(hasResourceClaims) ? cluster.deviceError : undefined;
-  return [...ofGroups, cluster.priorityError, deviceError].filter((error) => error !== undefined);
+  const unpriced = new Set(notices.filter(({ reason }) => reason === COST_UNKNOWN).map(({ group }) => group));
+  const priceError = groups.find((group) => unpriced.has(group.name) && group.priceError !== undefined)?.priceError;
+  return [...ofGroups, cluster.priorityError, deviceError, priceError].filter((error) => error !== undefined);
 }

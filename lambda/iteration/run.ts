@@ -59,7 +59,7 @@ export async function runIteration(
   reportItems(reporter, observation, control, { changes, mayAct });
   reportVerdicts(reporter, { plan, snapshot, namespace: settings.namespace, nowMs }, changes);
 
-  const readProblems = failedReads(snapshot);
+  const readProblems = failedReads(snapshot, plan);
   const problems = [
     ...lastingItems(observation, control).map(({ message }) => message),
     ...readProblems,

@@ -29,6 +29,8 @@ export function findingsAmong(entries: readonly (Finding | false | undefined)[])
 export const NO_PLACE_TO_MOVE = 'NoPlaceToMovePods';
 export const NOT_MODELLED = 'NotModelled';
 export const NO_ROOM = 'NoRoom';
+export const MAX_HOURLY_COST = 'MaxHourlyCost';
+export const COST_UNKNOWN = 'CostUnknown';
 export const DRAIN_BLOCKED = 'DrainBlocked';
 export const REPAIR_HELD = 'RepairHeld';
 

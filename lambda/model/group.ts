@@ -105,6 +105,12 @@ export interface Activity {
   readonly message: string;
 }
 
+/** Hourly prices by instance type. */
+export interface PricesByOption {
+  readonly spot: Readonly<Record<string, number>>;
+  readonly onDemand: Readonly<Record<string, number>>;
+}
+
 export interface Group extends GroupState {
   /** Undefined when a piece could not be read, or is missing. `missing` names that, with the command that fetches it. */
   readonly launch?: LaunchSettings;
@@ -124,6 +130,8 @@ export interface Group extends GroupState {
   readonly priceError?: string;
   /** List or spot price by instance type, averaged over the group's zones. The price tag is not applied here. */
   readonly dollarsPerHourByType: Readonly<Record<string, number>>;
+  /** What those averages can understate in a spot group: the price in its most expensive zone, and of its on-demand base. */
+  readonly spotGroupPrices?: PricesByOption;
 }
 
 export function typesOf({ launch, formerTypes = [] }: Group): InstanceType[] {

@@ -1,4 +1,5 @@
 import type { DeviceAttribute } from './devices.js';
+import type { PricesByOption } from './group.js';
 import type { Taint } from './taint.js';
 import type { Resources } from './resources.js';
 import type { Labels } from './selector.js';
@@ -112,6 +113,20 @@ export interface ZoneMiss {
   readonly untilMs?: number;
 }
 
+/** The hourly price of the most expensive type that a group launches, for each purchase option. */
+export interface LaunchPrices {
+  readonly key: string;
+  readonly isSpot: boolean;
+  readonly leastWeight: number;
+  readonly spot?: number;
+  readonly onDemand?: number;
+}
+
+/** The last prices of the types that a group runs, and of what it launches. */
+export interface RememberedPrices extends PricesByOption {
+  readonly launch?: LaunchPrices;
+}
+
 export interface GroupMemory {
   readonly firstSeenAtMs: number;
   readonly desiredCapacity: number;
@@ -135,6 +150,8 @@ export interface GroupMemory {
   readonly template?: LearnedTemplate;
   readonly declarations?: readonly Declaration[];
   readonly devices?: LearnedDevices;
+  /** Only under `--max-hourly-cost`. */
+  readonly prices?: RememberedPrices;
 }
 
 export interface InstanceMemory {

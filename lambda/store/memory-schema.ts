@@ -50,6 +50,15 @@ const devices = z.object({
   lack: z.optional(z.object({ sinceMs: time, shownAtMs: time })),
 });
 
+const launchPrices = z.object({
+  key: text,
+  isSpot: z.boolean(),
+  leastWeight: number,
+  spot: z.optional(number),
+  onDemand: z.optional(number),
+});
+const prices = z.object({ spot: amounts, onDemand: amounts, launch: z.optional(launchPrices) });
+
 const streak = z.optional(z.object({ atMs: pastTime, count: number }));
 const reason = z.enum(['LaunchFailed', 'LaunchTimedOut', 'NeverRegistered']);
 const backoff = z.object({ failedAtMs: pastTime, untilMs: time, durationMs: number, reason, message: text });
@@ -75,6 +84,7 @@ const group = z.object({
   template: z.optional(template),
   declarations: z.optional(z.array(declaration)),
   devices: z.optional(devices),
+  prices: z.optional(prices),
 });
 const timers = mapOf(pastTime);
 

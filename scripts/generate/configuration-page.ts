@@ -30,6 +30,27 @@ new Ebbtide(stack, 'Ebbtide', {
 });
 \`\`\``;
 
+const COST_CAP = `### The cost cap
+
+\`--max-hourly-cost\` counts every instance of the managed groups, and the desired capacity that has none yet. It leaves out warm
+pools, other nodes, volumes, licences and discounts. Amounts are in [the partition's currency](deploying.md#prices).
+
+| What | Counts at |
+| --- | --- |
+| A node of a group that is tagged \`ebbtide/hourly-price\` | The tag |
+| An on-demand instance, or any in a group that mixes on-demand and spot by percentage | Its type's Linux list price |
+| An instance in a spot group, above any on-demand base | Its type's spot price in the group's most expensive zone |
+| A launch in a group of several types | The most expensive type, at the least weight, until the instance shows its own |
+
+- It holds for every launch that Ebbtide asks for: pods, headroom, minimums and replacements. A group with cheaper nodes is used
+  while it still fits. A refused pod's verdict has the reason \`MaxHourlyCost\`, and the cap that would admit one more node.
+- A node counts until it is gone. So leave room for one more, or else swaps and rolls wait, even those that would save money, and
+  an interrupted node is replaced only after it has gone.
+- The bill can still pass the cap, when spot prices rise or when AWS or a person launches instances. Ebbtide then buys nothing,
+  and removes only what it would have anyway.
+- A group with no price does not grow, and while it has capacity no group does. The reason is \`CostUnknown\`. Prices are
+  remembered in the table, so [a failed read](faults.md#failed-reads) stops growth only where none was known.`;
+
 export function configurationPage(): string {
   const ignored = FOREIGN_FLAGS.filter(({ refusedUnless }) => refusedUnless === undefined);
   const refused = FOREIGN_FLAGS.filter((flags) => !ignored.includes(flags));
@@ -38,6 +59,7 @@ export function configurationPage(): string {
     ...SECTIONS.flatMap(({ title, fields }) => [
       `## ${title}`,
       table(['Flag and prop', 'Default', 'Meaning'], fields.map(rowOf)),
+      ...(fields.some(({ name }) => name === 'maxHourlyCost') ? [COST_CAP] : []),
     ]),
     '## Flags that are refused',
     'Ignoring these would change what Cluster Autoscaler was asked to do.',

@@ -5,7 +5,6 @@ import { hasDeviceClaim, RESOURCE_GROUP } from '../cluster/device-requests.js';
 import { HARD_TAINT, hasTaint, isAlive, isBatch, isSafeToEvict, isWorkload } from '../cluster/facts.js';
 import type { PodObject } from '../cluster/objects.js';
 import { filterFor } from '../cluster/placement.js';
-import type { WorldView } from '../world-view.js';
 import { isExpendable } from './covered-evictions.js';
 import { passedLimit } from './limits.js';
 import { hasOptedOut, mostLaunchesForZone, newNodeInfo } from './new-nodes.js';
@@ -20,7 +19,7 @@ function launchesToReach(group: SimGroup, target: string): number {
   return 1 + sumBy(zones, ({ zone, instances }) => Math.max(0, count + Number(isAhead(zone)) - instances.length));
 }
 
-export function canHost(world: WorldView, group: SimGroup, pod: PodObject): boolean {
+export function canHost({ world, bill }: Watch, group: SimGroup, pod: PodObject): boolean {
   const { cluster, machines, autoscaler } = world;
   const isWorking =
     group.launchFailure === undefined &&
@@ -35,6 +34,7 @@ export function canHost(world: WorldView, group: SimGroup, pod: PodObject): bool
     if (launches > mostLaunchesForZone(group)) return false;
     if (group.desiredCapacity + launches > maxSize || passedLimit(world, { extra: { group, count: launches } }))
       return false;
+    if (bill.mayPassCap(group, launches)) return false;
     const nodeInfo = newNodeInfo(world, group, zone);
     return filterFor(cluster.store, pod, [...cluster.scheduler.nodeInfos(), nodeInfo])(nodeInfo);
   });
@@ -67,7 +67,7 @@ export function convergenceProblems(watch: Watch, ownership: Ownership, dueAtMs:
     });
   const podProblems = world.pendingPods().flatMap((pod) => {
     if (isExpendable(world, pod)) return [];
-    const group = account.groups().find((each) => canHost(world, each, pod));
+    const group = account.groups().find((each) => canHost(watch, each, pod));
     return group ? [`${pod.metadata.name} is pending although ${group.name} can host it`] : [];
   });
   return [

@@ -62,7 +62,8 @@ function isAtRest(world: WorldView): boolean {
 }
 
 /** P15: while a read fails or an item is damaged, a pod that a group with a Ready node can host gets room. */
-export function watchStarvation({ world, report }: Watch, troubles: Troubles): void {
+export function watchStarvation(watch: Watch, troubles: Troubles): void {
+  const { world, report } = watch;
   const { account, autoscaler, clock } = world;
   let starving = new Map<string | undefined, { readonly sinceMs: number; readonly iterations: number }>();
   let backoffEndsAtMs = 0;
@@ -76,7 +77,7 @@ export function watchStarvation({ world, report }: Watch, troubles: Troubles): v
   const hostOf = (pod: PodObject): SimGroup | undefined =>
     isExpendable(world, pod) || dependsOnZone(pod)
       ? undefined
-      : account.groups().find((group) => group.instances.some(isCounted) && canHost(world, group, pod));
+      : account.groups().find((group) => group.instances.some(isCounted) && canHost(watch, group, pod));
 
   autoscaler.listen({
     ended(run) {

@@ -36,10 +36,12 @@ export function passedLimit(
   return sumBy(types, ({ vcpus }) => vcpus) > settings.coresTotal.max ? 'cores-total' : undefined;
 }
 
-function watchMaximums({ world, history, report }: Watch): void {
+function watchMaximums({ world, history, bill, report }: Watch): void {
   const { account, cluster, gate, machines } = world;
   const launchedAt = new Map<string, Moment>();
   const joinedAt = new Map<string | undefined, Moment>();
+  const lostAt = new Map<string, Moment>();
+  account.on('instance-chosen', ({ group }) => lostAt.set(group, history.now()));
   account.on('instance-launched', ({ id }) => launchedAt.set(id, history.now()));
   cluster.store.nodes.onChange(({ before, after }) => {
     if (after && !before) joinedAt.set(machines.instanceOf(after)?.id, history.now());
@@ -55,7 +57,10 @@ function watchMaximums({ world, history, report }: Watch): void {
       hasOptedOut(account.group(name))
         ? !history.isAfterRead(joinedAt.get(id), run, 'nodes')
         : !history.isAfterRead(launchedAt.get(id), run, `group ${name}`);
-    const limit = wasResized ? undefined : passedLimit(world, { isSeen });
+    if (wasResized) return;
+    const hasLostInstance = ({ name }: SimGroup): boolean => (lostAt.get(name) ?? -Infinity) > history.startOf(run);
+    const limit =
+      passedLimit(world, { isSeen }) ?? (bill.isPastCap(isSeen, hasLostInstance) ? 'max-hourly-cost' : undefined);
     if (limit !== undefined) report('P5', `${run.id} raised ${group} to ${to}, past --${limit}`);
   });
 }

@@ -2,6 +2,7 @@ import { MINUTE_MS } from '../../lambda/model/time.js';
 import type { WorldView } from '../world-view.js';
 import { watchBatchPods } from './batch.js';
 import { Churn, leastQuietMs } from './churn.js';
+import { Bill } from './bill.js';
 import { convergenceProblems } from './convergence.js';
 import { Deadlines } from './deadlines.js';
 import { watchDecrements, watchVictims } from './decrements.js';
@@ -37,6 +38,7 @@ export class Referee {
       world,
       history: new History(world),
       deadlines: new Deadlines(world),
+      bill: new Bill(world),
       report: (...finding) => this.report(...finding),
     });
     new Terminations(watch);

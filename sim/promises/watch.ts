@@ -1,6 +1,7 @@
 import type { SimInstance } from '../account/types.js';
 import type { Call } from '../runtime/call.js';
 import type { WorldView } from '../world-view.js';
+import type { Bill } from './bill.js';
 import type { Deadlines } from './deadlines.js';
 import type { History } from './history.js';
 
@@ -11,6 +12,7 @@ export interface Watch {
   readonly world: WorldView;
   readonly history: History;
   readonly deadlines: Deadlines;
+  readonly bill: Bill;
   readonly report: (promise: PromiseId, message: string) => void;
 }
 

@@ -111,6 +111,11 @@ function randomFeatures(random: Random): Partial<Settings>[] {
   return features.filter(() => random.chance(0.18));
 }
 
+/** From about three of the usual nodes to about ten. */
+export function randomCostCap(random: Random): Partial<Settings> {
+  return random.chance(0.15) ? { maxHourlyCost: random.integer(6, 20) / 10 } : {};
+}
+
 /** Timers are short, so that much happens in half an hour. */
 export function randomSettings(random: Random): Partial<Settings> {
   const timers: Partial<Settings> = {

@@ -251,12 +251,13 @@ describe('prices', () => {
       spot('elsewhere', '0.5', 1),
     ],
   };
-  const pricesWith = (data: object) =>
+  const groupWith = (data: object) =>
     groupFrom(
       { LaunchTemplate: template('1'), Instances: [instance('i-1')] },
       version(1, { InstanceType: 'm5.xlarge', ...data }),
       PRICES,
-    ).dollarsPerHourByType;
+    );
+  const pricesWith = (data: object) => groupWith(data).dollarsPerHourByType;
 
   it('are those of plain Linux on demand, for the types that a group launches or runs', () => {
     expect(pricesWith({})).toEqual({ 'm5.xlarge': 0.192, 'm5.large': 0.096 });
@@ -264,6 +265,11 @@ describe('prices', () => {
 
   it("of a spot group are the latest in each of the group's zones, averaged, or absent", () => {
     expect(pricesWith({ InstanceMarketOptions: { MarketType: 'spot' } })).toEqual({ 'm5.xlarge': 0.09375 });
+  });
+
+  it("of a spot group's most expensive zone are kept for the cost cap", () => {
+    const { spotGroupPrices } = groupWith({ InstanceMarketOptions: { MarketType: 'spot' } });
+    expect(spotGroupPrices).toEqual({ spot: { 'm5.xlarge': 0.125 }, onDemand: {} });
   });
 });
 

@@ -264,15 +264,20 @@ describe('one broken group', () => {
     ]);
   });
 
-  it('is none when prices cannot be had, which are not asked for again for a quarter of an hour', async () => {
+  it('is none when prices cannot be had, which are asked for ever less often, down to each quarter of an hour', async () => {
     const { clock, hooks, read, takeCounts } = accountWith([{ name: 'g' }]);
     hooks.intercept = failing('GetProducts');
     const [group] = await read();
     expect([group?.readError, group?.dollarsPerHourByType]).toEqual([undefined, {}]);
+    takeCounts();
+    const askedAtMinutes: number[] = [];
+    for (let minute = 1; minute < 60; minute++) {
+      clock.atMs += MINUTE_MS;
+      await read();
+      if (takeCounts().GetProducts) askedAtMinutes.push(minute);
+    }
+    expect(askedAtMinutes).toEqual([1, 3, 7, 15, 30, 45]);
     hooks.intercept = undefined;
-    clock.atMs += 14 * MINUTE_MS;
-    await read();
-    expect(takeCounts().GetProducts).toBe(1);
     clock.atMs += MINUTE_MS;
     expect(await read()).toMatchObject([{ dollarsPerHourByType: { 'm5.xlarge': 0.192 } }]);
   });

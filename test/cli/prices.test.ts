@@ -59,3 +59,13 @@ it.each([
     },
   ]);
 });
+
+it('plans from files under a cost cap, in the currency of the partition', async () => {
+  const files = exampleIn('cn-north-1', { CNY: '1.5' });
+  const { nodes } = await json(['plan', ...files]);
+  const flag = `--max-hourly-cost=${1.5 * (nodes.length + 1)}`;
+  expect(await json(['plan', ...files, flag])).toMatchObject({ scaleUps: [{ nodes: 1 }] });
+  const { stdout } = await ebbtide(['plan', ...files, flag]);
+  expect(stdout).toContain('at up to ¥1.5');
+  expect(stdout).toContain('Raise --max-hourly-cost');
+});

@@ -114,8 +114,8 @@ describe('a run that is cut short', () => {
 });
 
 describe('choosing a group', () => {
-  async function choose(groups: GroupSpec[], name?: string, prepare?: (world: World) => void) {
-    const world = await runningWorld({ groups });
+  async function choose(groups: GroupSpec[], name?: string, prepare?: (world: World) => void, settings = {}) {
+    const world = await runningWorld({ groups, settings });
     prepare?.(world);
     const situation = await operate(world, async (context) => {
       const { snapshot, memory } = await observe(context, await context.store.control.read(), () => undefined);
@@ -147,6 +147,10 @@ describe('choosing a group', () => {
     const groups = [GENERAL, { ...small, ...spec }];
     expect(await choose(groups, undefined, prepare)).toBe('general');
     await expect(choose(groups, 'small', prepare)).rejects.toThrow(new RegExp(`small: .*${cause}`));
+  });
+
+  it('buys no node above the cost cap', async () => {
+    await expect(choose([small], undefined, undefined, { maxHourlyCost: 0.15 })).rejects.toThrow('--max-hourly-cost');
   });
 });
 

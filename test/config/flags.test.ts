@@ -109,6 +109,7 @@ describe('mistakes', () => {
     ['--scale-down-utilization-threshold=50', 'from 0 to 1'],
     ['--scale-down-utilization-threshold=', 'from 0 to 1'],
     ['--max-nodes-total=1.5', 'whole number'],
+    ...['0', '-1', '$5', '1,50', '1e999', 'NaN', ''].map((text) => [`--max-hourly-cost=${text}`, 'an amount above 0']),
     ['--dry-run=yes', 'true or false'],
     ['--scan-interval=90s', 'whole minutes'],
     ['--expander=grpc', 'not supported'],

@@ -28,7 +28,7 @@ async function portOn(lists, settings = {}) {
     return {
       cluster,
       asked: paths.map((path) => path.replace(DRA, '')).sort(),
-      failures: failedReads({ cluster, groups: [] } as any),
+      failures: failedReads({ cluster, groups: [] } as any, { notices: [] } as any),
     };
   };
   return { port, read, clock };

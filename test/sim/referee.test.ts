@@ -130,6 +130,22 @@ const BREACHES: [string, RegExp, Case][] = [
     /^P5: .*max-nodes-total/,
     { options: { settings: { maxNodesTotal: 2 } }, before: pending(2), act: (m) => m.resize(3) },
   ],
+  ...[
+    { kind: 'one type', overrides: undefined, maxHourlyCost: 0.57 },
+    {
+      kind: 'mixed types',
+      overrides: [{ instanceType: 'm5.xlarge' }, { instanceType: 'r5.xlarge' }],
+      maxHourlyCost: 0.69,
+    },
+  ].map(({ kind, overrides, maxHourlyCost }): [string, RegExp, Case] => [
+    `a purchase that may pass the cost cap, in a group of ${kind}`,
+    /^P5: .*max-hourly-cost/,
+    {
+      options: { groups: [{ name: 'general', desiredCapacity: 2, overrides }], settings: { maxHourlyCost } },
+      before: pending(2),
+      act: (m) => m.resize(3),
+    },
+  ]),
   [
     'drains that together break the minimum',
     /^P5: .* below its minimum/,

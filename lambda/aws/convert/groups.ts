@@ -71,6 +71,8 @@ function groupOf(group: AutoScalingGroup, { documents, typesByName, prices, isOn
     .filter((name) => !launch?.options.some(({ type }) => type.name === name))
     .flatMap((name) => typesByName.get(name) ?? [])
     .map(instanceTypeOf);
+  const isSpot = launchesSpot(context);
+  const listPrices = pricesOf(typeNames, (name) => prices.listPrice(name, state.zones));
   return {
     ...state,
     launch,
@@ -81,9 +83,13 @@ function groupOf(group: AutoScalingGroup, { documents, typesByName, prices, isOn
     managed: managedGroupOf(state.tags, nodegroup),
     activities: activitiesFrom(ofGroup(documents.Activities, state.name)),
     rollout: rolloutOf(ofGroup(documents.InstanceRefreshes, state.name), nodegroup),
-    dollarsPerHourByType: pricesOf(typeNames, (name) =>
-      launchesSpot(context) ? prices.spotPrice(name, state.zones) : prices.listPrice(name, state.zones),
-    ),
+    dollarsPerHourByType: isSpot ? pricesOf(typeNames, (name) => prices.spotPrice(name, state.zones)) : listPrices,
+    ...(isSpot && {
+      spotGroupPrices: {
+        spot: pricesOf(typeNames, (name) => prices.highestSpotPrice(name, state.zones)),
+        onDemand: state.onDemandBaseUnits === undefined ? {} : listPrices,
+      },
+    }),
   };
 }
 

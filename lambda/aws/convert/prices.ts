@@ -54,10 +54,19 @@ export class PriceIndex {
   }
 
   spotPrice(typeName: string, zones: readonly string[]): number | undefined {
-    const prices = zones
+    const prices = this.spotPricesIn(typeName, zones);
+    return prices.length > 0 ? prices.reduce((total, dollars) => total + dollars) / prices.length : undefined;
+  }
+
+  highestSpotPrice(typeName: string, zones: readonly string[]): number | undefined {
+    const prices = this.spotPricesIn(typeName, zones);
+    return prices.length > 0 ? Math.max(...prices) : undefined;
+  }
+
+  private spotPricesIn(typeName: string, zones: readonly string[]): number[] {
+    return zones
       .map((zone) => Number(this.latestSpotPrices.get(`${typeName} ${zone}`)?.SpotPrice))
       .filter((dollars) => dollars > 0);
-    return prices.length > 0 ? prices.reduce((total, dollars) => total + dollars) / prices.length : undefined;
   }
 
   private addProduct(product: Product): void {

@@ -8,6 +8,7 @@ import { mergeAwsDocuments, type AwsDocuments } from '../convert/aws-documents.j
 import type { DiscoverySettings } from '../convert/discovery.js';
 import { launchSourcesOf } from '../convert/launch-sources.js';
 import { launchesSpot } from '../convert/launch.js';
+import { onDemandBaseUnitsOf } from '../convert/purchase-options.js';
 import { typeNamesToWeigh } from '../convert/weights.js';
 import type { GroupRead } from './cache.js';
 import { listGroups } from './group-calls.js';
@@ -40,6 +41,7 @@ interface GroupReading extends Omit<GroupFaults, 'priceError'> {
   readonly runningTypeNames: readonly string[];
   readonly weighedTypeNames: readonly string[];
   readonly isSpot: boolean;
+  readonly hasOnDemandBase: boolean;
 }
 
 /** A type that a group runs but no longer launches tells which of its nodes' amounts follow the type. */
@@ -48,7 +50,7 @@ function describedTypeNames({ launchTypeNames, runningTypeNames }: GroupReading)
 }
 
 function pricedTypeNames(readings: readonly GroupReading[], isSpot: boolean): string[] {
-  const priced = readings.filter((reading) => reading.isSpot === isSpot);
+  const priced = readings.filter((reading) => reading.isSpot === isSpot || (!isSpot && reading.hasOnDemandBase));
   return priced.flatMap((reading) => [...reading.runningTypeNames, ...reading.launchTypeNames]);
 }
 
@@ -136,6 +138,7 @@ export class AccountReader {
       runningTypeNames: (group.Instances ?? []).flatMap((instance) => instance.InstanceType ?? []),
       weighedTypeNames: typeNamesToWeigh(group),
       isSpot: launchesSpot({ group, sources, nodegroup: documents.nodegroup?.[0] }),
+      hasOnDemandBase: onDemandBaseUnitsOf(group) !== undefined,
       failures: [...read.failures],
       isLaunchUnknown: parts.includes(undefined),
     };

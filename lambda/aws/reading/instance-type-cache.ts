@@ -10,12 +10,13 @@ import { parseProduct, PLAIN_LINUX_ATTRIBUTES } from '../convert/prices.js';
 import { failureOf } from '../../errors.js';
 import { outOfTime, retryDelayMs } from './cache.js';
 
+const FIRST_RETRY_AFTER_MS = MINUTE_MS;
 const PRICE_RETRY_AFTER_MS = 15 * MINUTE_MS;
 
 interface Source<Entry> {
   readonly operation: string;
   readonly maxAgeMs: number;
-  /** After a failure, no call is made for this long. */
+  /** The longest pause after a failure. Pauses double up to it, since growth under a cost cap may wait for the answer. */
   readonly retryAfterMs: number;
   readonly typesPerCall: number;
   load(typeNames: string[]): Promise<Entry[]>;
@@ -25,7 +26,7 @@ interface Source<Entry> {
 /** Descriptions or prices by instance type, fetched in batches. Old entries are kept when a refresh fails. */
 export class InstanceTypeCache<Entry> {
   private readonly known = new Map<string, { entries: Entry[]; loadedAtMs: number }>();
-  private failure?: { retryAtMs: number; message: string };
+  private failure?: { pauseMs: number; retryAtMs: number; message: string };
 
   constructor(
     private readonly clock: Clock,
@@ -52,7 +53,7 @@ export class InstanceTypeCache<Entry> {
 
   /** Why one of the types has no entry, or an old one. */
   stalenessOf(typeNames: readonly string[]): string | undefined {
-    return typeNames.some((name) => this.isDue(name)) ? this.failure?.message : undefined;
+    return typeNames.some((name) => this.isDue(name)) ? (this.failure?.message ?? this.errorFor(typeNames)) : undefined;
   }
 
   private isDue(typeName: string): boolean {
@@ -69,8 +70,12 @@ export class InstanceTypeCache<Entry> {
       this.failure = undefined;
     } catch (error) {
       const nowMs = this.clock.nowMs();
-      const retryAtMs = nowMs + retryDelayMs(this.source.retryAfterMs, nowMs - startedAtMs);
-      this.failure = { retryAtMs, message: failureOf(this.source.operation, error) };
+      const pauseMs = Math.min(
+        this.source.retryAfterMs,
+        this.failure ? 2 * this.failure.pauseMs : FIRST_RETRY_AFTER_MS,
+      );
+      const retryAtMs = nowMs + retryDelayMs(pauseMs, nowMs - startedAtMs);
+      this.failure = { pauseMs, retryAtMs, message: failureOf(this.source.operation, error) };
     }
   }
 }

@@ -5,6 +5,7 @@ import {
   count,
   duration,
   gpuLimits,
+  money,
   namedGroups,
   objectName,
   percentage,
@@ -119,6 +120,13 @@ export const LIMITS = {
     description:
       "The cluster's floor and ceiling in GPUs of one type: a value of the node label `k8s.amazonaws.com/accelerator`, " +
       'or a resource such as `nvidia.com/gpu`.',
+  },
+  maxHourlyCost: {
+    flag: 'max-hourly-cost',
+    type: money,
+    description:
+      "No node is bought that could take the managed groups' instances above this cost an hour, in the currency of " +
+      'their prices. None is removed for it.',
   },
   enforceNodeGroupMinSize: {
     flag: 'enforce-node-group-min-size',

@@ -18,9 +18,18 @@ export function parseInteger(text: string, least = 0): number {
   throw new ValueError(least === -Infinity ? 'expected a whole number' : `expected a whole number, ${least} or more`);
 }
 
+const DECIMAL = /^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+
 export function parseNumberUpTo(text: string, most: number): number {
-  if (/^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text) && Number(text) <= most) return Number(text);
+  if (DECIMAL.test(text) && Number(text) <= most) return Number(text);
   throw new ValueError(`expected a number from 0 to ${most}`);
+}
+
+/** Zero is refused, since it would stop all growth, where `--max-nodes-total=0` lifts the limit. */
+function parseMoney(text: string): number {
+  const amount = Number(text);
+  if (DECIMAL.test(text) && amount > 0 && Number.isFinite(amount)) return amount;
+  throw new ValueError('expected an amount above 0 with no currency sign, such as 12.50; for no limit, leave it out');
 }
 
 function parseDuration(text: string): number {
@@ -110,6 +119,7 @@ export const positiveCount = lastOf('number', 'N', (text) => parseInteger(text, 
 export const integer = lastOf('number', 'N', (text) => parseInteger(text, -Infinity));
 export const ratio = lastOf('number', 'RATIO', (text) => parseNumberUpTo(text, 1));
 export const percentage = lastOf('number', 'PERCENT', (text) => parseNumberUpTo(text, 100));
+export const money = lastOf('number', 'AMOUNT', parseMoney);
 export const duration = lastOf('duration', 'DURATION', parseDuration);
 export const positiveDuration = lastOf('duration', 'DURATION', parsePositiveDuration);
 export const scanInterval = lastOf('duration', 'DURATION', parseScanInterval);

@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/settings.js';
-import { NOT_MODELLED, NOTHING_TO_DO, WAIT } from '../../model/finding.js';
+import { COST_UNKNOWN, MAX_HOURLY_COST, NOT_MODELLED, NOTHING_TO_DO, WAIT } from '../../model/finding.js';
 import type { GroupRefusal, PodOutcome, PodVerdict } from '../../model/plan.js';
 import { DEFAULT_SCHEDULER, isTerminating, type Pod } from '../../model/pod.js';
 import { setAsideFinding } from '../../model/set-aside.js';
@@ -142,6 +142,8 @@ export const DEFERRED = decision(
 const CIRCUMSTANCES = new Set([
   'MaxSize',
   'ClusterLimit',
+  MAX_HOURLY_COST,
+  COST_UNKNOWN,
   'Backoff',
   'PurchasesDidNotHelp',
   'ZoneOutOfReach',

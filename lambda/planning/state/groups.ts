@@ -16,6 +16,7 @@ import {
   type Failure,
 } from './launches.js';
 import { countNodes, isManaged, viewNode, type ManagedNode } from './nodes.js';
+import { priceCeilingsOf, type PriceCeilings } from './price-ceilings.js';
 import type { Priorities } from './priorities.js';
 import { awaitingTemplate, type StartingInput } from './starting-nodes.js';
 import { rolloutOf } from './taints.js';
@@ -40,6 +41,8 @@ export interface GroupView {
   readonly template: GroupTemplate | undefined;
   /** Without a template, a guess at the nodes that are on their way. Nothing is bought by it. */
   readonly standIn?: GroupTemplate;
+  /** Only under `--max-hourly-cost`. */
+  readonly priceCeilings: PriceCeilings | undefined;
   /** Instances with no Node, still within their time. */
   readonly booting: readonly Instance[];
   /** Instances with no Node that are not expected to get one. */
@@ -110,7 +113,8 @@ export function viewGroup(
     : failedAttemptOf(group, nowMs - settings.initialNodeGroupBackoffDurationMs, nowMs);
   const failure = launchFailure ?? registrationFailure(registration.timedOut, options, nowMs) ?? pastFailure;
   const backoff = nextBackoff(sized.backoff, failure, settings, nowMs);
-  const memory: GroupMemory = { ...sized, backoff, ...ofTemplate };
+  const priced = settings.maxHourlyCost === undefined ? undefined : priceCeilingsOf(group, tags, earlier?.prices);
+  const memory: GroupMemory = { ...sized, backoff, ...ofTemplate, prices: priced?.memory };
 
   const unlaunchedNodes = launchFailure || cannotLaunch ? 0 : Math.ceil(unmetUnits(group) / nextWeightOf(group));
   const counts = countNodes(managedNodes, registration.booting.length + unlaunchedNodes, registration.lost.length);
@@ -124,6 +128,7 @@ export function viewGroup(
     tagProblems: tags.problems,
     managedNodes,
     template,
+    priceCeilings: priced?.ceilings,
     booting: registration.booting,
     lost: registration.lost,
     unlaunchedNodes,

@@ -5,6 +5,7 @@ import { amountOf, GIB } from '../../model/resources.js';
 import { isoTime } from '../../model/time.js';
 import type { UndoLog } from '../../scheduling/undo-log.js';
 import type { ClusterState } from './cluster-state.js';
+import { CostCap } from './cost-cap.js';
 import { gpusOnNextNode, gpusOnNode } from './gpu-totals.js';
 import type { GroupView, ScalableGroup } from './groups.js';
 import { drainEndsAtMs } from './nodes.js';
@@ -20,6 +21,8 @@ interface Totals {
   readonly memoryBytes: number;
   /** For each limit of `--gpu-total`. */
   readonly gpus: readonly number[];
+  /** What the plan's own nodes count for under `--max-hourly-cost`. */
+  readonly addedDollars: number;
 }
 
 interface GroupUsage {
@@ -44,6 +47,7 @@ function clusterTotals(cluster: ClusterState): Totals {
         sumBy(present, (view) => gpusOnNode(limit, view, cluster)) +
         withoutNode((group) => gpusOnNextNode(limit, group)),
     ),
+    addedDollars: 0,
   };
 }
 
@@ -61,6 +65,7 @@ function atMaximum(group: GroupView, isReached: boolean): Finding {
 /** Counts a plan's new nodes against the groups' maximums and the cluster's limits. */
 export class ResourceQuotas {
   private totals: Totals;
+  private readonly costCap: CostCap | undefined;
   private readonly usages: UndoMap<GroupView, GroupUsage>;
   private readonly workingZones = new Map<ScalableGroup, readonly ZonalTemplate[]>();
 
@@ -69,6 +74,7 @@ export class ResourceQuotas {
     private readonly undoLog: UndoLog,
   ) {
     this.totals = clusterTotals(cluster);
+    this.costCap = CostCap.of(cluster);
     this.usages = new UndoMap(undoLog);
     for (const view of cluster.groups) {
       const { group } = view;
@@ -114,7 +120,8 @@ export class ResourceQuotas {
 
   /** How many more nodes the group may launch. */
   nodesLeft(group: ScalableGroup): number {
-    return Math.floor(Math.max(0, Math.min(this.nodesBelowMaximum(group), ...this.nodesByFlag(group))));
+    const byCost = this.costCap?.nodesLeft(group, this.totals.addedDollars) ?? Infinity;
+    return Math.floor(Math.max(0, Math.min(this.nodesBelowMaximum(group), byCost, ...this.nodesByFlag(group))));
   }
 
   /** The limit that this many more nodes would break. */
@@ -122,8 +129,9 @@ export class ResourceQuotas {
     const belowMaximum = this.nodesBelowMaximum(group);
     if (belowMaximum < count) return atMaximum(group, belowMaximum < 1);
     const flag = LIMIT_FLAGS[this.nodesByFlag(group).findIndex((nodes) => nodes < count)];
+    if (!flag) return this.costCap?.limitOn(group, count, this.totals.addedDollars);
     const added = count === 1 ? 'Another node' : 'So many nodes';
-    return flag && finding('ClusterLimit', `${added} would exceed --${flag}.`, `Raise --${flag}.`);
+    return finding('ClusterLimit', `${added} would exceed --${flag}.`, `Raise --${flag}.`);
   }
 
   /** A count of -1 takes a node back. */
@@ -139,6 +147,7 @@ export class ResourceQuotas {
       gpus: this.cluster.settings.gpuTotal.map(
         (limit, index) => (before.gpus[index] ?? 0) + count * gpusOnNextNode(limit, group),
       ),
+      addedDollars: before.addedDollars + count * (this.costCap?.priceOf(group) ?? 0),
     };
     this.undoLog.record(() => (this.totals = before));
   }

@@ -4,10 +4,12 @@ import { roundedDollars } from '../../model/partition.js';
 import type { GroupVerdict, ScaleUp } from '../../model/plan.js';
 import { podKey } from '../../model/pod.js';
 import { isoTime } from '../../model/time.js';
+import { UndoLog } from '../../scheduling/undo-log.js';
 import { unavailability } from '../provisioning/availability.js';
 import type { ClusterState } from '../state/cluster-state.js';
-import type { GroupView } from '../state/groups.js';
+import { isScalable, type GroupView } from '../state/groups.js';
 import type { PlanState } from '../state/plan-state.js';
+import { ResourceQuotas } from '../state/quotas.js';
 import { nextNodeOf } from './next-node.js';
 
 export function groupVerdict(view: GroupView): GroupVerdict {
@@ -28,7 +30,9 @@ export function groupVerdict(view: GroupView): GroupVerdict {
 
 /** The verdict on a group that someone asks about. */
 export function fullGroupVerdict(view: GroupView, cluster: ClusterState): GroupVerdict {
-  const growthHold = unavailability(view, cluster);
+  // The limits are taken as they stood before the plan, which may itself be growing the group up to them.
+  const limit = isScalable(view) ? new ResourceQuotas(cluster, new UndoLog()).limitOn(view) : undefined;
+  const growthHold = unavailability(view, cluster) ?? limit;
   return { ...groupVerdict(view), nextNode: view.template && nextNodeOf(view.template), growthHold };
 }
 

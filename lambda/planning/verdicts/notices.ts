@@ -8,6 +8,7 @@ import { clusterUnhealthy, unknownTemplate, unreadGroup } from '../provisioning/
 import { neverRegistered } from '../provisioning/failed-launches.js';
 import type { ClusterState } from '../state/cluster-state.js';
 import type { GroupView } from '../state/groups.js';
+import { costCapNotices } from './cost-cap.js';
 import { priceNotices } from './prices.js';
 
 function groupFindings(view: GroupView, cluster: ClusterState): Finding[] {
@@ -110,5 +111,6 @@ export function noticesOf(cluster: ClusterState): Notice[] {
     ...setAsideNotices(cluster.snapshot.cluster.setAside),
     ...cluster.groups.flatMap((view) => groupFindings(view, cluster).map((found) => asNotice(found, view.name))),
     ...priceNotices(cluster),
+    ...costCapNotices(cluster),
   ];
 }

@@ -10,17 +10,19 @@ const CONSEQUENCE = 'is chosen, by least-waste, only when no priced group can he
 export function priceNotices({ groups, settings, snapshot }: ClusterState): Notice[] {
   const { currency, apiRegion } = pricingOf(snapshot.groups);
   const usesPrices = settings.expanders.includes('price') || settings.consolidation === 'replace';
+  const isCapped = settings.maxHourlyCost !== undefined;
   const tag = `${PRICE_TAG}, in ${currency} an hour`;
   const notices: Notice[] = [];
   const unlisted: string[] = [];
   for (const { name, group, template } of groups) {
     const warning = { severity: 'warning', group: name } as const;
-    if (usesPrices && group.priceError !== undefined) {
+    if ((usesPrices || isCapped) && group.priceError !== undefined) {
       const message = `${group.priceError} Any earlier price is used for growth, but for no swap.`;
       const remedy = `Check the function's role and network, or tag the group ${tag}.`;
       notices.push({ ...finding('PriceUnreadable', message, remedy), ...warning });
     }
-    if (!template || template.dollarsPerHour !== undefined) continue;
+    // Under a cap a missing price does more harm, and the cap's own notice says what.
+    if (isCapped || !template || template.dollarsPerHour !== undefined) continue;
     if (apiRegion === undefined && !group.launch?.isSpot) unlisted.push(name);
     else if (usesPrices)
       notices.push({
