@@ -47,6 +47,8 @@ function typeNamesIn({ input }: Call): string[] {
 /** Follows the failed reads and damaged items that each iteration meets, from its calls alone. */
 export class Troubles {
   private readonly byRun = new WeakMap<Run, Trouble>();
+  /** An iteration reads the table for its plan, protections included, and then the groups. */
+  private readonly lastReadForPlan = new WeakMap<Run, 'table' | 'groups'>();
   private typesReadAtMs = Infinity;
 
   constructor(private readonly world: WorldView) {
@@ -74,10 +76,17 @@ export class Troubles {
   private note(call: Call, outcome: Outcome, fault: Fault | undefined): void {
     const trouble = this.of(call.run);
     const nowMs = this.world.clock.nowMs();
-    if (call.operation === 'Query' && call.subject === 'record') trouble.isObserving = true;
+    const listsRecords = call.operation === 'Query' && call.subject === 'record';
+    if (listsRecords) trouble.isObserving = true;
+    const lastRead = this.lastReadForPlan.get(call.run);
+    if (call.operation === 'Query' && call.subject === 'protection' && !lastRead)
+      this.lastReadForPlan.set(call.run, 'table');
+    if (call.operation === 'DescribeAutoScalingGroups' && lastRead) this.lastReadForPlan.set(call.run, 'groups');
+    // A later listing serves only the audit log, so a record that was damaged since has held nothing back.
+    const isAfterPlan = listsRecords && lastRead === 'groups';
     if (call.operation === 'PutItem') trouble.written.add(call.subject);
     if (call.isWrite) trouble.isObserving = false;
-    for (const item of fault === undefined ? itemsIn(call, outcome) : []) {
+    for (const item of fault === undefined && !isAfterPlan ? itemsIn(call, outcome) : []) {
       trouble.hasSeenPause ||= item.sk === 'pause';
       if (isDamaged(item, nowMs)) trouble.damagedItems.set(`${item.pk}/${item.sk}`, item);
       // Someone has mended it since this run's earlier read.

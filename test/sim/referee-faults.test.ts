@@ -57,6 +57,23 @@ describe('P15', () => {
     expect(violations).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
   });
 
+  it.each([
+    ['before', [/^P15: .* reported success/, /^P15: .* no warning names it/]],
+    ['after', []],
+  ])('judges success with a record that is damaged %s the reads for the plan', async (when, expected) => {
+    const world = idleWorld();
+    const damage = () => damageItem(world.table, `record/${world.instanceId('general-2')}`, DAMAGE['no body']);
+    const violations = await iterate(world, async (ports, store) => {
+      if (when === 'before') await damage();
+      await Promise.all([store.records.list(), store.protections.list()]);
+      await ports.account.readGroups(new Set());
+      if (when === 'after') await damage();
+      await store.records.list();
+      say(ports, '', 1);
+    });
+    expect(violations).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
+  });
+
   it('reports iterations that keep leaving a lock with no expiry in silence', async () => {
     const world = idleWorld();
     await damageItem(world.table, 'lease/iteration', LEASE_DAMAGE['no expiry']);
