@@ -1,6 +1,6 @@
 import type { DrainCause } from '../lambda/model/causes.js';
-import type { DeletionRecord } from '../lambda/model/record.js';
-import { isoTime, SECOND_MS } from '../lambda/model/time.js';
+import { lastDrainOf, type DeletionRecord } from '../lambda/model/record.js';
+import { DAY_MS, isoTime, SECOND_MS } from '../lambda/model/time.js';
 
 export interface FailedDrain {
   readonly node?: string;
@@ -17,11 +17,13 @@ export interface FailedDrain {
   readonly failures: number;
 }
 
-/** The latest first. The table keeps a failed drain for a day, or until its instance is drained again. */
+/** Those of the last day, the latest first. A failure is forgotten once its instance is drained again. */
 export function failedDrainsOf(records: readonly DeletionRecord[], nowMs: number): FailedDrain[] {
   return records
-    .flatMap(({ node, instanceId, group, removalId, cause, cancellation, closedAtMs, failures }) => {
-      if (!cancellation?.isFailure || closedAtMs === undefined) return [];
+    .flatMap((record) => {
+      const { node, instanceId, group, removalId, cause } = record;
+      const { cancellation, closedAtMs, failures = 0 } = lastDrainOf(record) ?? {};
+      if (!cancellation?.isFailure || closedAtMs === undefined || nowMs - closedAtMs > DAY_MS) return [];
       const { reason, message, pod } = cancellation;
       const when = { failedAt: isoTime(closedAtMs), ageSeconds: Math.round((nowMs - closedAtMs) / SECOND_MS) };
       return { node: node?.name, instanceId, group, removalId, cause, ...when, reason, message, pod, failures };
