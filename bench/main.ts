@@ -1,9 +1,15 @@
+import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus } from 'node:os';
+import { resolve } from 'node:path';
 import { Argument, Command } from 'commander';
+import { messageOf } from '../cli/errors.js';
 import { Terminal } from '../cli/terminal/terminal.js';
 import { toned, type Line } from '../cli/terminal/text.js';
 import { describeError } from '../lambda/errors.js';
 import { SECTIONS } from './sections.js';
+import { compareTraces } from './traces/compare.js';
+import { play, worldFor } from './traces/play.js';
+import { readTrace } from './traces/read.js';
 
 type SectionName = keyof typeof SECTIONS;
 
@@ -27,11 +33,42 @@ async function runSection(name: SectionName): Promise<void> {
   }
 }
 
-await new Command('npm run bench --')
+/** npm runs a script in the project's root, whichever folder it was started in. */
+function asGiven(path: string): string {
+  return resolve(process.env.INIT_CWD ?? '.', path);
+}
+
+const program = new Command('npm run bench --')
   .description('Prints each figure of docs/performance.md beside its target.')
+  .enablePositionalOptions()
   .addArgument(new Argument('[section...]', 'what to measure').choices(allNames).default(allNames, 'all'))
   .action(async (names: SectionName[]) => {
+    execFileSync('npm', ['run', 'build'], { stdio: 'inherit' });
     print([[`Node ${process.version}, ${availableParallelism()} × ${cpus()[0]?.model ?? process.arch}`]]);
     for (const name of names) await runSection(name);
-  })
-  .parseAsync();
+  });
+
+program
+  .command('trace')
+  .description('plays a day of pods in the simulation, and prints what it cost as JSON')
+  .argument('<file>', 'CSV with the columns workload, kind, start_s, end_s, cpu_m and memory_mib')
+  .argument('[flags...]', "Ebbtide's own")
+  .passThroughOptions()
+  .action(async (file: string, flags: string[]) => {
+    console.log(JSON.stringify(await play(worldFor(readTrace(asGiven(file)), flags))));
+  });
+
+program
+  .command('traces')
+  .description('plays a folder of traces, and compares the results with its baseline.json')
+  .argument('<folder>')
+  .action(async (folder: string) => {
+    print(await compareTraces(asGiven(folder)));
+  });
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  terminal.fail(messageOf(error));
+  process.exitCode = 1;
+}

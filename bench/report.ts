@@ -2,7 +2,7 @@ import { numeric, table } from '../cli/terminal/table.js';
 import { toned, type Line } from '../cli/terminal/text.js';
 
 export interface Target {
-  readonly relation: 'under' | 'at most' | 'at least';
+  readonly relation: 'under' | 'at most';
   readonly limit: number;
 }
 
@@ -23,16 +23,15 @@ export const milliseconds = inUnit(' ms', 0);
 export const seconds = inUnit(' s', 1);
 export const mebibytes = inUnit(' MiB', 0);
 export const times = inUnit('×', 2);
+export const ratio = inUnit('', 3);
 export const percent = (share: number): string => inUnit('%', 1)(100 * share);
 export const dollars = (amount: number): string => `$${inUnit('', 2)(amount)}`;
 
 export const under = (limit: number): Target => ({ relation: 'under', limit });
 export const atMost = (limit: number): Target => ({ relation: 'at most', limit });
-export const atLeast = (limit: number): Target => ({ relation: 'at least', limit });
 
 export function isMet(value: number, { relation, limit }: Target): boolean {
-  if (value === limit) return relation !== 'under';
-  return relation === 'at least' ? value > limit : value < limit;
+  return relation === 'under' ? value < limit : value <= limit;
 }
 
 export function figureTable(figures: readonly Figure[]): Line[] {

@@ -10,7 +10,6 @@ import { measureLatency } from './latency.js';
 import { measureDevicePlanning, measurePlanning, type PlanningFigures } from './planning.js';
 import { measureBundleLoad, measureBurst, measureReading, type ReadingFigures, type ReadingSize } from './reading.js';
 import {
-  atLeast,
   atMost,
   count,
   dollars,
@@ -24,8 +23,6 @@ import {
   type Figure,
 } from './report.js';
 import { IDENTICAL, SHAPES, TEAMS } from './shapes.js';
-import { compareWeeks, type Comparison } from './weeks/compare.js';
-import type { WeekFigures } from './weeks/play.js';
 
 /** Yields its lines as soon as it has them, so that a later failure loses none. */
 type Section = () => AsyncIterable<readonly Line[]> | Iterable<readonly Line[]>;
@@ -159,31 +156,4 @@ async function* bill(): AsyncIterable<Line[]> {
   ]);
 }
 
-function weekCells({ dollars: spent, pendingPodSeconds, evictions }: WeekFigures): string[] {
-  return [dollars(spent), count(pendingPodSeconds), count(evictions)];
-}
-
-function weekFigures({ week, boundDollars, defaults, tuned }: Comparison): Figure[] {
-  const pendingChange = tuned.pendingPodSeconds / defaults.pendingPodSeconds - 1;
-  return [
-    { measure: `${week}: saved on the defaults`, value: 1 - tuned.dollars / defaults.dollars, target: atLeast(0.2) },
-    { measure: `${week}: above the lower bound`, value: tuned.dollars / boundDollars - 1, target: atMost(0.25) },
-    { measure: `${week}: more time pending`, value: pendingChange, target: atMost(0.1) },
-  ].map((figure) => ({ ...figure, format: percent }));
-}
-
-async function* cost(): AsyncIterable<Line[]> {
-  const comparisons = await compareWeeks();
-  const rows = comparisons.flatMap(({ week, boundDollars, defaults, tuned }) => [
-    { cells: [week, 'defaults', ...weekCells(defaults)] },
-    { cells: ['', 'price + replace', ...weekCells(tuned)] },
-    { cells: ['', 'lower bound', dollars(boundDollars)] },
-  ]);
-  yield table(['Week', 'Settings', ...['Dollars', 'Pod-seconds pending', 'Evictions'].map(numeric)], rows);
-  yield figureTable(comparisons.flatMap(weekFigures));
-}
-
-export const SECTIONS = { planning, growth, load, reading, burst, latency, bill, cost } satisfies Record<
-  string,
-  Section
->;
+export const SECTIONS = { planning, growth, load, reading, burst, latency, bill } satisfies Record<string, Section>;
