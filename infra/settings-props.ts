@@ -216,7 +216,8 @@ export interface SettingsProps {
    */
   readonly ignoreMirrorPodsUtilization?: boolean;
   /**
-   * How long a ready node must be unneeded. Flag: `--scale-down-unneeded-time`.
+   * How long a ready node must be unneeded. Unless set, it adapts under `--consolidation=replace`. Flag:
+   * `--scale-down-unneeded-time`.
    * @default 10m
    */
   readonly scaleDownUnneededTime?: Duration;
@@ -232,7 +233,8 @@ export interface SettingsProps {
    */
   readonly scaleDownUnreadyEnabled?: boolean;
   /**
-   * Pause in scale-down after a scale-up. Flag: `--scale-down-delay-after-add`.
+   * Pause in scale-down after a scale-up. Unless set, it spares no empty node under `--consolidation=replace`. Flag:
+   * `--scale-down-delay-after-add`.
    * @default 10m
    */
   readonly scaleDownDelayAfterAdd?: Duration;

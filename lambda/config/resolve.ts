@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { defaultSettings, withDefaultDiscovery } from './defaults.js';
 import { ValueError, type Field, type SettingName } from './schema/field.js';
 import { FIELDS } from './schema/schema.js';
-import type { Settings } from './settings.js';
+import { ADAPTIVE_TIMERS, type Settings } from './settings.js';
 
 /** One value for one setting, as a flag would spell it. */
 export interface Assignment {
@@ -32,7 +32,12 @@ export function resolveSettings(assignments: readonly Assignment[], base = defau
       problems.push(`${source} ${JSON.stringify(text)}: ${error.message}`);
     }
   }
-  const settings = withDefaultDiscovery({ ...withoutDefaultDiscovery(base), ...(values as Partial<Settings>) });
+  const setTimers = ADAPTIVE_TIMERS.filter((timer) => timer in values || base.setTimers?.includes(timer));
+  const settings = withDefaultDiscovery({
+    ...withoutDefaultDiscovery(base),
+    ...(values as Partial<Settings>),
+    ...(setTimers.length > 0 && { setTimers }),
+  });
   const sourceOf = (name: SettingName): string =>
     assignments.find((assignment) => assignment.name === name)?.source ?? `--${FIELDS[name].flag}`;
   return {

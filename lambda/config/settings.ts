@@ -130,4 +130,11 @@ export interface Settings {
   readonly scheduledMinimums: readonly ScheduledMinimum[];
   readonly noDisruptionWindows: readonly TimeWindow[];
   readonly disruptionBudget?: { readonly amount: number; readonly unit: 'nodes' | 'percent' };
+
+  /** Those that the user has set, if only to their default. No flag of its own. */
+  readonly setTimers?: readonly AdaptiveTimer[];
 }
+
+/** With `--consolidation=replace`, these adapt unless they are set. */
+export const ADAPTIVE_TIMERS = ['scaleDownUnneededTimeMs', 'scaleDownDelayAfterAddMs'] as const;
+export type AdaptiveTimer = (typeof ADAPTIVE_TIMERS)[number];

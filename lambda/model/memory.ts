@@ -162,6 +162,8 @@ export interface InstanceMemory {
   /** Kept once it has a Node, so that a spot warning needs no call to Auto Scaling. */
   readonly group?: string;
   readonly timedOut?: true;
+  /** Its node has run empty and been given new pods, so demand for it recurs. */
+  readonly wasRefilled?: true;
 }
 
 export interface PodScaleUp {

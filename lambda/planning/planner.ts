@@ -84,7 +84,7 @@ export function makePlan(
   placeGangMembers(state, decisions);
   keepMinimumsAndHeadroom(state);
   keepNodesForQueuedPods(state, decisions);
-  const { reviews, clearances } = planDisruption(state, withLaunches(state, reservations));
+  const { reviews, clearances, surplus } = planDisruption(state, withLaunches(state, reservations));
   const { notices, blockedSinceMs } = reviewBlocked(state, reviews);
   const nodes = nodeVerdicts(state, reviews, mayActOn(standDown, settings));
   const pods = podVerdicts(cluster, decisions, options.explain ?? false);
@@ -103,7 +103,7 @@ export function makePlan(
     adoptions: planAdoptions(cluster),
     unregisteredRemovals: mayRemoveUnregistered ? planUnregisteredRemovals(cluster) : [],
     withdrawals: planWithdrawals(cluster),
-    softTaints: planSoftTaints(state, timers.unneededSinceMs),
+    softTaints: planSoftTaints(state, timers.unneededSinceMs, surplus),
     health: { isHealthy: cluster.isHealthy, counts: cluster.counts },
     roll: rollOf(state, nodes),
     groups: cluster.groups.map((group) =>

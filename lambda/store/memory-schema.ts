@@ -93,7 +93,14 @@ export const SHARD_SCHEMAS: { readonly [Section in keyof Memory]: Schema<Memory[
   cluster: mapOf(z.object({ firstContactAtMs: pastTime, uid: z.optional(text) })),
   groups: mapOf(group),
   instances: mapOf(
-    z.object({ firstSeenAtMs: time, hadNode: flag, mayHaveHadNode: flag, group: z.optional(text), timedOut: flag }),
+    z.object({
+      firstSeenAtMs: time,
+      hadNode: flag,
+      mayHaveHadNode: flag,
+      group: z.optional(text),
+      timedOut: flag,
+      wasRefilled: flag,
+    }),
   ),
   unneededSinceMs: timers,
   underUsedSinceMs: timers,

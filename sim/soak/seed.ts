@@ -9,7 +9,7 @@ import { damageAnItem, failReads } from './lasting-faults.js';
 import { Load } from './load.js';
 import { MISHAPS } from './mishaps.js';
 import { strikeWithOddObject } from './odd-objects.js';
-import { randomCostCap, randomGroups, randomSettings } from './set-up.js';
+import { randomCostCap, randomGroups, randomSettings, withRandomUnsetTimers } from './set-up.js';
 
 const FAULTY_MS = 30 * MINUTE_MS;
 /** For stalled calls, retries and leases to run out. */
@@ -48,7 +48,10 @@ function skewClocks(world: World, random: Random): void {
 function build(seed: number): World {
   const random = new Random(seed, 'set-up');
   const groups = randomGroups(random);
-  const settings = { ...randomSettings(random), ...randomCostCap(new Random(seed, 'cost cap')) };
+  const settings = {
+    ...withRandomUnsetTimers(new Random(seed, 'timers'), randomSettings(random)),
+    ...randomCostCap(new Random(seed, 'cost cap')),
+  };
   const timings = { zoneRetryMs: random.integer(5, 60) * SECOND_MS };
   const world = new World({ seed, groups, settings, timings });
   world.trace.note(`SET-UP ${JSON.stringify({ groups, settings, timings })}`);

@@ -1,4 +1,5 @@
-import type { Settings, TimeWindow } from '../../lambda/config/settings.js';
+import { defaultSettings } from '../../lambda/config/defaults.js';
+import { ADAPTIVE_TIMERS, type Settings, type TimeWindow } from '../../lambda/config/settings.js';
 import { GIB } from '../../lambda/model/resources.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { REGION, type GroupSpec } from '../account/types.js';
@@ -114,6 +115,13 @@ function randomFeatures(random: Random): Partial<Settings>[] {
 /** From about three of the usual nodes to about ten. */
 export function randomCostCap(random: Random): Partial<Settings> {
   return random.chance(0.15) ? { maxHourlyCost: random.integer(6, 20) / 10 } : {};
+}
+
+/** Some worlds under `replace` leave the timers unset, so that they adapt. */
+export function withRandomUnsetTimers(random: Random, settings: Partial<Settings>): Partial<Settings> {
+  if (settings.consolidation !== 'replace' || !random.chance(0.25)) return settings;
+  const defaults = defaultSettings();
+  return { ...settings, ...Object.fromEntries(ADAPTIVE_TIMERS.map((timer) => [timer, defaults[timer]])) };
 }
 
 /** Timers are short, so that much happens in half an hour. */

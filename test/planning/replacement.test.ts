@@ -65,21 +65,6 @@ describe('replacing for price', () => {
     expect([added, replaced]).toEqual([{ medium: 1 }, nodes]);
   });
 
-  it('keeps an empty cheap node and drains the expensive one onto it, rather than buy it back', () => {
-    const objects = [hugeNode, node('s1'), node('s2')];
-    expect(planWith({ objects }, { instances: ['s1', 's2'] })).toMatchObject({ drained: ['h1', 's1'], replaced: [] });
-    expect(planWith({ objects, flags: AT_ONCE }, { instances: ['s1', 's2'] }).drained).toEqual(['s1', 's2']);
-  });
-
-  it('keeps the same one of two like empty nodes in every iteration, so that the timers can run out', () => {
-    const situation = { objects: [hugeNode, node('s1'), node('s2')], flags: ['--consolidation=replace'] };
-    const { memory } = planWith(situation, { instances: ['s1', 's2'] });
-    expect(planWith({ ...situation, memory, nowMs: minutesFromNow(10) }, { instances: ['s1', 's2'] }).drained).toEqual([
-      'h1',
-      's1',
-    ]);
-  });
-
   it('moves a busy node to spot, and not back', () => {
     const prices = { spot: { price: 0.07, isSpot: true }, 'on-demand': { price: 0.2 } };
     const from = (home: string) => {
@@ -219,20 +204,6 @@ describe('the gate for a waiting replacement', () => {
     const tags = { 'k8s.io/cluster-autoscaler/node-template/autoscaling-options/maxnodeprovisiontime': '1h' };
     expect(planWith({}, { tags }).plan.replacements).toMatchObject([{ giveUpAt: '2026-06-01T13:10:00Z' }]);
   });
-});
-
-it('removes an empty node that turned out to take over from none, rather than swap it', () => {
-  const large = { cpu: '8', memory: '32Gi' };
-  const objects = [
-    [usedNode('a1', '900m', large), usedNode('a2', '4', large)],
-    [node('b1'), usedNode('b2', '300m'), usedNode('b3', '4'), usedNode('b4', '900m')],
-  ].flat();
-  const groups = [
-    group('a', { cores: 8, price: 0.4, instances: ['a1', 'a2'] }),
-    group('b', { price: 0.4, instances: ['b1', 'b2', 'b3', 'b4'] }),
-  ];
-  const { added, drained } = planFor({ objects, groups, flags: [...REPLACE, '--headroom=group=a,pods=2,cpu=1'] });
-  expect([added, drained]).toEqual([{}, ['a1', 'b1', 'b2']]);
 });
 
 describe('a swap whose evicted pod needs one more node', () => {

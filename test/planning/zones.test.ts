@@ -115,7 +115,7 @@ describe('a swap for a cheaper node', () => {
   const swap = (zone: string) =>
     plan([node('costly', { zone, cpu: '16' }), pod('zonal', { node: 'costly', ...inZone(zone) })], {
       groups: [
-        wide({ instances: instances.slice(1) }),
+        wide({ instances: instances.slice(1), minSize: 3 }),
         group('costly', { zones: [zone], cores: 16, price: 2, instances: ['costly'] }),
       ],
       flags: [...AT_ONCE, '--expander=price', '--consolidation=replace'],

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { ADAPTIVE_TIMERS } from '../../lambda/config/settings.js';
 import { HOUR_MS, MINUTE_MS } from '../../lambda/model/time.js';
 import type { GroupSpec } from '../../sim/account/types.js';
 import { requestDrain } from '../../sim/operator.js';
@@ -75,7 +76,12 @@ describe('a waiting replacement', () => {
       groups: [{ name: 'big', instanceType: 'm5.4xlarge', desiredCapacity: 1 }, { name: 'general' }],
       workloads: [{ name: 'web', cpu: 3, on: ['big-1'] }],
       ...options,
-      settings: { consolidation: 'replace', scaleDownDelayTypeLocal: false, ...options.settings },
+      settings: {
+        consolidation: 'replace',
+        scaleDownDelayTypeLocal: false,
+        setTimers: ADAPTIVE_TIMERS,
+        ...options.settings,
+      },
     });
     prepare(world);
     await world.runUntil(() => world.desired('general') === 1);

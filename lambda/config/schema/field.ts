@@ -43,7 +43,7 @@ export interface Field<T = unknown> {
   readonly description: string;
 }
 
-export type SettingName = keyof Settings;
+export type SettingName = Exclude<keyof Settings, 'setTimers'>;
 export type Fields = { readonly [Name in SettingName]-?: Field<NonNullable<Settings[Name]>> };
 
 /** As in Go, the last use of the flag wins. */

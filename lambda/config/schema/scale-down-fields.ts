@@ -36,7 +36,7 @@ export const SCALE_DOWN = {
     flag: 'scale-down-unneeded-time',
     type: duration,
     default: '10m',
-    description: 'How long a ready node must be unneeded.',
+    description: 'How long a ready node must be unneeded. Unless set, it adapts under `--consolidation=replace`.',
   },
   scaleDownUnreadyTimeMs: {
     flag: 'scale-down-unready-time',
@@ -54,7 +54,8 @@ export const SCALE_DOWN = {
     flag: 'scale-down-delay-after-add',
     type: duration,
     default: '10m',
-    description: 'Pause in scale-down after a scale-up.',
+    description:
+      'Pause in scale-down after a scale-up. Unless set, it spares no empty node under `--consolidation=replace`.',
   },
   scaleDownDelayAfterDeleteMs: {
     flag: 'scale-down-delay-after-delete',

@@ -13,11 +13,14 @@ import { groupOf } from '../state/cluster-state.js';
 import type { GroupView } from '../state/groups.js';
 import { isManaged, termsOf, type ManagedNode } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
-import { cooldowns, standingHolds } from './holds.js';
+import { cooldowns, standingHolds, type Cooldowns } from './holds.js';
 import { learnedBlockers } from './learned-blockers.js';
 
 /** Longer than a crashed iteration holds the lock. */
 const LONGEST_TRUSTED_GAP_MS = 5 * MINUTE_MS;
+
+/** From the last plan that saw the node in use. */
+const ONE_OFF_UNNEEDED_TIME_MS = MINUTE_MS;
 
 /** A managed node with what keeps it, whichever method wants it gone. Most are never asked, so the lists are lazy. */
 export class Candidate {
@@ -29,7 +32,7 @@ export class Candidate {
     private readonly state: PlanState,
     readonly view: ManagedNode,
     /** Shared by the nodes of a group. Absent for a node that has a record already. */
-    private readonly groupCooldowns?: readonly Finding[],
+    private readonly groupCooldowns?: Cooldowns,
   ) {
     this.name = view.node.name;
     this.group = groupOf(state.cluster, view);
@@ -37,6 +40,17 @@ export class Candidate {
 
   get isEmpty(): boolean {
     return !this.view.pods.some(isWorkload);
+  }
+
+  /** An empty node is kept for pods that may come. Unless some have come back to it before, that seldom pays. */
+  get unneededTimeMs(): number {
+    const { view, group } = this;
+    const { instanceMemory, settings } = this.state.cluster;
+    if (!view.isReady) return group.options.scaleDownUnreadyTimeMs;
+    const isOneOff = group.adaptsUnneededTime && this.isEmpty && !instanceMemory[view.instance.id]?.wasRefilled;
+    return isOneOff
+      ? Math.max(0, ONE_OFF_UNNEEDED_TIME_MS - settings.scanIntervalMs)
+      : group.options.scaleDownUnneededTimeMs;
   }
 
   get isDead(): boolean {
@@ -71,7 +85,7 @@ export class Candidate {
   }
 
   get cooldowns(): readonly Finding[] {
-    return this.groupCooldowns ?? cooldowns(this.state, this.group, true);
+    return (this.groupCooldowns ?? cooldowns(this.state, this.group, true))[this.isEmpty ? 'empty' : 'inUse'];
   }
 
   /** After a gap with no iterations nobody knows what the node did meanwhile, so its timer starts again. */

@@ -8,7 +8,7 @@ import type { DeletionRecord } from '../../model/record.js';
 import type { Urgency } from '../../policy/deadlines.js';
 import { waitsForCompletion } from '../../policy/drain-rules/annotation.js';
 import { growthHold } from '../provisioning/availability.js';
-import type { packForPrice } from '../provisioning/look-ahead.js';
+import type { Packer } from '../provisioning/packing.js';
 import { isScalable, type GroupView, type ScalableGroup } from '../state/groups.js';
 import type { ManagedNode } from '../state/nodes.js';
 import type { PlanState } from '../state/plan-state.js';
@@ -19,7 +19,7 @@ import { wastedDollarsPerHour } from './savings.js';
 export interface Replacement {
   readonly groups: readonly ScalableGroup[];
   /** Chooses among the groups. `pack` if not given. */
-  readonly packer?: typeof packForPrice;
+  readonly packer?: Packer;
   /** Every pod goes to a new node, even where another has room. */
   readonly skipsExistingRoom?: boolean;
   /** The first group launches at least this many nodes, even for no pod. */

@@ -99,10 +99,12 @@ function isSurplus({ cluster }: PlanState, candidate: Candidate): boolean {
   );
 }
 
-export function dueAtMs({ cause, unneededSinceMs = -Infinity }: Command, { view, group }: Candidate): number {
-  const { scaleDownUnneededTimeMs, scaleDownUnreadyTimeMs } = group.options;
-  if (cause === 'repair') return view.node.readyChangedAtMs + scaleDownUnreadyTimeMs;
-  return unneededSinceMs + (view.isReady ? scaleDownUnneededTimeMs : scaleDownUnreadyTimeMs);
+export function dueAtMs(
+  { cause, unneededSinceMs = -Infinity }: Command,
+  { view, group, unneededTimeMs }: Candidate,
+): number {
+  if (cause === 'repair') return view.node.readyChangedAtMs + group.options.scaleDownUnreadyTimeMs;
+  return unneededSinceMs + unneededTimeMs;
 }
 
 /** The objections that pass with time. */

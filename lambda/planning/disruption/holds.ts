@@ -5,6 +5,7 @@ import { needsEviction, podKey } from '../../model/pod.js';
 import { lastDrainOf, leftAloneUntilMs, type DeletionRecord } from '../../model/record.js';
 import { setAsideFinding } from '../../model/set-aside.js';
 import { isoTime } from '../../model/time.js';
+import { isAdaptive } from '../../policy/timers.js';
 import { clusterUnhealthy } from '../provisioning/availability.js';
 import type { GroupView } from '../state/groups.js';
 import type { ManagedNode } from '../state/nodes.js';
@@ -61,8 +62,11 @@ export function standingHolds(state: PlanState, managed: ManagedNode, view: Grou
   ]);
 }
 
+/** Those of a group's nodes with workload, and of its empty ones. */
+export type Cooldowns = Readonly<Record<'inUse' | 'empty', readonly Finding[]>>;
+
 /** A waiting replacement does not rest after its own launch, nor after the records of the other nodes that it replaces. */
-export function cooldowns(state: PlanState, view: GroupView, isWaiting: boolean): Finding[] {
+export function cooldowns(state: PlanState, view: GroupView, isWaiting: boolean): Cooldowns {
   const { cluster } = state;
   const { settings, nowMs } = cluster;
   const isInScope = (name: string): boolean => !settings.scaleDownDelayTypeLocal || name === view.name;
@@ -86,9 +90,12 @@ export function cooldowns(state: PlanState, view: GroupView, isWaiting: boolean)
   const addedAtMs = Math.max(0, ...groups.map(grewAtMs));
   const failedAtMs = latest((record) => (record.cancellation?.isFailure ? record.closedAtMs : 0));
   const deletedAtMs = latest(({ cause, createdAtMs }) => (isWaiting && launchesFirst(cause) ? 0 : createdAtMs));
-  return findingsAmong([
-    cooldown('a scale-up', 'scale-down-delay-after-add', addedAtMs, settings.scaleDownDelayAfterAddMs),
+  const afterAdd = cooldown('a scale-up', 'scale-down-delay-after-add', addedAtMs, settings.scaleDownDelayAfterAddMs);
+  const others = findingsAmong([
     cooldown('a removal', 'scale-down-delay-after-delete', deletedAtMs, settings.scaleDownDelayAfterDeleteMs),
     cooldown('a failed drain', 'scale-down-delay-after-failure', failedAtMs, settings.scaleDownDelayAfterFailureMs),
   ]);
+  const all = findingsAmong([afterAdd, ...others]);
+  // A group that grows every few minutes would otherwise never lose an empty node.
+  return { inUse: all, empty: isAdaptive(settings, 'scaleDownDelayAfterAddMs') ? others : all };
 }

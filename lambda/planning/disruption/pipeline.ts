@@ -12,6 +12,7 @@ import { METHODS } from './methods/all.js';
 import type { Reservation } from './recorded.js';
 import { isUnfitForReuse } from './reuse.js';
 import { simulate, type Outcome } from './simulate.js';
+import { findSurplusNodes } from './steering.js';
 import { isClear, reviewRunning, validate, type Objections } from './validate.js';
 
 /** What the gate said of each command. Those with no objection have started. */
@@ -143,7 +144,7 @@ class Pipeline {
 export function planDisruption(
   state: PlanState,
   reservations: readonly Reservation[],
-): { reviews: Reviews; clearances: Clearance[] } {
+): { reviews: Reviews; clearances: Clearance[]; surplus: Set<string> } {
   const pipeline = new Pipeline(state);
   const running: Clearance[] = [];
   for (const { command, outcome } of reservations) {
@@ -181,5 +182,9 @@ export function planDisruption(
   pipeline.run('last', last);
   pipeline.finish();
   const started = [...pipeline.started].map(([removalId, outcome]) => clearanceOf(removalId, outcome));
-  return { reviews: pipeline.reviews, clearances: [...running, ...started] };
+  return {
+    reviews: pipeline.reviews,
+    clearances: [...running, ...started],
+    surplus: findSurplusNodes(state, candidates),
+  };
 }

@@ -40,6 +40,8 @@ export interface Outcome {
   /** Real pods that found no room. Some may be from other nodes, whose removal had counted on these. */
   readonly stranded: readonly Pod[];
   readonly losesHeadroom: boolean;
+  /** The node's last drain moved pods in vain, and in the scheduler's order they may not fit this time either. */
+  readonly repeatsFailure: boolean;
   /** The groups whose nodes take some of the pods, but are not Ready yet. */
   readonly awaitedGroups: ReadonlySet<GroupView>;
   readonly newNodes: readonly NewNode[];
@@ -216,6 +218,10 @@ function moveExpendableClaims(state: PlanState, nodeName: string): Pod[] {
   return pods.length > 0 ? movePods(state, nodeName, pods, (pod) => placeAnywhere(state, pod)) : [];
 }
 
+function movedPodsInVain({ view: { record } }: Candidate): boolean {
+  return record?.cancellation?.isFailure === true && record.evictedAtMs !== undefined;
+}
+
 /** Plays a command on the plan's state: its nodes close, their pods move, and its replacement is launched. */
 export function simulate(state: PlanState, command: Command): Outcome {
   const { cause, candidates, replacement, unneededSinceMs } = command;
@@ -232,6 +238,9 @@ export function simulate(state: PlanState, command: Command): Outcome {
     replacement !== undefined &&
     CAUSES[cause].isOptimizing &&
     candidates.some(({ view }) => view.pods.some((pod) => needsEviction(pod) && prefersSpareNode(state, pod)));
+
+  const repeatsFailure =
+    isPlainRemoval && candidates.some(movedPodsInVain) && !fitsInSchedulerOrder(state, candidates, []);
 
   for (const { name } of candidates) state.ready.remove(name);
   const rivals = candidates.flatMap(({ name }) => moveExpendableClaims(state, name));
@@ -255,7 +264,8 @@ export function simulate(state: PlanState, command: Command): Outcome {
   }
   const newNodes = replacement ? [...state.launches.values()].slice(launchedBefore) : [];
   const stranded = unplaced.filter((pod) => !isPlaceholder(pod) && !fitsSpareNode(state, pod));
-  return { stranded, losesHeadroom: drawsOnSpare || stranded.length < unplaced.length, awaitedGroups, newNodes };
+  const losesHeadroom = drawsOnSpare || stranded.length < unplaced.length;
+  return { stranded, losesHeadroom, repeatsFailure, awaitedGroups, newNodes };
 }
 
 /**

@@ -30,6 +30,12 @@ import { SUCCESSION_HOLDS, waiversOf } from './waivers.js';
 
 export const HEADROOM = finding('Headroom', 'Without it the group would be short of headroom.', 'Lower the headroom.');
 
+const TIGHT_FIT = finding(
+  'TightFit',
+  'Its last drain ran out of room, and its pods still fit elsewhere only if the scheduler packs them just so.',
+  'Make room elsewhere.',
+);
+
 export interface Objections {
   readonly blockers: readonly Blocker[];
   readonly holds: readonly Finding[];
@@ -143,6 +149,7 @@ function lastingObjections(
         : []),
       !minimum && state.minimums.wouldUnbalance(views) && ZONE_BALANCE,
       own.length < stranded.length && TAKES_OTHER_PODS,
+      stranded.length === 0 && outcome?.repeatsFailure && TIGHT_FIT,
       ...(replacement ? candidates.map((each) => noRoomHold(launchHold(state, each, own))) : []),
       isVoluntary(cause) && contestedDevices(state, outcome?.newNodes ?? []),
       noRoomHold(limitOnTies(state, outcome?.newNodes ?? [])),

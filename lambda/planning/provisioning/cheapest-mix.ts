@@ -27,7 +27,7 @@ export function sizeOfAll(pods: readonly Pod[]): number {
   return sumBy(pods, (pod) => sizeOf(pod) + POD_SLOT_SIZE);
 }
 
-function sizeLeft(podGroups: readonly PodEquivalenceGroup[]): number {
+export function sizeLeft(podGroups: readonly PodEquivalenceGroup[]): number {
   return sumBy(podGroups, ({ sample, pods }) => pods.length * (sizeOf(sample) + POD_SLOT_SIZE));
 }
 
@@ -79,19 +79,21 @@ function playOut(
   return dollarsPerHourOf(nodes) + Math.min(playOut(state, rest, best.group, groups), ...lastNodes);
 }
 
-/** Buys the next node, or run of like nodes, of the cheapest mix of the priced groups. */
+/** Buys the next node, or run of like nodes, of the cheapest mix of the priced groups for these pods and the expected ones. */
 export function packCheapest(
   state: PlanState,
   largestFirst: readonly PodEquivalenceGroup[],
   groups: readonly ScalableGroup[],
+  expected: readonly PodEquivalenceGroup[] = [],
 ): Packing {
   // Pods with few groups go first: the room that they leave on those nodes is then free for the others.
   const podGroups = largestFirst.toSorted((a, b) => a.groups.size - b.groups.size);
-  const choices = choicesFor(state, podGroups, groups);
+  const demand = [...podGroups, ...expected];
+  const choices = choicesFor(state, demand, groups);
   const [best] = choices;
   if (!best) return { nodes: [], rest: largestFirst };
 
-  const nodesLeft = sizeLeft(podGroups) / best.size;
+  const nodesLeft = sizeLeft(demand) / best.size;
   if (nodesLeft > MAX_NODES_PLAYED_OUT) {
     const alike = Math.min(
       nodesLeft - MAX_NODES_PLAYED_OUT,
@@ -104,7 +106,7 @@ export function packCheapest(
       choice.size !== choices[index - 1]?.size || choice.dollarsPerSize !== choices[index - 1]?.dollarsPerSize,
   );
   const cheapest = minBy(distinct.slice(0, MAX_CHOICES_PLAYED_OUT), ({ group }) =>
-    Math.round(1e9 * state.whatIf(() => playOut(state, podGroups, group, groups))),
+    Math.round(1e9 * state.whatIf(() => playOut(state, demand, group, groups))),
   );
   return pack(state, podGroups, [(cheapest ?? best).group], 1);
 }

@@ -1,6 +1,8 @@
 import { sumBy } from '../../model/collections.js';
+import type { Pod } from '../../model/pod.js';
 import { amountOf } from '../../model/resources.js';
 import type { ScalableGroup } from '../state/groups.js';
+import { placeIn } from '../state/placement.js';
 import type { NewNode, PlanState } from '../state/plan-state.js';
 import { pack } from './packing.js';
 import type { PodEquivalenceGroup } from './pod-groups.js';
@@ -15,6 +17,8 @@ const LEAST_PODS_IN_SAMPLE = 200;
 export interface Estimate {
   readonly group: ScalableGroup;
   readonly nodes: readonly NewNode[];
+  /** The pods to come that the last of them has room for. */
+  readonly expectedPods: readonly Pod[];
   /** How many real nodes each of those stands for, where only a sample of the pods was packed. */
   readonly scale: number;
 }
@@ -22,6 +26,7 @@ export interface Estimate {
 export interface Sample {
   readonly podGroups: readonly PodEquivalenceGroup[];
   readonly stride: number;
+  readonly expected?: readonly PodEquivalenceGroup[];
 }
 
 /** Of demand for very many nodes, every so-manyth pod; of any other, all. */
@@ -53,8 +58,18 @@ export function sampleOf(
 }
 
 /** Undefined if the group can take none of the sample. */
-export function estimate(state: PlanState, { podGroups, stride }: Sample, group: ScalableGroup): Estimate | undefined {
-  const { nodes } = state.whatIf(() => pack(state, podGroups, [group]));
-  if (nodes.length === 0) return undefined;
-  return { group, nodes, scale: Math.min(stride, state.quotas.nodesLeft(group) / nodes.length) };
+export function estimate(
+  state: PlanState,
+  { podGroups, stride, expected = [] }: Sample,
+  group: ScalableGroup,
+): Estimate | undefined {
+  const nodesLeft = state.quotas.nodesLeft(group);
+  return state.whatIf(() => {
+    const { nodes } = pack(state, podGroups, [group]);
+    const last = nodes.at(-1);
+    if (!last) return undefined;
+    const pool = state.simulation.createPool([last.name]);
+    const expectedPods = expected.flatMap(({ pods }) => pods).filter((pod) => placeIn(state, pod, pool) !== undefined);
+    return { group, nodes, expectedPods, scale: Math.min(stride, nodesLeft / nodes.length) };
+  });
 }

@@ -1,18 +1,24 @@
 import type { ExpanderName } from '../../config/settings.js';
 import { hashOf, minBy, sumBy } from '../../model/collections.js';
+import type { Pod } from '../../model/pod.js';
 import { amountOf } from '../../model/resources.js';
 import type { ScalableGroup } from '../state/groups.js';
 import type { PlanState } from '../state/plan-state.js';
-import { dollarsPerHourOf, sizeOfAll } from './cheapest-mix.js';
+import { Arrivals } from './arrivals.js';
+import { dollarsPerHourOf, packCheapest, sizeOfAll } from './cheapest-mix.js';
 import { estimate, sampleOf, type Estimate, type Sample } from './estimates.js';
-import { packForPrice } from './look-ahead.js';
 import { pack, type Packing } from './packing.js';
 import type { PodEquivalenceGroup } from './pod-groups.js';
 import { areSimilar } from './similarity.js';
 
-function wasteOf({ group, nodes }: Estimate): number {
+/** A pod that is only expected counts for less, so that a larger node needs more than a tie. */
+const EXPECTED_WEIGHT = 0.9;
+
+function wasteOf({ group, nodes, expectedPods }: Estimate): number {
   const unusedShare = (name: string): number => {
-    const requested = sumBy(nodes, ({ pods }) => sumBy(pods, (pod) => amountOf(pod.needs.requests, name)));
+    const requestOf = (pod: Pod): number => amountOf(pod.needs.requests, name);
+    const requested =
+      sumBy(nodes, ({ pods }) => sumBy(pods, requestOf)) + EXPECTED_WEIGHT * sumBy(expectedPods, requestOf);
     return 1 - requested / (nodes.length * (amountOf(group.template.nodeTemplate.capacity, name) || 1));
   };
   return unusedShare('cpu') + unusedShare('memory');
@@ -69,7 +75,11 @@ export class Expanders {
   private readonly latest = new Map<ScalableGroup, Option>();
   private workLeft = COMPARING_WORK.atFirst;
 
-  constructor(private readonly state: PlanState) {}
+  private readonly arrivals: Arrivals;
+
+  constructor(private readonly state: PlanState) {
+    this.arrivals = new Arrivals(state);
+  }
 
   /** One round of launches. */
   pack(podGroups: readonly PodEquivalenceGroup[]): Packing & { readonly chosen: readonly ScalableGroup[] } {
@@ -94,7 +104,7 @@ export class Expanders {
     if (position < 0) return undefined;
     const shortlist = position === 0 ? groups : narrow(this.optionsFor(podGroups, groups), position);
     const priced = shortlist.filter(({ template }) => template.dollarsPerHour !== undefined);
-    return packForPrice(this.state, podGroups, priced);
+    return packCheapest(this.state, podGroups, priced, this.arrivals.expectedWith(podGroups));
   }
 
   /** The group that the expanders choose for the pods, and the groups to balance it with. Empty if none can help. */
@@ -111,8 +121,10 @@ export class Expanders {
 
   private optionsFor(podGroups: readonly PodEquivalenceGroup[], groups: readonly ScalableGroup[]): Option[] {
     const sample = sampleOf(this.state, podGroups, groups);
+    if (sample.stride === 1)
+      return this.compare({ ...sample, expected: this.arrivals.expectedWith(podGroups) }, groups);
     const options = this.compare(sample, groups);
-    return options.length > 0 || sample.stride === 1 ? options : this.compare({ podGroups, stride: 1 }, groups);
+    return options.length > 0 ? options : this.compare({ podGroups, stride: 1 }, groups);
   }
 
   private compare(sample: Sample, groups: readonly ScalableGroup[]): Option[] {

@@ -11,6 +11,12 @@ export interface Packing {
   readonly rest: readonly PodEquivalenceGroup[];
 }
 
+export type Packer = (
+  state: PlanState,
+  podGroups: readonly PodEquivalenceGroup[],
+  groups: readonly ScalableGroup[],
+) => Packing;
+
 function hasRoomFor({ simulation, ready, upcoming, launching }: PlanState, pod: Pod): boolean {
   return [ready, upcoming, launching].some((pool) => simulation.findNode(pod, pool) !== undefined);
 }

@@ -4,6 +4,7 @@ import type { NodeCounts } from '../../model/plan.js';
 import { formatDuration } from '../../model/time.js';
 import { boundsOf } from '../../policy/bounds.js';
 import { parseGroupTags, type GroupOptions, type GroupTags } from '../../policy/group-tags.js';
+import { isAdaptive } from '../../policy/timers.js';
 import { isWindowOpen } from '../../policy/windows.js';
 import type { PlanInput } from './input.js';
 import { isGroupHealthy } from './health.js';
@@ -36,6 +37,8 @@ export interface GroupView {
   /** From the priority expander's ConfigMap. Higher is preferred. */
   readonly priority: number;
   readonly options: GroupOptions;
+  /** Neither a flag nor a tag has set the unneeded time. */
+  readonly adaptsUnneededTime: boolean;
   readonly tagProblems: readonly string[];
   readonly managedNodes: readonly ManagedNode[];
   readonly template: GroupTemplate | undefined;
@@ -125,6 +128,7 @@ export function viewGroup(
     scheduledMinSize: scheduledMinSize(group, input),
     priority: priorities.byGroup.get(group.name) ?? Number.MIN_SAFE_INTEGER,
     options,
+    adaptsUnneededTime: isAdaptive(settings, 'scaleDownUnneededTimeMs') && !('scaleDownUnneededTimeMs' in tags.options),
     tagProblems: tags.problems,
     managedNodes,
     template,
