@@ -65,6 +65,20 @@ describe('replacement', () => {
     expect([world.nodeNames(), world.lines('scale-up')]).toEqual([['large-1'], []]);
   });
 
+  it('buys no node for pods that were only planned onto the old one, and still have their own', async () => {
+    const world = new World({
+      groups: [
+        { name: 'large', instanceType: 'm5.4xlarge', desiredCapacity: 2, tags: priced(2) },
+        { name: 'small', tags: priced(0.2) },
+      ],
+      workloads: [{ name: 'web', cpu: 3, on: ['large-1', 'large-1', 'large-1', 'large-2', 'large-2'] }],
+      settings: { consolidation: 'replace', expanders: ['price'] },
+    });
+    await world.run(4 * HOUR_MS);
+
+    expect(world.nodeNames()).toEqual([1, 2, 3, 4, 5].map((number) => `small-${number}`));
+  });
+
   it('is given up cleanly when the new node never joins', async () => {
     const world = oversized();
     world.machines.groupsWithBrokenUserData.add('small');

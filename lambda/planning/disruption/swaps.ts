@@ -1,6 +1,7 @@
 import type { DrainCause } from '../../model/causes.js';
 import { counted } from '../../model/finding.js';
 import { CURRENCY_SIGNS, pricingOf } from '../../model/partition.js';
+import type { Pod } from '../../model/pod.js';
 import { dollarsPerHourOf, packCheapest } from '../provisioning/cheapest-mix.js';
 import { launchesAtRisk } from '../provisioning/zonal-pods.js';
 import type { GroupView, ScalableGroup } from '../state/groups.js';
@@ -15,7 +16,21 @@ export interface Swap extends Command {
   readonly score: number;
 }
 
-/** The nodes that the swap would launch. Undefined if a pod or the headroom would lose its room, or a node may land in a zone that is of no use. */
+/** The pod of an unneeded node that the plan has put on a candidate. That node may yet stay, so nothing is bought for it. */
+function isOnlyPlanned(
+  { runningDrains, drains }: PlanState,
+  candidates: readonly Candidate[],
+  { nodeName }: Pod,
+): boolean {
+  return (
+    nodeName !== undefined &&
+    !runningDrains.has(nodeName) &&
+    !drains.has(nodeName) &&
+    !candidates.some(({ name }) => name === nodeName)
+  );
+}
+
+/** The nodes that the swap would launch. Undefined if a pod or the headroom would lose its room, or a node may turn out to be of no use. */
 function newNodesFor(
   state: PlanState,
   candidates: readonly Candidate[],
@@ -28,8 +43,9 @@ function newNodesFor(
       message: '',
       replacement,
     });
-    const isUnsafe = stranded.length > 0 || losesHeadroom || newNodes.some((node) => launchesAtRisk(state, node) > 0);
-    return isUnsafe ? undefined : newNodes;
+    const mayBeUseless = (node: NewNode): boolean =>
+      launchesAtRisk(state, node) > 0 || node.pods.some((pod) => isOnlyPlanned(state, candidates, pod));
+    return stranded.length > 0 || losesHeadroom || newNodes.some(mayBeUseless) ? undefined : newNodes;
   });
 }
 

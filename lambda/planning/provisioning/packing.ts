@@ -39,13 +39,13 @@ export function pack(
     groups
       .filter((group) => quotas.nodesLeft(group) > 0)
       .sort((a, b) => quotas.desiredCapacity(a) - quotas.desiredCapacity(b));
-  let growable = smallestFirst();
+  let scalable = smallestFirst();
 
   const open = (pod: Pod, podGroup: PodEquivalenceGroup): NewNode | undefined => {
-    if (nodes.size >= maxNodes || growable.length === 0) return undefined;
+    if (nodes.size >= maxNodes || scalable.length === 0) return undefined;
     // The nodes opened so far may have made room on existing nodes usable.
     if (nodes.size > 0 && dependsOnOthers(pod) && hasRoomFor(state, pod)) return undefined;
-    for (const group of growable) {
+    for (const group of scalable) {
       if (!podGroup.groups.has(group)) continue;
       const allowed = Math.min(quotas.nodesLeft(group), maxLaunchesToReachZone(group.template.zones.length));
       const opened = openNodesFor(state, group, pod, allowed);
@@ -55,7 +55,7 @@ export function pack(
         nodes.set(node.name, node);
         pool.add(node.name);
       }
-      growable = smallestFirst();
+      scalable = smallestFirst();
       return opened[0];
     }
     return undefined;

@@ -109,21 +109,21 @@ export function provision(
     return !group;
   });
   serveInBatches(state, decisions, unserved, (batch) => {
-    const growable = available.filter((group) => state.quotas.nodesLeft(group) > 0);
+    const scalable = available.filter((group) => state.quotas.nodesLeft(group) > 0);
     const byExhausted = new Map<string, SuitableGroups>();
     const assign = (podGroup: PodEquivalenceGroup): PodEquivalenceGroup => {
       const exhausted = exhaustedBy(podGroup.sample);
       const others = (): SuitableGroups =>
         new SuitableGroups(
           state,
-          growable.filter(({ name }) => !exhausted.includes(name)),
+          scalable.filter(({ name }) => !exhausted.includes(name)),
         );
       return getOrAdd(byExhausted, exhausted.join(), others).assignTo(podGroup);
     };
     const demand = groupEquivalentPods(state, batch, (pod) => exhaustedBy(pod).join());
     let rest = launchFor(state, decisions, expanders, demand.map(assign));
     // The groups that were sure to suit may have run out, or a spread may have moved on to a zone that they lack.
-    if (growable.some(({ template }) => template.zones.length > 1))
+    if (scalable.some(({ template }) => template.zones.length > 1))
       rest = launchFor(state, decisions, expanders, rest.map(assign));
     rest = probes.serve(rest);
     refusals.refuse(rest);
