@@ -162,8 +162,8 @@ export interface InstanceMemory {
   /** Kept once it has a Node, so that a spot warning needs no call to Auto Scaling. */
   readonly group?: string;
   readonly timedOut?: true;
-  /** Its node has run empty and been given new pods, so demand for it recurs. */
-  readonly wasRefilled?: true;
+  /** Pods have kept coming for it, so it is worth keeping for a while when it is empty. */
+  readonly hasRecurringDemand?: true;
 }
 
 export interface PodScaleUp {

@@ -99,7 +99,7 @@ export const SHARD_SCHEMAS: { readonly [Section in keyof Memory]: Schema<Memory[
       mayHaveHadNode: flag,
       group: z.optional(text),
       timedOut: flag,
-      wasRefilled: flag,
+      hasRecurringDemand: flag,
     }),
   ),
   unneededSinceMs: timers,

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { node, pod, type PodOptions } from '../support/objects.js';
-import { aged, group, minutesFromNow, planFor } from '../support/planning.js';
+import { aged, group, minutesFromNow, planFor, pods } from '../support/planning.js';
 
 interface Cluster {
   nodeMinutes?: number;
@@ -65,4 +65,37 @@ it('buys by price where only Jobs run, whatever the groups are called', () => {
   };
   const { memory } = planFor({ ...situation, nowMs: minutesFromNow(-30) });
   expect(planFor({ ...situation, memory }).added).toEqual({ small: 1 });
+});
+
+describe.each(['least-waste', 'price'])('expected pods under %s', (expander) => {
+  const flags = [`--expander=${expander}`];
+
+  const gpu = { 'nvidia.com/gpu': '1' };
+
+  it.each([gpu, {}])('do not send a pod to GPU nodes that it has no use for, if they request %j', (requests) => {
+    const objects = [
+      node('g1', { resources: { 'nvidia.com/gpu': '4' }, ...aged(10) }),
+      pods('recent', 2, { node: 'g1', cpu: '1200m', memory: '4Gi', requests, ...aged(5) }),
+      pod('filler', { node: 'g1', cpu: '1500m' }),
+      pod('new', { cpu: '1200m', memory: '4Gi', ...aged(0.2) }),
+    ];
+    const groups = [group('gpu', { price: 0.7, instances: ['g1'] }), group('small', { cores: 2, price: 0.096 })];
+    expect(planFor({ objects, groups, flags }).added).toEqual({ small: 1 });
+  });
+
+  it('buy no huge node where the small group has room for only one more', () => {
+    const instances = ['n1', 'n2', 'n3', 'n4', 'n5', 'n6'];
+    const size = { cpu: '500m', memory: '1Gi' };
+    const objects = instances.map((name) => [
+      node(name, { cpu: '2', memory: '7Gi', ...aged(10) }),
+      ...pods(`on-${name}`, 4, { node: name, ...size, ...aged(5) }),
+    ]);
+    const groups = [
+      group('small', { cores: 2, price: 0.096, instances, maxSize: 7 }),
+      group('huge', { cores: 96, price: 4.608 }),
+    ];
+    expect(planFor({ objects: [...objects, pod('new', { ...size, ...aged(0.2) })], groups, flags }).added).toEqual({
+      small: 1,
+    });
+  });
 });

@@ -38,6 +38,15 @@ describe('an empty node', () => {
     expect(await minutesKept([REPLACE], 2)).toBe(10);
   });
 
+  it('is bought back only once for a Job that runs every few minutes', async () => {
+    const world = new World({ groups: [{ name: 'general' }], settings: { consolidation: 'replace' } });
+    for (let index = 0; index < 8; index++) {
+      world.apply(job(`job${index}`, 2, { cpu: 3 }));
+      await world.run(8 * MINUTE_MS);
+    }
+    expect(world.lines('scale-up')).toHaveLength(2);
+  });
+
   it('obeys the timers without replace, and any that a flag or a tag sets, even to its default', async () => {
     const tag = { 'k8s.io/cluster-autoscaler/node-template/autoscaling-options/scaledownunneededtime': '10m' };
     expect([
@@ -97,6 +106,17 @@ describe('a busy node that the cluster could do without', () => {
     const headroom = [{ group: 'general', nodes: 0, pods: 1, requests: { cpu: 100 } }];
     expect((await grown({ consolidation: 'replace' }, { minSize: 3 })).tainted).toEqual([]);
     expect((await grown({ consolidation: 'replace', headroom })).tainted).toEqual([]);
+  });
+
+  it('is not the only one of its zone, which replicas would then avoid', async () => {
+    const world = new World({
+      groups: ['a', 'b', 'c'].map((name) => ({ name, zones: [`us-east-1${name}`], desiredCapacity: 1 })),
+      workloads: [job('render', 600, { cpu: 2.2, on: ['a-1'] }), { name: 'api', cpu: 2.2, on: ['b-1', 'c-1'] }],
+    });
+    await world.run(3 * MINUTE_MS);
+    world.apply({ name: 'web', cpu: 0.5, replicas: 3 });
+    await world.run(MINUTE_MS);
+    expect(nodesOf(world, 'web').sort()).toEqual(['a-1', 'b-1', 'c-1']);
   });
 
   it('is not one of only two, which replicas would then share', async () => {

@@ -19,7 +19,7 @@ import { learnedBlockers } from './learned-blockers.js';
 /** Longer than a crashed iteration holds the lock. */
 const LONGEST_TRUSTED_GAP_MS = 5 * MINUTE_MS;
 
-/** From the last plan that saw the node in use. */
+/** From the last plan that saw the node needed. */
 const ONE_OFF_UNNEEDED_TIME_MS = MINUTE_MS;
 
 /** A managed node with what keeps it, whichever method wants it gone. Most are never asked, so the lists are lazy. */
@@ -42,12 +42,12 @@ export class Candidate {
     return !this.view.pods.some(isWorkload);
   }
 
-  /** An empty node is kept for pods that may come. Unless some have come back to it before, that seldom pays. */
+  /** An empty node is kept for pods that may come. Unless demand for it has recurred, that seldom pays. */
   get unneededTimeMs(): number {
     const { view, group } = this;
     const { instanceMemory, settings } = this.state.cluster;
     if (!view.isReady) return group.options.scaleDownUnreadyTimeMs;
-    const isOneOff = group.adaptsUnneededTime && this.isEmpty && !instanceMemory[view.instance.id]?.wasRefilled;
+    const isOneOff = group.adaptsUnneededTime && this.isEmpty && !instanceMemory[view.instance.id]?.hasRecurringDemand;
     return isOneOff
       ? Math.max(0, ONE_OFF_UNNEEDED_TIME_MS - settings.scanIntervalMs)
       : group.options.scaleDownUnneededTimeMs;

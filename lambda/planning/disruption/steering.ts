@@ -16,10 +16,13 @@ function resourcesOf({ view: { node } }: Candidate): string[] {
   return Object.keys(node.allocatable).filter((name) => amountOf(node.allocatable, name) > 0);
 }
 
-/** Nodes that differ in their taints or their kinds of resource are not for the same pods. */
+/** Nodes that differ in their taints or their kinds of resource are not for the same pods, and each zone keeps its share. */
 function poolOf(candidate: Candidate): string {
-  const taints = candidate.view.node.taints.filter(({ effect }) => effect !== 'PreferNoSchedule');
-  return JSON.stringify([taints.map(({ key, value }) => `${key}=${value}`).sort(), resourcesOf(candidate).sort()]);
+  const { node, instance } = candidate.view;
+  const taints = node.taints
+    .filter(({ effect }) => effect !== 'PreferNoSchedule')
+    .map(({ key, value }) => `${key}=${value}`);
+  return JSON.stringify([instance.zone, taints.sort(), resourcesOf(candidate).sort()]);
 }
 
 /** Without `replace` a busy node is meant to stay, unless only its batch pods make it busy. */
@@ -52,18 +55,19 @@ function surplusOf(state: PlanState, pool: readonly Candidate[]): Candidate[] {
       ({ name, view }) => amountOf(view.node.allocatable, resource) - state.simulation.requestedOn(name, resource),
     );
   let free = (wanted[0] ? resourcesOf(wanted[0]) : []).map((resource) => ({ resource, amount: freeOf(resource) }));
-  return wanted
-    .filter((candidate) => {
-      const left = free.map(({ resource, amount }) => ({
-        resource,
-        amount: amount - LEAST_SHARE_THAT_FITS * roomOn(candidate, resource),
-      }));
-      if (left.some(({ amount }) => amount < 0) || !mayGoInTime(state, candidate)) return false;
-      free = left;
-      state.minimums.remove(candidate.view);
-      return true;
-    })
-    .slice(0, Math.floor(MAX_SHARE_OF_POOL * pool.length));
+  const surplus: Candidate[] = [];
+  for (const candidate of wanted) {
+    if (surplus.length + 1 > MAX_SHARE_OF_POOL * pool.length) break;
+    const left = free.map(({ resource, amount }) => ({
+      resource,
+      amount: amount - LEAST_SHARE_THAT_FITS * roomOn(candidate, resource),
+    }));
+    if (left.some(({ amount }) => amount < 0) || !mayGoInTime(state, candidate)) continue;
+    free = left;
+    state.minimums.remove(candidate.view);
+    surplus.push(candidate);
+  }
+  return surplus;
 }
 
 /**

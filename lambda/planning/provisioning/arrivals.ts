@@ -38,26 +38,31 @@ export class Arrivals {
 
   /** The pods to expect on the nodes that the pending ones suit. */
   expectedWith(pending: readonly PodEquivalenceGroup[]): PodEquivalenceGroup[] {
-    const { simulation } = this.state;
-    const groupsBySuitability = new Map(
+    const groupsByKind = new Map(
       pending
         .filter(({ sample }) => this.isGrowingFor(sample))
-        .map(({ sample, groups }) => [simulation.suitabilityIdOf(sample), groups]),
+        .map(({ sample, groups }) => [this.kindOf(sample), groups]),
     );
-    if (groupsBySuitability.size === 0) return [];
+    if (groupsByKind.size === 0) return [];
 
     const isOfWave = ({ createdAtMs }: Pod): boolean =>
       pending.some(({ sample }) => Math.abs(sample.createdAtMs - createdAtMs) <= WAVE_MS);
     let sizeToFill = MAX_EXPECTED_PER_PENDING * sizeLeft(pending);
     const expected: PodEquivalenceGroup[] = [];
     for (const pod of this.recentPods()) {
-      const groups = groupsBySuitability.get(simulation.suitabilityIdOf(pod));
+      const groups = groupsByKind.get(this.kindOf(pod));
       if (!groups || sizeOfAll([pod]) > sizeToFill || isOfWave(pod)) continue;
       sizeToFill -= sizeOfAll([pod]);
       const sample = { ...pod, uid: `after ${pod.uid}`, nodeName: undefined };
       if (expected.push({ sample, pods: [sample], groups }) === MAX_PODS_EXPECTED) break;
     }
     return expected.sort((a, b) => sizeOfAll(b.pods) - sizeOfAll(a.pods));
+  }
+
+  /** A pod that asks for a device must not draw one that does not to its expensive nodes. */
+  private kindOf(pod: Pod): string {
+    const special = Object.keys(pod.needs.requests).filter((name) => name !== 'cpu' && name !== 'memory');
+    return [this.state.simulation.suitabilityIdOf(pod), ...special.sort()].join();
   }
 
   private isGrowingFor(pod: Pod): boolean {

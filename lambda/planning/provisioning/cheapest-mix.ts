@@ -10,6 +10,9 @@ import type { PodEquivalenceGroup } from './pod-groups.js';
 const MAX_NODES_PLAYED_OUT = 6;
 const MAX_CHOICES_PLAYED_OUT = 5;
 
+/** Where the fitting groups are nearly full, expected pods would otherwise justify a node of any size. */
+const MAX_PRICE_RISE_FOR_EXPECTED = 8;
+
 /** Lets pods that request nothing still count for something. */
 const POD_SLOT_SIZE = 0.01;
 
@@ -19,8 +22,12 @@ interface Choice {
   readonly dollarsPerSize: number;
 }
 
+function priceOf({ template }: ScalableGroup): number {
+  return template.dollarsPerHour ?? Infinity;
+}
+
 export function dollarsPerHourOf(nodes: readonly NewNode[]): number {
-  return sumBy(nodes, ({ group }) => group.template.dollarsPerHour ?? Infinity);
+  return sumBy(nodes, ({ group }) => priceOf(group));
 }
 
 export function sizeOfAll(pods: readonly Pod[]): number {
@@ -79,7 +86,33 @@ function playOut(
   return dollarsPerHourOf(nodes) + Math.min(playOut(state, rest, best.group, groups), ...lastNodes);
 }
 
-/** Buys the next node, or run of like nodes, of the cheapest mix of the priced groups for these pods and the expected ones. */
+/** The next node, or run of like nodes, of the cheapest mix. */
+function nextPurchase(
+  state: PlanState,
+  podGroups: readonly PodEquivalenceGroup[],
+  groups: readonly ScalableGroup[],
+  maxDollarsPerHour = Infinity,
+): { group: ScalableGroup; nodeCount: number } | undefined {
+  const choices = choicesFor(state, podGroups, groups).filter(({ group }) => priceOf(group) <= maxDollarsPerHour);
+  const [best] = choices;
+  if (!best) return undefined;
+
+  const nodesLeft = sizeLeft(podGroups) / best.size;
+  if (nodesLeft > MAX_NODES_PLAYED_OUT) {
+    const alike = Math.min(nodesLeft - MAX_NODES_PLAYED_OUT, sizeLeft(podGroups.slice(0, 1)) / best.size);
+    return { group: best.group, nodeCount: Math.max(1, Math.floor(alike / 2)) };
+  }
+  const distinct = choices.filter(
+    (choice, index) =>
+      choice.size !== choices[index - 1]?.size || choice.dollarsPerSize !== choices[index - 1]?.dollarsPerSize,
+  );
+  const cheapest = minBy(distinct.slice(0, MAX_CHOICES_PLAYED_OUT), ({ group }) =>
+    Math.round(1e9 * state.whatIf(() => playOut(state, podGroups, group, groups))),
+  );
+  return { group: (cheapest ?? best).group, nodeCount: 1 };
+}
+
+/** Buys the first of the cheapest mix of the priced groups, for these pods and the expected ones. */
 export function packCheapest(
   state: PlanState,
   largestFirst: readonly PodEquivalenceGroup[],
@@ -88,25 +121,11 @@ export function packCheapest(
 ): Packing {
   // Pods with few groups go first: the room that they leave on those nodes is then free for the others.
   const podGroups = largestFirst.toSorted((a, b) => a.groups.size - b.groups.size);
-  const demand = [...podGroups, ...expected];
-  const choices = choicesFor(state, demand, groups);
-  const [best] = choices;
-  if (!best) return { nodes: [], rest: largestFirst };
-
-  const nodesLeft = sizeLeft(demand) / best.size;
-  if (nodesLeft > MAX_NODES_PLAYED_OUT) {
-    const alike = Math.min(
-      nodesLeft - MAX_NODES_PLAYED_OUT,
-      ((podGroups[0] && sizeLeft([podGroups[0]])) ?? 0) / best.size,
-    );
-    return pack(state, podGroups, [best.group], Math.max(1, Math.floor(alike / 2)));
-  }
-  const distinct = choices.filter(
-    (choice, index) =>
-      choice.size !== choices[index - 1]?.size || choice.dollarsPerSize !== choices[index - 1]?.dollarsPerSize,
-  );
-  const cheapest = minBy(distinct.slice(0, MAX_CHOICES_PLAYED_OUT), ({ group }) =>
-    Math.round(1e9 * state.whatIf(() => playOut(state, demand, group, groups))),
-  );
-  return pack(state, podGroups, [(cheapest ?? best).group], 1);
+  const needed = nextPurchase(state, podGroups, groups);
+  if (!needed) return { nodes: [], rest: largestFirst };
+  const maxDollarsPerHour = MAX_PRICE_RISE_FOR_EXPECTED * priceOf(needed.group);
+  const ahead =
+    expected.length > 0 ? nextPurchase(state, [...podGroups, ...expected], groups, maxDollarsPerHour) : undefined;
+  const { group, nodeCount } = ahead ?? needed;
+  return pack(state, podGroups, [group], nodeCount);
 }

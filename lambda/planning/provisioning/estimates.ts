@@ -1,3 +1,4 @@
+import { isAccelerator } from '../../model/accelerators.js';
 import { sumBy } from '../../model/collections.js';
 import type { Pod } from '../../model/pod.js';
 import { amountOf } from '../../model/resources.js';
@@ -57,6 +58,13 @@ export function sampleOf(
   return { podGroups: sampled, stride };
 }
 
+/** Waste is measured in CPU and memory, so it does not show that such a node is too expensive to fill with other pods. */
+function wastesDevices({ template: { nodeTemplate } }: ScalableGroup, { needs }: Pod): boolean {
+  const hasDevices =
+    Object.keys(nodeTemplate.allocatable).some(isAccelerator) || Object.keys(nodeTemplate.devices).length > 0;
+  return hasDevices && !Object.keys(needs.requests).some(isAccelerator);
+}
+
 /** Undefined if the group can take none of the sample. */
 export function estimate(
   state: PlanState,
@@ -69,7 +77,9 @@ export function estimate(
     const last = nodes.at(-1);
     if (!last) return undefined;
     const pool = state.simulation.createPool([last.name]);
-    const expectedPods = expected.flatMap(({ pods }) => pods).filter((pod) => placeIn(state, pod, pool) !== undefined);
+    const expectedPods = expected
+      .flatMap(({ pods }) => pods)
+      .filter((pod) => !wastesDevices(group, pod) && placeIn(state, pod, pool) !== undefined);
     return { group, nodes, expectedPods, scale: Math.min(stride, nodesLeft / nodes.length) };
   });
 }

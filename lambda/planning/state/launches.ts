@@ -1,11 +1,10 @@
 import type { Settings } from '../../config/settings.js';
 import { isActive, isWarm, unmetUnits, type Activity, type Group, type Instance } from '../../model/group.js';
 import type { Backoff, GroupMemory, InstanceMemory } from '../../model/memory.js';
-import type { Node } from '../../model/node.js';
-import { isWorkload } from '../../model/pod.js';
 import type { DeletionRecord } from '../../model/record.js';
 import { formatDuration, SECOND_MS } from '../../model/time.js';
 import type { PlanInput } from './input.js';
+import { showsRecurringDemand } from './recurring-demand.js';
 
 export type Failure = Pick<Backoff, 'reason' | 'message' | 'failedAtMs'>;
 
@@ -149,13 +148,6 @@ function launchedAtMs(instance: Instance, group: Group, input: PlanInput): numbe
   );
 }
 
-/** All of its pods are newer than the last plan, so they are not the ones that it was launched for. */
-function isRefilled({ name }: Node, { podsByNode, snapshot, settings }: PlanInput): boolean {
-  if (settings.consolidation !== 'replace') return false;
-  const pods = podsByNode.get(name)?.filter(isWorkload) ?? [];
-  return pods.length > 0 && pods.every(({ createdAtMs }) => createdAtMs > (snapshot.lastPlannedAtMs ?? Infinity));
-}
-
 /** Sorts out the instances that have no Node. */
 export function trackRegistration(group: Group, provisionTimeMs: number, input: PlanInput): Registration {
   const { nowMs } = input;
@@ -165,11 +157,9 @@ export function trackRegistration(group: Group, provisionTimeMs: number, input: 
 
   for (const instance of instances) {
     let memory = input.memory.instances[instance.id] ?? { firstSeenAtMs: nowMs };
-    const node = input.nodeByInstance.get(instance.id);
-    if (node) {
+    if (input.nodeByInstance.has(instance.id)) {
       if (memory.group !== group.name)
         memory = { firstSeenAtMs: memory.firstSeenAtMs, hadNode: true, group: group.name };
-      if (!memory.wasRefilled && isRefilled(node, input)) memory = { ...memory, wasRefilled: true };
     } else if (isActive(instance)) {
       const sinceMs = Math.min(memory.firstSeenAtMs, launchedAtMs(instance, group, input) ?? nowMs);
       const isOverdue = nowMs - sinceMs > provisionTimeMs;
@@ -182,7 +172,9 @@ export function trackRegistration(group: Group, provisionTimeMs: number, input: 
         if (memory.firstSeenAtMs < nowMs && !memory.mayHaveHadNode) result.timedOut.push(instance);
       }
     }
-    result.memory[instance.id] = memory;
+    const hasRecurringDemand =
+      input.memory.instances[instance.id]?.hasRecurringDemand ?? showsRecurringDemand(instance, group, input);
+    result.memory[instance.id] = hasRecurringDemand ? { ...memory, hasRecurringDemand } : memory;
   }
   return result;
 }
