@@ -28,8 +28,9 @@ function poolOf(candidate: Candidate): string {
 /** Without `replace` a busy node is meant to stay, unless only its batch pods make it busy. */
 function isWantedGone({ cluster }: PlanState, { view: { node, pods }, group }: Candidate): boolean {
   if (cluster.settings.consolidation === 'replace') return true;
+  if (!pods.some(isBatch)) return false;
   const lasting = pods.filter((pod) => !isBatch(pod));
-  return lasting.length < pods.length && measureUse(node, lasting, group.options, cluster).isUnderUsed;
+  return measureUse(node, lasting, group.options, cluster).isUnderUsed;
 }
 
 function mayGoInTime({ minimums }: PlanState, { view, blockers, holds }: Candidate): boolean {
@@ -47,8 +48,8 @@ function roomOn({ view: { node, pods } }: Candidate, resource: string): number {
   return amountOf(node.allocatable, resource) - overhead;
 }
 
-function surplusOf(state: PlanState, pool: readonly Candidate[]): Candidate[] {
-  const wanted = worstValueFirst(pool.filter((candidate) => isWantedGone(state, candidate)));
+function surplusOf(state: PlanState, pool: readonly Candidate[], wantedGone: ReadonlySet<Candidate>): Candidate[] {
+  const wanted = worstValueFirst(pool.filter((candidate) => wantedGone.has(candidate)));
   const freeOf = (resource: string): number =>
     sumBy(
       pool,
@@ -78,6 +79,8 @@ export function findSurplusNodes(state: PlanState, candidates: readonly Candidat
   // Headroom is free room that is meant to stay, and pods avoid a spare node only while it alone is tainted.
   if (state.spare.size + state.placeholderNodes.size > 0) return new Set();
   const staying = candidates.filter(({ name }) => state.ready.has(name));
-  const surplus = state.whatIf(() => [...groupBy(staying, poolOf).values()].flatMap((pool) => surplusOf(state, pool)));
+  const wantedGone = new Set(staying.filter((candidate) => isWantedGone(state, candidate)));
+  const pools = wantedGone.size > 0 ? [...groupBy(staying, poolOf).values()] : [];
+  const surplus = state.whatIf(() => pools.flatMap((pool) => surplusOf(state, pool, wantedGone)));
   return new Set(surplus.map(({ name }) => name));
 }
