@@ -233,7 +233,7 @@ export interface SettingsProps {
    */
   readonly scaleDownUnreadyEnabled?: boolean;
   /**
-   * Pause in scale-down after a scale-up. Unless set, it spares no empty node under `--consolidation=replace`. Flag:
+   * Pause in scale-down after a scale-up. Unless set, it holds no empty node under `--consolidation=replace`. Flag:
    * `--scale-down-delay-after-add`.
    * @default 10m
    */

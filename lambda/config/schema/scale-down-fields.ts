@@ -55,7 +55,7 @@ export const SCALE_DOWN = {
     type: duration,
     default: '10m',
     description:
-      'Pause in scale-down after a scale-up. Unless set, it spares no empty node under `--consolidation=replace`.',
+      'Pause in scale-down after a scale-up. Unless set, it holds no empty node under `--consolidation=replace`.',
   },
   scaleDownDelayAfterDeleteMs: {
     flag: 'scale-down-delay-after-delete',
