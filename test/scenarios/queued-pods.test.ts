@@ -112,3 +112,21 @@ describe('pods that Volcano leaves Schedulable', () => {
     expect([world.lines('scale-up').length, world.lines('drain-cancelled').length]).toEqual([1, 1]);
   });
 });
+
+it('keeps the room of a restarted pod while its successor is queued, so that no other drain takes it', async () => {
+  const world = new World({
+    groups: [{ name: 'general', desiredCapacity: 3 }],
+    settings: QUICK,
+    workloads: [
+      { name: 'anchor', cpu: 2.2, on: ['general-1'] },
+      { name: 'single', cpu: 1, on: ['general-2'], queue: { ...OVER_QUOTA, waitSeconds: 240 } },
+      { name: 'pair', cpu: 0.6, on: ['general-3', 'general-3'] },
+      { name: 'filler', cpu: 2.7, on: ['general-3'] },
+    ],
+  });
+  await world.runUntil(() => world.lines('workload-restarted').length > 0);
+  world.scale('filler', 0);
+  await world.expectToSettle();
+
+  expect([world.nodeNames().length, world.lines('drain-failed'), world.lines('scale-up')]).toEqual([2, [], []]);
+});

@@ -20,6 +20,7 @@ import { isExpendable, type RuleContext } from '../../policy/drain-rules/rule.js
 import { successorOf } from '../../policy/availability.js';
 import { tolerates } from '../../scheduling/node-matching.js';
 import { launchEmptyNode, pack } from '../provisioning/packing.js';
+import { exemption } from '../provisioning/pod-decisions.js';
 import { groupEquivalentPods, type PodEquivalenceGroup } from '../provisioning/pod-groups.js';
 import { SuitableGroups } from '../provisioning/suitable-groups.js';
 import { isExpendableWithDevices } from '../state/devices.js';
@@ -190,7 +191,7 @@ function launchReplacement(
   return rest.flatMap((podGroup) => podGroup.pods);
 }
 
-/** Leaves out the pods that a drain which waits for its room will not evict, or whose successor exists already. */
+/** Leaves out the pods that a drain which waits for its room will not evict, or whose successor has its own. */
 function needingRoom({ cluster }: PlanState, { view }: Candidate, { cause, record }: Command, pods: Pod[]): Pod[] {
   const { settings, rules, nowMs } = cluster;
   const terms = termsOf(view, cause, nowMs);
@@ -202,7 +203,9 @@ function needingRoom({ cluster }: PlanState, { view }: Candidate, { cause, recor
   const waitsForBatch = mustGo(cause) && !isTimeUp;
   const hasSuccessor = (pod: Pod): boolean => {
     const workload = view.condition === 'draining' && !isSuccessor(pod, view) ? rules.workloadOf(pod) : undefined;
-    return workload !== undefined && successorOf(pod, workload, nowMs, settings.maxNodeProvisionTimeMs) !== undefined;
+    const successor = workload && successorOf(pod, workload, nowMs, settings.maxNodeProvisionTimeMs);
+    // One that is queued or gated takes no room of its own.
+    return successor !== undefined && (successor.nodeName !== undefined || !exemption(successor, cluster));
   };
   return pods.filter((pod) => !(waitsForBatch && isLeftToFinish(pod, settings, terms)) && !hasSuccessor(pod));
 }
