@@ -108,6 +108,8 @@ export interface ZoneMiss {
   readonly atMs: number;
   /** Where a limit ended the search: how many more launches would have been sure to reach the zone. */
   readonly lackedLaunches?: number;
+  /** And how many it allowed. */
+  readonly allowedLaunches?: number;
   /** Where the zone did not launch: why, and when it is tried again. */
   readonly cause?: string;
   readonly untilMs?: number;

@@ -65,6 +65,7 @@ const backoff = z.object({ failedAtMs: pastTime, untilMs: time, durationMs: numb
 const zoneMiss = z.object({
   atMs: pastTime,
   lackedLaunches: z.optional(number),
+  allowedLaunches: z.optional(number),
   cause: z.optional(text),
   untilMs: z.optional(time),
 });

@@ -172,6 +172,20 @@ describe('a zone that cannot be reached', () => {
     await placed(world, 8 * MINUTE_MS);
   });
 
+  it('is tried again when another node has gone, and the maximum leaves more launches', async () => {
+    const { world, launched } = zonedWorld({
+      zones: [C],
+      group: { maxSize: 2 },
+      settings: SLOW,
+      workloads: [inZone(B)],
+    });
+    await world.run(HOUR_MS);
+    expect(launched).toEqual([A]);
+
+    world.scale('anchor', 0);
+    await placed(world, HOUR_MS);
+  });
+
   it('is left alone once its launches fail, and tried again ever more rarely', async () => {
     const { world, launched, lostNodes, counts, verdict } = zonedWorld({
       zones: [A, B],

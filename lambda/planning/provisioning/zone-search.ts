@@ -136,14 +136,15 @@ function obstacleTo(state: PlanState, group: ScalableGroup, pod: Pod): Obstacle 
     const untilMs = nowMs + settings.nodeGroupBackoffResetTimeoutMs;
     return obstacle(zones, zoneNotLaunching(zone, cause), { cause, untilMs });
   }
-  // Neither launching a stray nor removing it changes this number, so it falls only when the odds really improve.
-  const lackedLaunches = most - allowed;
-  const hasMissedSo = zones.every(
-    (each) => (zoneMissOf(cluster, group, each)?.lackedLaunches ?? Infinity) <= lackedLaunches,
-  );
+  // Neither launching a stray nor removing it changes these numbers, so they move only when the odds really do.
+  const odds = { lackedLaunches: most - allowed, allowedLaunches: allowed + strays.length };
+  const hasMissedSo = zones.every((each) => {
+    const { lackedLaunches = Infinity, allowedLaunches = Infinity } = zoneMissOf(cluster, group, each) ?? {};
+    return lackedLaunches <= odds.lackedLaunches && allowedLaunches >= odds.allowedLaunches;
+  });
   if (least <= allowed && !hasMissedSo) return undefined;
   const limit = strays.length + least <= maxLaunches ? limitOnZone(state, group, zone, most) : undefined;
-  return obstacle(zones, limit ?? outOfReach(zone, most, maxLaunches), hasMissedSo ? undefined : { lackedLaunches });
+  return obstacle(zones, limit ?? outOfReach(zone, most, maxLaunches), hasMissedSo ? undefined : odds);
 }
 
 /** Why the group is not grown for the zone that the pod needs. Undefined also for a pod that needs no certain zone. */
