@@ -78,7 +78,7 @@ describe('busy nodes', () => {
     expect(added).toEqual({});
     expect(plan.replacements).toMatchObject([{ message: expect.stringContaining('The other nodes') }]);
     const flags = [...REPLACE, '--headroom=group=small,pods=1,cpu=100m,memory=100Mi'];
-    expect(planFor({ ...situation, flags })).toMatchObject({ added: { small: 2 }, replaced: instances });
+    expect(planFor({ ...situation, flags }).replaced).toEqual([]);
   });
 });
 

@@ -1,6 +1,7 @@
 import { minBy } from '../../../model/collections.js';
 import { MINUTE_MS } from '../../../model/time.js';
 import { availableGroups } from '../../provisioning/availability.js';
+import type { PlanState } from '../../state/plan-state.js';
 import type { Candidate } from '../candidates.js';
 import type { Method } from '../command.js';
 import { steadyForMs, worstValueFirst } from '../savings.js';
@@ -26,8 +27,10 @@ function isSettled(candidate: Candidate, nowMs: number): boolean {
 }
 
 /** Each node alone, and the first two, three or more together. */
-function setsOf(candidates: readonly Candidate[]): Candidate[][] {
-  const merged = candidates.slice(1, MAX_NODES_MERGED).map((_, index) => candidates.slice(0, index + 2));
+function setsOf({ placeholderNodes }: PlanState, candidates: readonly Candidate[]): Candidate[][] {
+  // Busy nodes merge into a tight packing. The next plan may not find the headroom in it, and would buy that back.
+  const mergeable = candidates.filter(({ view }) => view.isUnderUsed || placeholderNodes.size === 0);
+  const merged = mergeable.slice(1, MAX_NODES_MERGED).map((_, index) => mergeable.slice(0, index + 2));
   return [...candidates.map((candidate) => [candidate]), ...merged];
 }
 
@@ -61,7 +64,7 @@ export const consolidation: Method = (state, candidates) => {
   const tried = [...new Set([...costliest, ...ranked.slice(turn, turn + NODES_TRIED)])].filter((each) => mayGo([each]));
   const best =
     bestOf(tried.map((candidate) => swapForPriority(state, candidate, available))) ??
-    bestOf(setsOf(tried).filter(mayGo).map(forPrice));
+    bestOf(setsOf(state, tried).filter(mayGo).map(forPrice));
 
   // Not the nodes that are tried in turn, or their verdicts would change in every iteration.
   const blocked = ranked.filter(({ blockers }) => blockers.length > 0).slice(0, BLOCKED_NODES_EXPLAINED);
