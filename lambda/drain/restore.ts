@@ -3,6 +3,7 @@ import { bearsMarksOf, restorePatch } from '../model/node-marks.js';
 import type { Node, NodePatch } from '../model/node.js';
 import {
   CANCELLED_BY_OPERATOR,
+  MAINTENANCE_OVER,
   lastingConsentOf,
   isPending,
   type Cancellation,
@@ -55,7 +56,8 @@ export function reportCancellation({ reporter }: Context, record: DeletionRecord
 function afterCancellation(record: DeletionRecord, closedAtMs: number): DeletionRecord {
   const { instanceId, group, node, clusterUid, removalId, cancellation, failures } = record;
   const isReleased = record.cause === 'maintenance' && cancellation?.reason === CANCELLED_BY_OPERATOR;
-  const notice = standingNotice(record, closedAtMs);
+  // The closed event was cleared, so any that the record holds came since. Its time may have passed with nothing done.
+  const notice = standingNotice(record, cancellation?.reason === MAINTENANCE_OVER ? 0 : closedAtMs);
   if (!notice || isReleased) return { ...record, phase: 'cancelled', closedAtMs };
   const seed = { instanceId, group, node, clusterUid, removalId, consent: lastingConsentOf(record), ...notice };
   return newRecord(

@@ -2,10 +2,10 @@ import type { Context } from '../context.js';
 import { withHealthEvents } from '../drain/records.js';
 import { asCancelling, reportCancellation } from '../drain/restore.js';
 import { isLeaving } from '../model/group.js';
-import type { DeletionRecord } from '../model/record.js';
+import { MAINTENANCE_OVER, type DeletionRecord } from '../model/record.js';
 import type { Interruption } from './events.js';
 
-const CLOSED = { reason: 'MaintenanceOver', message: 'AWS has closed the maintenance event.', isFailure: false };
+const CLOSED = { reason: MAINTENANCE_OVER, message: 'AWS has closed the maintenance event.', isFailure: false };
 
 function withoutEvent(
   record: DeletionRecord | undefined,

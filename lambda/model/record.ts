@@ -154,6 +154,7 @@ const LONGEST_RETRY_DELAY_MS = 6 * HOUR_MS;
 
 const OPERATOR_RESPITE_MS = HOUR_MS;
 export const CANCELLED_BY_OPERATOR = 'Operator';
+export const MAINTENANCE_OVER = 'MaintenanceOver';
 
 /** How the instance's last drain ended, also when its record has gone back into the queue. */
 export function lastDrainOf(record: DeletionRecord | undefined): DeletionRecord['setback'] {

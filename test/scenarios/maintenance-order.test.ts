@@ -1,6 +1,9 @@
 import { describe, expect, it } from 'vitest';
+import { restore } from '../../lambda/drain/restore.js';
+import { MAINTENANCE_OVER } from '../../lambda/model/record.js';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
 import { World } from '../../sim/world.js';
+import { operate } from './support.js';
 
 /** The group is full and cannot grow, so a drain for distant maintenance stays queued. */
 async function fullPool() {
@@ -78,4 +81,22 @@ it('the order of an event is forgotten at the first notice a day later', async (
   const kept = await world.table.query('health');
   expect([first!.sk, kept.length]).toEqual([expect.stringContaining('arn:aws:health'), 1]);
   expect(kept[0]!.sk).not.toBe(first!.sk);
+});
+
+it('queues a notice that came while the drain for a closed one was being undone, although its time has passed', async () => {
+  const { world, announce } = await fullPool();
+  await announce(2 * DAY_MS);
+  const id = world.instanceId('pool-1');
+  const cancellation = { reason: MAINTENANCE_OVER, message: '', isFailure: false };
+  const healthEvents = { later: world.clock.nowMs() - MINUTE_MS };
+  await operate(world, async (context) => {
+    const cancelling = await context.store.records.update(id, (record) => ({
+      ...record!,
+      phase: 'cancelling',
+      cancellation,
+      healthEvents,
+    }));
+    await restore(context, cancelling!);
+  });
+  expect(world.records.ofInstance(id)).toMatchObject({ phase: 'queued', healthEvents });
 });
