@@ -87,13 +87,18 @@ interface Sized {
   readonly replicas: number;
 }
 
-/** P12: `drain --disrupt` takes one node at a time. */
-export function watchDisruptions({ world: { records }, report }: Watch): void {
+/** P12: `drain --disrupt` takes one node at a time. The pods of a dead node are down already. */
+export function watchDisruptions({ world: { records, cluster }, report }: Watch): void {
+  const isDead = (name = ''): boolean => {
+    const node = cluster.store.nodes.get(name);
+    return node !== undefined && !isReady(node);
+  };
   records.onChange(({ before, after, call }) => {
     if (before?.phase !== 'queued' && before?.removalId === after.removalId) return;
     const disrupting = records
       .open()
-      .filter(({ cause, consent, phase }) => cause === 'manual' && consent?.disrupts && phase === 'draining');
+      .filter(({ cause, consent, phase }) => cause === 'manual' && consent?.disrupts && phase === 'draining')
+      .filter(({ node }) => !isDead(node?.name));
     if (disrupting.length > 1 && disrupting.includes(after)) {
       report('P12', `${call.run.id} let ${disrupting.length} nodes be disrupted at once`);
     }
