@@ -226,6 +226,20 @@ describe('a swap whose evicted pod needs one more node', () => {
     expect(nextPlanAfter(1, 30).replaced).toEqual(['h1']);
   });
 
+  it('also rests them when one of its old nodes has to stay after all', () => {
+    const waiting = { group: 'huge', cause: 'cheaper', phase: 'waiting', giveUpAtMs: minutesFromNow(20) } as const;
+    const lossWith = (cpu: string) =>
+      planWith(
+        {
+          objects: [hugeNode, usedNode('h2', cpu, { cpu: '32' }), node('s1')],
+          records: [record('h1', waiting), record('h2', waiting)],
+        },
+        { instances: ['s1'] },
+        { instances: ['h1', 'h2'] },
+      ).memory.groups.huge?.swapLoss?.count;
+    expect([lossWith('2'), lossWith('3500m')]).toEqual([undefined, 1]);
+  });
+
   it('is not blamed for a pod that was created after its evictions', () => {
     expect(nextPlanAfter(0, 29).replaced).toEqual(['h1']);
   });

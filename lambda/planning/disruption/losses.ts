@@ -50,6 +50,13 @@ function undoneSwaps({ cluster, launches }: PlanState): DeletionRecord[] {
   );
 }
 
+/** The nodes that this plan keeps after all, although the rest of their swap goes on and its new nodes stay. */
+function leftOutOfSwap({ cluster, cancelledDrains }: PlanState): DeletionRecord[] {
+  const waiting = cluster.snapshot.records.filter(({ cause, phase }) => isSwap(cause) && phase === 'waiting');
+  const kept = waiting.filter(({ node }) => cancelledDrains.has(node?.name ?? ''));
+  return kept.length < waiting.length ? kept : [];
+}
+
 /** The launches for pods whose own drain is older than one of these, and so had its room before. */
 function rebought(
   { cluster, launches, runningDrains }: PlanState,
@@ -73,11 +80,16 @@ export function noteLosses(
   const drains = snapshot.records.filter((record) => movedPodsToSave(record, nowMs));
   const refilled = [...scaleUps.filter(({ reason }) => reason === 'Headroom'), ...rebought(state, drains)];
   const undone = undoneSwaps(state);
+  const leftOut = leftOutOfSwap(state);
   const involves = (name: string, first: readonly { group: string }[], second: readonly { group: string }[]): boolean =>
     first.length > 0 && second.length > 0 && [...first, ...second].some(({ group }) => group === name);
   return ({ name, memory }) => ({
     headroomLoss: nextStreak(memory.headroomLoss, involves(name, refilled, drains), nowMs),
-    swapLoss: nextStreak(memory.swapLoss, involves(name, scaleUps, undone), nowMs),
+    swapLoss: nextStreak(
+      memory.swapLoss,
+      involves(name, scaleUps, undone) || leftOut.some(({ group }) => group === name),
+      nowMs,
+    ),
   });
 }
 
