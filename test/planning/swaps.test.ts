@@ -94,6 +94,13 @@ describe('a removal whose pods fit only if they are packed perfectly', () => {
   const times = { evictedAtMs: minutesFromNow(-61), closedAtMs: minutesFromNow(-60) };
   const failed = record('h1', { phase: 'cancelled', cancellation, failures: 1, ...times });
 
+  it('is no swap either, once it has moved pods in vain', () => {
+    const groups = [group('huge', { cores: 16, price: 1.6, instances: ['h1'] }), group('small', { price: 0.2 })];
+    const replaced = (records: Situation['records']) =>
+      planFor({ objects: [usedNode('h1', '1', BIG)], groups, flags: REPLACE, records }).replaced;
+    expect([replaced([]), replaced([failed])]).toEqual([['h1'], []]);
+  });
+
   it('is tried, but not again once it has moved pods in vain', () => {
     expect(planFor(situation('1800m')).drained).toEqual(['h1']);
     expect(planFor(situation('1800m', [failed])).keeping('h1')).toEqual(['TightFit']);

@@ -53,6 +53,12 @@ export class Candidate {
       : group.options.scaleDownUnneededTimeMs;
   }
 
+  /** Its last drain failed after it had evicted. */
+  get movedPodsInVain(): boolean {
+    const { record } = this.view;
+    return record?.cancellation?.isFailure === true && record.evictedAtMs !== undefined;
+  }
+
   get isDead(): boolean {
     return isDead(this.view.node, this.state.cluster.nowMs);
   }

@@ -221,10 +221,6 @@ function moveExpendableClaims(state: PlanState, nodeName: string): Pod[] {
   return pods.length > 0 ? movePods(state, nodeName, pods, (pod) => placeAnywhere(state, pod)) : [];
 }
 
-function movedPodsInVain({ view: { record } }: Candidate): boolean {
-  return record?.cancellation?.isFailure === true && record.evictedAtMs !== undefined;
-}
-
 /** Plays a command on the plan's state: its nodes close, their pods move, and its replacement is launched. */
 export function simulate(state: PlanState, command: Command): Outcome {
   const { cause, candidates, replacement, unneededSinceMs } = command;
@@ -243,7 +239,7 @@ export function simulate(state: PlanState, command: Command): Outcome {
     candidates.some(({ view }) => view.pods.some((pod) => needsEviction(pod) && prefersSpareNode(state, pod)));
 
   const repeatsFailure =
-    isPlainRemoval && candidates.some(movedPodsInVain) && !fitsInSchedulerOrder(state, candidates, []);
+    isPlainRemoval && candidates.some((each) => each.movedPodsInVain) && !fitsInSchedulerOrder(state, candidates, []);
 
   for (const { name } of candidates) state.ready.remove(name);
   const rivals = candidates.flatMap(({ name }) => moveExpendableClaims(state, name));

@@ -32,8 +32,8 @@ export const HEADROOM = finding('Headroom', 'Without it the group would be short
 
 const TIGHT_FIT = finding(
   'TightFit',
-  'Its last drain ran out of room, and its pods still fit elsewhere only if the scheduler packs them just so.',
-  'Make room elsewhere.',
+  'Its last drain ran out of room, and another may too.',
+  'Make room elsewhere, or wait a day.',
 );
 
 export interface Objections {
@@ -120,6 +120,12 @@ function contestedDevices(state: PlanState, newNodes: readonly NewNode[]): Findi
   return finding('DevicesContested', message, 'Let the expendable pods that claim devices finish, or gate them.');
 }
 
+/** A swap has passed the test of the scheduler's order already, so one that ran out of room cannot be judged again. */
+function holdOnSwap({ cluster }: PlanState, { view, group, movedPodsInVain }: Candidate): Finding | undefined {
+  const ranOutOfRoom = movedPodsInVain && view.record?.cancellation?.reason === NO_PLACE_TO_MOVE;
+  return ranOutOfRoom ? TIGHT_FIT : backoffAfterSwap(group.memory.swapLoss, cluster.nowMs);
+}
+
 /** What would keep the nodes however long the command waited. */
 function lastingObjections(
   state: PlanState,
@@ -144,9 +150,7 @@ function lastingObjections(
       outcome?.losesHeadroom && (!minimum || mustGo(cause)) && HEADROOM,
       ...candidates.flatMap(({ holds }) => holds),
       ...(command.holds ?? []),
-      ...(isSwap(cause) && replacement
-        ? candidates.map(({ group }) => backoffAfterSwap(group.memory.swapLoss, state.cluster.nowMs))
-        : []),
+      ...(isSwap(cause) && replacement ? candidates.map((each) => holdOnSwap(state, each)) : []),
       !minimum && state.minimums.wouldUnbalance(views) && ZONE_BALANCE,
       own.length < stranded.length && TAKES_OTHER_PODS,
       stranded.length === 0 && outcome?.repeatsFailure && TIGHT_FIT,
