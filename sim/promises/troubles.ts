@@ -44,6 +44,11 @@ function typeNamesIn({ input }: Call): string[] {
   return (input as DescribeInstanceTypesRequest).Filters?.flatMap(({ Values = [] }) => Values) ?? [];
 }
 
+/** A holder knows its lease by the version, and deletes it at the end, so other damage to it holds nothing back. */
+function isOwnLease({ pk, body }: Item, { id }: Run): boolean {
+  return pk === 'lease' && typeof body === 'string' && body.includes(`"owner":"${id}"`);
+}
+
 /** Follows the failed reads and damaged items that each iteration meets, from its calls alone. */
 export class Troubles {
   private readonly byRun = new WeakMap<Run, Trouble>();
@@ -88,7 +93,8 @@ export class Troubles {
     if (call.isWrite) trouble.isObserving = false;
     for (const item of fault === undefined && !isAfterPlan ? itemsIn(call, outcome) : []) {
       trouble.hasSeenPause ||= item.sk === 'pause';
-      if (isDamaged(item, nowMs)) trouble.damagedItems.set(`${item.pk}/${item.sk}`, item);
+      if (isDamaged(item, nowMs) && !isOwnLease(item, call.run))
+        trouble.damagedItems.set(`${item.pk}/${item.sk}`, item);
       // Someone has mended it since this run's earlier read.
       else trouble.damagedItems.delete(`${item.pk}/${item.sk}`);
     }
