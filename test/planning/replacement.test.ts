@@ -244,3 +244,13 @@ describe('a swap whose evicted pod needs one more node', () => {
     expect(nextPlanAfter(0, 29).replaced).toEqual(['h1']);
   });
 });
+
+it("launches nothing for a drifted node's headroom while a node with room for it is on its way", () => {
+  const added = (desiredCapacity: number) =>
+    planFor({
+      objects: [node('n1')],
+      groups: [group('general', { instances: [{ node: 'n1', isOutdated: true }], desiredCapacity })],
+      flags: ['--replace-drifted-nodes', '--headroom=group=general,pods=1,cpu=1'],
+    }).added;
+  expect([added(1), added(2)]).toEqual([{ general: 1 }, {}]);
+});

@@ -171,7 +171,9 @@ function launchReplacement(
   { groups, packer = pack, leastNodes = 0 }: Replacement,
 ): Pod[] {
   const suitable = new SuitableGroups(state, groups);
-  let rest: readonly PodEquivalenceGroup[] = groupEquivalentPods(state, pods);
+  // Headroom can wait for a node that is on its way, as it would for one launched here.
+  const unserved = pods.filter((pod) => !isPlaceholder(pod) || placeIn(state, pod, state.upcoming) === undefined);
+  let rest: readonly PodEquivalenceGroup[] = groupEquivalentPods(state, unserved);
   const nodes: NewNode[] = [];
   while (rest.length > 0) {
     const packing = packer(
