@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { restore } from '../../lambda/drain/restore.js';
+import { asCancelling, restore } from '../../lambda/drain/restore.js';
 import { MAINTENANCE_OVER } from '../../lambda/model/record.js';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../lambda/model/time.js';
+import { HARD_TAINT } from '../../sim/cluster/facts.js';
 import { World } from '../../sim/world.js';
-import { operate } from './support.js';
+import { isTainted, operate } from './support.js';
 
 /** The group is full and cannot grow, so a drain for distant maintenance stays queued. */
 async function fullPool() {
@@ -99,4 +100,17 @@ it('queues a notice that came while the drain for a closed one was being undone,
     await restore(context, cancelling!);
   });
   expect(world.records.ofInstance(id)).toMatchObject({ phase: 'queued', healthEvents });
+});
+
+it("finishes a cancellation on a node that also bears someone else's abandoned taint", async () => {
+  const { world, announce } = await fullPool();
+  await announce(2 * DAY_MS);
+  world.account.instance(world.instanceId('pool-1'))!.deadlines.clear();
+  const cancellation = { reason: MAINTENANCE_OVER, message: '', isFailure: false };
+  await operate(world, ({ store }) =>
+    store.records.update(world.instanceId('pool-1'), (record) => asCancelling(record!, cancellation)),
+  );
+  world.people.taint('pool-1', { key: HARD_TAINT, value: '1', effect: 'NoSchedule' });
+  await world.run(10 * MINUTE_MS);
+  expect([world.records.open(), isTainted(world, 'pool-1')]).toEqual([[], false]);
 });

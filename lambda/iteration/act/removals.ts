@@ -50,9 +50,9 @@ export class Removals {
 
   async cancel({ instanceId, node, ...cancellation }: CancelledDrain): Promise<boolean> {
     const { actor } = this;
-    const removalId = actor.records.get(instanceId)?.value.removalId;
-    // What was read of this record is out of date from here on.
-    actor.records.delete(instanceId);
+    const { removalId, phase } = actor.records.get(instanceId)?.value ?? {};
+    // What was read of this record is out of date from here on, unless it is left for reconciling to close.
+    if (phase !== 'cancelling') actor.records.delete(instanceId);
     const isSameDrain = (record: DeletionRecord): boolean =>
       record.removalId === removalId && !isInterruption(record.cause);
     if (await cancelDrain(actor.context, instanceId, cancellation, isSameDrain)) return true;
