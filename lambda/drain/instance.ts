@@ -10,6 +10,7 @@ import {
   type Instance,
   type Machine,
 } from '../model/group.js';
+import { MAINTENANCE_OVER } from '../model/record.js';
 import { HOUR_MS } from '../model/time.js';
 import type { HookAction } from '../ports/account.js';
 import type { Drain } from './drain.js';
@@ -106,5 +107,5 @@ export async function checkInstance(drain: Drain): Promise<'over' | undefined> {
   const isOutlived = cause === 'maintenance' && drain.nowMs > reclaimAtMs + MAINTENANCE_WINDOW_MS;
   if (!isOutlived || stage !== 'evict' || drain.record.podsDeadlineMs !== undefined) return undefined;
   const message = 'The instance has outlived its maintenance, with pods that could not be evicted.';
-  return drain.cancel({ reason: 'MaintenanceOver', message, isFailure: true });
+  return drain.cancel({ reason: MAINTENANCE_OVER, message, isFailure: true });
 }

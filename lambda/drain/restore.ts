@@ -57,7 +57,8 @@ function afterCancellation(record: DeletionRecord, closedAtMs: number): Deletion
   const { instanceId, group, node, clusterUid, removalId, cancellation, failures } = record;
   const isReleased = record.cause === 'maintenance' && cancellation?.reason === CANCELLED_BY_OPERATOR;
   // The closed event was cleared, so any that the record holds came since. Its time may have passed with nothing done.
-  const notice = standingNotice(record, cancellation?.reason === MAINTENANCE_OVER ? 0 : closedAtMs);
+  const wasClosedByAws = cancellation?.reason === MAINTENANCE_OVER && !cancellation.isFailure;
+  const notice = standingNotice(record, wasClosedByAws ? 0 : closedAtMs);
   if (!notice || isReleased) return { ...record, phase: 'cancelled', closedAtMs };
   const seed = { instanceId, group, node, clusterUid, removalId, consent: lastingConsentOf(record), ...notice };
   return newRecord(
