@@ -1,4 +1,4 @@
-import { countsOf } from '../../lambda/model/collections.js';
+import { countsOf, sumBy } from '../../lambda/model/collections.js';
 import { HOURS_PER_MONTH, totalDollars } from '../format.js';
 import type { Trial } from './change.js';
 import { type Outcome, Projection } from './projection.js';
@@ -28,7 +28,7 @@ export function monthlyCost(nodes: readonly BilledNode[]): number | undefined {
 
 /** With no price, an effect is worth the nodes that it frees. */
 export function worthOf({ dollarsPerMonth, nodesRemoved, nodesAdded }: Effect): number {
-  const total = (counts: Effect['nodesAdded']): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
+  const total = (counts: Effect['nodesAdded']): number => sumBy(Object.values(counts), (count) => count);
   return dollarsPerMonth ?? total(nodesRemoved) - total(nodesAdded);
 }
 

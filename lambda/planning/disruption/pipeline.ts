@@ -164,15 +164,9 @@ export function planDisruption(
 
   const candidates = findCandidates(state);
   const last: Command[] = [];
-  const proposed = new Set<Candidate>();
   for (const [name, method] of Object.entries(METHODS)) {
     const open = candidates.filter((candidate) => !pipeline.taken.has(candidate));
-    // Of two methods that would remove a node and launch none, the first speaks for both.
-    const commands = method(state, open).filter(
-      (each) => each.replacement ?? !each.candidates.some((candidate) => proposed.has(candidate)),
-    );
-    for (const each of commands)
-      if (!each.replacement) for (const candidate of each.candidates) proposed.add(candidate);
+    const commands = method(state, open);
     last.push(...commands.filter(({ goesLast }) => goesLast));
     pipeline.run(
       name,
